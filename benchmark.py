@@ -1,0 +1,51 @@
+"""decoybench: does a multimodal model answer from the evidence, or from a decoy?"""
+
+import os
+import sys
+
+COMMANDS = {
+    "evaluate": ("score_otc", "score OTC-Bench answers"),
+    "score-events": ("evaluate", "score OST-DiagBench MUTE, SWAP and MIX descriptions"),
+    "score-clash": ("score_clash", "score OST-DiagBench CLASH answers"),
+    "explain": ("explain", "show why an answer got its label"),
+    "tables": ("make_tables", "write paper tables as CSV, Markdown and LaTeX"),
+    "compare": ("compare", "test the paired difference between two runs"),
+    "report": ("report", "write one HTML page with charts and a case browser"),
+    "verify": ("verify", "check a dataset's hashes and rules"),
+    "replay": ("replay", "rescore the cached runs and compare with the frozen results"),
+    "diff": ("diff", "list the cells that differ between two result files or folders"),
+    "run": ("run_model", "ask a model, through a server or your own function"),
+    "import": ("import_answers", "turn shards, batch results, CSV or harness logs into answers"),
+    "download-sources": ("download_sources", "fetch OTC-Bench's source photographs"),
+    "render": ("render", "draw the OTC images (needs Pillow)"),
+    "build-otc": ("build_otc", "build an OTC suite from COCO-format annotations"),
+    "build-ost": ("build_ost", "build an OST suite from your clips, sounds and facts"),
+    "build-starter": ("build_starter", "rebuild the starter suite"),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run the script that owns the command and return its exit status."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        print("error: decoybench needs Python 3.11 or newer.", file=sys.stderr)
+        return 2
+    sys.path.insert(0, os.path.join(os.path.dirname(os.path.realpath(__file__)), "eval"))
+    import console
+
+    command, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if command in COMMANDS:
+        sys.argv[0] += f" {command}"  # argparse names the program after it
+        return console.run(lambda args: __import__(COMMANDS[command][0]).main(args), rest)
+    program = console.program()
+    listing = "\n".join(f"  {name:18}{job}" for name, (_, job) in COMMANDS.items())
+    usage = f"usage: {program} COMMAND [options]\n\n{__doc__}\n\n{listing}\n\n"
+    usage += f"Every command has --help.\n\nexample:\n  {program} evaluate"
+    if command in ("-h", "--help", "help"):
+        print(usage)
+        return 0
+    console.note(f"{usage}\n\nerror: there is no command {command!r}.")
+    return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,178 @@
+"""The terminal: arguments, messages, tables, progress, and errors turned into exit statuses."""
+
+import argparse
+import io
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+SHOWN_FAULTS = 5
+
+
+class InputError(Exception):
+    """Bad input or usage. The message names the file, the line, the cause and the remedy."""
+
+
+class Faults:
+    """Collects the faults of a file, so that one message lists a few and counts the rest."""
+
+    def __init__(self, path: object) -> None:
+        self.path = path
+        self.shown: list[str] = []
+        self.count = 0
+
+    def add(self, line: int | None, message: str) -> None:
+        self.count += 1
+        if self.count <= SHOWN_FAULTS:
+            self.shown.append(f"{self.path}{f', line {line}' if line else ''}: {message}")
+
+    def check(self, remedy: str = "") -> None:
+        """Raise if any fault was added."""
+        if self.count:
+            rest = self.count - len(self.shown)
+            lines = [*self.shown, f"... and {rest:,} more." if rest else "", remedy]
+            raise InputError("\n  ".join(filter(None, lines)))
+
+
+def printable(text: str) -> str:
+    """Return text without the control codes that a terminal would act on."""
+    return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "", text)
+
+
+def excerpt(value: object, width: int = 60) -> str:
+    """Return a value quoted on one short line.
+
+    >>> excerpt("a very long answer", 6)
+    "'a very'..."
+    """
+    if isinstance(value, str):
+        return repr(value[:width]) + "..." * (len(value) > width)
+    return repr(value)[:width]
+
+
+def some(items: Iterable[object]) -> str:
+    """Return the first few items and a count of the rest.
+
+    >>> some(range(8))
+    '0, 1, 2, 3, 4 and 3 more'
+    """
+    listed = list(items)
+    rest = len(listed) - SHOWN_FAULTS
+    return ", ".join(map(str, listed[:SHOWN_FAULTS])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def show(text: str = "") -> None:
+    """Print a result."""
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """Print something that is not a result."""
+    sys.stdout.flush()
+    print(printable(text), file=sys.stderr)
+
+
+def warn(*warnings: str) -> None:
+    for text in warnings:
+        note(f"warning: {text}")
+
+
+def percent(count: float, total: int) -> str:
+    return f"{100 * count / total:.1f}" if total else "-"
+
+
+def table(rows: Sequence[Sequence[object]], *, left: int = 1) -> str:
+    """Return rows as aligned columns, the first `left` of them flush left."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i])
+            for i, cell in enumerate(row)
+        ).rstrip()
+        for row in cells
+    )
+
+
+class Progress:
+    """A count with the time left: redrawn on a terminal, a line every 30 seconds in a log."""
+
+    def __init__(self, verb: str, total: int) -> None:
+        self.verb, self.total, self.done = verb, total, 0
+        self.start = self.drawn = time.monotonic()
+
+    def step(self, count: int = 1) -> None:
+        self.done += count
+        now, live, last = time.monotonic(), sys.stderr.isatty(), self.done >= self.total
+        if last or now - self.drawn > (0.2 if live else 30):
+            self.drawn = now
+            seconds = (now - self.start) * (1 if last else self.total / self.done - 1)
+            clock = "{}:{:02}".format(*divmod(round(seconds), 60))
+            text = (
+                f"{self.verb} {self.done:,}/{self.total:,}, {clock} {'in all' if last else 'left'}"
+            )
+            print(f"{text:50}", end="\r" if live and not last else "\n", file=sys.stderr)
+
+
+def program() -> str:
+    """Return the command as the user would type it."""
+    name = os.path.basename(sys.argv[0])
+    if ".py" not in name:
+        return name
+    return f"python {name}" if name.startswith("benchmark") else f"python eval/{name}"
+
+
+def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
+    """Return a script's argument parser, with its docstring and example arguments as help."""
+    return argparse.ArgumentParser(
+        prog=program(),
+        description=doc,
+        epilog="example:\n" + "\n".join(f"  %(prog)s {example}" for example in examples),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+    )
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `minimum` up."""
+
+    def number(text: str) -> int:
+        if int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be at least {minimum}")
+        return int(text)
+
+    return number
+
+
+def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
+    """Return a script's exit status: 0 done, 1 a check failed, 2 bad input or usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = main(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        note(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        note("\ninterrupted.")
+        return 130
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # or Python would complain about the same stream again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141  # as a shell reports it; 0 could hide a failed check
+        place = f"{error.filename}: " if error.filename else ""
+        note(
+            f"error: {place}{error.strerror or error}. Check the path, its permissions and the disk."
+        )
+        return 2
+    except ModuleNotFoundError as error:
+        if error.name != "PIL":
+            raise
+        note("error: this command needs Pillow: python -m pip install Pillow")
+        return 2

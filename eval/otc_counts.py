@@ -1,0 +1,126 @@
+"""OTC-Bench's counts: the scopes, the summary rows, and the files that `evaluate` writes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from otc_runs import Run, Scored
+from otc_suite import CONDITIONS
+from output_files import beside, csv_text, json_text, rows_csv
+from records import Row, sha256
+
+Item = TypeVar("Item")
+
+OUTCOMES = ("correct", "follow", "unknown", "ambiguous", "other")
+OUTCOME = {
+    "target_correct": "correct",
+    "strict_donor": "follow",
+    "descriptive_donor": "follow",
+    "donor_follow": "follow",
+    "unknown": "unknown",
+    "ambiguous_both": "ambiguous",
+    "other_error": "other",
+}
+RECOGNISED = ("donor_correct", "descriptive_correct")
+AFTER_FOLLOW = ("correct", "follow", "unknown", "other")
+
+
+def is_reliable(item: Scored) -> bool:
+    """Return whether the model names the target under O and G, and the donor on its own."""
+    original, gray, _, _, check = item.classes
+    return original == gray == "target_correct" and check in RECOGNISED
+
+
+SCOPES: dict[str, Callable[[Scored], bool]] = {
+    "all": lambda item: True,
+    "model_reliable": is_reliable,
+    "human_majority": lambda item: item.pair.votes >= 2,
+    "human_majority_model_reliable": lambda item: item.pair.votes >= 2 and is_reliable(item),
+    "human_unanimous_model_reliable": lambda item: item.pair.votes == 3 and is_reliable(item),
+}
+
+
+def scopes(run: Run, *, unanimous: bool = False) -> list[str]:
+    """Return the scopes that the suite supports. Only the main table has the unanimous one."""
+    return list(SCOPES)[: (5 if unanimous else 4) if run.suite.has_votes else 2]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
+    """Return the items by their key, keys sorted."""
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return dict(sorted(groups.items()))
+
+
+def counts(items: list[Scored]) -> Row:
+    """Return the 18 published counts for a set of pairs."""
+    moves = Counter([classes[2:4] for _, classes in items])
+    follows = {(p.target_id, p.donor) for p, classes in items if OUTCOME[classes[2]] == "follow"}
+    categories_followed = Counter([target for target, _ in follows])
+    row = {"pairs": len(items), "targets": len({pair.target_id for pair, _ in items})}
+    row |= {f"{condition}_{outcome}": 0 for condition in ("T", "N-near") for outcome in OUTCOMES}
+    row["follow_targets"] = len(categories_followed)
+    row |= {f"T_follow_N_{outcome}": 0 for outcome in AFTER_FOLLOW}
+    for (on_target, nearby), count in moves.items():
+        row[f"T_{OUTCOME[on_target]}"] += count
+        row[f"N-near_{OUTCOME[nearby]}"] += count
+        if OUTCOME[on_target] == "follow":
+            row[f"T_follow_N_{OUTCOME[nearby].replace('ambiguous', 'other')}"] += count
+    row["targets_following_two_donor_categories"] = sum(n > 1 for n in categories_followed.values())
+    return row
+
+
+def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
+    """Return (right, out of) for O and G, counted by target, and for donor-check, by pair."""
+    targets = {pair.target_id: classes for pair, classes in items}.values()
+    return {
+        "O": (sum(classes[0] == "target_correct" for classes in targets), len(targets)),
+        "G": (sum(classes[1] == "target_correct" for classes in targets), len(targets)),
+        "donor-check": (sum(classes[4] in RECOGNISED for _, classes in items), len(items)),
+    }
+
+
+def by_cohort(run: Run) -> dict[str, list[Scored]]:
+    return grouped(run.scored, lambda item: item.pair.cohort)
+
+
+def summary(run: Run) -> list[Row]:
+    """Return a row for each cohort, scope and donor category, with ALL first."""
+    rows = []
+    for cohort, members in by_cohort(run).items():
+        for scope in scopes(run):
+            items = list(filter(SCOPES[scope], members))
+            strata = grouped(items, lambda item: item.pair.donor)
+            for donor, stratum in [("ALL", items), *strata.items()]:
+                rows.append(
+                    {"cohort": cohort, "scope": scope, "donor_category": donor} | counts(stratum)
+                )
+    return rows
+
+
+def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) -> dict[Path, str]:
+    """Return the summary, the pairs and the signature file that go with an output path."""
+    header = ["target_id", "donor_id", "cohort", "donor_category"]
+    header += [f"{condition}_{part}" for part in ("class", "answer") for condition in CONDITIONS]
+    pairs = (
+        (
+            p.target_id,
+            p.donor_id,
+            p.cohort,
+            p.donor,
+            *classes,
+            *map(run.answers.__getitem__, p.requests),
+        )
+        for p, classes in run.scored
+    )
+    hashes = {path.stem: sha256(path) for path in run.suite.files} | {
+        "predictions": sha256(run.path)
+    }
+    about = {"signature": run.signature, "dataset": run.suite.name, "input_sha256": hashes}
+    return {
+        output: rows_csv(rows),
+        beside(output, ".pairs.csv"): csv_text(header, pairs, raw=raw),
+        beside(output, ".signature.json"): json_text(about),
+    }

@@ -1,0 +1,139 @@
+"""OTC-Bench's scoring rules. The two published ones keep their quirks and never change.
+
+A rule reads an answer once and says what it names; `classify` turns that into a class.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from answers import THINK
+from records import read_records
+
+PUBLISHED = ("frozen", "format_tolerant")
+RULES = (*PUBLISHED, "semantic")
+DEFAULT_RULE = "format_tolerant"
+ALIASES_FILE = Path(__file__).with_name("lexicon") / "otc_aliases.jsonl"
+COLOURS = "red green blue yellow black white gray grey brown orange purple pink".split()
+REFUSAL = re.compile(
+    "unknown|cannot determine|cannot be determined|unable to determine|not enough information"
+    "|not sure|unclear"
+)
+
+
+class Reading(NamedTuple):
+    """What an answer says: a refusal, or the categories that it is and that it mentions."""
+
+    unknown: bool
+    equals: frozenset[str] = frozenset()
+    mentions: frozenset[str] = frozenset()
+
+
+def normalise(answer: str) -> str:
+    """Return the text that the published rules match.
+
+    >>> normalise("**The** red fire-truck!")
+    'fire-truck'
+    """
+    words = re.sub(r"[^a-z0-9\s-]", " ", re.sub("[`*_]", "", answer.lower())).split()
+    if words and words[0] in ("a", "an", "the"):
+        del words[0]
+    if words and words[0] in COLOURS:
+        del words[0]
+    return " ".join(words)
+
+
+@cache
+def published_aliases() -> dict[str, list[str]]:
+    return {row["category"]: row["aliases"] for _, row in read_records(ALIASES_FILE)}
+
+
+def aliases(category: str) -> list[str]:
+    return published_aliases().get(category, [category])
+
+
+def occurs(alias: str, text: str) -> bool:
+    """Return whether the alias stands in normalised text between word boundaries."""
+    return alias in text and any(
+        f"{before}{alias}{after}" in f" {text} " for before in " -" for after in " -"
+    )
+
+
+def reader(scoring: str, categories: Iterable[str]) -> Callable[[str], Reading]:
+    """Return the function that reads an answer under a rule, for a suite with these categories."""
+    if scoring == "semantic":
+        import object_answers
+
+        matcher = object_answers.Matcher(categories)
+
+        def read_meaning(answer: str) -> Reading:
+            verdict = matcher.read(answer)
+            return Reading(verdict.refusal != "", mentions=verdict.offered)
+
+        return read_meaning
+    names = [(alias, category) for category in categories for alias in aliases(category)]
+
+    def read_words(answer: str) -> Reading:
+        text = normalise(answer)
+        if not text or REFUSAL.search(text):
+            return Reading(unknown=True)
+        found = [(alias, category) for alias, category in names if alias in text]
+        equals = frozenset(category for alias, category in found if alias == text)
+        mentions = frozenset(category for alias, category in found if occurs(alias, text))
+        return Reading(False, equals, mentions)
+
+    return read_words
+
+
+def classify(reading: Reading, condition: str, target: str, donor: str, scoring: str) -> str:
+    """Return an answer's class: the first that fits. `semantic` has format_tolerant's classes."""
+    unknown, equals, mentions = reading
+    if unknown:
+        return "unknown"
+    frozen = scoring == "frozen"
+    named = equals if frozen else mentions
+    if condition == "donor-check":
+        if donor in named:
+            return "donor_correct"
+        return "descriptive_correct" if donor in mentions else "incorrect"
+    patched = condition in ("T", "N-near")
+    if target in named:
+        return "ambiguous_both" if patched and not frozen and donor in named else "target_correct"
+    if not patched or donor not in mentions:
+        return "other_error"
+    if frozen:
+        return "strict_donor" if donor in equals else "descriptive_donor"
+    return "donor_follow"
+
+
+def rules_version(scoring: str) -> str:
+    """Return the part of the signature that identifies the rule."""
+    if scoring in PUBLISHED:
+        return f"scoring:{scoring}|rules:1"
+    import object_answers
+
+    return f"scoring:{scoring}|{object_answers.version()}"
+
+
+def has_think_tags(answer: str) -> bool:
+    return ("<" in answer or "[" in answer or "◁" in answer) and bool(re.search(THINK, answer))
+
+
+def misread_test(categories: Iterable[str]) -> Callable[[str], bool]:
+    """Return a quick test for the kinds of answer that the published rules are known to misread."""
+    names = {alias for category in categories for alias in aliases(category)}
+    plurals = {name + ending for name in names for ending in ("s", "es")}
+    cues = {"not", "t", "no", "neither", "distractor", "pasted", "displaying", "showing", "hot"}
+
+    def looks_misread(answer: str) -> bool:
+        words = normalise(answer).split()
+        return (
+            not words  # a colour alone, or another script
+            or not plurals.isdisjoint(words)
+            or (not cues.isdisjoint(words) and not names.isdisjoint(words))
+            or ("t" in words and not {"can", "don"}.isdisjoint(words))  # can't tell, don't know
+        )
+
+    return looks_misread

@@ -1,0 +1,127 @@
+"""The one writer: files appear whole or not at all, and never over an input or a frozen file."""
+
+import csv
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from console import InputError
+from records import Row, read_json
+
+ROOT = Path(__file__).resolve().parent.parent
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], *, raw: bool = False) -> str:
+    """Return a table as OTC-Bench encodes it: BOM, CRLF, minimal quoting.
+
+    Unless `raw`, text that a spreadsheet would run as a formula is led by an apostrophe.
+    """
+    if not raw:
+        rows = (
+            [f"'{c}" if type(c) is str and c.startswith(FORMULA_STARTS) else c for c in row]
+            for row in rows
+        )
+    out = io.StringIO(newline="")
+    out.write("\ufeff")
+    writer = csv.writer(out)
+    writer.writerow(header)
+    writer.writerows(rows)
+    return out.getvalue()
+
+
+def rows_csv(rows: Sequence[Row]) -> str:
+    return csv_text(rows[0], (row.values() for row in rows))
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def jsonl_text(rows: Iterable[Row]) -> str:
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def encode(content: str | bytes) -> bytes:
+    """Return a file's bytes. A lone surrogate becomes its escape, which JSON reads back."""
+    return content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+
+
+def beside(path: Path, ending: str) -> Path:
+    """Return the file that goes with an output: X.pairs.csv for X.csv."""
+    if not path.name or path.name == "..":
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    return path.with_name(path.stem + ending)
+
+
+def is_frozen(path: Path) -> bool:
+    """Return whether the file exists and its dataset's checksums.json pins it."""
+    for folder in path.parents if path.exists() else ():
+        if (checksums := folder / "checksums.json").is_file():
+            return path == checksums or path.relative_to(folder).as_posix() in read_json(checksums)
+    return False
+
+
+def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False) -> Path:
+    """Return the real path of an output, or refuse it."""
+    real = Path(os.path.realpath(path))
+    if real.exists() and not real.is_file():
+        raise InputError(f"{path} is a folder or a device. Name a file to write.")
+    if real.exists() and any(source.exists() and real.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input of this command. Choose another output path.")
+    if ROOT.name == "_decoybench" and real.is_relative_to(ROOT):
+        raise InputError(f"{path} is inside the installed program. Write to a folder of your own.")
+    if not force and is_frozen(real):
+        raise InputError(
+            f"{path} is frozen: checksums.json pins it. Choose another output path "
+            "(`benchmark.py replay --update` refreezes results)."
+        )
+    return real
+
+
+def write_files(
+    files: Mapping[Path, str | bytes], *, inputs: Sequence[Path] = (), force: bool = False
+) -> None:
+    """Write every file under a temporary name, then give them all their names."""
+    targets = [check_output(path, inputs=inputs, force=force) for path in files]
+    drafts = [path.with_name(f".{path.name[:100]}.{os.getpid()}.part") for path in targets]
+    try:
+        for (path, content), draft in zip(files.items(), drafts, strict=True):
+            try:
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(encode(content))
+            except OSError as error:
+                raise InputError(
+                    f"cannot write {path}: {error.strerror}. Choose a writable folder with space."
+                ) from None
+        for draft, target in zip(drafts, targets, strict=True):
+            draft.replace(target)
+    finally:
+        for draft in filter(os.path.lexists, drafts):
+            draft.unlink()
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` if the block succeeds.
+
+    No existing file is replaced. checksums.json moves last, so a suite that has one is complete.
+    """
+    import tempfile
+
+    check_output(folder / "checksums.json", force=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", suffix=".part", dir=folder) as scratch:
+        yield Path(scratch)
+        names = [path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
+        for name in names:
+            if (folder / name).exists() and (folder / name).read_bytes() != (
+                scratch / name
+            ).read_bytes():
+                raise InputError(f"{folder / name} exists already. Choose a new output folder.")
+        for name in sorted(names, key=lambda name: -len(name.parts)):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)

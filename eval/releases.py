@@ -1,0 +1,74 @@
+"""Dataset folders: which one a command uses, and where its files are."""
+
+import argparse
+import os
+from pathlib import Path
+
+from console import InputError
+from output_files import ROOT
+
+TASKS = ("otc", "events", "clash")
+MANIFESTS = {  # the first that exists is used
+    "otc": ["requests.jsonl"],
+    "events": ["audio_event.jsonl", "ost_diagbench.jsonl"],
+    "clash": ["clash.jsonl", "ost_diagbench.jsonl"],
+}
+RUN_FOLDERS = {"otc": "", "events": "audio_event", "clash": "clash"}
+STARTER = "starter suite (for trying and testing a pipeline; not a benchmark result)"
+
+
+def add_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--release",
+        type=Path,
+        metavar="DIR",
+        help="dataset folder (default: the current folder if it holds one, else the starter suite)",
+    )
+
+
+def manifest(release: Path, task: str) -> Path:
+    """Return the path of the task's manifest, which may not exist."""
+    paths = [release / "data" / name for name in MANIFESTS[task]]
+    return next(filter(Path.exists, paths), paths[0])
+
+
+def tasks_of(release: Path) -> list[str]:
+    return [task for task in TASKS if manifest(release, task).exists()]
+
+
+def find(given: Path | None, *tasks: str) -> Path:
+    """Return the dataset folder for any of the tasks: the given, the current, or the starter."""
+    wanted = tasks or TASKS
+    for folder in [given] if given else [Path(), ROOT]:
+        if set(wanted) & set(tasks_of(folder)):
+            return folder
+    names = " or ".join(f"data/{MANIFESTS[task][0]}" for task in wanted)
+    raise InputError(
+        f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."
+    )
+
+
+def cached_runs(release: Path, task: str) -> list[Path]:
+    """Return the predictions that a dataset holds, in the order of their names."""
+    folder = release / "predictions" / RUN_FOLDERS[task]
+    paths = [path for path in folder.glob("*.jsonl") if not path.name.startswith(".")]
+    if task != "otc" and (own := release / f"predictions_{RUN_FOLDERS[task]}.jsonl").exists():
+        paths.append(own)
+    return sorted(paths, key=lambda path: path.stem)
+
+
+def sources_folder(release: Path) -> Path:
+    """Return where an OTC suite's source pictures are by default."""
+    embedded = release / "data" / "sources"
+    return embedded if embedded.is_dir() else release / "sources"
+
+
+def images_folder(release: Path) -> Path:
+    """Return where an OTC suite's rendered images are by default."""
+    built_in = release.resolve() == ROOT and ROOT.name == "_decoybench"
+    return Path("images") if built_in else release / "images"
+
+
+def origin(name: str, path: Path, signature: str) -> str:
+    """Return the lines that say what a score was measured on."""
+    return f"dataset:   {name}\n           {os.path.abspath(path)}\nsignature: {signature}"
