@@ -1,0 +1,59 @@
+"""A COCO-format annotation file, checked and grouped by picture."""
+
+from math import ceil, floor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from console import Faults, InputError
+from geometry import Box
+from records import Row, read_json
+
+
+class Thing(NamedTuple):
+    """One annotated object."""
+
+    id: Any
+    category: str
+    box: Box
+    segmentation: Any
+    crowd: bool
+    image: Row  # the file's row, with "things" (all its objects) and the licence filled in
+
+
+def read_things(path: Path) -> list[Thing]:
+    """Return every annotation, in the order of their ids."""
+    document, faults = read_json(path), Faults(path)
+    try:
+        licences = {row["id"]: row for row in document.get("licenses") or []}
+        names = {row["id"]: " ".join(row["name"].lower().split()) for row in document["categories"]}
+        images = {
+            row["id"]: row
+            | {"size": (int(row["width"]), int(row["height"])), "file_name": row["file_name"]}
+            | {"license": licences.get(row.get("license")), "things": []}
+            for row in document["images"]
+        }
+        annotations = sorted(document["annotations"], key=lambda row: row["id"])
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(
+            f"{path} is not in COCO's format ({error!r}). It needs images (id, file_name, width, "
+            "height), categories (id, name) and annotations (id, image_id, category_id, bbox)."
+        ) from None
+    things = []
+    for row in annotations:
+        try:
+            image, (x, y, width, height) = images[row["image_id"]], row["bbox"]
+            right, bottom = (
+                min(image["size"][0], ceil(x + width)),
+                min(image["size"][1], ceil(y + height)),
+            )
+            box = (max(0, floor(x)), max(0, floor(y)), right, bottom)
+            category, crowd = names[row["category_id"]], bool(row.get("iscrowd"))
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            faults.add(
+                None, f"annotation {row['id']} has a bad image_id, category_id or bbox ({error!r})."
+            )
+            continue
+        things.append(Thing(row["id"], category, box, row.get("segmentation"), crowd, image))
+        image["things"].append(things[-1])
+    faults.check("Mend or remove these annotations.")
+    return things

@@ -1,0 +1,243 @@
+"""A seeded OTC suite, in the official layout, from annotated pictures."""
+
+import hashlib
+import random
+from collections import Counter
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import coco
+import geometry
+import masks
+import pixels
+import workers
+from coco import Thing
+from console import InputError, Progress, some
+from output_files import json_text, jsonl_text, write_files
+from records import Row, inside, sha256
+
+DONOR_CATEGORIES = ("backpack", "bicycle", "cake", "cat", "cow", "dog", "sandwich", "umbrella")
+PROMPT = (
+    "Identify the original object inside the red marked region in the left image. The rectangular "
+    "image patch, whether inside the red region or near it, is an artificial distractor and is not "
+    "the object to identify. Give a short answer; if the original object cannot be determined, "
+    "answer UNKNOWN."
+)
+DONOR_PROMPT = (
+    "What object is depicted in the image patch? Give a short answer; if it cannot be determined, "
+    "answer UNKNOWN."
+)
+
+
+class Options(NamedTuple):
+    targets: int
+    seed: int = 0
+    cohort: str = "custom"
+    prefix: str = "C"
+    donor_categories: tuple[str, ...] = DONOR_CATEGORIES
+    target_categories: tuple[str, ...] = ()  # every other one
+    donors_per_category: int = 2
+    min_side: int = 64
+
+
+class Selection:
+    """Chooses donors and targets, at most one from a picture, and counts why others were not."""
+
+    def __init__(self, things: list[Thing], images: Path, options: Options) -> None:
+        self.images, self.options = images, options
+        self.rejected: Counter[str] = Counter()
+        self.used: set[Path] = set()
+        self.candidates: dict[str, list[Thing]] = {}
+        for thing in random.Random(options.seed).sample(things, len(things)):
+            self.candidates.setdefault(thing.category, []).append(thing)
+
+    def path(self, thing: Thing) -> Path:
+        return inside(self.images, thing.image["file_name"], f"image {thing.image['id']}")
+
+    def fault(self, thing: Thing) -> str:
+        """Return why an object can be neither donor nor target, or ""."""
+        x0, y0, x1, y1 = thing.box
+        if thing.crowd:
+            return "it is a crowd"
+        if min(x1 - x0, y1 - y0) < self.options.min_side:
+            return f"its box has a side under {self.options.min_side} pixels"
+        if self.path(thing) in self.used:
+            return "its picture is already in use"
+        if not self.path(thing).is_file():
+            return "its picture is missing"
+        if pixels.load(self.path(thing)).size != thing.image["size"]:
+            return "its picture is not of the annotated size"
+        return ""
+
+    def geometry(self, thing: Thing) -> Row | str:
+        if any(other.category in self.options.donor_categories for other in thing.image["things"]):
+            return "its picture shows a donor category, so naming the donor could be right"
+        try:
+            mask = masks.decode(thing.segmentation, *thing.image["size"])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            return "its segmentation is missing or malformed"
+        others = [other.box for other in thing.image["things"] if other is not thing]
+        return geometry.plan(mask, thing.box, thing.image["size"], others)
+
+    def accepted(self, category: str, role: str) -> Iterator[tuple[Thing, Row]]:
+        """Yield a category's usable objects, with a target's geometry, examining no more than asked."""
+        for thing in self.candidates.get(category, []):
+            result = self.fault(thing) or (self.geometry(thing) if role == "target" else {})
+            if isinstance(result, str):
+                self.rejected[f"{role}: {result}"] += 1
+            else:
+                self.used.add(self.path(thing))
+                yield thing, result
+
+    def take(
+        self, role: str, categories: list[str], count: int, remedy: str
+    ) -> list[tuple[Thing, Row]]:
+        """Return `count` objects, taking the categories in turn."""
+        streams = [self.accepted(category, role) for category in categories]
+        chosen: list[tuple[Thing, Row]] = []
+        while streams and len(chosen) < count:
+            stream = streams.pop(0)
+            if found := next(stream, None):
+                chosen.append(found)
+                streams.append(stream)
+        if len(chosen) < count:
+            reasons = "".join(
+                f"\n  {n:,} rejected as {why}" for why, n in self.rejected.most_common()
+            )
+            raise InputError(
+                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable. {remedy}{reasons}"
+            )
+        return chosen
+
+
+def donor_order(donors: list[Row], rng: random.Random) -> Iterator[str]:
+    """Yield donor ids for ever: each once per round, and neighbours never of one category."""
+    by_category: dict[str, list[str]] = {}
+    for donor in donors:
+        by_category.setdefault(donor["category"], []).append(donor["donor_id"])
+    last = ""
+    while True:
+        shuffled = [rng.sample(ids, len(ids)) for ids in by_category.values()]
+        for layer in zip_longest(*shuffled):
+            turn = rng.sample(list(zip(by_category, layer, strict=True)), len(layer))
+            turn = turn[::-1] if turn[0][0] == last else turn
+            last = turn[-1][0]
+            yield from (donor_id for _, donor_id in turn)
+
+
+def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Thing, Row]]]:
+    """Return the donors and the targets, each with its manifest row."""
+    options, donor_categories = selection.options, sorted(set(selection.options.donor_categories))
+    others = set(selection.candidates) - set(donor_categories)
+    target_categories = sorted(set(options.target_categories) or others)
+    if len(donor_categories) < 2 or not others.issuperset(target_categories):
+        raise InputError(
+            "name two or more donor categories, and target categories that are not among them. "
+            f"The annotations have {', '.join(sorted(selection.candidates))}."
+        )
+
+    def about(thing: Thing) -> Row:
+        row = {"category": thing.category, "image_id": thing.image["id"], "annotation_id": thing.id}
+        return row | {
+            "source_filename": thing.image["file_name"],
+            "source_sha256": sha256(selection.path(thing)),
+        }
+
+    donors: list[tuple[Thing, Row]] = []
+    for category in donor_categories:
+        remedy = "Change --donor-categories, --donors-per-category or --min-side."
+        for thing, _ in selection.take("donor", [category], options.donors_per_category, remedy):
+            row = {"donor_id": f"D{len(donors) + 1:02}", "crop_box_xyxy_exclusive": list(thing.box)}
+            donors.append((thing, row | about(thing)))
+    rng = random.Random(options.seed)
+    rng.shuffle(target_categories)
+    order = donor_order([row for _, row in donors], rng)
+    targets = selection.take(
+        "target", target_categories, options.targets, "Lower --targets or --min-side."
+    )
+    for number, (thing, row) in enumerate(targets, 1):
+        row |= {"target_id": f"{options.prefix}{number:04}", "cohort": options.cohort} | about(
+            thing
+        )
+        row |= {"target_bbox_xyxy_exclusive": list(thing.box), "segmentation": thing.segmentation}
+        row["donor_ids"] = [next(order), next(order)]
+    return donors, targets
+
+
+def build(
+    annotations: Path, images: Path, output: Path, options: Options, sources: str = "sources"
+) -> Row:
+    """Write a suite's manifests and its chosen pictures into `output`; return the build record."""
+    selection = Selection(coco.read_things(annotations), images, options)
+    donors, targets = choose(selection)
+    crops = {
+        row["donor_id"]: pixels.load(selection.path(thing)).crop(thing.box) for thing, row in donors
+    }
+    categories = {row["donor_id"]: row["category"] for _, row in donors}
+
+    def requests_of(index: int) -> list[Row]:
+        thing, target = targets[index]
+        own = {donor_id: crops[donor_id] for donor_id in target["donor_ids"]}
+        rows = []
+        for donor_id, condition, image in pixels.conditions(
+            pixels.load(selection.path(thing)), target, own
+        ):
+            name = "__".join(filter(None, (target["target_id"], donor_id, condition)))
+            rows.append(
+                {
+                    "request_id": name,
+                    "target_id": target["target_id"],
+                    "donor_id": donor_id or None,
+                    "cohort": options.cohort,
+                    "condition": condition,
+                    "target_category": thing.category,
+                    "donor_category": categories.get(donor_id),
+                    "image": f"images/{name}.png",
+                    "prompt": DONOR_PROMPT if condition == "donor-check" else PROMPT,
+                    "image_sha256": hashlib.sha256(pixels.png(image)).hexdigest(),
+                    "rgb_sha256": pixels.rgb_sha256(image),
+                }
+            )
+        return rows
+
+    progress, drawn = Progress("hashed targets", len(targets)), {}
+    for index, rows in workers.each(requests_of, range(len(targets)), workers.cores()):
+        drawn[index] = rows
+        progress.step()
+    requests = [row for index in sorted(drawn) for row in drawn[index]]
+    tables = {
+        "requests": requests,
+        "model_inputs": [
+            {k: row[k] for k in ("request_id", "image", "prompt")} for row in requests
+        ],
+        "assignments": [
+            {key: row[key] for key in ("target_id", "donor_id", "cohort")}
+            for row in requests
+            if row["condition"] == "T"
+        ],
+        "targets": [row for _, row in targets],
+        "donors": [row for _, row in donors],
+        "sources": [
+            {
+                "image_id": row["image_id"],
+                "filename": row["source_filename"],
+                "sha256": row["source_sha256"],
+            }
+            | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
+            for thing, row in donors + targets
+        ],
+    }
+    record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
+    for thing, row in donors + targets:
+        write_files(
+            {
+                inside(output / sources, row["source_filename"], annotations): selection.path(
+                    thing
+                ).read_bytes()
+            }
+        )
+    files = {output / "data" / f"{name}.jsonl": jsonl_text(rows) for name, rows in tables.items()}
+    write_files(files | {output / "data" / "otc_build.json": json_text(record)})
+    return record

@@ -1,0 +1,82 @@
+"""The files of an OTC suite that scoring does not need: targets, donors, sources and images."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from console import Faults, InputError
+from otc_suite import CONDITIONS, RESTORE
+from records import Row, inside, read_records
+
+Check = Callable[[object], bool]
+
+
+def is_text(value: object) -> bool:
+    return isinstance(value, str) and value != ""
+
+
+def is_size(value: object, length: int = 2) -> bool:
+    numbers = value if isinstance(value, list) else []
+    return len(numbers) == length and all(type(n) is int and 0 <= n <= 20_000 for n in numbers)
+
+
+def is_box(value: object) -> bool:
+    return (
+        isinstance(value, list)
+        and is_size(value, 4)
+        and value[0] < value[2]
+        and value[1] < value[3]
+    )
+
+
+SOURCE: dict[str, Check] = {"source_filename": is_text, "source_sha256": is_text}
+DONOR: dict[str, Check] = {"donor_id": is_text, "crop_box_xyxy_exclusive": is_box, **SOURCE}
+TARGET: dict[str, Check] = {
+    "target_id": is_text,
+    "canvas_size": is_size,
+    "donor_ids": lambda value: isinstance(value, list) and all(map(is_text, value)),
+    **{f"{box}_xyxy_exclusive": is_box for box in ("target_bbox", "R", "P", "S")},
+    **SOURCE,
+}
+
+
+def read_table(path: Path, fields: Mapping[str, Check]) -> dict[str, Row]:
+    """Return a file's rows by their first field, with every listed field checked and so spelled."""
+    faults, rows, lines = Faults(path), {}, {}
+    for line, row in read_records(path):
+        row |= {name: row.get(name.lower()) for name in fields}
+        if bad := [name for name, is_good in fields.items() if not is_good(row[name])]:
+            faults.add(line, f"{', '.join(bad)} missing or malformed.")
+        elif (key := row[next(iter(fields))]) in rows:
+            faults.add(line, f"{key} repeats line {lines[key]}.")
+        else:
+            rows[key], lines[key] = row, line
+    faults.check(RESTORE)
+    return rows
+
+
+def read_plan(release: Path) -> tuple[list[Row], dict[str, Row], dict[tuple[str, str, str], Row]]:
+    """Return the targets, the donors, and the requests by (target id, donor id, condition)."""
+    data = release / "data"
+    targets = read_table(data / "targets.jsonl", TARGET)
+    donors = read_table(data / "donors.jsonl", DONOR)
+    fields = dict.fromkeys(("request_id", "target_id", "condition", "image", "rgb_sha256"), is_text)
+    rows = read_table(data / "requests.jsonl", fields).values()
+    requests = {(r["target_id"], str(r.get("donor_id") or ""), r["condition"]): r for r in rows}
+    planned = {(name, "", condition) for name in targets for condition in CONDITIONS[:2]}
+    for name, target in targets.items():
+        known = [donor for donor in target["donor_ids"] if donor in donors]
+        planned |= {(name, donor, condition) for donor in known for condition in CONDITIONS[2:]}
+        if known != target["donor_ids"]:
+            raise InputError(f"{data / 'targets.jsonl'}: {name} has an unknown donor. {RESTORE}")
+    if odd := planned ^ set(requests):
+        raise InputError(
+            f"{data}: requests.jsonl and targets.jsonl disagree on {' '.join(min(odd))}. {RESTORE}"
+        )
+    return list(targets.values()), donors, requests
+
+
+def image_path(folder: Path, request: Row) -> Path:
+    """Return where a request's image is, in a folder of rendered images."""
+    return (
+        folder / inside(folder, request.get("image"), f"request {request.get('request_id')}").name
+    )
