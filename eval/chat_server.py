@@ -1,0 +1,116 @@
+"""One HTTP request to an OpenAI-compatible server, with its failures told apart."""
+
+import http.client
+import json
+import re
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from contextlib import suppress
+from email.message import Message
+from email.utils import parsedate_to_datetime
+
+import chat_format
+from console import InputError
+from records import Row
+from retries import Failure, is_transient
+
+MAX_REPLY = 64 * 2**20  # bytes
+
+
+class NoRedirects(urllib.request.HTTPRedirectHandler):
+    """A redirect would carry the key and the media to an address that the user did not name."""
+
+    def redirect_request(self, *args: object, **kwargs: object) -> None:
+        return None
+
+
+class Unreachable(Failure):
+    """No connection could be made."""
+
+
+class Server:
+    def __init__(self, base_url: str, key: str, timeout: float) -> None:
+        try:
+            address = urllib.parse.urlsplit(base_url.strip())
+            valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
+        except ValueError:
+            valid = False
+        if not valid or "@" in address.netloc or not re.fullmatch("[!-~]+", address.geturl()):
+            raise InputError(
+                "--base-url takes an address like http://localhost:8000/v1, with no key in it."
+            )
+        if not re.fullmatch("[!-~]*", key):
+            raise InputError(
+                "the API key holds a space or a character that is not ASCII. Set it again."
+            )
+        path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
+        self.opener = urllib.request.build_opener(NoRedirects)
+
+    def ask(self, body: Row) -> Row:
+        """Return the reply. Raises Failure for this request, or InputError if none can succeed."""
+        status, headers, text = self.post(body)
+        try:
+            streamed = (
+                status == 200 and not text.lstrip().startswith(("{", "[")) and "data:" in text
+            )
+            parsed = chat_format.joined_stream(text) if streamed else json.loads(text)
+        except (ValueError, RecursionError, AttributeError, TypeError, KeyError):
+            parsed = text
+        if status == 200:
+            return chat_format.read_reply(parsed)
+        cause = f"HTTP {status}: {chat_format.error_text(parsed)}"
+        if status in (401, 403) or (status == 400 and re.search(r"(?i)api[ _]key", cause)):
+            raise InputError(
+                f"the server refused the key ({cause}). Check the variable that --key-env names."
+            )
+        if status in (404, 405):
+            raise InputError(f"{cause}. Check --model and --base-url, which usually ends in /v1.")
+        if 300 <= status < 400:
+            raise InputError(
+                f"the server redirects (HTTP {status}), and no redirect is followed. Give the final address as --base-url."
+            )
+        raise Failure(cause, transient=is_transient(status), wait=asked_wait(headers, text))
+
+    def post(self, body: Row) -> tuple[int, Message, str]:
+        headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
+        headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        request = urllib.request.Request(self.url, json.dumps(body).encode(), headers)
+        deadline, data = time.monotonic() + self.timeout, bytearray()
+        try:
+            try:
+                response = self.opener.open(request, timeout=self.timeout)
+            except urllib.error.HTTPError as error:
+                response = error
+            with response:
+                while chunk := response.read1(2**16):
+                    data += chunk
+                    if len(data) > MAX_REPLY or time.monotonic() > deadline:
+                        raise TimeoutError("the reply does not end")
+        except urllib.error.URLError as error:
+            raise Unreachable(f"cannot reach the server: {error.reason}", transient=True) from None
+        except (OSError, http.client.HTTPException) as error:
+            raise Failure(
+                f"the connection broke: {self.redacted(str(error))}", transient=True
+            ) from None
+        text = data.decode(errors="replace")
+        # A short key such as EMPTY is a placeholder, and may well be a word of a real answer.
+        plain = response.status == 200 and len(self.key) < 16 and '"choices"' in text
+        return response.status, response.headers, text if plain else self.redacted(text)
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if self.key else text
+
+
+def asked_wait(headers: Message, text: str) -> float | None:
+    """Return the seconds that the server asks us to wait, if it does."""
+    with suppress(ValueError):
+        return float(headers.get("retry-after-ms", "")) / 1000
+    with suppress(ValueError):
+        return float(headers.get("retry-after", ""))
+    with suppress(ValueError):
+        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+    delay = re.search(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"', text)
+    return float(delay[1]) if delay else None

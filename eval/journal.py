@@ -1,0 +1,111 @@
+"""A predictions file that grows one whole answer at a time, and the run record beside it."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import answers
+import questions
+from console import Faults, InputError, note
+from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
+from records import Row, read_json, read_records
+
+
+def record_path(predictions: Path) -> Path:
+    return beside(predictions, ".run.json")
+
+
+def differences(old: Row, new: Row) -> list[str]:
+    """Return a phrase for each setting that differs."""
+    return [
+        f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    ]
+
+
+class Journal:
+    """The answers saved so far. Make one with `opened`."""
+
+    def __init__(self, path: Path, file: BinaryIO) -> None:
+        self.path, self.file, self.lock = path, file, threading.Lock()
+        self.record: Row = {}
+        if path.stat().st_size:
+            if not record_path(path).exists():
+                raise InputError(
+                    f"{path} exists, and no run record says how it was made. Choose another --output."
+                )
+            self.record = read_json(record_path(path))
+
+    def agree(self, section: str, values: Row) -> None:
+        """Record settings, refusing any that differ from those of the answers already saved."""
+        values = json.loads(json.dumps(values, default=str))
+        if changed := differences(self.record.setdefault(section, values), values):
+            raise InputError(
+                f"{self.path} was started with other settings: {'; '.join(changed)}.\n"
+                "  Resume with the same ones, or choose another --output."
+            )
+
+    def save_record(self) -> None:
+        write_files({record_path(self.path): json_text(self.record)})
+
+    def answered(self, task: str, known: Container[questions.Key]) -> set[questions.Key]:
+        """Return the keys that have an answer, having dropped a torn last line."""
+        self.file.seek(0)
+        content = self.file.read()
+        if tail := content[content.rfind(b"\n") + 1 :]:
+            try:
+                json.loads(tail)
+                self.file.write(b"\n")
+            except ValueError:
+                self.file.truncate(len(content) - len(tail))
+                note(f"note: dropped the torn last line of {self.path}; it will be asked again.")
+        faults, seen = Faults(self.path), dict[questions.Key, int]()
+        for line, row in read_records(self.path) if self.path.stat().st_size else ():
+            key = questions.key_of(row, task)
+            if key not in known:
+                faults.add(line, f"{' '.join(key)!r} is not a question of this run.")
+            elif seen.setdefault(key, line) != line:
+                faults.add(line, f"repeats line {seen[key]}.")
+            elif fault := answers.unusable(row.get(questions.ANSWER_KEYS[task]), needs_final=False):
+                faults.add(line, f"{fault}.")
+        faults.check("Remove these lines and run the command again.")
+        return set(seen)
+
+    def append(self, row: Row) -> None:
+        data = encode(jsonl_text([row]))
+        with self.lock:
+            end = self.file.seek(0, os.SEEK_END)
+            if self.file.write(data) != len(data):
+                self.file.truncate(end)
+                raise InputError(
+                    f"cannot add to {self.path}: the disk is full. Free space and resume."
+                )
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Journal]:
+    """Yield the journal of a predictions file, locked until this process ends, however it ends."""
+    check_output(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b", buffering=0) as file:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                file.seek(2**31 - 2)  # far past the answers, since a locked byte cannot be read
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            raise InputError(
+                f"another run is writing {path}. Wait for it, or use --shard with its own --output."
+            ) from None
+        yield Journal(path, file)

@@ -1,0 +1,82 @@
+"""ffmpeg as a subprocess: conversions and measurements. Paths never become options or filters."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from console import InputError
+from records import Row
+
+
+def tool(command: list[str], *, cwd: Path | None = None) -> subprocess.CompletedProcess[bytes]:
+    """Run a program, turning its absence or failure into an InputError."""
+    if not shutil.which(command[0]):
+        raise InputError(
+            f"{command[0]} is not on the PATH. Install it (Debian: apt install {command[0].replace('ffprobe', 'ffmpeg')})."
+        )
+    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        last = done.stderr.decode(errors="replace").strip().splitlines()[-2:]
+        raise InputError(f"{command[0]} failed: {' '.join(last)}")
+    return done
+
+
+def arguments(parts: tuple[str | Path, ...]) -> list[str]:
+    """Return strings split at spaces, and paths as `file:` URLs, which cannot look like options."""
+    return [
+        word
+        for p in parts
+        for word in (p.split() if isinstance(p, str) else [f"file:{p.absolute()}"])
+    ]
+
+
+def ffmpeg(*parts: str | Path, cwd: Path | None = None) -> subprocess.CompletedProcess[bytes]:
+    return tool(["ffmpeg", "-hide_banner", "-nostats", "-y", *arguments(parts)], cwd=cwd)
+
+
+def probe(path: Path) -> dict[str, Row]:
+    """Return the first stream of each kind ("video", "audio"), with its length as "seconds"."""
+    command = ["ffprobe", *arguments(("-v error -show_streams -show_format -of json", path))]
+    found = json.loads(tool(command).stdout)
+    return {
+        stream["codec_type"]: stream
+        | {"seconds": float(stream.get("duration") or found["format"].get("duration", 0))}
+        for stream in reversed(found["streams"])
+    }
+
+
+def stream_hash(path: Path, kind: str) -> bytes:
+    """Return the SHA-256 of the packets of a file's video ("v") or audio ("a") stream."""
+    return ffmpeg("-i", path, f"-map 0:{kind}:0 -c copy -f hash -").stdout
+
+
+def levels(*inputs: Path, chain: str = "anull") -> tuple[float, float]:
+    """Return the loudness (LUFS, by EBU R 128) and true peak (dBTP) of audio after a filter chain."""
+    parts = [part for path in inputs for part in ("-vn -i", path)]
+    log = ffmpeg(*parts, f"-lavfi {chain},ebur128=peak=true:framelog=verbose -f null -").stderr
+    loudness, peak = (re.findall(rb"%b:\s+(\S+) " % name, log)[-1] for name in (b" I", b"Peak"))
+    return float(loudness), float(peak)
+
+
+def wav(path: Path, target: Path) -> Path:
+    """Write a file's sound as 16 kHz mono WAV, the one audio form that every server takes."""
+    ffmpeg("-i", path, "-vn -ac 1 -ar 16000 -map_metadata -1 -bitexact", target)
+    return target
+
+
+def without_sound(path: Path, target: Path) -> Path:
+    ffmpeg("-i", path, "-an -c:v copy -map_metadata -1 -bitexact", target)
+    return target
+
+
+def frames(path: Path, count: int, folder: Path) -> list[Path]:
+    """Write the middle frame of each of `count` equal parts of a video, as PNG."""
+    seconds = probe(path)["video"]["seconds"]
+    paths = [folder / f"frame{number}.png" for number in range(count)]
+    for number, frame in enumerate(paths):
+        ffmpeg(
+            f"-ss {seconds * (number + 0.5) / count:.3f} -i", path, "-frames:v 1 -update 1", frame
+        )
+    return list(filter(Path.exists, paths))  # a very short video has fewer
