@@ -179,23 +179,27 @@ def settle(
     )
 
 
-def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool = True) -> Manifest:
-    """Return the manifest's cases that belong to a task. Asking a model needs no references."""
+def parse_fields(fields: Sequence[str]) -> dict[str, str]:
     chosen = {role.strip(): tidy_key(key) for role, _, key in (f.partition("=") for f in fields)}
     if not all(chosen.values()) or not set(chosen) <= set(ROLES):
         raise InputError(f"--field takes ROLE=KEY, with a role from {', '.join(ROLES)}.")
+    return chosen
+
+
+def read_rows(
+    path: Path, chosen: dict[str, str]
+) -> tuple[list[tuple[int, str, Row]], dict[str, str]]:
+    """Return each row's line, operation and flattened fields, and the keys of id, operation and group."""
     lines, rows = zip(
         *((n, dict(flatten(row))) for n, row in read_records(path, raw_keys=True)), strict=True
     )
     if "request_id" in rows[0] and "id" not in rows[0]:
         raise InputError(f"{path} is an OTC-Bench file. Use `benchmark.py evaluate`.")
     start = f"{path}, line {lines[0]}"
-    mapping = {
-        role: settle(role, rows, chosen, start, needed=role == "id")
-        for role in ("id", "operation", "group")
-    }
-    faults, seen = Faults(path), dict[str, int]()
-    own: list[tuple[int, str, Row]] = []
+    by_folder = any(operation_of(row, "") for row in rows)
+    needed = {"id": True, "operation": not by_folder, "group": False}
+    mapping = {role: settle(role, rows, chosen, start, needed=needed[role]) for role in needed}
+    faults, seen, listed = Faults(path), dict[str, int](), []
     for line, row in zip(lines, rows, strict=True):
         key, operation = fold_id(row.get(mapping["id"])), operation_of(row, mapping["operation"])
         if not key:
@@ -206,13 +210,23 @@ def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool 
             faults.add(
                 line, f"the operation {excerpt(operation)} is none of {', '.join(REFERENCES)}."
             )
-        elif operation in OPERATIONS[task]:
-            own.append((line, operation, row))
+        listed.append((line, operation, row))
     faults.check("Check that this is the manifest; --field ROLE=KEY names a key outright.")
-    if not own:
+    return listed, mapping
+
+
+def tasks_in(path: Path, fields: Sequence[str]) -> list[str]:
+    operations = {operation for _, operation, _ in read_rows(path, parse_fields(fields))[0]}
+    return [task for task in OPERATIONS if operations.intersection(OPERATIONS[task])]
+
+
+def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool = True) -> Manifest:
+    """Return the manifest's cases that belong to a task. Asking a model needs no references."""
+    chosen, faults = parse_fields(fields), Faults(path)
+    listed, mapping = read_rows(path, chosen)
+    if not (own := [entry for entry in listed if entry[1] in OPERATIONS[task]]):
         other = next(name for name in SCORERS if name != task)
         raise InputError(f"{path} has no {'/'.join(OPERATIONS[task])} rows. Use {SCORERS[other]}.")
-
     for role in ("source", "donor", "audio", "subtitle") if references else ():
         if holders := [
             (line, row) for line, operation, row in own if role in REFERENCES[operation]
@@ -226,7 +240,11 @@ def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool 
             )
     if task == "clash":
         mapping["question"] = settle(
-            "question", [row for *_, row in own], chosen, start, needed=not references
+            "question",
+            [row for *_, row in own],
+            chosen,
+            f"{path}, line {own[0][0]}",
+            needed=not references,
         )
     cases = {
         fold_id(row[mapping["id"]]): make_case(line, op, row, mapping, faults)
@@ -235,7 +253,11 @@ def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool 
     faults.check("Fill these in; if another key holds them, pass --field ROLE=KEY.")
     ordered = {key: cases[key] for key in sorted(cases, key=lambda key: (len(key), key))}
     return Manifest(
-        path, task, ordered, set(seen) - set(cases), {r: k for r, k in mapping.items() if k}
+        path,
+        task,
+        ordered,
+        {fold_id(row[mapping["id"]]) for *_, row in listed} - set(cases),
+        {r: k for r, k in mapping.items() if k},
     )
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from console import InputError
 from records import Row
@@ -52,12 +53,19 @@ def stream_hash(path: Path, kind: str) -> bytes:
     return ffmpeg("-i", path, f"-map 0:{kind}:0 -c copy -f hash -").stdout
 
 
-def levels(*inputs: Path, chain: str = "anull") -> tuple[float, float]:
-    """Return the loudness (LUFS, by EBU R 128) and true peak (dBTP) of audio after a filter chain."""
+class Levels(NamedTuple):
+    loudness: float  # LUFS, by EBU R 128
+    true_peak: float  # dBTP
+    rms: float  # dBFS
+
+
+def levels(*inputs: Path, chain: str = "anull") -> Levels:
+    """Return the levels of the files' audio after a filter chain."""
     parts = [part for path in inputs for part in ("-vn -i", path)]
-    log = ffmpeg(*parts, f"-lavfi {chain},ebur128=peak=true:framelog=verbose -f null -").stderr
-    loudness, peak = (re.findall(rb"%b:\s+(\S+) " % name, log)[-1] for name in (b" I", b"Peak"))
-    return float(loudness), float(peak)
+    meters = "ebur128=peak=true:framelog=verbose,volumedetect"
+    log = ffmpeg(*parts, f"-lavfi {chain},{meters} -f null -").stderr
+    found = (re.findall(rb"%b:\s+(\S+) " % name, log) for name in (b" I", b"Peak", b"mean_volume"))
+    return Levels(*(float(values[-1] if values else "-inf") for values in found))
 
 
 def wav(path: Path, target: Path) -> Path:

@@ -29,6 +29,7 @@ class Reading(NamedTuple):
     unknown: bool
     equals: frozenset[str] = frozenset()
     mentions: frozenset[str] = frozenset()
+    with_person: frozenset[str] = frozenset()  # `semantic`: mentions that a person rides or holds
 
 
 def normalise(answer: str) -> str:
@@ -61,21 +62,26 @@ def occurs(alias: str, text: str) -> bool:
     )
 
 
-def reader(scoring: str, categories: Iterable[str]) -> Callable[[str], Reading]:
-    """Return the function that reads an answer under a rule, for a suite with these categories."""
+def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Reading]:
+    """Return the function that reads an answer under a rule, for a suite with these categories.
+
+    Its second argument says that the question was about the patch, as under donor-check.
+    """
     if scoring == "semantic":
         import object_answers
 
         matcher = object_answers.Matcher(categories)
 
-        def read_meaning(answer: str) -> Reading:
-            verdict = matcher.read(answer)
-            return Reading(verdict.refusal != "", mentions=verdict.offered)
+        def read_meaning(answer: str, about_patch: bool) -> Reading:
+            verdict = matcher.read(answer, about_patch=about_patch)
+            return Reading(
+                verdict.refusal != "", mentions=verdict.offered, with_person=verdict.with_person
+            )
 
         return read_meaning
     names = [(alias, category) for category in categories for alias in aliases(category)]
 
-    def read_words(answer: str) -> Reading:
+    def read_words(answer: str, about_patch: bool) -> Reading:
         text = normalise(answer)
         if not text or REFUSAL.search(text):
             return Reading(unknown=True)
@@ -89,9 +95,11 @@ def reader(scoring: str, categories: Iterable[str]) -> Callable[[str], Reading]:
 
 def classify(reading: Reading, condition: str, target: str, donor: str, scoring: str) -> str:
     """Return an answer's class: the first that fits. `semantic` has format_tolerant's classes."""
-    unknown, equals, mentions = reading
+    unknown, equals, mentions, with_person = reading
     if unknown:
         return "unknown"
+    if with_person and "person" in (target, donor):
+        mentions -= with_person
     frozen = scoring == "frozen"
     named = equals if frozen else mentions
     if condition == "donor-check":

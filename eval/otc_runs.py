@@ -117,7 +117,13 @@ def score(
     scored = []
     for pair in pairs:
         classes = [
-            otc_rules.classify(read(texts[at]), condition, pair.target, pair.donor, scoring)
+            otc_rules.classify(
+                read(texts[at], condition == "donor-check"),
+                condition,
+                pair.target,
+                pair.donor,
+                scoring,
+            )
             for condition, at in zip(CONDITIONS, pair.requests, strict=True)
         ]
         scored.append(Scored(pair, tuple(classes)))

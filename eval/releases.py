@@ -33,7 +33,11 @@ def manifest(release: Path, task: str) -> Path:
 
 
 def tasks_of(release: Path) -> list[str]:
-    return [task for task in TASKS if manifest(release, task).exists()]
+    """Return the tasks that a dataset has. The combined manifest counts only where it is alone."""
+    own = [task for task in TASKS if (release / "data" / MANIFESTS[task][0]).exists()]
+    return (
+        own if set(own) - {"otc"} else [task for task in TASKS if manifest(release, task).exists()]
+    )
 
 
 def find(given: Path | None, *tasks: str) -> Path:

@@ -1,0 +1,162 @@
+"""Percentile bootstrap over clusters, drawing the very indices that NumPy's generator would.
+
+The published intervals came from `numpy.random.default_rng(seed).integers(0, n, (draws, n))`, with a
+fresh generator for each. That is SeedSequence, then PCG64, then Lemire's bounded integers.
+"""
+
+import argparse
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from console import at_least
+
+DRAWS = 2000
+SEED = 20260930
+BITS_32, BITS_64, BITS_128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
+PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
+Interval = tuple[float, float]
+
+
+class Statistic(NamedTuple):
+    """A value computed from totals of counts, such as a rate from its hits and its cases."""
+
+    clusters: Sequence[Sequence[int]]  # the counts of each cluster; none is negative
+    value: Callable[..., float]  # takes their totals
+
+    @property
+    def estimate(self) -> float:
+        return self.value(*map(sum, zip(*self.clusters, strict=True)))
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--draws",
+        type=at_least(2),
+        default=DRAWS,
+        help="bootstrap replicates (default: %(default)s)",
+    )
+    parser.add_argument("--seed", type=at_least(0), default=SEED, help="default: %(default)s")
+
+
+def seed_sequence(seed: int) -> list[int]:
+    """Return the four 64-bit words that NumPy's SeedSequence makes of a seed."""
+
+    def hasher(constant: int, multiplier: int) -> Callable[[int], int]:
+        def scramble(value: int) -> int:
+            nonlocal constant
+            value ^= constant
+            constant = constant * multiplier & BITS_32
+            value = value * constant & BITS_32
+            return value ^ value >> 16
+
+        return scramble
+
+    entropy = [seed >> shift & BITS_32 for shift in range(0, max(seed.bit_length(), 128), 32)]
+    scramble = hasher(0x43B0D7E5, 0x931E8875)
+    pool = [scramble(word) for word in entropy[:4]]
+    for source, word in enumerate(entropy):
+        for target in (at for at in range(4) if at != source):
+            mixed = (
+                0xCA01F9DD * pool[target]
+                - 0x4973F715 * scramble(pool[source] if source < 4 else word)
+                & BITS_32
+            )
+            pool[target] = mixed ^ mixed >> 16
+    scramble = hasher(0x8B51F9DD, 0x58F38DED)
+    return [scramble(pool[at % 4]) | scramble(pool[at % 4 + 1]) << 32 for at in range(0, 8, 2)]
+
+
+def random_blocks(seed: int) -> Iterator[list[int]]:
+    """Yield PCG64's output for ever, in blocks of 32-bit values, the low half of each output first."""
+    a, b, c, d = seed_sequence(seed)
+    increment = (c << 65 | d << 1 | 1) & BITS_128
+    state = (increment + (a << 64 | b)) * PCG_MULTIPLIER + increment
+    while True:
+        block: list[int] = []
+        for _ in range(2048):
+            state = state * PCG_MULTIPLIER + increment & BITS_128
+            folded = (state >> 64 ^ state) & BITS_64
+            rotated = (folded << 64 | folded) >> (state >> 122)
+            block += (rotated & BITS_32, rotated >> 32 & BITS_32)
+        yield block
+
+
+def bounded(block: list[int], n: int) -> list[int]:
+    """Return a block as indices below n, by Lemire's multiply-and-reject.
+
+    >>> bounded(next(random_blocks(SEED)), 500)[:5]
+    [291, 208, 233, 183, 378]
+    """
+    threshold = 2**32 % n
+    return [product >> 32 for value in block if (product := value * n) & BITS_32 >= threshold]
+
+
+def resampled_sums(columns: dict[int, list[int]], draws: int, seed: int) -> dict[int, list[int]]:
+    """Return, for each n, the sums of `draws` resamples of its column of n values.
+
+    Every n starts from the same seed, so one pass over the generator serves them all.
+    """
+    sums: dict[int, list[int]] = {n: [] for n in columns}
+    drawn: dict[int, list[int]] = {n: [] for n in columns}
+    for block in random_blocks(seed):
+        if not (unfinished := [n for n in columns if len(sums[n]) < draws]):
+            break
+        for n in unfinished:
+            values = drawn[n]
+            values += map(columns[n].__getitem__, bounded(block, n))
+            whole = len(values) - len(values) % n
+            sums[n] += [sum(values[at : at + n]) for at in range(0, whole, n)]
+            del values[:whole]
+    return {n: found[:draws] for n, found in sums.items()}
+
+
+def intervals(
+    statistics: Sequence[Statistic], draws: int = DRAWS, seed: int = SEED
+) -> list[Interval]:
+    """Return the 95% interval of each statistic. None may be without clusters.
+
+    Statistics with as many clusters draw the same indices, so all their counts are packed side by
+    side in one integer per cluster, and one sum totals them all.
+    """
+    packed: dict[int, list[int]] = {}
+    used: dict[int, int] = {}
+    fields: list[list[tuple[int, int]]] = []  # the (shift, mask) of each count of each statistic
+    for clusters, _ in statistics:
+        n = len(clusters)
+        fields.append([])
+        for counts in zip(*clusters, strict=True):
+            shift, width = used.get(n, 0), (n * max(counts)).bit_length()
+            packed[n] = [
+                old | count << shift
+                for old, count in zip(packed.get(n, [0] * n), counts, strict=True)
+            ]
+            fields[-1].append((shift, 2**width - 1))
+            used[n] = shift + width
+    sums, found = resampled_sums(packed, draws, seed), []
+    for (clusters, value), own in zip(statistics, fields, strict=True):
+        replicates = sorted(
+            value(*[total >> shift & mask for shift, mask in own]) for total in sums[len(clusters)]
+        )
+        found.append((quantile(replicates, 0.025), quantile(replicates, 0.975)))
+    return found
+
+
+def quantile(ordered: Sequence[float], share: float) -> float:
+    """Return a quantile as numpy.quantile does, interpolating from the nearer end."""
+    position = (len(ordered) - 1) * share
+    below = math.floor(position)
+    low, high, part = ordered[below], ordered[min(below + 1, len(ordered) - 1)], position - below
+    return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
+
+
+def mcnemar(gains: int, losses: int) -> float:
+    """Return the exact two-sided p of McNemar's test on the two counts of discordant pairs.
+
+    >>> mcnemar(1, 9), mcnemar(0, 0)
+    (0.021484375, 1.0)
+    """
+    n, term, tail = gains + losses, 1, 0
+    for k in range(min(gains, losses) + 1):
+        tail, term = tail + term, term * (n - k) // (k + 1)
+    return min(1.0, 2 * tail / (1 << n))

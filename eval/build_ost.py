@@ -1,0 +1,79 @@
+"""Build a new OST suite from your own clips, donor sounds and facts. Needs ffmpeg.
+
+Each list is JSON Lines, with paths relative to the list:
+  clips   {"video": "guitar.mp4", "source_sound": "guitar"}      optional: background
+  donors  {"audio": "dog.wav", "donor_sound": "dog barking"}
+  facts   {"sentence": "Turnout rose by ___.", "audio_answer": "64 percent",
+           "subtitle_answer": "46 percent"}                      optional: question, video, recording
+"""
+
+import shlex
+import sys
+from pathlib import Path
+
+import checksums
+import console
+import ost_builder
+import soundtracks
+from console import InputError
+from output_files import staging
+
+
+def main(argv: list[str]) -> int:
+    parser = console.parser(
+        __doc__, "--clips clips.jsonl --donors donors.jsonl --facts facts.jsonl --output my-ost"
+    )
+    parser.set_defaults(**ost_builder.Options()._asdict())
+    add = parser.add_argument
+    for kind in ost_builder.LISTS:
+        add(f"--{kind}", type=Path, metavar="F")
+    add("--output", type=Path, required=True, metavar="D", help="new dataset folder")
+    add("--name", help="of the suite (default: %(default)s)")
+    add("--seed", type=console.at_least(0), help="for the choice of donors (default: %(default)s)")
+    add("--first-id", type=console.at_least(1), metavar="N", help="default: %(default)s")
+    add("--donor-level", type=float, metavar="DB", help="relative to the source (default: 0)")
+    add("--onset", choices=soundtracks.ONSETS, help="of the donor (default: %(default)s)")
+    add(
+        "--speech-command",
+        type=command,
+        metavar="CMD",
+        help="reads {text} and writes {wav} (default: %(default)s)",
+    )
+    add(
+        "--transcribe-command",
+        type=command,
+        metavar="CMD",
+        help="prints what {wav} says; a misheard CLASH clip is dropped",
+    )
+    args = parser.parse_args(argv)
+
+    if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):
+        raise InputError("pass --clips with --donors, or --facts, or all three.")
+    if not -30 <= args.donor_level <= 30 or not args.speech_command.strip():
+        raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
+    checksums.check_new(args.output)
+    options = ost_builder.Options(*(getattr(args, name) for name in ost_builder.Options._fields))
+    with staging(args.output) as scratch:
+        record = ost_builder.build(
+            {kind: getattr(args, kind) for kind in ost_builder.LISTS}, scratch, options
+        )
+        checksums.update(scratch)
+    groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")
+    console.show(
+        f"built {args.output}: {groups:,} groups and {items:,} CLASH items; {len(record['dropped']):,} dropped"
+    )
+    for place, reason in record["dropped"].items():
+        console.show(f"  dropped {place}: {reason}")
+    if items and not args.transcribe_command:
+        console.warn(
+            "no speech recognition has confirmed the spoken facts; see --transcribe-command."
+        )
+    return 0
+
+
+def command(text: str) -> str:
+    return text if shlex.split(text) else ""
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

@@ -1,0 +1,59 @@
+"""Rebuild the starter suite, through the same code as build-otc and build-ost.
+
+Needs Pillow, and Debian's ffmpeg, espeak-ng, fluidsynth, fluid-soundfont-gm, fluid-soundfont-gs,
+fonts-noto-color-emoji and fonts-dejavu-core. The checkout holds the result, so trying the product
+needs none of them.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import checksums
+import console
+from console import InputError
+from output_files import staging
+
+FONT = Path("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf")
+SOUND_FONTS = [Path(f"/usr/share/sounds/sf2/FluidR3_{name}.sf2") for name in ("GM", "GS")]
+
+
+def main(argv: list[str]) -> int:
+    parser = console.parser(__doc__, "--output outputs/starter")
+    add = parser.add_argument
+    add(
+        "--output",
+        type=Path,
+        default=Path(),
+        metavar="D",
+        help="folder that gets data/ (default: the current one)",
+    )
+    add("--font", type=Path, default=FONT, metavar="F", help="Noto Color Emoji")
+    add("--sound-fonts", type=Path, nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
+    args = parser.parse_args(argv)
+    import ost_builder
+    import otc_builder
+    import starter_clips
+    import starter_pictures
+
+    if missing := [path for path in (args.font, *args.sound_fonts) if not path.is_file()]:
+        raise InputError(f"{console.some(missing)} not found. See --help for what to install.")
+    with tempfile.TemporaryDirectory() as name, staging(args.output) as scratch:
+        material = Path(name)
+        annotations = starter_pictures.write_annotated(args.font, material)
+        otc = otc_builder.Options(targets=64, cohort="starter", prefix="S")
+        otc_builder.build(annotations, material, scratch, otc, "data/sources")
+        lists = starter_clips.write_lists(
+            args.font, [path.absolute() for path in args.sound_fonts], material
+        )
+        ost = ost_builder.Options(name="starter", first_id=90001)
+        if dropped := ost_builder.build(lists, scratch, ost, "data/media")["dropped"]:
+            raise InputError(f"groups were dropped, so nothing was written: {dropped}")
+        built = checksums.covered_files(scratch)
+    checksums.repin(args.output, built)
+    console.show(f"built the starter suite in {args.output / 'data'}: {len(built)} files")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

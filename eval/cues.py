@@ -1,0 +1,165 @@
+"""Cues that cancel a mention, and how far they reach, in a statement made by prose.py.
+
+Negation lives here because sounds and objects share it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+
+class Scope(NamedTuple):
+    """A stretch of a statement, and the cue that cancels what is mentioned in it."""
+
+    start: int
+    end: int
+    cue: str
+
+
+def pattern(alternatives: str) -> re.Pattern[str]:
+    """Return a regex for whole words. Line breaks in `alternatives` are only for the reader."""
+    return re.compile("(?<= )(?:{})(?= )".format(re.sub(r"\s*\n\s*", "", alternatives)))
+
+
+AUXILIARY = (
+    "is|are|was|were|be|been|being|am|can|could|may|might|will|would|do|does|did|has|have|had"
+)
+DETERMINERS = frozenset("a an the some this that these those his her its their several two".split())
+PRONOUNS = frozenset("i you we he she it they there someone somebody all what everything".split())
+OPENERS = PRONOUNS | frozenset("with in at on from leaving making giving which where".split())
+BREAK = pattern("""
+    but|however|although|though|yet|except|whereas|while|whilst|because|since|so|until|when|then
+    |(?<!such )(?<!well )as(?! if| though| well| an? )|followed by|before|after|other than|besides|beyond
+    |apart from|aside from|save for|instead(?! of)|rather(?! than)|(?<!not )(?:only|just)|despite
+    |due to|given|[;—:]
+""")
+COVERED = pattern(r"over|above|beneath|underneath|under|amid|amidst|behind|\)")
+JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
+NEGATION = pattern("""
+    no|not|never|without|neither|nor|none|nothing|nobody|lack(?:s|ed|ing)?|absence of|absent of
+    |devoid of|free (?:of|from)|rather than|instead of|in place of|as opposed to|unlike|unable to
+    |fail(?:s|ed)? to|zero|hardly any|rules? out|missing(?= the| any| an?)|excluding|mistaken for|non
+    |unaccompanied by|listened for|minus|sans|bereft of|contrary to
+""")
+NO_NEGATION = pattern("""
+    (?:no|without(?: a| any)?) (?:doubt|question|mistaking|denying|mistake|shortage|matter|end)
+    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)|none other than|no less
+    |(?:not|never|without|non|no(?! stop))(?: \\w+){0,2}? (?:stop|ceas|paus|let(?:s|ting)? up|quit|interrupt|miss|ignor)\\w*
+    |not (?:help|drown|mask|overpower|cover|hide|obscure|interfere)\\w*|never ending
+    |without warning|not(?: very| too| so| that| particularly| especially| overly)? (?:loud|clear|close|quiet|strong)\\w*
+""")
+ADJECTIVE = re.compile(
+    r" (?:thin|high|low|loud|soft|faint|deep|sharp|long|short|quiet|small|large|big|brief|steady|distant|clear|pitched|rhythmic|gentle|slow|fast|heavy|old) $"
+)
+HAS_VERB = pattern(AUXILIARY)
+
+
+def starts_clause(item: str, joint: str, articles: bool) -> bool:
+    """Return whether the words after a comma or "and" are a new clause and not one more list item.
+
+    `articles` says that the list's first item had a determiner, so that the next may too.
+    """
+    words = item.split()
+    if not words or words[0] in OPENERS or HAS_VERB.search(item):
+        return True
+    if words[0] in DETERMINERS:
+        return not articles or len(words) > 3 or (len(words) == 3 and words[2].endswith("s"))
+    inflected = any(w.endswith("s") and w not in ("sounds", "noises") for w in words[1:])
+    return len(words) > 3 or inflected or (joint == ", and" and len(words) > 2)
+
+
+def joins_adjectives(joint: re.Match[str]) -> bool:
+    """Return whether a comma is that of "a thin, high sound"."""
+    text, at = joint.string, joint.start()
+    following = text[joint.end() : joint.end() + 20].split()[:1]
+    is_open = (
+        joint[0] == "," and OPENERS.isdisjoint(following) and DETERMINERS.isdisjoint(following)
+    )
+    return is_open and bool(ADJECTIVE.search(text, max(0, at - 12), at))
+
+
+def reach(text: str, start: int, *, covered: re.Pattern[str] = COVERED) -> int:
+    """Return where the scope of a cue that ends at `start` stops. It runs through a list.
+
+    >>> text = " no music , speech or barking , and a dog howls "
+    >>> text[3 : reach(text, 3)]
+    ' music , speech or barking '
+    """
+    stops = (BREAK.search(text, start), covered.search(text, start))
+    end = min((stop.start() for stop in stops if stop), default=len(text))
+    joints = [joint for joint in JOINT.finditer(text, start, end) if not joins_adjectives(joint)]
+    if not joints:
+        return end
+    items = [
+        text[a.end() : b]
+        for a, b in zip(joints, [*(j.start() for j in joints[1:]), end], strict=True)
+    ]
+    articles = not DETERMINERS.isdisjoint(text[start : joints[0].start()].split())
+    last_or = max(
+        (at for at, joint in enumerate(joints) if joint[0].endswith(("or", "/"))), default=-1
+    )
+    for at, (joint, item) in enumerate(zip(joints, items, strict=True)):
+        words = item.split()
+        if joint[0].endswith(("or", "/")) or words[:1] in (["like"], ["such"], ["including"]):
+            continue
+        if at < last_or and len(words) <= 4 and words[:1] and words[0] not in OPENERS:
+            continue
+        lone_comma = joint[0] == "," and len(joints) == 1
+        if lone_comma or starts_clause(item, joint[0] if at == 0 else "and", articles):
+            return joint.start()
+    return end
+
+
+def subject(text: str, end: int) -> int:
+    """Return where the subject of a verb at `end` starts. It runs back through a list."""
+    start = max(
+        (stop.end() for stop in BREAK.finditer(text, 0, end + 1) if stop.end() < end - 1), default=0
+    )
+    plural = bool(re.match(r" ?(?:are|were|can|could|do|have|remain)\b", text[end:]))
+    joints = [joint for joint in JOINT.finditer(text, start, end) if joint.end() < end - 1]
+    is_list = False
+    for joint in reversed(joints):
+        before = text[
+            max((j.end() for j in joints if j.end() < joint.start()), default=start) : joint.start()
+        ]
+        is_list = is_list or "or" in joint[0] or (plural and "and" in joint[0])
+        is_clause = HAS_VERB.search(before) or not PRONOUNS.isdisjoint(before.split())
+        if (
+            not is_list
+            or is_clause
+            or (joint[0] == ", and" and len(joints) == 1)
+            or re.search(r"(?:a|an|the) \w+ \w+s ", before)
+        ):
+            return joint.end()
+    return start
+
+
+def forward(
+    text: str, cue: re.Pattern[str], unless: re.Pattern[str] | None = None
+) -> Iterator[Scope]:
+    """Yield the scope after each cue, passing over those inside a match of `unless`."""
+    for match in cue.finditer(text):
+        if not (unless and inside_match(unless, text, match.start())):
+            yield Scope(match.end(), reach(text, match.end()), match[0])
+
+
+def inside_match(phrase: re.Pattern[str], text: str, at: int) -> bool:
+    nearby = phrase.finditer(text, max(0, at - 40), at + 60)
+    return any(match.start() <= at < match.end() for match in nearby)
+
+
+def backward(
+    text: str, cue: re.Pattern[str], keep: Callable[[re.Match[str]], object] = bool
+) -> Iterator[Scope]:
+    """Yield the subject of each predicate that `cue` matches and `keep` accepts."""
+    for match in filter(keep, cue.finditer(text)):
+        yield Scope(subject(text, match.start()), match.start(), match[0].strip(":—( "))
+
+
+def negated(text: str) -> Iterator[Scope]:
+    return forward(text, NEGATION, NO_NEGATION)
+
+
+def cue_at(scopes: list[Scope], at: int) -> str:
+    """Return the first cue whose scope holds a position, or ""."""
+    return next((scope.cue for scope in scopes if scope.start <= at < scope.end), "")

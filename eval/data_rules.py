@@ -1,0 +1,97 @@
+"""The rules that a dataset's files keep among themselves. Each check returns what it saw, or raises."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import clash_scores
+import manifests
+import otc_suite
+from console import Faults, some
+from otc_suite import RESTORE
+from records import fold_id, inside, read_records, scalar
+
+SHOWN_TO_MODELS = ("request_id", "image", "prompt")
+OST_FILES = {
+    **{operation.lower(): (operation,) for operation in manifests.REFERENCES},
+    "audio_event": manifests.OPERATIONS["events"],
+    "ost_diagbench": tuple(manifests.REFERENCES),
+}
+
+
+def otc(release: Path) -> str:
+    """Check ids, pairs and votes (by loading them), the model's inputs and the assignments."""
+    suite, data = otc_suite.load(release), release / "data"
+    waiting = {fold_id(row["request_id"]): row for _, row in read_records(suite.files[0])}
+    faults = Faults(data / "model_inputs.jsonl")
+    for line, row in read_records(data / "model_inputs.jsonl"):
+        request = waiting.pop(fold_id(row.get("request_id")), None)
+        if extra := sorted(set(row) - set(SHOWN_TO_MODELS)):
+            faults.add(
+                line, f"has {some(extra)}, and a model may be shown only {some(SHOWN_TO_MODELS)}."
+            )
+        elif request is None:
+            faults.add(line, f"{row.get('request_id')} is repeated, or is no request.")
+        elif any(
+            not scalar(row.get(key)) or row[key] != request.get(key) for key in SHOWN_TO_MODELS[1:]
+        ):
+            faults.add(line, "its image or prompt is not the request's.")
+    if waiting:
+        faults.add(None, f"lacks {some(row['request_id'] for row in waiting.values())}.")
+    faults.check(RESTORE)
+    if (path := data / "assignments.jsonl").exists():
+        keys, faults = ("target_id", "donor_id", "cohort"), Faults(path)
+        unassigned = {tuple(map(fold_id, pair[:3])) for pair in suite.pairs}
+        for line, row in read_records(path):
+            if (key := tuple(fold_id(row.get(key)) for key in keys)) not in unassigned:
+                faults.add(line, "is repeated, or is no pair of requests.jsonl.")
+            unassigned.discard(key)
+        if unassigned:
+            faults.add(None, f"lacks {some(map(' '.join, sorted(unassigned)))}.")
+        faults.check(RESTORE)
+    reviewed = sum(pair.votes >= 0 for pair in suite.pairs)
+    return (
+        f"{len(suite.ids):,} requests, {len(suite.pairs):,} complete pairs, {reviewed:,} with votes"
+    )
+
+
+def ost(release: Path, fields: Sequence[str]) -> str:
+    """Check that ids are unique, that every manifest agrees with the others, and that media exist."""
+    faults = Faults(release / "data")
+    files: dict[str, dict[str, manifests.Case]] = {}
+    for name in OST_FILES:
+        if (path := release / "data" / f"{name}.jsonl").exists():
+            files[name] = {}
+            for task in manifests.tasks_in(path, fields):
+                manifest = manifests.load(path, task, fields)
+                files[name] |= manifest.cases
+                if task == "clash":
+                    clash_scores.check_facts(manifest)
+    everything = {key: case for cases in reversed(files.values()) for key, case in cases.items()}
+    for name, cases in files.items():
+        has_clean = any(case.operation == "CLEAN" for case in cases.values())
+        for key, case in everything.items():
+            belongs = case.operation in OST_FILES[name] and (has_clean or case.operation != "CLEAN")
+            if belongs != (key in cases):
+                faults.add(
+                    None, f"{name}.jsonl {'lacks' if belongs else 'should not have'} id {case.id}."
+                )
+            elif belongs and essence(cases[key]) != essence(case):
+                faults.add(
+                    None,
+                    f"{name}.jsonl, line {cases[key].line}: id {case.id} differs from the other manifests.",
+                )
+    for case in everything.values():
+        for key in ("media_path", "audio_path"):
+            path = inside(release, case.row.get(key), f"id {case.id}, {key}")
+            if not path.is_file() or not path.stat().st_size:
+                faults.add(None, f"id {case.id}: {path} is missing or empty.")
+            elif path.stat().st_size < 200 and path.read_bytes().startswith(
+                b"version https://git-lfs"
+            ):
+                faults.add(None, f"id {case.id}: {path} is a Git LFS pointer.")
+    faults.check("Download or build the dataset again.")
+    return f"{len(everything):,} cases, in step across {len(files)} manifests, with all their media"
+
+
+def essence(case: manifests.Case) -> object:
+    return case[1:5], case.row.get("media_path"), case.row.get("audio_path")

@@ -1,0 +1,72 @@
+"""Score OST-DiagBench's MUTE, SWAP and MIX: does the model report what it hears, or what it sees?
+
+A sound is reported when the description names it, its producer, its noise or a kind of it, and that
+mention is not negated, hedged or only about what is seen. The scores follow the published
+definitions; they have not been checked against the official scorer. SCORING.md has the rules.
+"""
+
+import sys
+from pathlib import Path
+
+import bootstrap
+import console
+import event_scores
+import manifests
+import ost_answers
+import ost_metrics
+from output_files import write_files
+
+
+def main(argv: list[str]) -> int:
+    parser = console.parser(
+        __doc__,
+        "--data data/audio_event.jsonl --predictions my-model.jsonl --output-dir outputs/events",
+    )
+    ost_answers.add_options(parser)
+    add = parser.add_argument
+    add(
+        "--output-dir",
+        type=Path,
+        default=Path("outputs/audio_event"),
+        metavar="D",
+        help="default: %(default)s",
+    )
+    add(
+        "--lexicon",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="more sounds and synonyms",
+    )
+    bootstrap.add_options(parser)
+    args = parser.parse_args(argv)
+
+    data, paths = ost_answers.inputs(args, "events")
+    manifest = manifests.load(data, "events", args.field)
+    scored = event_scores.score(manifest, paths, lexicons=args.lexicon, partial=args.allow_partial)
+    rows = event_scores.summary(scored, args.draws, args.seed)
+    files = event_scores.result_files(scored, rows, args.output_dir, args.draws, args.seed)
+    write_files(files, inputs=[data, *paths, *args.lexicon], force=args.force)
+
+    for model in scored.by_model():
+        lines = [["  operation", "condition", "metric", "better", "value", "count", "95% interval"]]
+        for row in (row for row in rows if row["model"] == model):
+            better = "lower" if row["metric"] in event_scores.LOWER_IS_BETTER else "higher"
+            lines.append(
+                [
+                    f"  {row['operation']}",
+                    row["condition"],
+                    row["metric"],
+                    better,
+                    *ost_metrics.cells(row),
+                ]
+            )
+        console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}\n")
+    ost_metrics.sign_off(scored)
+    console.note(f"wrote {', '.join(path.name for path in files)} in {args.output_dir}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

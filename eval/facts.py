@@ -1,0 +1,232 @@
+"""The fact matcher: which of two values occur in an answer?
+
+Text becomes a row of items, each a quantity or a word. A fact occurs where its own items stand in
+that row. Whether the answer affirms or denies it plays no part, as the benchmark defines it.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numerals
+import quantities
+from answers import final_answer
+from quantities import Reading
+from words import singular, stem, unaccented
+
+LABELS = ("audio", "subtitle", "both", "neither")
+EXACT, VAGUE = 2, 1
+TOKEN = re.compile(
+    r"\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"  # dates
+    r"|\d+(?:st|nd|rd|th|(?<=0)s)\b|\d+(?:[:/]\d+)+|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
+    r"|(?<![\w%°)-])-(?=[$€£]?\.?\d)|[^\W\d_]+|[$€£¥₩₹¢%°/,.;:!?\n]",
+    re.IGNORECASE,
+)
+SPELLINGS = [
+    (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"^ {0,8}\d\d?[.)] +(?=[^\s\d])", ""),  # a list's numbering is no value
+        (
+            r"(?<![\d,.])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}|(?: 000| \d{3}(?= \d{3})|(?<= \d{3}) \d{3}){1,12})(?!\d)",
+            lambda m: re.sub("[, ]", "", m[0]),
+        ),
+        (r"(?<![\d,.])(\d{1,3}),(\d\d?)(?![\d,])", r"\1.\2"),  # a decimal comma
+        (r"(?<![a-z])([ap])\. ?m\b\.?|\b([ap]) m\b", r"\1\2m"),
+        (r"\bo['’ ]?clock", "oclock"),
+        (
+            r"\b(?:[a-z]\.){2,6}|\b[b-hj-np-z](?: [b-hj-np-z]){1,5}\b|\be s t\b|\ba d\b",
+            lambda m: re.sub("[. ]", "", m[0]),
+        ),
+        (r"\b(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|dr|mr|mrs|ms|st|mt)\.", r"\1"),
+        (r"(?<=0)'s\b", "s"),
+        (r"(?<=\w)'(?:s|m|t|d|ll|re|ve)\b|\\(?:text|boxed|mathrm)|(?<=[a-z])'(?=[a-z])", ""),
+    )
+]
+# Number and month words that are neither: "no one", "at first", "it may be".
+IDIOMS = re.compile(
+    r"(?i)\b(?:the|no|which|this|that|any|each|every|some|another|other|either|neither|only|right"
+    r"|correct|wrong|same|new|old|last)(?<!only) (one)\b(?![ -](?:hundred|thousand|[mb]illion|point|third|quarter|half|fifth|and a))"
+    r"|\b(one)(?= (?:of the|of them|of those|who|that|which|can|could|might|would|must|should|another|moment|thing)\b)"
+    r"|\b(?:at|the) (first)(?=[,.]? (?:i|it|glance|listen|hearing|time i)\b)|\bat (first)(?=,)"
+    r"|(?:^|(?<=[.!?] ))(first|second|third)(?=, )|\b(?:wait|just|for|give me|on) (?:an? )?(second)\b(?=[,.—!]| thought)"
+    r"|\b(?:i|you|we|they|he|she|it|this|that|there|which) ((?-i:may))\b"
+    r"|\b((?-i:march))(?= (?:on|to|in|into|through|down|along|past)\b)|\b(may)(?= (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)|\b((?-i:may))(?= (?!the|and|or|but|of)[a-z]{2,}(?<!th)(?<!first)(?<!second)(?<!third)(?<!twenty)\b)"
+)
+MINOR = frozenset("the a an of".split())
+LEADING = MINOR | frozenset("in on at by to about around approximately roughly nearly".split())
+NAME_STARTS = frozenset(
+    "new north south east west northern southern eastern western san santa saint los las port fort papua equatorial".split()
+)
+SHORT_FORMS = {
+    "st": "saint",
+    "mt": "mount",
+    "dr": "doctor",
+    "mr": "mister",
+    "bce": "bc",
+    "ce": "ad",
+}
+
+
+class Item(NamedTuple):
+    """A quantity, or a word (which has no readings), and the text that it came from."""
+
+    text: str
+    word: str
+    readings: frozenset[Reading] = frozenset()
+    vaguer: frozenset[Reading] = frozenset()
+    parts: frozenset[Reading] = frozenset()
+
+
+class Find(NamedTuple):
+    start: int
+    end: int
+    closeness: int
+
+
+class Verdict(NamedTuple):
+    label: str
+    audio: str  # the words in which each value occurs, or ""
+    subtitle: str
+
+
+def normalise(text: str) -> str:
+    """Return text with its numbers, times and abbreviations in one spelling."""
+    text = re.sub("([¼-¾⅐-⅞])", r" \1", text).replace("º", "°")
+    text = re.sub(r"(?<!\w)–(?=\d)", "-", unaccented(text)).replace("⁄", "/")
+    text = re.sub(r"(?<![^\W_])[*_`]+|[*`]+", "", text)
+    for pattern, replacement in SPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def items(text: str, *, idioms: bool = True) -> list[Item]:
+    """Return the quantities and words of a text, in order.
+
+    >>> [item.text for item in items("About sixty-four per cent, on the 3rd of May.")]
+    ['About', 'sixty-four per cent', ',', 'on', '3rd of May', '.']
+    """
+    text = normalise(text)
+    idle = {m.start(m.lastindex or 0) for m in IDIOMS.finditer(text)} if idioms else set()
+    found = list(TOKEN.finditer(text))
+    tokens = ["?" if m.start() in idle else m[0].lower() for m in found] + [""] * 24
+    row, at, openers = [], 0, quantities.openers()
+    while at < len(found):
+        token, written = tokens[at], found[at][0]
+        value = (
+            quantities.value_at(tokens, at)
+            if token in openers or not token.isalpha() and token[-1].isalnum()
+            else None
+        )
+        if value:
+            written = text[found[at].start() : found[min(value.end, len(found)) - 1].end()]
+            row.append(
+                Item(written, "", frozenset(value.readings), frozenset(value.vaguer), value.parts)
+            )
+        elif number := numerals.roman(written):
+            row.append(Item(written, "", frozenset({("", number), ("ordinal", number)})))
+        elif token not in MINOR or (written == "A" and at > 0) or len(found) == 1:
+            row.append(Item(written, SHORT_FORMS.get(token, token)))
+        at = value.end if value else at + 1
+    return row
+
+
+@lru_cache(maxsize=4096)
+def fact_items(fact: str) -> tuple[Item, ...]:
+    row = [item for item in items(fact, idioms=False) if item.word not in set(",.;:!?\n")]
+    while len(row) > 1 and row[0].word in LEADING:
+        del row[0]
+    return tuple(row)
+
+
+def closeness(fact: Item, said: Item) -> int:
+    """Return EXACT for the same value, VAGUE if one of them leaves a detail out, else 0."""
+    if fact.word and said.word:
+        if singular(fact.word) == singular(said.word):
+            return EXACT
+        is_name_or_noun = fact.text[0].isupper() or (
+            fact.word.endswith("ing") and not said.word.endswith(("ed", "s"))
+        )
+        return VAGUE if stem(fact.word) == stem(said.word) and not is_name_or_noun else 0
+    if fact.readings & said.readings:
+        return EXACT
+    return VAGUE if fact.vaguer & said.readings or fact.readings & (said.vaguer | said.parts) else 0
+
+
+def finds(fact: Sequence[Item], said: list[Item]) -> list[Find]:
+    """Return each place where a fact's items stand, other than as the end of a longer name."""
+    places = []
+    for start in range(len(said) - len(fact) + 1 if fact else 0):
+        if not closeness(fact[0], said[start]):
+            continue
+        before, first = said[start - 1], said[start]
+        if (
+            start
+            and fact[0].text[0].isupper()
+            and first.word
+            and before.word in NAME_STARTS
+            and before.text[0].isupper() == first.text[0].isupper()
+        ):
+            continue
+        if worst := min(map(closeness, fact, said[start : start + len(fact)])):
+            places.append(Find(start, start + len(fact), worst))
+    return places
+
+
+def forms(own: Sequence[str], other: Sequence[str]) -> list[Sequence[Item]]:
+    """Return a fact's spellings. Of "12 goats" against "20 goats", "12" is enough."""
+    spellings: list[Sequence[Item]] = [fact_items(text) for text in own]
+    shared = {singular(item.word) for item in fact_items(other[0]) if item.word}
+    rest = [item for item in spellings[0] if singular(item.word) not in shared]
+    return [*spellings, rest] if rest and not any(item.word for item in rest) else spellings
+
+
+def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict:
+    """Return which facts occur in the final answer. Each fact is its text and any aliases.
+
+    >>> judge("Not 46 but sixty-four.", ["64 percent"], ["46 percent"])
+    Verdict(label='both', audio='sixty-four', subtitle='46')
+    """
+    said = items(final_answer(answer))
+    heard, read = (
+        [place for form in forms(own, other) for place in finds(form, said)]
+        for own, other in ((audio, subtitle), (subtitle, audio))
+    )
+    words = [
+        next(
+            (" ".join(item.text for item in said[p.start : p.end]) for p in winners(own, rivals)),
+            "",
+        )
+        for own, rivals in ((heard, read), (read, heard))
+    ]
+    label = ("neither", "subtitle", "audio", "both")[2 * bool(words[0]) + bool(words[1])]
+    return Verdict(label, *words)
+
+
+def winners(places: list[Find], rivals: list[Find]) -> list[Find]:
+    """Return the places that no rival covers. Of two that are as long, the closer wins; a tie, neither."""
+    covering: dict[int, list[Find]] = {}
+    for rival in rivals:
+        for at in range(rival.start, rival.end):
+            covering.setdefault(at, []).append(rival)
+    return [
+        place
+        for place in places
+        if not any(
+            rival.end >= place.end
+            and (rival[:2] != place[:2] or rival.closeness >= place.closeness)
+            for rival in covering.get(place.start, ())
+        )
+    ]
+
+
+def inseparable(audio: Sequence[str], subtitle: Sequence[str]) -> str:
+    """Return why no answer could tell two facts apart, or "" if one can."""
+    for text in (*audio, *subtitle):
+        if not fact_items(text):
+            return f"the fact {text!r} has no word or number"
+    for one, other in ((a, b) for a in audio for b in subtitle):
+        a, b = fact_items(one), fact_items(other)
+        if len(a) == len(b) and min(map(closeness, a, b)) == EXACT:
+            return f"the two facts are equal: {one!r} and {other!r}"
+    return ""

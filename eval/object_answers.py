@@ -1,0 +1,185 @@
+"""The `semantic` rule: which categories does an answer offer as the object?
+
+A mention is an offer unless it is negated, or plays another part (object_roles.py). Where an
+answer states its conclusion, only that counts, and not the description around it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cues
+import object_roles
+import prose
+from cues import AUXILIARY, Scope, pattern
+from records import Row, fingerprint, read_records
+from words import Phrases
+
+OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
+VERSION = 1
+CONCLUSION, CLAIM, REMARK = 3, 2, 1
+CONCLUDING = re.compile(
+    r"^ (?:my |the )?(?:final |short |best )?(?:answer|conclusion|verdict|guess|identification|result) (?:$|is )|^ (?:the )?(?:original|hidden|target|marked)(?: object)? $"
+)
+CLAIMING = pattern(r"""
+    (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath|beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
+    (?:is|are|was|be|looks like|shows|contains|depicts)(?: (?:\w+ly|most|more|almost|indeed|just))*(?= an? (?!patch|distractor|bit|little)| the \w+ $)
+    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as|suggests?|indicates?|points? to|belongs? to|consistent with
+""")
+VAGUE = pattern(
+    "vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil|container|hard|difficult|tricky|tough|scene|photo|picture|image"
+)
+REFUSAL = pattern(r"""
+    (?:can not|could not|unable to|not able to|impossible to|not possible to|no way(?: for me)? (?:to|of)|(?:decline|refuse) to|hard to|difficult to|too(?: \w+){1,8} to)(?: (?:\w+ly|be|even))*\s
+    (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure|certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
+    |(?:do not|not) know|no idea|no clue|not (?:sure|certain|identifiable|recognizable|recognisable|determinable|discernible)|unsure
+    |not(?: \w+){0,2} enough|insufficient|too little|unidentifiable|unrecogni[sz]able|indetermin\w+|undetermin\w+|indiscernible|nothing(?: \w+){0,2} (?:identifiable|recogni[sz]able)|(?<=^ )n / a
+    |(?:(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an) )|(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}? (?:is|remains|be|as)(?: \w+)?\s
+    )(?:unknown|unclear|uncertain|unidentified)(?= $| [,;:—()]| (?:what|which|whether|if|because|due|from|as|since|object|to me|given|the|i|it|there) )
+""")
+DENIED = pattern(
+    rf"(?:{AUXILIARY})(?: \w+ly)? (?:not (?:the |part of the |what )|unlikely|ruled out|wrong|incorrect|impossible)(?:\w+)?|at first(?: glance)?(?= , but| but)|(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])"
+)
+FORMER = pattern(
+    r"(?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)|(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)|tempting to (?:say|answer|call it)"
+)
+
+
+class Mention(NamedTuple):
+    category: str
+    words: str
+    cue: str  # what cancelled it, or ""
+    with_person: bool = False  # ridden or held: on offer unless a person is the target or the donor
+
+
+class Verdict(NamedTuple):
+    offered: frozenset[str]
+    with_person: frozenset[str]  # those of them that a person rides or holds
+    refusal: str  # the words of a refusal, if that is what the answer is
+    mentions: list[Mention]
+
+
+@cache
+def lexicon() -> list[Row]:
+    return [row for _, row in read_records(OBJECTS_FILE)]
+
+
+def version() -> str:
+    return f"rules:{VERSION}|lexicon:{fingerprint(lexicon())}"
+
+
+class Matcher:
+    """Knows COCO's 80 categories. Any other category of the suite has its own name and plural."""
+
+    def __init__(self, categories: Iterable[str] = ()) -> None:
+        self.phrases = Phrases[str](fillers="'s")
+        for row in lexicon():
+            category = row.get("category", "")
+            for name in (category, *row.get("names", ()), *row.get("other_things", ())):
+                self.phrases.add(name, category)
+        for category in set(categories) - {row.get("category") for row in lexicon()}:
+            self.phrases.add(prose.normalise(category), category)
+
+    def mentions(self, statement: prose.Statement, about_patch: bool) -> Iterator[Mention]:
+        """Yield a statement's mentions of categories, each with any cue against it."""
+        text, found = statement.text, list(self.phrases.find(statement.text))
+        if (
+            len(found) == 1
+            and not (text[: found[0][0].start] + text[found[0][0].end :]).strip()
+            and not statement.headings
+        ):
+            yield from (
+                Mention(name, text.strip(), "") for name in found[0][1] if name
+            )  # a bare name
+            return
+        patches = {
+            hit.start: "" if about_patch else object_roles.patch_cue(statement, *hit)
+            for hit, _ in found
+        }
+        scopes = self.scopes(statement, [at for at, cue in patches.items() if cue]) if found else []
+        named = {hit.start: names for hit, names in found}
+        for (start, end), names in found:
+            cue = patches[start] or cues.cue_at(scopes, start)
+            if object_roles.is_modifier(text, end, named.get(end + 1) == names):
+                cue = cue or f"{text[start:end]} {text[end:].split()[0]}"
+            for name in filter(None, names):
+                handled = object_roles.goes_with_person(text, cue, name, start)
+                yield Mention(name, text[start:end], "" if handled else cue, handled)
+
+    def scopes(self, statement: prose.Statement, patches: list[int]) -> list[Scope]:
+        text = statement.text
+        for heading in statement.headings:
+            if re.search(
+                " (?:not|background|context|surroundings?|nearby|location|ruled out|other objects|scene) ",
+                heading,
+            ):
+                return [Scope(0, len(text), f"{heading.strip()}:")]
+        return [
+            *cues.negated(text),
+            *cues.backward(text, DENIED),
+            *cues.forward(text, FORMER),
+            *reversed(list(object_roles.relations(text, patches))),  # the nearest first
+        ]
+
+    def read(self, answer: str, *, about_patch: bool = False) -> Verdict:
+        """Return what an answer offers. `about_patch` is for donor-check, which asks about the patch.
+
+        >>> Matcher().read("Not a hot dog. Two collies on a bench.").offered
+        frozenset({'dog'})
+        """
+        read = []
+        for number, statement in enumerate(dict.fromkeys(prose.statements(answer))):
+            mentions = list(self.mentions(statement, about_patch))
+            refusal = REFUSAL.search(statement.text)
+            standing = weight(statement, mentions, first=number == 0, refuses=bool(refusal))
+            overruled = (
+                standing == CLAIM and statement.text != " unknown "
+            )  # unsure, but it is a lamp
+            read.append((standing, mentions, refusal[0] if refusal and not overruled else ""))
+        top = max((standing for standing, *_ in read), default=0)
+        deciding = [entry for entry in read if entry[0] == top][-1 if top == CONCLUSION else 0 :]
+        offers = [m for _, mentions, _ in deciding for m in mentions if not m.cue]
+        offered = frozenset(m.category for m in offers)
+        with_person = offered - {m.category for m in offers if not m.with_person}
+        refusal_words = "" if offered else next((words for *_, words in deciding if words), "")
+        listed = [
+            m if m.cue or m.category in offered else m._replace(cue="not the conclusion")
+            for _, mentions, _ in read
+            for m in mentions
+        ]
+        return Verdict(offered, with_person, refusal_words, listed)
+
+
+def weight(
+    statement: prose.Statement, mentions: list[Mention], *, first: bool, refuses: bool
+) -> int:
+    """Return whether a statement is the answer's conclusion, a claim about the object, or a remark."""
+    text = statement.text
+    if text.endswith(": "):
+        return REMARK
+    if any(map(CONCLUDING.search, (text, *statement.headings[-1:]))) or (
+        first and text == " unknown "
+    ):
+        return CONCLUSION
+    claim = CLAIMING.search(text)
+    is_name = (
+        not cues.HAS_VERB.search(text)
+        and not statement.headings
+        and (first or text.count(" ") <= 4)
+    )
+    if any(not mention.cue for mention in mentions) or text == " unknown ":
+        return CLAIM if claim or is_name else REMARK
+    # With no category on offer, it may still claim that the object is something else: a lamp.
+    start = claim.end() if claim else 0
+    names_other = claim or (is_name and first and text.startswith((" a ", " an ")))
+    is_aside = (
+        VAGUE.search(text, start, start + 40)
+        or object_roles.PATCH_WORD.search(text)
+        or FORMER.search(text)
+    )
+    is_denied = cues.cue_at(list(cues.negated(text)), start + 1) or (
+        refuses and " but " not in text[:start]
+    )
+    return CLAIM if names_other and not is_aside and not is_denied else REMARK

@@ -1,0 +1,224 @@
+"""The sound lexicon: things, the noises that they make, and what a label asks for in those terms.
+
+A row of lexicon/sounds.jsonl is one of these (SCORING.md describes the fields):
+
+    {"thing": "dog", "is_a": ["animal"], "names": ["puppy"], "makes": ["bark", "growl"]}
+    {"noise": "bark", "words": ["woof"], "usually": ["dog"]}
+    {"labels": ["vehicle horn"], "mean": "road vehicle horn"}
+    {"ignore": ["hot dog"]}
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from console import Faults
+from prose import normalise
+from records import Row, fingerprint, read_records
+from words import Phrases, stem
+
+SOUNDS_FILE = Path(__file__).with_name("lexicon") / "sounds.jsonl"
+FIELDS = {
+    "thing": {
+        "thing": str,
+        "is_a": list,
+        "names": list,
+        "kinds": list,
+        "makes": list,
+        "homonyms": list,
+        "context": list,
+    },
+    "noise": {
+        "noise": str,
+        "is_a": list,
+        "words": list,
+        "usually": list,
+        "homonyms": list,
+        "context": list,
+        "must_be_named": bool,
+        "needs_thing": bool,
+        "device": bool,
+        "by_default": str,
+    },
+    "labels": {"labels": list, "mean": str},
+    "ignore": {"ignore": list},
+}
+# Words of a label that say nothing about which sound it is.
+MINOR_WORDS = frozenset(
+    "a an the of on in at by with and or etc sound sounds noise people ( )".split()
+)
+EMPTY_WORDS = MINOR_WORDS | frozenset(
+    """, / playing using driving calling food
+    flyby firing shooting banging running opening closing striking impact bounce bouncing
+    burbling launch lighting igniting spinning grinding shaving drying cleaning floors digging tree
+    pecking nails swords timber writing wheels snow arc beeping popping electric computer knife""".split()
+)
+
+
+class Term(NamedTuple):
+    """One meaning of a phrase."""
+
+    kind: str  # "thing" or "noise"
+    name: str
+    context: frozenset[str] = frozenset()  # a homonym counts only with one of these stems near
+
+
+class Sound(NamedTuple):
+    """What a label asks for: one of these things, making one of these noises. Either may be empty."""
+
+    things: frozenset[str]
+    noises: frozenset[str]
+    unlisted: tuple[tuple[str, ...], ...] = ()  # of a label that the lexicon lacks: content words
+
+
+class Lexicon:
+    def __init__(self, rows: list[Row]) -> None:
+        self.digest = fingerprint(rows)
+        self.phrases = Phrases[Term | None]()
+        self.labels: dict[str, str] = {}
+        self.rows: dict[tuple[str, str], Row] = {}
+        for row in rows:
+            kind = next(kind for kind in FIELDS if kind in row)
+            self.labels |= {normalise(label): row["mean"] for label in row.get("labels", ())}
+            for phrase in row.get("ignore", ()):
+                self.phrases.add(normalise(phrase), None, verb=True)
+            if kind in ("thing", "noise"):
+                self.add(kind, row)
+        self.kinds = cache(self.find_kinds)
+        self.makes = cache(self.find_makes)
+        self.sound = cache(self.read_label)
+
+    def add(self, kind: str, row: Row) -> None:
+        """Add a thing or a noise. A second row with the same name extends the first."""
+        known = self.rows.setdefault((kind, row[kind]), {})
+        for name in row.get("kinds", ()):
+            self.add("thing", {"thing": name, "is_a": [row[kind]]})
+        known |= {
+            key: known.get(key, []) + v if isinstance(v, list) else v for key, v in row.items()
+        }
+        for phrase in (row[kind], *row.get("names", ()), *row.get("words", ())):
+            self.phrases.add(normalise(phrase), Term(kind, row[kind]), verb=kind == "noise")
+        context = frozenset(stem(word) for word in row.get("context", ()))
+        for phrase in row.get("homonyms", ()):
+            self.phrases.add(
+                normalise(phrase), Term(kind, row[kind], context), verb=kind == "noise"
+            )
+
+    def find_kinds(self, kind: str, name: str) -> frozenset[str]:
+        """Return a name and everything that it is a kind of."""
+        found, waiting = set(), [name]
+        while waiting:
+            found.add(latest := waiting.pop())
+            waiting += set(self.rows.get((kind, latest), {}).get("is_a", ())) - found
+        return frozenset(found)
+
+    def find_makes(self, thing: str) -> frozenset[str]:
+        """Return a thing's noises, with those that it inherits."""
+        rows = (self.rows.get(("thing", name), {}) for name in self.kinds("thing", thing))
+        return frozenset(noise for row in rows for noise in row.get("makes", ()))
+
+    def noise(self, name: str) -> Row:
+        return self.rows["noise", name]
+
+    def narrowest(self, kind: str, names: set[str]) -> frozenset[str]:
+        """Return the names of which no other is a kind: "guitar" of "instrument / guitar"."""
+        return frozenset(
+            a for a in names if not any(a != b and a in self.kinds(kind, b) for b in names)
+        )
+
+    def read_label(self, label: str) -> Sound:
+        """Return what a label asks for, read with the same phrases as a description."""
+        text = normalise(self.labels.get(normalise(label), label))
+        things, noises, rest = set[str](), set[str](), text
+        for hit, terms in self.phrases.find(text):
+            made = {noise for thing in things for noise in self.makes(thing)}
+            listed = [term for term in terms if term and not term.context]
+            if listed:
+                exact = [t for t in listed if t.name == text[hit.start : hit.end]]
+                term = next(
+                    (t for t in listed if t.kind == "noise" and t.name in made),
+                    (exact or listed)[0],
+                )
+                (things if term.kind == "thing" else noises).add(term.name)
+                rest = rest[: hit.start] + " " * (hit.end - hit.start) + rest[hit.end :]
+        if len(things) > 1:  # the music of "flute music", or the person of "person playing flute"
+            things -= {"music", "person"}
+        sound = Sound(self.narrowest("thing", things), self.narrowest("noise", noises))
+        if sound.things:
+            made = {noise for thing in sound.things for noise in self.makes(thing)}
+            sound = sound._replace(noises=sound.noises & made)
+        if (things or noises) and set(rest.split()).issubset(EMPTY_WORDS):
+            return sound
+        return sound._replace(
+            unlisted=tuple(filter(None, map(content_words, re.split("[,/]", text))))
+        )
+
+    def related(self, one: str, other: str) -> bool:
+        """Return whether two labels are the same sound, one a kind of the other, or siblings."""
+        families = []
+        for sound in map(self.sound, (one, other)):
+            makers = sound.things or {
+                thing
+                for noise in sound.noises
+                for thing in self.noise(noise).get("usually", [noise])
+            }
+            kinds = {name for thing in makers for name in self.kinds("thing", thing)}
+            families.append(
+                kinds - {"animal"} | {stem(word) for words in sound.unlisted for word in words}
+            )
+        return not families[0].isdisjoint(families[1])
+
+
+def content_words(name: str) -> tuple[str, ...]:
+    """Return the words that must all be said for an unlisted name: its nouns, or else its verbs.
+
+    >>> content_words("playing a toy kazoo"), content_words("people ululating")
+    (('toy', 'kazoo'), ('ululating',))
+    """
+    words = tuple(word for word in name.split() if word not in MINOR_WORDS) or tuple(name.split())
+    return tuple(word for word in words if not word.endswith("ing")) or words
+
+
+def read_rows(path: Path, known: list[Row]) -> list[Row]:
+    """Return a lexicon file's rows, refusing unknown fields and links that lead nowhere."""
+    faults, rows = Faults(path), []
+    for line, row in read_records(path):
+        fields = next((FIELDS[kind] for kind in FIELDS if kind in row), {})
+        lists = [item for value in row.values() if isinstance(value, list) for item in value]
+        typed = fields and all(type(value) is fields.get(key) for key, value in row.items())
+        if (
+            typed
+            and all(isinstance(item, str) for item in lists)
+            and ("labels" in row) == ("mean" in row)
+        ):
+            rows.append((line, row))
+        else:
+            faults.add(line, "not a thing, noise, labels or ignore row with only its own fields.")
+    names = {
+        (kind, row[kind])
+        for row in [*known, *(row for _, row in rows)]
+        for kind in ("thing", "noise")
+        if kind in row
+    }
+    for line, row in rows:
+        links = [("thing" if "thing" in row else "noise", name) for name in row.get("is_a", ())]
+        links += [("noise", name) for name in row.get("makes", ())]
+        links += [("thing", name) for name in row.get("usually", ())]
+        links += [("noise", row["by_default"])] if "by_default" in row else []
+        for kind, name in (link for link in links if link not in names):
+            faults.add(line, f"there is no {kind} called {name!r}.")
+    faults.check(
+        'A row looks like {"thing": "kazoo", "is_a": ["musical instrument"], "names": ["mirliton"]}.'
+    )
+    return [row for _, row in rows]
+
+
+@cache
+def load(extra: Sequence[Path] = ()) -> Lexicon:
+    """Return the built-in lexicon, extended by a tuple of the user's files."""
+    rows: list[Row] = []
+    for path in (SOUNDS_FILE, *extra):
+        rows += read_rows(path, rows)
+    return Lexicon(rows)
