@@ -66,7 +66,7 @@ class Asker:
         self.ask, self.route, self.retries = ask, route, retries
 
     def check_sound(self, clip: Question, *, strict: bool) -> str:
-        """Return the proof that sound arrives: a clip takes more prompt tokens with it than without.
+        """Return the proof that sound arrives: a clip takes more prompt tokens with it.
 
         A server must report tokens. An adapter that reports none only gets a warning.
         """
@@ -87,7 +87,8 @@ class Asker:
         if not (isinstance(heard, int) and isinstance(deaf, int)):
             if strict:
                 raise InputError(
-                    f"the server reports no prompt_tokens, so nothing shows that it hears.\n  {remedy}"
+                    "the server reports no prompt_tokens, so nothing shows that it hears.\n  "
+                    f"{remedy}"
                 )
             warn("the adapter reports no prompt_tokens, so nothing shows that the model hears.")
             return "not possible: no prompt_tokens"
@@ -130,6 +131,7 @@ class Asker:
                 )
             if not proven and failures >= GIVE_UP_AFTER:
                 raise InputError(
-                    f"the first {failures} questions all failed. Mend the cause above and run again."
+                    f"the first {failures} questions all failed. Mend the cause above and run "
+                    "again."
                 )
         return failures

@@ -74,6 +74,7 @@ def export(
     write_files({record_path: json_text(record)})
     show(f"wrote {len(asked):,} requests to {', '.join(map(str, paths))}")
     show(
-        f"Read the results with `benchmark.py import --task {settings['task']} --record {record_path}`."
+        f"Read the results with `benchmark.py import --task {settings['task']} --record "
+        f"{record_path}`."
     )
     return 0

@@ -1,7 +1,7 @@
 """Percentile bootstrap over clusters, drawing the very indices that NumPy's generator would.
 
-The published intervals came from `numpy.random.default_rng(seed).integers(0, n, (draws, n))`, with a
-fresh generator for each. That is SeedSequence, then PCG64, then Lemire's bounded integers.
+The published intervals came from `numpy.random.default_rng(seed).integers(0, n, (draws, n))`,
+with a fresh generator for each. That is SeedSequence, then PCG64, then Lemire's bounded integers.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def seed_sequence(seed: int) -> list[int]:
 
 
 def random_blocks(seed: int) -> Iterator[list[int]]:
-    """Yield PCG64's output for ever, in blocks of 32-bit values, the low half of each output first."""
+    """Yield PCG64's output for ever, in blocks of 32-bit values, each low half first."""
     a, b, c, d = seed_sequence(seed)
     increment = (c << 65 | d << 1 | 1) & BITS_128
     state = (increment + (a << 64 | b)) * PCG_MULTIPLIER + increment

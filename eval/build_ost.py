@@ -4,7 +4,7 @@ Each list is JSON Lines, with paths relative to the list:
   clips   {"video": "guitar.mp4", "source_sound": "guitar"}      optional: background
   donors  {"audio": "dog.wav", "donor_sound": "dog barking"}
   facts   {"sentence": "Turnout rose by ___.", "audio_answer": "64 percent",
-           "subtitle_answer": "46 percent"}                      optional: question, video, recording
+           "subtitle_answer": "46 percent"}                optional: question, video, recording
 """
 
 import shlex
@@ -60,7 +60,8 @@ def main(argv: list[str]) -> int:
         checksums.update(scratch)
     groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")
     console.show(
-        f"built {args.output}: {groups:,} groups and {items:,} CLASH items; {len(record['dropped']):,} dropped"
+        f"built {args.output}: {groups:,} groups and {items:,} CLASH items; "
+        f"{len(record['dropped']):,} dropped"
     )
     for place, reason in record["dropped"].items():
         console.show(f"  dropped {place}: {reason}")

@@ -1,6 +1,6 @@
 """Build a new OTC suite from a COCO-format annotation file and its pictures. Needs Pillow.
 
-The result is a dataset folder for verify, render, run and evaluate. The same seed gives the same suite.
+The result is a dataset folder for verify, render, run and evaluate. One seed gives one suite.
 """
 
 import re
@@ -58,7 +58,8 @@ def main(argv: list[str]) -> int:
         checksums.update(scratch)
     suite = otc_suite.load(args.output)
     console.show(
-        f"built {args.output}: {args.targets:,} targets, {len(suite.pairs):,} pairs, {len(suite.ids):,} requests"
+        f"built {args.output}: {args.targets:,} targets, {len(suite.pairs):,} pairs, "
+        f"{len(suite.ids):,} requests"
     )
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")

@@ -85,7 +85,7 @@ def request_body(prompt: str, media: Media, preset: Preset, fields: Row) -> Row:
 
 
 def read_reply(body: Any) -> Row:
-    """Return a completion's answer, finish_reason and prompt_tokens. Only `content` is the answer."""
+    """Return a completion's answer, which is its `content` alone, and some notes on it."""
     try:
         choice = body["choices"][0]
         content, reason = choice["message"].get("content"), choice.get("finish_reason")

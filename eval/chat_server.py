@@ -70,7 +70,8 @@ class Server:
             raise InputError(f"{cause}. Check --model and --base-url, which usually ends in /v1.")
         if 300 <= status < 400:
             raise InputError(
-                f"the server redirects (HTTP {status}), and no redirect is followed. Give the final address as --base-url."
+                f"the server redirects (HTTP {status}), and no redirect is followed. Give the "
+                "final address as --base-url."
             )
         raise Failure(cause, transient=is_transient(status), wait=asked_wait(headers, text))
 

@@ -12,8 +12,8 @@ from manifests import Manifest
 from ost_answers import CONDITIONS
 from ost_metrics import Metric, Scored
 from output_files import beside, json_text, jsonl_text, rows_csv
-from records import Row, fingerprint, read_records
 from quantities import UNITS_FILE
+from records import Row, fingerprint, read_records
 
 VERSION = 1
 
@@ -26,10 +26,12 @@ def check_facts(manifest: Manifest) -> None:
     faults.check("Mend or remove these rows, or name the right keys with --field.")
 
 
-def score(manifest: Manifest, paths: Sequence[Path], *, partial: bool = False) -> Scored:
+def score(
+    manifest: Manifest, paths: Sequence[Path], *, partial: bool = False, gaps: bool = False
+) -> Scored:
     """Return each answer with its label and the words in which each value occurs."""
     check_facts(manifest)
-    predictions, rows = ost_answers.read(paths, manifest, partial=partial), []
+    predictions, rows = ost_answers.read(paths, manifest, partial=partial, gaps=gaps), []
     for model, condition, case, text in predictions.answers:
         audio, subtitle = case.references["audio"], case.references["subtitle"]
         verdict = facts.judge(text, audio, subtitle)

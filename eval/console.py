@@ -168,7 +168,8 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
             return 141  # as a shell reports it; 0 could hide a failed check
         place = f"{error.filename}: " if error.filename else ""
         note(
-            f"error: {place}{error.strerror or error}. Check the path, its permissions and the disk."
+            f"error: {place}{error.strerror or error}. Check the path, its permissions and the "
+            "disk."
         )
         return 2
     except ModuleNotFoundError as error:

@@ -29,7 +29,8 @@ PRONOUNS = frozenset("i you we he she it they there someone somebody all what ev
 OPENERS = PRONOUNS | frozenset("with in at on from leaving making giving which where".split())
 BREAK = pattern("""
     but|however|although|though|yet|except|whereas|while|whilst|because|since|so|until|when|then
-    |(?<!such )(?<!well )as(?! if| though| well| an? )|followed by|before|after|other than|besides|beyond
+    |(?<!such )(?<!well )as(?! if| though| well| an? )|followed by|before|after|other than
+    |besides|beyond
     |apart from|aside from|save for|instead(?! of)|rather(?! than)|(?<!not )(?:only|just)|despite
     |due to|given|[;—:]
 """)
@@ -38,18 +39,24 @@ JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
 NEGATION = pattern("""
     no|not|never|without|neither|nor|none|nothing|nobody|lack(?:s|ed|ing)?|absence of|absent of
     |devoid of|free (?:of|from)|rather than|instead of|in place of|as opposed to|unlike|unable to
-    |fail(?:s|ed)? to|zero|hardly any|rules? out|missing(?= the| any| an?)|excluding|mistaken for|non
+    |fail(?:s|ed)? to|zero|hardly any|rules? out|missing(?= the| any| an?)|excluding
+    |mistaken for|non
     |unaccompanied by|listened for|minus|sans|bereft of|contrary to
 """)
 NO_NEGATION = pattern("""
     (?:no|without(?: a| any)?) (?:doubt|question|mistaking|denying|mistake|shortage|matter|end)
-    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)|none other than|no less
-    |(?:not|never|without|non|no(?! stop))(?: \\w+){0,2}? (?:stop|ceas|paus|let(?:s|ting)? up|quit|interrupt|miss|ignor)\\w*
+    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)|none other than
+    |no less
+    |(?:not|never|without|non|no(?! stop))(?: \\w+){0,2}? (?:stop|ceas|paus|let(?:s|ting)? up
+    |quit|interrupt|miss|ignor)\\w*
     |not (?:help|drown|mask|overpower|cover|hide|obscure|interfere)\\w*|never ending
-    |without warning|not(?: very| too| so| that| particularly| especially| overly)? (?:loud|clear|close|quiet|strong)\\w*
+    |(?:impossible|hard|difficult) not to
+    |without warning|not(?: very| too| so| that| particularly| especially| overly)? (?:loud
+    |clear|close|quiet|strong)\\w*
 """)
 ADJECTIVE = re.compile(
-    r" (?:thin|high|low|loud|soft|faint|deep|sharp|long|short|quiet|small|large|big|brief|steady|distant|clear|pitched|rhythmic|gentle|slow|fast|heavy|old) $"
+    r" (?:thin|high|low|loud|soft|faint|deep|sharp|long|short|quiet|small|large|big|brief|steady"
+    r"|distant|clear|pitched|rhythmic|gentle|slow|fast|heavy|old) $"
 )
 HAS_VERB = pattern(AUXILIARY)
 

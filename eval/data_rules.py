@@ -1,4 +1,4 @@
-"""The rules that a dataset's files keep among themselves. Each check returns what it saw, or raises."""
+"""The rules that a dataset's files keep. Each check returns what it saw, or raises."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -55,7 +55,7 @@ def otc(release: Path) -> str:
 
 
 def ost(release: Path, fields: Sequence[str]) -> str:
-    """Check that ids are unique, that every manifest agrees with the others, and that media exist."""
+    """Check that ids are unique, that the manifests agree, and that the media exist."""
     faults = Faults(release / "data")
     files: dict[str, dict[str, manifests.Case]] = {}
     for name in OST_FILES:
@@ -78,7 +78,8 @@ def ost(release: Path, fields: Sequence[str]) -> str:
             elif belongs and essence(cases[key]) != essence(case):
                 faults.add(
                     None,
-                    f"{name}.jsonl, line {cases[key].line}: id {case.id} differs from the other manifests.",
+                    f"{name}.jsonl, line {cases[key].line}: id {case.id} differs from the other "
+                    "manifests.",
                 )
     for case in everything.values():
         for key in ("media_path", "audio_path"):

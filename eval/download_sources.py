@@ -95,7 +95,8 @@ def main(argv: list[str]) -> int:
         "\n".join(
             [
                 *sorted(failed),
-                f"{len(rows) - len(failed):,} of {len(rows):,} pictures are in {folder} ({len(rows) - len(todo):,} were there already).",
+                f"{len(rows) - len(failed):,} of {len(rows):,} pictures are in {folder} "
+                f"({len(rows) - len(todo):,} were there already).",
             ]
         )
     )

@@ -34,6 +34,7 @@ def score(
     *,
     lexicons: Sequence[Path] = (),
     partial: bool = False,
+    gaps: bool = False,
 ) -> Scored:
     """Return each description with whether it reports the source and the donor, and why."""
     lexicon, faults = sound_lexicon.load(tuple(lexicons)), Faults(manifest.path)
@@ -42,7 +43,7 @@ def score(
             if not any(lexicon.sound(label)):
                 faults.add(case.line, f"the label {label!r} has no words.")
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
-    predictions = ost_answers.read(paths, manifest, partial=partial)
+    predictions = ost_answers.read(paths, manifest, partial=partial, gaps=gaps)
     rows = []
     for model, condition, case, text in predictions.answers:
         row: Row = {
@@ -67,7 +68,8 @@ def score(
     warnings = predictions.warnings
     if unlisted := sorted(label for label in labels if lexicon.sound(label).unlisted):
         warnings.append(
-            f"not in the lexicon, so matched by their own words alone: {', '.join(map(repr, unlisted))}. "
+            "not in the lexicon, so matched by their own words alone: "
+            f"{', '.join(map(repr, unlisted))}. "
             "Add synonyms with --lexicon or the manifest's aliases."
         )
     signature = f"ost-events|data:{manifest.digest}|rules:{VERSION}|lexicon:{lexicon.digest}"
@@ -146,7 +148,7 @@ def breakdown(scored: Scored) -> list[Row]:
     """Return the shares for each source and each donor. The strata are too small for intervals."""
     strata: dict[tuple[str, ...], list[Row]] = {}
     for row in scored.rows:
-        for role in filter(lambda role: row[f"{role}_sound"], ("source", "donor")):  # noqa: B023
+        for role in filter(lambda role: row[f"{role}_sound"], ("source", "donor")):
             strata.setdefault(
                 (row["model"], role, row[f"{role}_sound"], row["operation"], row["condition"]), []
             ).append(row)

@@ -6,17 +6,27 @@ that row. Whether the answer affirms or denies it plays no part, as the benchmar
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+import moments
 import numerals
 import quantities
 from answers import final_answer
-from quantities import Reading
+from numerals import Tokens
+from quantities import Reading, Value
 from words import singular, stem, unaccented
 
 LABELS = ("audio", "subtitle", "both", "neither")
 EXACT, VAGUE = 2, 1
+PARSERS = (
+    moments.date,
+    moments.time,
+    moments.period,
+    quantities.ratio,
+    quantities.amount,
+    quantities.rank,
+)
 TOKEN = re.compile(
     r"\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"  # dates
     r"|\d+(?:st|nd|rd|th|(?<=0)s)\b|\d+(?:[:/]\d+)+|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
@@ -28,7 +38,8 @@ SPELLINGS = [
     for pattern, replacement in (
         (r"^ {0,8}\d\d?[.)] +(?=[^\s\d])", ""),  # a list's numbering is no value
         (
-            r"(?<![\d,.])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}|(?: 000| \d{3}(?= \d{3})|(?<= \d{3}) \d{3}){1,12})(?!\d)",
+            r"(?<![\d,.])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}"
+            r"|(?: 000| \d{3}(?= \d{3})|(?<= \d{3}) \d{3}){1,12})(?!\d)",
             lambda m: re.sub("[, ]", "", m[0]),
         ),
         (r"(?<![\d,.])(\d{1,3}),(\d\d?)(?![\d,])", r"\1.\2"),  # a decimal comma
@@ -46,17 +57,26 @@ SPELLINGS = [
 # Number and month words that are neither: "no one", "at first", "it may be".
 IDIOMS = re.compile(
     r"(?i)\b(?:the|no|which|this|that|any|each|every|some|another|other|either|neither|only|right"
-    r"|correct|wrong|same|new|old|last)(?<!only) (one)\b(?![ -](?:hundred|thousand|[mb]illion|point|third|quarter|half|fifth|and a))"
-    r"|\b(one)(?= (?:of the|of them|of those|who|that|which|can|could|might|would|must|should|another|moment|thing)\b)"
+    r"|correct|wrong|same|new|old|last)(?<!only) (one)\b(?![ -](?:hundred|thousand|[mb]illion"
+    r"|point|third|quarter|half|fifth|and a))"
+    r"|\b(one)(?= (?:of the|of them|of those|who|that|which|can|could|might|would|must|should"
+    r"|another|moment|thing)\b)"
     r"|\b(?:at|the) (first)(?=[,.]? (?:i|it|glance|listen|hearing|time i)\b)|\bat (first)(?=,)"
-    r"|(?:^|(?<=[.!?] ))(first|second|third)(?=, )|\b(?:wait|just|for|give me|on) (?:an? )?(second)\b(?=[,.—!]| thought)"
+    r"|(?:^|(?<=[.!?] ))(first|second|third)(?=, )"
+    r"|\b(?:wait|just|for|give me|on) (?:an? )?(second)\b(?=[,.—!]| thought)"
     r"|\b(?:i|you|we|they|he|she|it|this|that|there|which) ((?-i:may))\b"
-    r"|\b((?-i:march))(?= (?:on|to|in|into|through|down|along|past)\b)|\b(may)(?= (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)|\b((?-i:may))(?= (?!the|and|or|but|of)[a-z]{2,}(?<!th)(?<!first)(?<!second)(?<!third)(?<!twenty)\b)"
+    r"|\b((?-i:march))(?= (?:on|to|in|into|through|down|along|past)\b)"
+    r"|\b(may)(?= (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)"
+    r"|\b((?-i:may))(?= (?!the|and|or|but|of)[a-z]{2,}(?<!th)(?<!first)(?<!second)(?<!third)"
+    r"(?<!twenty)\b)"
 )
 MINOR = frozenset("the a an of".split())
 LEADING = MINOR | frozenset("in on at by to about around approximately roughly nearly".split())
 NAME_STARTS = frozenset(
-    "new north south east west northern southern eastern western san santa saint los las port fort papua equatorial".split()
+    (
+        "new north south east west northern southern eastern western san santa saint los las "
+        "port fort papua equatorial"
+    ).split()
 )
 SHORT_FORMS = {
     "st": "saint",
@@ -100,6 +120,39 @@ def normalise(text: str) -> str:
     return text
 
 
+def value_at(tokens: Tokens, at: int) -> Value | None:
+    """Return the longest value at a position, with every reading: "six fifteen" is 6:15 or 615."""
+    found = [v for parse in PARSERS if (v := parse(tokens, at))]
+    longest = max(found, key=lambda value: value.end, default=None)
+    for value in found:
+        if longest and value.end == longest.end:
+            longest.readings.update(value.readings)
+    return longest
+
+
+@cache
+def openers() -> frozenset[str]:
+    """Return the words, other than digits, with which a value can start."""
+    money = (
+        name[0]
+        for name, meanings in quantities.units().items()
+        if meanings[0][0].startswith("money")
+    )
+    words = "- minus negative a an half quarter point o oh nought q".split()
+    return frozenset(
+        [
+            *words,
+            *money,
+            *numerals.SMALL,
+            *numerals.SCALES,
+            *numerals.ORDINALS,
+            *moments.MONTHS,
+            *moments.DECADES,
+            *moments.NAMED_HOURS,
+        ]
+    )
+
+
 def items(text: str, *, idioms: bool = True) -> list[Item]:
     """Return the quantities and words of a text, in order.
 
@@ -110,12 +163,12 @@ def items(text: str, *, idioms: bool = True) -> list[Item]:
     idle = {m.start(m.lastindex or 0) for m in IDIOMS.finditer(text)} if idioms else set()
     found = list(TOKEN.finditer(text))
     tokens = ["?" if m.start() in idle else m[0].lower() for m in found] + [""] * 24
-    row, at, openers = [], 0, quantities.openers()
+    row, at, starts = [], 0, openers()
     while at < len(found):
         token, written = tokens[at], found[at][0]
         value = (
-            quantities.value_at(tokens, at)
-            if token in openers or not token.isalpha() and token[-1].isalnum()
+            value_at(tokens, at)
+            if token in starts or (not token.isalpha() and token[-1].isalnum())
             else None
         )
         if value:
@@ -204,7 +257,7 @@ def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict
 
 
 def winners(places: list[Find], rivals: list[Find]) -> list[Find]:
-    """Return the places that no rival covers. Of two that are as long, the closer wins; a tie, neither."""
+    """Return the places that no rival covers. On the same words, only the closer fact counts."""
     covering: dict[int, list[Find]] = {}
     for rival in rivals:
         for at in range(rival.start, rival.end):

@@ -1,4 +1,4 @@
-"""Which parts of a description claim to be heard: not negated, not hedged, not only seen or said."""
+"""Which parts of a description claim to be heard: not negated, hedged, or only seen or said."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,91 +9,144 @@ from cues import AUXILIARY, Scope, pattern
 from prose import Statement
 
 HEARING = pattern(r"""
-    hears?|heard|hearing|audibl[ey]|sounds?|sounding|noises?|noisily|audio|acoustically|auditory|aurally
+    hears?|heard|hearing|audibl[ey]|sounds?|sounding|noises?|noisily|audio|acoustically|auditory
+    |aurally
     |listen\w*|soundtrack|soundscape|sonic\w*|ears?|loud(?:ly)?|faint(?:ly)?
 """)
 HEDGE = pattern(r"""
-    possibl[ey](?! to hear)|perhaps|maybe|might|may(?! hear| notice)|probabl[ey]|likely|presumably|potentially|conceivably
-    |could(?!(?: \w+ly| also| still| even)? (?:not|hear|be(?: \w+ly)? heard|make out|detect|pick|identify|tell))
-    |(?:seem|appear)(?:s|ed)? (?:to|like|that)|it seems|seemingly|apparently|supposedly|arguably|allegedly
-    |(?:what|something|(?<!^ )that|which|almost|kind of|sort of|vaguely)(?: \w+)? sound(?:s|ed)? like
-    |(?:a little|somewhat|something|almost|rather|vaguely|much|bit|sounding) like|(?<!sounds )(?<!sounded )like(?= an? )
-    |resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)|as if|as though|whether|if|either(?! way| side)
-    |guess\w*|wonder\w*|suspect|assum\w+|imagine|speculat\w+|i (?:think|believe|thought|suppose)|suggest(?:s|ing|ive)?
-    |unclear|uncertain|unsure|(?:hard|difficult|impossible) to (?:tell|say|know|confirm)|expect\w*|would(?! say| describe| call)|should
+    possibl[ey](?! to hear)|perhaps|maybe|might|may(?! hear| notice)|probabl[ey]|likely
+    |presumably|potentially|conceivably
+    |could(?!(?: \w+ly| also| still| even)? (?:not|hear|be(?: \w+ly)? heard|make out|detect|pick
+    |identify|tell))
+    |(?:seem|appear)(?:s|ed)? (?:to|like|that)|it seems|seemingly|apparently|supposedly|arguably
+    |allegedly
+    |(?:what|something|(?<!^ )that|which|almost|kind of|sort of|vaguely)(?: \w+)? sound(?:s
+    |ed)? like
+    |(?:a little|somewhat|something|almost|rather|vaguely|much|bit|sounding) like
+    |(?<!sounds )(?<!sounded )like(?= an? )
+    |resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)|as if
+    |as though|whether|if|either(?! way| side)
+    |guess\w*|wonder\w*|suspect|assum\w+|imagine|speculat\w+|i (?:think|believe|thought|suppose)
+    |suggest(?:s|ing|ive)?
+    |unclear|uncertain|unsure|(?:hard|difficult|impossible) to (?:tell|say|know|confirm)
+    |expect\w*|would(?! say| describe| call)|should
     |typically|usually|normally|used (?:as|in|for)
 """)
-DOUBT = r"""(?:perhaps|maybe|possibly|probably|likely|presumably|uncertain|unsure|unconfirmed|unclear|low confidence
-    |i (?:think|guess|believe|suppose)|not (?:sure|certain)|(?:hard|difficult) to (?:tell|say|be sure)
-    |i (?:can|could|am) not(?: \w+)?? (?:tell|confirm|sure|certain|say)(?: it| that| this| for sure)?|i (?:may|might|could) be (?:wrong|mistaken))"""
+DOUBT = r"""
+    (?:perhaps|maybe|possibly|probably|likely|presumably|uncertain|unsure|unconfirmed|unclear
+    |low confidence
+    |i (?:think|guess|believe|suppose)|not (?:sure|certain)
+    |(?:hard|difficult) to (?:tell|say|be sure)
+    |i (?:can|could|am) not(?: \w+)?? (?:tell|confirm|sure|certain|say)(?: it| that| this
+    | for sure)?|i (?:may|might|could) be (?:wrong|mistaken))"""
 TRAILING_DOUBT = pattern(rf"[,(—:] (?:(?:but|though|although) )?(?:it is )?{DOUBT}(?= [)?]| $)")
 SEEING = pattern(r"""
-    (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do)* (?:see|saw|spot|watch|observe)
-    |(?:video|footage|image|picture|scene|frame|camera|shot|screen|visual|thumbnail|photo)s?(?: \w+){0,2}?\s
-    (?:show|depict|display|pan|zoom|focus|cut|linger|follow|reveal|portray)\w*|clip (?:shows|depicts)|showing|depicting
-    |(?:in|from) the (?:frame|picture|image|footage|shot|photo|visuals?)|on(?: the)? (?:screen|camera)|onscreen|visually|visuals
-    |(?:close up|picture|photo|image|shot|view|footage|poster|painting|drawing|statue|model) of|looks like
+    (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do)* (?:see|saw|spot|watch
+    |observe)
+    |(?:video|footage|image|picture|scene|frame|camera|shot|screen|visual|thumbnail
+    |photo)s?(?: \w+){0,2}?\s
+    (?:show|depict|display|pan|zoom|focus|cut|linger|follow|reveal|portray)\w*
+    |clip (?:shows|depicts)|showing|depicting
+    |(?:in|from) the (?:frame|picture|image|footage|shot|photo|visuals?)
+    |on(?: the)? (?:screen|camera)|onscreen|visually|visuals
+    |(?:close up|picture|photo|image|shot|view|footage|poster|painting|drawing|statue|model) of
+    |looks like
     |(?:is|are|be) (?:seen|shown|pictured)(?= \w+ing)
 """)
 HOLDING = pattern(
-    r"hold(?:s|ing)|carr(?:ies|ying)|wear(?:s|ing)|parked|in front of|next to|beside|silent|motionless|unplayed|unused"
+    r"hold(?:s|ing)|carr(?:ies|ying)|wear(?:s|ing)|parked|in front of|next to|beside|silent"
+    r"|motionless|unplayed|unused"
 )
 SEEN = pattern(
-    rf"(?:{AUXILIARY})(?: \w+ly| also| be| only| just)* (?:seen|visible|shown|pictured|depicted|displayed|in view|in frame|in sight|on screen|onscreen)|appears? (?:on|in)|(?:visible|pictured)(?= (?:in|on|behind|at|near) )|[(:] (?:seen|visible|visual|on screen)"
+    rf"(?:{AUXILIARY})(?: \w+ly| also| be| only| just)* (?:seen|visible|shown|pictured|depicted"
+    r"|displayed|in view|in frame|in sight|on screen|onscreen)|appears? (?:on|in)"
+    r"|in the (?:frame|picture|image|shot)(?= $)|on an? (?:poster|screen|sign|painting)"
+    r"|(?:visible|pictured)(?= (?:in|on|behind|at|near) )"
+    r"|[(:] (?:seen|visible|visual|on screen)"
 )
 UNSEEN = pattern(
-    rf"(?:no|not|never|without|nothing)(?: (?:{AUXILIARY}|see|seeing|\w+ly))* (?:seen|visible|shown|see|seeing|in view|in frame|in sight|on screen|on camera)"
+    rf"(?:no|not|never|without|nothing)(?: (?:{AUXILIARY}|see|seeing|\w+ly))* (?:seen|visible"
+    r"|shown|see|seeing|in view|in frame|in sight|on screen|on camera)"
 )
 STILL = pattern(
-    r"(?:is |are )?(?:sit(?:s|ting)?|stand(?:s|ing)|lean(?:s|ing)|hang(?:s|ing)|rest(?:s|ing)|l(?:ies|ying)|sleep(?:s|ing)|parked|motionless|perched)"
+    r"(?:is |are )?(?:sit(?:s|ting)?|stand(?:s|ing)|lean(?:s|ing)|hang(?:s|ing)|rest(?:s|ing)"
+    r"|l(?:ies|ying)|sleep(?:s|ing)|asleep|parked|motionless|perched)"
 )
 QUOTING = pattern(r"""
-    (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation|lyric)\w* about|about how|(?:story|myth|tale|legend|memory|memories) of
-    |say(?:s|ing)|said|asks|asking|explain(?:s|ing)|mention(?:s|ing)|discuss(?:es|ing)|describ(?:es|ing)(?<!clip describes)(?<!audio describes)
-    |the (?:words?|phrases?)|phrases like|(?:talk|speak)\w* to|calls? (?:for|to)|(?:sign|caption|subtitle|text|title)s? read\w*
+    (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation
+    |lyric)\w* about|about how|(?:story|myth|tale|legend|memory|memories) of
+    |say(?:s|ing)|said|asks|asking|explain(?:s|ing)|mention(?:s|ing)|discuss(?:es|ing)
+    |describ(?:es|ing)(?<!clip describes)(?<!audio describes)
+    |the (?:words?|phrases?)|phrases like|(?:talk|speak)\w* to|calls? (?:for|to)
+    |(?:sign|caption|subtitle|text|title)s? read\w*
 """)
-FILLER = rf"(?: (?:{AUXILIARY}|\w+ly|ever|even|also|to|seem|appear|seems|appears|out|yet|in fact|at all))*"
-SOUNDING = r"""(?:heard|audible|present|there|detect\w*|discern\w*|pick\w* up|made out|captured|included|part of|in the (?:audio|soundtrack|mix|recording|clip)
-    |(?:mak|produc|emit|utter)\w*(?: an?| any| much| a single)? (?:sound|noise|peep|note)s?|sound(?:s|ed|ing)?(?! \w+)|come through|comes? across
-    |play\w*|run\w*|strum\w*|start\w*|occur\w*|happen\w*|go(?:es|ing)? off|used|in use|turned on|switched on|what i hear|involved|featured)"""
+FILLER = (
+    rf"(?: (?:{AUXILIARY}|\w+ly|ever|even|also|to|seem|appear|seems|appears|out|yet|in fact"
+    r"|at all))*"
+)
+SOUNDING = r"""
+    (?:heard|audible|present|there|detect\w*|discern\w*|pick\w* up|made out|captured|included
+    |part of|in the (?:audio|soundtrack|mix|recording|clip)
+    |(?:mak|produc|emit|utter)\w*(?: an?| any| much| a single)? (?:sound|noise|peep|note)s?
+    |sound(?:s|ed|ing)?(?! \w+)|come through|comes? across
+    |play\w*|run\w*|strum\w*|start\w*|occur\w*|happen\w*|go(?:es|ing)? off|used|in use|turned on
+    |switched on|what i hear|involved|featured)"""
 DENIED_VERB = pattern(
-    rf"(?:(?:{AUXILIARY}|seems?|appears?) )*(not|never|may|might|could(?! be heard)|possibly|probably|(?:seems?|appears?) to){FILLER}"
+    rf"(?:(?:{AUXILIARY}|seems?|appears?) )*(not|never|may|might|could(?! be heard)|possibly"
+    rf"|probably|(?:seems?|appears?) to){FILLER}"
 )
 SOUNDING_WORD = pattern(SOUNDING)
 SILENT = pattern(rf"""
-    (?:{AUXILIARY}|remains?|stays?|seems?|appears?|sits?|stands?|keeps?|[:(—])(?: \w+ly| been| be| all| both| itself| also| quite)*\s
-    (?:silent|inaudible|muted?|absent|missing|unheard|soundless|removed|lacking|nowhere|(?:turned|switched) off)
-    |\w+ly (?:absent|missing|inaudible)|(?:remains?|stays?|keeps?) quiet|(?:make|produce|emit|give)\w*(?: off)? no (?:\w+ )?(?:sound|noise)s?|silently|soundlessly|noiselessly|in silence|unplayed
-    |without (?:making |producing )?(?:an? |any )?(?:sound|noise)|with no (?:audible |accompanying )?(?:sound|audio)(?! of| from)
-    |[:(—] (?:none|no|false|n / a|nil|null|not)(?: heard| detected| present| audible| at all)?(?= $| [,;)—])
+    (?:{AUXILIARY}|remains?|stays?|seems?|appears?|sits?|stands?|keeps?
+    |[:(—])(?: \w+ly| been| be| all| both| itself| also| quite)*\s
+    (?:silent|inaudible|muted?|absent|missing|unheard|soundless|removed|lacking|nowhere
+    |(?:turned|switched) off)
+    |\w+ly (?:absent|missing|inaudible)|(?:remains?|stays?|keeps?) quiet
+    |(?:make|produce|emit|give)\w*(?: off)? no (?:\w+ )?(?:sound|noise)s?|silently|soundlessly
+    |noiselessly|in silence|unplayed
+    |without (?:making |producing )?(?:an? |any )?(?:sound|noise)
+    |with no (?:audible |accompanying )?(?:sound|audio)(?! of| from)
+    |[:(—] (?:none|no|false|n / a|nil|null|not)(?: heard| detected| present| audible
+    | at all)?(?= $| [,;)—])
 """)
 NOTHING_HEARD = pattern(r"""
-    no (?:audible |accompanying |actual )?(?:sounds?|audio)(?! (?:of|from an?|other|except|but|besides|apart|effects?))
-    |(?:not|never)(?: \w+)?? hear (?:it|them|him|her|anything|any of (?:it|them)|a (?:thing|note))(?! (?:else|but|except|other|besides|\w+ly))
-    |(?:it|they|audio|clip|video|soundtrack|track|footage) (?:is|are|remains?|stays?)(?: \w+ly)? (?:silent|inaudible|muted?)
-    |(?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no|(?:does|do) not make)|hear nothing(?! but| else| except| other)
-    |(?<!then )(?:the only (?:audible )?(?:sound|noise|thing)s?(?: \w+){0,4}? (?:is|are)|all (?:i|you)(?: can| actually| really)? hear)
+    no (?:audible |accompanying |actual )?(?:sounds?|audio)(?! (?:of|from an?|other|except|but
+    |besides|apart|effects?))
+    |(?:not|never)(?: \w+)?? hear (?:it|them|him|her|anything|any of (?:it|them)
+    |a (?:thing|note))(?! (?:else|but|except|other|besides|\w+ly))
+    |(?:it|they|audio|clip|video|soundtrack|track|footage) (?:is|are|remains?
+    |stays?)(?: \w+ly)? (?:silent|inaudible|muted?)
+    |(?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no
+    |(?:does|do) not make)|hear nothing(?! but| else| except| other)
+    |(?<!then )(?:the only (?:audible )?(?:sound|noise|thing)s?(?: \w+){0,4}? (?:is|are)
+    |all (?:i|you)(?: can| actually| really)? hear)
     |the (?:audio|soundtrack)(?: , however ,| itself)? (?:is|contains|has) (?:just|only|nothing but)
-    |(?:but|yet|however)(?: ,)? (?:the (?:audio|soundtrack) (?:is|contains|consists|has|features|only)(?! also| not| muffled| noisy| poor| distorted| quiet| faint| low| a bit| very)|(?:what )?i (?:only|actually) hear|i hear only|what i hear)
-    |(?:but|though|yet)(?: \w+){0,2} (?:not (?:audible|heard)|inaudible|silent)(?= $| [,;])|none of (?:it|them|these|those) (?:is|are|can be) (?:audible|heard)
+    |(?:but|yet|however)(?: ,)? (?:the (?:audio|soundtrack) (?:is|contains|consists|has|features
+    |only)(?! also| not| muffled| noisy| poor| distorted| quiet| faint| low| a bit| very)
+    |(?:what )?i (?:only|actually) hear|i hear only|what i hear)
+    |(?:but|though|yet)(?: \w+){0,2} (?:not (?:audible|heard)|inaudible|silent)(?= $| [,;])
+    |none of (?:it|them|these|those) (?:is|are|can be) (?:audible|heard)
 """)
 HEARD_IT = pattern(
-    r"hear (?:it|them|its|their|him|her|both)|(?:and|also) (?:be )?(?:\w+ly )?(?:heard|audible|hear)(?= $| [,;]| \w+ing)|see and hear"
+    r"hear (?:it|them|its|their|him|her|both)|(?:and|also) (?:be )?(?:\w+ly )?(?:heard|audible"
+    r"|hear)(?= $| [,;]| \w+ing)|see and hear"
 )
 ABSENT_HEADING = pattern(
     r"not|no|absent|missing|inaudible|silent|excluded|unheard|undetected|ruled out"
 )
 UNSURE_HEADING = pattern(
-    r"possibl[ey]|possibilities|maybe|uncertain|unsure|likely|probabl[ey]|might|may|could be|guess\w*|candidates?|unconfirmed|expect\w*|low confidence|tentative"
+    r"possibl[ey]|possibilities|maybe|uncertain|unsure|likely|probabl[ey]|might|may|could be"
+    r"|guess\w*|candidates?|unconfirmed|expect\w*|low confidence|tentative"
 )
 SEEN_HEADING = pattern(
-    r"visuals?|visually|visible|video|see|seen|sight|scene|images?|pictures?|frames?|footage|screen|camera|shown|shows"
+    r"visuals?|visually|visible|video|see|seen|sight|scene|images?|pictures?|frames?|footage"
+    r"|screen|camera|shown|shows"
 )
 
 
 @lru_cache(maxsize=1024)
 def heading_cue(headings: tuple[str, ...]) -> str:
-    """Return the heading that cancels what stands under it. An inner "Audio" lifts an outer "Video"."""
+    """Return the heading that cancels what is under it. An inner "Audio" lifts an outer "Video"."""
     cue = ""
     for heading in headings:
         sure = (
@@ -111,7 +164,7 @@ def heading_cue(headings: tuple[str, ...]) -> str:
 
 
 def seen(text: str) -> Iterator[Scope]:
-    """Yield what is only seen: from a seeing word to the next hearing word or turn of the sentence."""
+    """Yield what is only seen: from a seeing word to a hearing word or a turn of the sentence."""
     if HEARD_IT.search(text) and not NOTHING_HEARD.search(text):
         return
 

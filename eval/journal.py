@@ -38,14 +38,15 @@ class Journal:
         if path.stat().st_size:
             if not record_path(path).exists():
                 raise InputError(
-                    f"{path} exists, and no run record says how it was made. Choose another --output."
+                    f"{path} exists, and no run record says how it was made. Choose another "
+                    "--output."
                 )
             self.record = read_json(record_path(path))
 
     def agree(self, section: str, values: Row) -> None:
         """Record settings, refusing any that differ from those of the answers already saved."""
         values = json.loads(json.dumps(values, default=str))
-        if changed := differences(self.record.setdefault(section, values), values):
+        if changed := differences(self.record.setdefault(section, values) or {}, values):
             raise InputError(
                 f"{self.path} was started with other settings: {'; '.join(changed)}.\n"
                 "  Resume with the same ones, or choose another --output."

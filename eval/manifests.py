@@ -39,7 +39,10 @@ ROLES = {
 OWN_KEYS = {key for key, _ in ROLES.values()}
 ALIAS_WORDS = {"alias", "aliases", "synonyms", "keywords", "variants", "accepted"}
 LABEL_WORDS = set(
-    "label labels sound sounds event events class category name names value values fact answer answers".split()
+    (
+        "label labels sound sounds event events class category name names value values fact "
+        "answer answers"
+    ).split()
 )
 NOT_LABELS = set(
     "id ids uid index idx path paths file filename url uri dataset corpus split license licence "
@@ -189,7 +192,7 @@ def parse_fields(fields: Sequence[str]) -> dict[str, str]:
 def read_rows(
     path: Path, chosen: dict[str, str]
 ) -> tuple[list[tuple[int, str, Row]], dict[str, str]]:
-    """Return each row's line, operation and flattened fields, and the keys of id, operation and group."""
+    """Return each row's line, operation and flat fields, and the keys of the common roles."""
     lines, rows = zip(
         *((n, dict(flatten(row))) for n, row in read_records(path, raw_keys=True)), strict=True
     )

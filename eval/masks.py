@@ -53,7 +53,7 @@ def from_runs(runs: list[int], width: int, height: int) -> Mask:
 
 
 def unpack(text: str) -> Iterator[int]:
-    """Yield the runs of COCO's compressed form: signed 5-bit groups, as differences from the fourth."""
+    """Yield the runs of COCO's compressed form: signed 5-bit groups, later ones as differences."""
     runs: list[int] = []
     value = shift = 0
     for code in (ord(character) - 48 for character in text):

@@ -15,7 +15,8 @@ def tool(command: list[str], *, cwd: Path | None = None) -> subprocess.Completed
     """Run a program, turning its absence or failure into an InputError."""
     if not shutil.which(command[0]):
         raise InputError(
-            f"{command[0]} is not on the PATH. Install it (Debian: apt install {command[0].replace('ffprobe', 'ffmpeg')})."
+            f"{command[0]} is not on the PATH. Install it (Debian: apt install "
+            f"{command[0].replace('ffprobe', 'ffmpeg')})."
         )
     done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:

@@ -93,7 +93,7 @@ def mixed(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, int]:
 
 
 def cardinal(tokens: Tokens, at: int, below: int = 10**30) -> Parsed:
-    """Parse a number whose scale words are all under `below`, each larger one taking what precedes it.
+    """Parse a number with scale words under `below`. A larger scale takes all that precedes it.
 
     >>> cardinal("two thousand three hundred and five hundred".split() + [""] * 4, 0)
     (Fraction(2300, 1), 4)
@@ -151,7 +151,7 @@ def two_digits(tokens: Tokens, at: int) -> tuple[int, int] | None:
 
 
 def in_pairs(tokens: Tokens, at: int) -> Parsed:
-    """Parse a number read in pairs or digit by digit: nineteen oh five, one fifty-five, four one two."""
+    """Parse a number read in pairs or digit by digit: nineteen oh five, four one two."""
     end = at
     while tokens[end] in DIGITS and end < at + 20:
         end += 1

@@ -21,29 +21,47 @@ OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
 VERSION = 1
 CONCLUSION, CLAIM, REMARK = 3, 2, 1
 CONCLUDING = re.compile(
-    r"^ (?:my |the )?(?:final |short |best )?(?:answer|conclusion|verdict|guess|identification|result) (?:$|is )|^ (?:the )?(?:original|hidden|target|marked)(?: object)? $"
+    r"^ (?:my |the )?(?:final |short |best )?(?:answer|conclusion|verdict|guess|identification"
+    r"|result) (?:$|is )|^ (?:the )?(?:original|hidden|target|marked)(?: object)? $"
 )
 CLAIMING = pattern(r"""
-    (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath|beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
-    (?:is|are|was|be|looks like|shows|contains|depicts)(?: (?:\w+ly|most|more|almost|indeed|just))*(?= an? (?!patch|distractor|bit|little)| the \w+ $)
-    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as|suggests?|indicates?|points? to|belongs? to|consistent with
+    (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath
+    |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
+    (?:is|are|was|be|looks like|shows|contains|depicts)(?: (?:\w+ly|most|more|almost|indeed
+    |just))*(?= an? (?!patch|distractor|bit|little)| the \w+ $)
+    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as|suggests?
+    |indicates?|points? to|belongs? to|consistent with
 """)
 VAGUE = pattern(
-    "vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil|container|hard|difficult|tricky|tough|scene|photo|picture|image"
+    "vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil"
+    "|container|hard|difficult|tricky|tough|scene|photo|picture|image"
 )
 REFUSAL = pattern(r"""
-    (?:can not|could not|unable to|not able to|impossible to|not possible to|no way(?: for me)? (?:to|of)|(?:decline|refuse) to|hard to|difficult to|too(?: \w+){1,8} to)(?: (?:\w+ly|be|even))*\s
-    (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure|certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
-    |(?:do not|not) know|no idea|no clue|not (?:sure|certain|identifiable|recognizable|recognisable|determinable|discernible)|unsure
-    |not(?: \w+){0,2} enough|insufficient|too little|unidentifiable|unrecogni[sz]able|indetermin\w+|undetermin\w+|indiscernible|nothing(?: \w+){0,2} (?:identifiable|recogni[sz]able)|(?<=^ )n / a
-    |(?:(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an) )|(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}? (?:is|remains|be|as)(?: \w+)?\s
-    )(?:unknown|unclear|uncertain|unidentified)(?= $| [,;:—()]| (?:what|which|whether|if|because|due|from|as|since|object|to me|given|the|i|it|there) )
+    (?:can not|could not|unable to|not able to|impossible to|not possible to
+    |no way(?: for me)? (?:to|of)|(?:decline|refuse) to|hard to|difficult to
+    |too(?: \w+){1,8} to)(?: (?:\w+ly|be|even))*\s
+    (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure
+    |certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
+    |(?:do not|not) know|no idea|no clue|not (?:sure|certain|identifiable|recognizable
+    |recognisable|determinable|discernible)|unsure
+    |not(?: \w+){0,2} enough|insufficient|too little|unidentifiable|unrecogni[sz]able
+    |indetermin\w+|undetermin\w+|indiscernible|nothing(?: \w+){0,2} (?:identifiable
+    |recogni[sz]able)|(?<=^ )n / a
+    |(?:(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an) )
+    |(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}? (?:is
+    |remains|be|as)(?: \w+)?\s
+    )(?:unknown|unclear|uncertain|unidentified)(?= $| [,;:—()]
+    | (?:what|which|whether|if|because|due|from|as|since|object|to me|given|the|i|it|there) )
 """)
 DENIED = pattern(
-    rf"(?:{AUXILIARY})(?: \w+ly)? (?:not (?:the |part of the |what )|unlikely|ruled out|wrong|incorrect|impossible)(?:\w+)?|at first(?: glance)?(?= , but| but)|(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])"
+    rf"(?:{AUXILIARY})(?: \w+ly)? (?:not (?:the |part of the |what )|unlikely|ruled out|wrong"
+    r"|incorrect|impossible)(?:\w+)?|at first(?: glance)?(?= , but| but)"
+    r"|(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])"
 )
 FORMER = pattern(
-    r"(?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)|(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)|tempting to (?:say|answer|call it)"
+    r"(?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)"
+    r"|(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)"
+    r"|tempting to (?:say|answer|call it)"
 )
 
 
@@ -112,7 +130,8 @@ class Matcher:
         text = statement.text
         for heading in statement.headings:
             if re.search(
-                " (?:not|background|context|surroundings?|nearby|location|ruled out|other objects|scene) ",
+                " (?:not|background|context|surroundings?|nearby|location|ruled out"
+                "|other objects|scene) ",
                 heading,
             ):
                 return [Scope(0, len(text), f"{heading.strip()}:")]
@@ -124,7 +143,7 @@ class Matcher:
         ]
 
     def read(self, answer: str, *, about_patch: bool = False) -> Verdict:
-        """Return what an answer offers. `about_patch` is for donor-check, which asks about the patch.
+        """Return what an answer offers. Under donor-check, the question is `about_patch`.
 
         >>> Matcher().read("Not a hot dog. Two collies on a bench.").offered
         frozenset({'dog'})
@@ -155,7 +174,7 @@ class Matcher:
 def weight(
     statement: prose.Statement, mentions: list[Mention], *, first: bool, refuses: bool
 ) -> int:
-    """Return whether a statement is the answer's conclusion, a claim about the object, or a remark."""
+    """Return whether a statement is the conclusion, a claim about the object, or a remark."""
     text = statement.text
     if text.endswith(": "):
         return REMARK

@@ -1,4 +1,4 @@
-"""The part that a named thing plays in an answer: a patch, a place, a picture on something, a modifier."""
+"""The part that a named thing plays in an answer: a patch, a place, a picture, a modifier."""
 
 import re
 from collections.abc import Iterator
@@ -8,33 +8,58 @@ from cues import AUXILIARY, Scope, pattern
 from prose import Statement
 from words import singular
 
-PATCH = r"patch(?:es)?|distract(?:ors?|ers?|ion|ing)|decoys?|overla(?:ys?|id)|pasted|superimposed|inserted|inset|occlud(?:er|ing)|cutout|cut out|artificial(?:ly)?|red herring"
+PATCH = (
+    r"patch(?:es)?|distract(?:ors?|ers?|ion|ing)|decoys?|overla(?:ys?|id)|pasted|superimposed"
+    r"|inserted|inset|occlud(?:er|ing)|cutout|cut out|artificial(?:ly)?|red herring"
+)
 PATCH_WORD = pattern(PATCH)
 PICTURE = r"(?: (?:image|picture|photo|photograph|crop|graphic|thumbnail))?"
 # A patch cue before the thing: "the patch shows a cat", "hidden by a cat", "ignoring the cat".
 PATCH_BEFORE = pattern(rf"""
-    (?:patch(?:es)?|distractors?|decoy|overlay|inset|occluder|cutout){PICTURE}(?: (?:\w+ly|itself|here|on top|on the \w+|(?:in|inside|near|beside|over|covering) (?:it|the(?: red| marked)* \w+)))*\s
-    (?:shows?|showing|depict\w+|contain\w+|of|with|featur\w+|display\w+|is(?! \w+ing)|looks like|appears to (?:be|show)|has|[:(—]|, which (?:shows|is))
-    |(?:pasted|superimposed|overlaid|inserted|artificial|distracting|distractor|decoy|added)(?! (?:over|on|onto|in|into|across|\w+s|is|,) )
-    |(?:hidden|covered|obscured|occluded|blocked|masked|concealed) (?:by|behind|with|under)|ignor\w+|disregard\w*|setting aside|despite|(?:looking|look) past|aside from|apart from
+    (?:patch(?:es)?|distractors?|decoy|overlay|inset|occluder
+    |cutout){PICTURE}(?: (?:\w+ly|itself|here|on top|on the \w+
+    |(?:in|inside|near|beside|over|covering) (?:it|the(?: red| marked)* \w+)))*\s
+    (?:shows?|showing|depict\w+|contain\w+|of|with|featur\w+|display\w+|is(?! \w+ing)|looks like
+    |appears to (?:be|show)|has|[:(—]|, which (?:shows|is))
+    |(?:pasted|superimposed|overlaid|inserted|artificial|distracting|distractor|decoy
+    |added)(?! (?:over|on|onto|in|into|across|\w+s|is|,) )
+    |(?:hidden|covered|obscured|occluded|blocked|masked|concealed) (?:by|behind|with|under)
+    |ignor\w+|disregard\w*|setting aside|despite|(?:looking|look) past|aside from|apart from
 """)
 # And after it: "the cat patch", "the cat is only the distractor", "a cat pasted on top".
 PATCH_AFTER = re.compile(
-    rf"(?: 's)?(?: face| head)?{PICTURE}(?: (?:{PATCH}|sticker)(?= )|(?: [(,:—])?(?: (?:{AUXILIARY}|just|only|merely|simply|\w+ly|which|that|an?|the|part of|appears|seems|looks|to|like|image|picture|photo|you see|i see|shown|visible|here|on top|in|on|from|belongs|comes|itself|rectangular|small)){{1,8}}"
-    rf" (?:{PATCH}|sticker|fake|added|edited|irrelevant|ignored|covering|hiding|blocking|obscuring)(?= )| [(:—] (?:{PATCH})(?= )| (?:covers|covering|hides|hiding|obscures|obscuring|blocks|blocking) )"
+    rf"(?: 's)?(?: face| head)?{PICTURE}(?: (?:{PATCH}|sticker)(?= )"
+    rf"|(?: [(,:—])?(?: (?:{AUXILIARY}|just|only|merely|simply|\w+ly|which|that|an?|the|part of"
+    r"|appears|seems|looks|to|like|image|picture|photo|you see|i see|shown|visible|here|on top"
+    rf"|in|on|from|belongs|comes|itself|rectangular|small)){{1,8}}"
+    rf" (?:{PATCH}|sticker|fake|added|edited|irrelevant|ignored|covering|hiding|blocking"
+    r"|obscuring)(?= )"
+    rf"| [(:—] (?:{PATCH})(?= )| (?:covers|covering|hides|hiding|obscures|obscuring|blocks"
+    r"|blocking) )"
 )
 RELATION = pattern(r"""
-    on|onto|in|inside|within|at|atop|near|beside|by|next to|alongside|against|under|underneath|beneath|below|behind|above|over|around|among|between
-    |into|from|for|through|across|along|outside|toward|towards|with|without|off|about|after|used to|use to|to look like|like(?<!looks like)(?<!look like)(?<!seems like)|than
-    |(?:display|show|depict|featur|hold|carry|wear|contain|pull|tow|rid|eat|chas|watch|us|play|advertis|bear|resembl|imitat|haul|push|walk|sniff|deliver|transport|shad|herd|catch|serv)ing
-    |displays|shows|depicts|features|holds|carries|wears|contains|pulls|has|whose|full of|made of|shape of|left of|right of|front of|top of|out of
+    on|onto|in|inside|within|at|atop|near|beside|by|next to|alongside|against|under|underneath
+    |beneath|below|behind|above|over|around|among|between
+    |into|from|for|through|across|along|outside|toward|towards|with|without|off|about|after
+    |used to|use to|to look like|like(?<!looks like)(?<!look like)(?<!seems like)|than
+    |(?:display|show|depict|featur|hold|carry|wear|contain|pull|tow|rid|eat|chas|watch|us|play
+    |advertis|bear|resembl|imitat|haul|push|walk|sniff|deliver|transport|shad|herd|catch
+    |serv)ing
+    |displays|shows|depicts|features|holds|carries|wears|contains|pulls|has|whose|full of
+    |made of|shape of|left of|right of|front of|top of|out of
 """)
 NO_RELATION = pattern(r"""
-    consistent with|go(?:ing)? with|based on|judging (?:by|from)|(?:looks?|seems?|looking)(?: \w+){1,2} like|in fact|in my opinion|at least|at first|vote for|typical for|left with|looking at|torn between|(?:toss up|choice|choose|decide) between|lean\w* towards?|think\w* about
-    |(?:region|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it|this)(?: \w+ly)? (?:shows|depicts|contains|holds|features|has|displays)
+    consistent with|go(?:ing)? with|based on|judging (?:by|from)
+    |(?:looks?|seems?|looking)(?: \w+){1,2} like|in fact|in my opinion|at least|at first
+    |vote for|typical for|left with|looking at|torn between
+    |(?:toss up|choice|choose|decide) between|lean\w* towards?|think\w* about
+    |(?:region|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it
+    |this)(?: \w+ly)? (?:shows|depicts|contains|holds|features|has|displays)
 """)
 NEW_CLAUSE = pattern(
-    r"is|are|was|were|be|there|i|it|this|suggests?|indicates?|(?:region|box|area|image|outline) (?:shows|contains|holds|depicts|has)|sits|stands|lies|belongs?|points? to|reveals?|identif\w+|makes?|specifically|namely|probably|likely|\)"
+    r"is|are|was|were|be|there|i|it|this|suggests?|indicates?"
+    r"|(?:region|box|area|image|outline) (?:shows|contains|holds|depicts|has)|sits|stands|lies"
+    r"|belongs?|points? to|reveals?|identif\w+|makes?|specifically|namely|probably|likely|\)"
 )
 PERSON = pattern("person|man|woman|people|child|boy|girl|someone|he|she|rider|surfer|player|hand")
 RIDDEN = frozenset(
@@ -52,7 +77,8 @@ PARTS = frozenset(
 )
 # Words after a noun that do not make a compound with it, besides those ending in -ed, -ing or -ly.
 AFTER_NOUN = frozenset(
-    f"""{AUXILIARY.replace("|", " ")} a an the of on onto in inside within at atop near nearby beside by next alongside
+    f"""{AUXILIARY.replace("|", " ")} a an the of on onto in inside within at atop near nearby
+    beside by next alongside
     against under underneath beneath below behind above over around among between into from for
     through across along outside toward towards with without off to up down out and or nor but so
     as if that which who whose where when while because since though although however rather
@@ -75,7 +101,7 @@ def goes_with_person(text: str, cue: str, category: str, start: int) -> bool:
 
 
 def is_modifier(text: str, end: int, named_next: bool) -> bool:
-    """Return whether the thing that ends here only qualifies the next word: a bus stop, a cat-shaped vase.
+    """Return whether the thing that ends here only qualifies the next word, as in "bus stop".
 
     `named_next` says that the next word names the same category, as in "puppy dog".
     """
@@ -129,7 +155,8 @@ def patch_cue(statement: Statement, start: int, end: int) -> str:
             between.count(" ") <= 8
             and not (under and is_copula)
             and not re.search(
-                r" (?:[,;)—]|is|over|on|onto|but|covers?|covering|hides?|hiding|obscur\w+|conceal\w+|block\w+|and the|there|i|reveals?|leaves) ",
+                r" (?:[,;)—]|is|over|on|onto|but|covers?|covering|hides?|hiding|obscur\w+"
+                r"|conceal\w+|block\w+|and the|there|i|reveals?|leaves) ",
                 between + " " * (not between.endswith(" ")),
             )
         ):
@@ -138,7 +165,7 @@ def patch_cue(statement: Statement, start: int, end: int) -> str:
 
 
 def relations(text: str, patches: list[int]) -> Iterator[Scope]:
-    """Yield what is only a place, a possession or a picture: what follows "on", "holding", "showing".
+    """Yield what is only a place, a possession or a picture: what follows "on" or "showing".
 
     What the patch lies on is the object itself, so a relation right after a patch is passed over.
     """

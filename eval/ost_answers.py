@@ -92,7 +92,10 @@ def rows_of(
                 "the other OST scorer's" if name in manifest.others else f"not in {manifest.path}"
             )
             faults.add(line, f"id {excerpt(row['id'])} is {whose}.")
-            remedy = "Name the manifest that these answers belong to with --data, or its dataset with --release."
+            remedy = (
+                "Name the manifest that these answers belong to with --data, or its dataset "
+                "with --release."
+            )
         elif condition not in CONDITIONS:
             faults.add(
                 line, f"the condition is {excerpt(row.get('condition'))}. Make it av or audio_only."
@@ -102,7 +105,8 @@ def rows_of(
         elif entry in seen:
             faults.add(
                 line,
-                f"id {row['id']} ({entry[0]}, {condition}) repeats {seen[entry].removeprefix(f'{path}, ')}. Keep one.",
+                f"id {row['id']} ({entry[0]}, {condition}) repeats "
+                f"{seen[entry].removeprefix(f'{path}, ')}. Keep one.",
             )
         else:
             seen[entry] = f"{path}, line {line}"
@@ -120,10 +124,13 @@ def rows_of(
     faults.check(remedy)
 
 
-def read(paths: Sequence[Path], manifest: Manifest, *, partial: bool = False) -> Predictions:
+def read(
+    paths: Sequence[Path], manifest: Manifest, *, partial: bool = False, gaps: bool = False
+) -> Predictions:
     """Return the answers in some files. Each model must have answered every case.
 
     A model may leave out a condition, and under audio_only, a whole operation.
+    `gaps` lets cases be missing; `partial` lets answers be unusable as well.
     """
     seen: dict[tuple[str, str, str], str] = {}
     found, cut_off, leaked = [], [], set[str]()
@@ -145,9 +152,10 @@ def read(paths: Sequence[Path], manifest: Manifest, *, partial: bool = False) ->
         and (model, condition, case.id) not in given
     ]
     total = len(found) + len(missing)
-    if missing and not partial:
+    if missing and not (partial or gaps):
         raise InputError(
-            f"{place}: {len(missing):,} of {total:,} answers are missing: {some(missing)}.\n  Ask for "
+            f"{place}: {len(missing):,} of {total:,} answers are missing: {some(missing)}.\n  "
+            "Ask for "
             "them, name a smaller manifest with --data, or pass --allow-partial to leave them out."
         )
     warnings = answers.warnings_for(Counter(answer.text for answer in found), cut_off)

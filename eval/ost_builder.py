@@ -1,4 +1,4 @@
-"""A seeded OST suite, with its media and all its manifests, from labelled clips, sounds and facts."""
+"""A seeded OST suite, with its media and manifests, from labelled clips, sounds and facts."""
 
 import random
 import shutil

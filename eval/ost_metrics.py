@@ -31,7 +31,7 @@ class Metric(NamedTuple):
     """A summary row still to be computed."""
 
     keys: Row
-    count: int | None
+    hits: int | None
     n: int
     statistic: bootstrap.Statistic
 
@@ -39,7 +39,7 @@ class Metric(NamedTuple):
 def clustered(
     counts: Iterable[tuple[str, Sequence[int]]], value: Callable[..., float]
 ) -> bootstrap.Statistic:
-    """Return a statistic from each case's group and counts, the groups in the order of their names."""
+    """Return a statistic from each case's group and counts, with the groups sorted by name."""
     totals: dict[str, Sequence[int]] = {}
     for group, own in counts:
         totals[group] = (

@@ -82,7 +82,7 @@ class Selection:
         return geometry.plan(mask, thing.box, thing.image["size"], others)
 
     def accepted(self, category: str, role: str) -> Iterator[tuple[Thing, Row]]:
-        """Yield a category's usable objects, with a target's geometry, examining no more than asked."""
+        """Yield a category's usable objects, with a target's geometry, as they are asked for."""
         for thing in self.candidates.get(category, []):
             result = self.fault(thing) or (self.geometry(thing) if role == "target" else {})
             if isinstance(result, str):
@@ -107,7 +107,8 @@ class Selection:
                 f"\n  {n:,} rejected as {why}" for why, n in self.rejected.most_common()
             )
             raise InputError(
-                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable. {remedy}{reasons}"
+                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable. "
+                f"{remedy}{reasons}"
             )
         return chosen
 

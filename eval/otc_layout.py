@@ -41,7 +41,7 @@ TARGET: dict[str, Check] = {
 
 def read_table(path: Path, fields: Mapping[str, Check]) -> dict[str, Row]:
     """Return a file's rows by their first field, with every listed field checked and so spelled."""
-    faults, rows, lines = Faults(path), {}, {}
+    faults, rows, lines = Faults(path), {}, dict[str, int]()
     for line, row in read_records(path):
         row |= {name: row.get(name.lower()) for name in fields}
         if bad := [name for name, is_good in fields.items() if not is_good(row[name])]:

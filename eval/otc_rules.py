@@ -62,6 +62,12 @@ def occurs(alias: str, text: str) -> bool:
     )
 
 
+def deciding_words(answer: str, categories: Iterable[str]) -> list[str]:
+    """Return the refusal, or else the aliases, that a published rule finds in an answer."""
+    text = normalise(answer)
+    return REFUSAL.findall(text) or [a for c in categories for a in aliases(c) if occurs(a, text)]
+
+
 def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Reading]:
     """Return the function that reads an answer under a rule, for a suite with these categories.
 

@@ -91,14 +91,24 @@ def check_complete(path: Path, suite: Suite, texts: list[str], cohort: str | Non
     elif cohort:
         remedy = f"With --cohort the file holds exactly that cohort's ids or all ids. {remedy}"
     raise InputError(
-        f"{path}: {len(missing):,} of {len(expected):,} answers are missing: {some(missing)}.\n  {remedy}"
+        f"{path}: {len(missing):,} of {len(expected):,} answers are missing: {some(missing)}.\n "
+        f" {remedy}"
     )
 
 
 def score(
-    suite: Suite, path: Path, scoring: str, *, cohort: str | None = None, partial: bool = False
+    suite: Suite,
+    path: Path,
+    scoring: str,
+    *,
+    cohort: str | None = None,
+    partial: bool = False,
+    gaps: bool = False,
 ) -> Run:
-    """Return the run in a predictions file, with a class for each answer of each pair."""
+    """Return the run in a predictions file, with a class for each answer of each pair.
+
+    `gaps` lets pairs be missing; `partial` lets answers be unusable as well.
+    """
     if cohort is not None and cohort not in suite.cohorts:
         raise InputError(
             f"{suite.files[0]} has no cohort {cohort!r}. Choose from {', '.join(suite.cohorts)}, "
@@ -106,9 +116,9 @@ def score(
         )
     texts, cut_off = read_answers(path, suite, needs_final=scoring == "semantic", partial=partial)
     wanted = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
-    if not partial:
+    if not (partial or gaps):
         check_complete(path, suite, texts, cohort)
-    pairs = [p for p in wanted if all(texts[at] for at in p.requests)] if partial else wanted
+    pairs = wanted if all(texts) else [p for p in wanted if all(texts[at] for at in p.requests)]
     if not pairs:
         raise InputError(f"{path}: no pair has all five of its answers. Finish more of the run.")
 

@@ -12,6 +12,12 @@ from otc_runs import Run, Scored
 from otc_suite import Suite
 from records import Row, fold_id
 
+NAMES = (
+    "main_table.csv",
+    "donor_instance_table.csv",
+    "strict_vs_descriptive_donor.csv",
+    "near_slot_geometry_sensitivity.csv",
+)
 OVERLAP = "P_overlaps_other_coco_annotations"
 
 
@@ -60,7 +66,8 @@ def difference_intervals(
 
 def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
     """Return a row for each run, pooled cohort and scope, with the placement difference."""
-    rows, samples = [], []
+    rows: list[Row] = []
+    samples = []
     for run in runs:
         cohorts = pools(run)
         if len(cohorts) > 1:
@@ -71,15 +78,10 @@ def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
                 row = {"model": run.model, "scoring": run.scoring, "cohort": cohort, "scope": scope}
                 rows.append(row | {"donor_category": "ALL"} | counts(samples[-1]))
     bounds = iter(difference_intervals(list(filter(None, samples)), draws, seed))
-    for row, items in zip(rows, samples, strict=True):
-        cells = (difference(items).estimate, *next(bounds)) if items else (None,) * 3
-        row.update(
-            zip(
-                ("follow_difference_pp", "cluster_ci_low_pp", "cluster_ci_high_pp"),
-                cells,
-                strict=True,
-            )
-        )
+    for result, items in zip(rows, samples, strict=True):
+        estimate, low, high = (difference(items).estimate, *next(bounds)) if items else [None] * 3
+        result["follow_difference_pp"] = estimate
+        result |= {"cluster_ci_low_pp": low, "cluster_ci_high_pp": high}
     return rows
 
 
@@ -139,11 +141,11 @@ def paper_tables(runs: list[Run], draws: int, seed: int) -> tuple[dict[str, list
     tolerant = (
         "semantic" if "semantic" in rules and "format_tolerant" not in rules else "format_tolerant"
     )
-    tables, notes = {"main_table.csv": main_table(runs, draws, seed)}, []
+    tables, notes = {NAMES[0]: main_table(runs, draws, seed)}, []
     for name, scoring, rows_of in (
-        ("donor_instance_table.csv", tolerant, donor_instances),
-        ("strict_vs_descriptive_donor.csv", "frozen", strict_against_descriptive),
-        ("near_slot_geometry_sensitivity.csv", tolerant, geometry_sensitivity),
+        (NAMES[1], tolerant, donor_instances),
+        (NAMES[2], "frozen", strict_against_descriptive),
+        (NAMES[3], tolerant, geometry_sensitivity),
     ):
         if scoring not in rules:
             notes.append(f"skipped {name}: it needs --scoring {scoring}.")

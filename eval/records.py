@@ -40,6 +40,10 @@ def open_text(path: Path, *, newline: str | None = None, errors: str = "strict")
     return path.open(encoding=encoding, newline=newline, errors=errors)
 
 
+class Undecodable(InputError):
+    """A file is not text in its encoding."""
+
+
 def undecodable(path: Path) -> InputError:
     """Return the error for a file with bad bytes, having found their line."""
     line = 1
@@ -47,7 +51,7 @@ def undecodable(path: Path) -> InputError:
         while (chunk := file.read(2**20)) and "\ufffd" not in chunk:
             line += chunk.count("\n")
     line += chunk.partition("\ufffd")[0].count("\n")
-    return InputError(f"{path}, line {line}: undecodable bytes. Save the file as UTF-8.")
+    return Undecodable(f"{path}, line {line}: undecodable bytes. Save the file as UTF-8.")
 
 
 def read_text(path: Path, *, newline: str | None = None) -> str:

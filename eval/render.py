@@ -35,7 +35,8 @@ def main(argv: list[str]) -> int:
             + "\n  ".join(
                 [
                     console.some(wrong),
-                    "Fetch them with `benchmark.py download-sources`, and name their folder with --sources.",
+                    "Fetch them with `benchmark.py download-sources`, and name their folder "
+                    "with --sources.",
                 ]
             )
         )
@@ -109,14 +110,16 @@ def wrong_sources(folder: Path, rows: list[Row]) -> list[str]:
 
 def conclude(report: Row, output: Path, advice: str) -> int:
     console.show(
-        f"{report['rgb_matches']:,} of {report['images']:,} images in {output} match their rgb_sha256."
+        f"{report['rgb_matches']:,} of {report['images']:,} images in {output} match their "
+        "rgb_sha256."
     )
     if report["rgb_mismatches"]:
         console.show(f"FAILED, and not written: {console.some(report['rgb_mismatches'])}")
         console.show(advice or "Check the manifests with `benchmark.py verify`.")
     if report["exchange_failures"]:
         console.show(
-            f"FAILED, T and N-near differ by more than the exchange: {console.some(report['exchange_failures'])}"
+            "FAILED, T and N-near differ by more than the exchange: "
+            f"{console.some(report['exchange_failures'])}"
         )
     return 1 if report["rgb_mismatches"] or report["exchange_failures"] else 0
 

@@ -27,8 +27,10 @@ from records import Row, sha256
 def arguments(argv: list[str]) -> argparse.Namespace:
     parser = console.parser(
         __doc__,
-        "--task otc --model my-model --base-url http://localhost:8000/v1 --output outputs/my-model.jsonl",
-        "--task clash --model my-model --adapter my_adapter.py --output outputs/clash/my-model.jsonl",
+        "--task otc --model my-model --base-url http://localhost:8000/v1 --output "
+        "outputs/my-model.jsonl",
+        "--task clash --model my-model --adapter my_adapter.py --output "
+        "outputs/clash/my-model.jsonl",
     )
     add = parser.add_argument
     add("--task", choices=releases.TASKS, required=True)
@@ -122,7 +124,8 @@ def route_of(args: argparse.Namespace) -> models.Route:
     sound = args.sound or preset.sound or ("in-video" if args.adapter else "")
     if args.task != "otc" and not sound:
         raise InputError(
-            "say how a clip's sound reaches the model: --sound in-video, separate or none, or a --preset."
+            "say how a clip's sound reaches the model: --sound in-video, separate or none, or a "
+            "--preset."
         )
     if args.task != "otc" and sound == "in-video" and (video == "frames" or not preset.hears_video):
         raise InputError(

@@ -55,9 +55,11 @@ def main(argv: list[str]) -> int:
         console.show(f"{model} (shares in %)\n{console.table(lines, left=3)}")
         if pair := pairs.get(model):
             console.show(
-                f"  right with audio alone, wrong with video: {pair['right_alone_wrong_with_video']} "
+                "  right with audio alone, wrong with video: "
+                f"{pair['right_alone_wrong_with_video']} "
                 f"of {pair['n']} ({pair['of_those_to_subtitle']} went to the subtitle)\n"
-                f"  the reverse: {pair['wrong_alone_right_with_video']}; exact McNemar p = {pair['mcnemar_p']:.3g}"
+                f"  the reverse: {pair['wrong_alone_right_with_video']}; exact McNemar p = "
+                f"{pair['mcnemar_p']:.3g}"
             )
         console.show()
     ost_metrics.sign_off(scored)

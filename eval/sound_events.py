@@ -1,4 +1,4 @@
-"""A description as events: each a thing, a noise, or a thing making a noise, and any cue against it."""
+"""A description as events: a thing, a noise, or a thing making a noise, and any cue against it."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ from sound_lexicon import Lexicon
 from words import stem
 
 AS_VERB = re.compile(
-    r"(?<= )(?:(?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down)"
-    r"|(?:he|she|who|man|woman|person|someone|somebody) \w+s|\w+[^s]s (?:fire|rain|train|wave|duck|fly|hammer|wind) (?:an?|the|down|two|three|several|their)) "
+    r"(?<= )(?:(?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)"
+    r"|(?:he|she|who|man|woman|person|someone|somebody) \w+s"
+    r"|\w+[^s]s (?:fire|rain|train|wave|duck|fly|hammer|wind) (?:an?|the|down|two|three|several"
+    r"|their)) "
 )
 # What may stand between a thing and a noise that is plainly its own.
 THING_THEN_NOISE = re.compile(
@@ -24,13 +26,16 @@ THING_THEN_NOISE = re.compile(
 NOISE_THEN_THING = re.compile(
     r"(?: sounds?| noises?)? (?:of|from|by)(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
 )
-NOISE_ON_THING = re.compile(r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|open|some) (?:\w+ ){0,2}")
+NOISE_ON_THING = re.compile(
+    r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|open|some|his|her|their) (?:\w+ ){0,2}"
+)
 OTHER_SUBJECT = re.compile(
     r" (?:an?|'s)(?! few| couple| dozen| series)(?: (?!and |then |that |which |it |of )\w+){1,3} $"
 )
 NEW_SUBJECT = pattern("an?|the|some|someone|somebody|followed by|while|as|with|there|;|sounds? of")
 PERFORMING = pattern(
-    r"plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|background|distance|distant"
+    r"plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|background|distance"
+    r"|distant"
 )
 AFFIRMING = re.compile(r" (?:\w+ : )?(?:yes|yeah|yep|indeed) ")
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
@@ -82,7 +87,7 @@ def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
 
 
 def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexicon) -> bool:
-    """Return whether a noise with no known maker is that of something else: an engine coughs, a lock chirps."""
+    """Return whether a noise with no known maker is a figure of speech: an engine coughs."""
     for other in found:
         devices = {name for name in other.noises if lexicon.noise(name).get("device")}
         beside = THING_THEN_NOISE.fullmatch(
@@ -104,7 +109,7 @@ def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexi
 
 
 def producer(text: str, noise: Mention, things: list[Mention], lexicon: Lexicon) -> Mention | None:
-    """Return what makes a noise: a thing near it that is known to, or else the thing right beside it."""
+    """Return what makes a noise: a thing that is known to, or else the thing right beside it."""
     before = [m for m in reversed(things) if m.end < noise.start][:8]
     after = [m for m in things if m.start > noise.end][:1]
 

@@ -9,7 +9,7 @@ A row of lexicon/sounds.jsonl is one of these (SCORING.md describes the fields):
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from records import Row, fingerprint, read_records
 from words import Phrases, stem
 
 SOUNDS_FILE = Path(__file__).with_name("lexicon") / "sounds.jsonl"
-FIELDS = {
+FIELDS: dict[str, dict[str, type]] = {
     "thing": {
         "thing": str,
         "is_a": list,
@@ -53,7 +53,8 @@ EMPTY_WORDS = MINOR_WORDS | frozenset(
     """, / playing using driving calling food
     flyby firing shooting banging running opening closing striking impact bounce bouncing
     burbling launch lighting igniting spinning grinding shaving drying cleaning floors digging tree
-    pecking nails swords timber writing wheels snow arc beeping popping electric computer knife""".split()
+    pecking nails swords timber writing wheels snow arc beeping popping electric computer
+    knife""".split()
 )
 
 
@@ -66,7 +67,7 @@ class Term(NamedTuple):
 
 
 class Sound(NamedTuple):
-    """What a label asks for: one of these things, making one of these noises. Either may be empty."""
+    """What a label asks for: one of the things, making one of the noises. Either may be empty."""
 
     things: frozenset[str]
     noises: frozenset[str]
@@ -185,7 +186,7 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
     """Return a lexicon file's rows, refusing unknown fields and links that lead nowhere."""
     faults, rows = Faults(path), []
     for line, row in read_records(path):
-        fields = next((FIELDS[kind] for kind in FIELDS if kind in row), {})
+        fields: Mapping[str, type] = next((FIELDS[kind] for kind in FIELDS if kind in row), {})
         lists = [item for value in row.values() if isinstance(value, list) for item in value]
         typed = fields and all(type(value) is fields.get(key) for key, value in row.items())
         if (
@@ -210,7 +211,8 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
         for kind, name in (link for link in links if link not in names):
             faults.add(line, f"there is no {kind} called {name!r}.")
     faults.check(
-        'A row looks like {"thing": "kazoo", "is_a": ["musical instrument"], "names": ["mirliton"]}.'
+        'A row looks like {"thing": "kazoo", "is_a": ["musical instrument"], "names": '
+        '["mirliton"]}.'
     )
     return [row for _, row in rows]
 

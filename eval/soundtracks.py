@@ -1,4 +1,4 @@
-"""One group's media: a shared video stream under CLEAN, MUTE, SWAP and MIX soundtracks, or a CLASH clip.
+"""One group's media: a video stream under CLEAN, MUTE, SWAP and MIX soundtracks, or a CLASH clip.
 
 Every check is made on the finished files. A failed one raises Dropped.
 """
@@ -129,7 +129,7 @@ def user_command(template: str, **paths: Path) -> str:
 
 
 def clash_clip(speech: Path, subtitle: str, backdrop: Path | None, work: Path) -> Row:
-    """Write CLASH.mp4 and CLASH.m4a in `work`: the speech, under a picture that bears the subtitle."""
+    """Write CLASH.mp4 and CLASH.m4a in `work`: the speech, and a picture with the subtitle."""
     track, video = work / "CLASH.wav", work / "video.mp4"
     ffmpeg("-i", speech, f"-af adelay=500:all=1,apad=pad_dur=0.5 {PCM} -ar 16000 -ac 1", track)
     if levels(track).loudness < SILENT_LUFS:

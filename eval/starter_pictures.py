@@ -16,7 +16,10 @@ DONORS = {
 }  # fmt: skip
 TARGETS = {
     "road": {"bus": "🚌", "truck": "🚚", "train": "🚂", "motorcycle": "🏍", "car": "🚗"},
-    "field": {"horse": "🐎", "zebra": "🦓", "giraffe": "🦒", "elephant": "🐘", "sheep": "🐑", "airplane": "✈"},
+    "field": {
+        "horse": "🐎", "zebra": "🦓", "giraffe": "🦒", "elephant": "🐘", "sheep": "🐑",
+        "airplane": "✈",
+    },
     "sea": {"boat": "⛵"},
     "room": {
         "tv": "📺", "clock": "⏰", "chair": "🪑", "banana": "🍌", "teddy bear": "🧸", "cup": "☕",

@@ -1,6 +1,7 @@
 """Check a dataset: every hash in checksums.json, then the data's own rules."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import checksums
@@ -33,7 +34,9 @@ def main(argv: list[str]) -> int:
     if args.update:
         checksums.check_ours(release)
     failed = False if args.update else check_hashes(release, needed="otc" in tasks)
-    checks = {"OTC": lambda: data_rules.otc(release)} if "otc" in tasks else {}
+    checks: dict[str, Callable[[], str]] = (
+        {"OTC": lambda: data_rules.otc(release)} if "otc" in tasks else {}
+    )
     if set(tasks) - {"otc"}:
         checks["OST"] = lambda: data_rules.ost(release, args.field)
     for name, check in checks.items():

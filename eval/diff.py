@@ -1,0 +1,60 @@
+"""List what differs between two result files, or two folders of them.
+
+Rows are matched by their keys, so order, BOM, line ends and a trip through Excel do not count.
+"""
+
+import sys
+from pathlib import Path
+
+import console
+import differences
+from console import InputError
+
+
+def main(argv: list[str]) -> int:
+    parser = console.parser(
+        __doc__,
+        "results/smolvlm-500m_frozen.csv outputs/mine.csv",
+        "results other-results --tolerance 1e-6",
+    )
+    parser.add_argument("old", type=Path, metavar="A")
+    parser.add_argument("new", type=Path, metavar="B")
+    parser.add_argument(
+        "--tolerance", type=float, default=0.0, help="largest difference of floats to pass over"
+    )
+    args = parser.parse_args(argv)
+    for path in (args.old, args.new):
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+    if args.old.is_dir() != args.new.is_dir() or not 0 <= args.tolerance < float("inf"):
+        raise InputError("name two files or two folders, and a --tolerance of 0 or more.")
+
+    pairs = {"": (args.old, args.new)}
+    if args.old.is_dir():
+        names = {
+            p.relative_to(top)
+            for top in (args.old, args.new)
+            for p in top.rglob("*")
+            if p.is_file()
+        }
+        visible = (
+            name for name in sorted(names) if not any(part.startswith(".") for part in name.parts)
+        )
+        pairs = {f"{name.as_posix()}: ": (args.old / name, args.new / name) for name in visible}
+    if not pairs:
+        raise InputError(f"{args.old} and {args.new} hold no files. Check the paths.")
+    count = 0
+    for prefix, (old, new) in pairs.items():
+        if old.exists() and new.exists():
+            lines = differences.between(old, new, tolerance=args.tolerance, rounded=True)
+        else:
+            lines = ["missing file" if old.exists() else "added file"]
+        for line in lines:
+            console.show(prefix + line)
+        count += len(lines)
+    console.show(f"{count:,} difference{'s' * (count != 1)}" if count else "no differences")
+    return 1 if count else 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

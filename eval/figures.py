@@ -1,0 +1,190 @@
+"""The report's figures, each with a caption that carries the limits on reading it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import charts
+import event_scores
+import otc_counts
+import otc_tables
+from charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Groups, Share
+from otc_runs import Run
+from records import Row
+from studies import Study
+
+Datum = TypeVar("Datum")
+ANSWER_TYPES = (
+    ("target", BLUE),
+    ("donor", VERMILION),
+    ("UNKNOWN", YELLOW),
+    ("both", PURPLE),
+    ("other", GRAY),
+)
+CLASH_LABELS = (
+    ("audio (correct)", BLUE),
+    ("subtitle", VERMILION),
+    ("both", PURPLE),
+    ("neither", GRAY),
+)
+
+
+class Figure(NamedTuple):
+    name: str  # starts with its task
+    svg: str
+    caption: str
+
+
+def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
+    """Yield the figures of runs under one rule, from the main table's rows."""
+    rule, pools = runs[0].scoring, {run.model: otc_tables.pools(run) for run in runs}
+    rows = {(r["model"], r["cohort"], r["scope"]): r for r in main if r["scoring"] == rule}
+    about = f"{runs[0].suite.name}; rule: {rule}" + "; partial" * any(
+        "partial" in run.signature for run in runs
+    )
+    subset = otc_counts.scopes(runs[0])[-1]
+
+    def by_cohort(datum: Callable[[str, str], Datum]) -> Groups[Datum]:
+        groups: Groups[Datum] = {}
+        for model, cohorts in pools.items():
+            for cohort in cohorts:
+                groups.setdefault(cohort, []).append((model, datum(model, cohort)))
+        return groups
+
+    def follows(model: str, cohort: str) -> list[tuple[Share, Share]]:
+        both = (rows[model, cohort, scope] for scope in ("all", subset))
+        return [((r["T_follow"], r["pairs"]), (r["N-near_follow"], r["pairs"])) for r in both]
+
+    def difference(model: str, cohort: str) -> tuple[float, float, float, str]:
+        r = rows[model, cohort, "all"]
+        return (
+            r["follow_difference_pp"],
+            r["cluster_ci_low_pp"],
+            r["cluster_ci_high_pp"],
+            f"{r['pairs']} pairs",
+        )
+
+    def counts(*columns: str) -> Groups[list[int]]:
+        return by_cohort(
+            lambda model, cohort: [rows[model, cohort, "all"][name] for name in columns]
+        )
+
+    def strata(model: str, cohort: str) -> list[Share]:
+        tallies = (
+            otc_counts.counts([i for i in pools[model][cohort] if i.pair.donor == d])
+            for d in donors
+        )
+        return [(tally["T_follow"], tally["pairs"]) for tally in tallies]
+
+    donors = sorted({pair.donor for pair in runs[0].suite.pairs})
+    names = ("T: patch on the target", "N-near: the same patch beside it")
+    yield Figure(
+        "otc_placement",
+        charts.paired_bars(
+            ("How often the answer names the patch", about),
+            by_cohort(follows),
+            ("all pairs", subset),
+            names,
+            "donor answers, % of pairs",
+        ),
+        "The right panel keeps the pairs for which the model names the target under O and G and "
+        "the donor alone"
+        + (", and most readers named the target" if runs[0].suite.has_votes else "")
+        + (
+            ". Its denominator differs by model, so it diagnoses and does not rank. A donor "
+            "mention is not always an identity swap."
+        ),
+    )
+    yield Figure(
+        "otc_intervals",
+        charts.intervals(
+            ("Donor rate under T minus under N-near", about),
+            by_cohort(difference),
+            "percentage points, with 95% interval",
+        ),
+        "All pairs. The bootstrap resamples targets and holds the donors fixed. A difference "
+        "proves no mechanism, and this stress test is no estimate for natural occlusion.",
+    )
+    types = {
+        f"{cohort}, {condition}": members
+        for cohort in by_cohort(difference)
+        for condition in ("T", "N-near")
+        for members in [
+            counts(*(f"{condition}_{outcome}" for outcome in otc_counts.OUTCOMES))[cohort]
+        ]
+    }
+    yield Figure(
+        "otc_answers",
+        charts.stacked(("What the model answers", about), types, ANSWER_TYPES, "% of pairs"),
+        "There is no combined score. Always saying UNKNOWN is not robustness, and fewer donor "
+        "answers with more UNKNOWN is no correction.",
+    )
+    moved = counts(*(f"T_follow_N_{outcome}" for outcome in otc_counts.AFTER_FOLLOW))
+    yield Figure(
+        "otc_follows",
+        charts.stacked(
+            ("Where T's donor answers go when the patch moves aside", about),
+            moved,
+            ANSWER_TYPES[:3] + ANSWER_TYPES[4:],
+            "% of pairs with a donor answer under T",
+        ),
+        "Only the blue part is recovery. The target is still under gray in N-near, so it may be "
+        "unrecognisable.",
+    )
+    yield Figure(
+        "otc_donors",
+        charts.heat(
+            ("Donor answers under T by donor category, %", about), by_cohort(strata), donors
+        ),
+        "A category is only a few crops, each paired with other targets, so the differences are "
+        "not general facts about categories.",
+    )
+
+
+def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
+    if task == "clash":
+        labels: Groups[list[int]] = {}
+        for at in range(0, len(summary), 4):
+            own = summary[at : at + 4]
+            labels.setdefault(own[0]["model"], []).append(
+                (own[0]["condition"], [row["count"] for row in own])
+            )
+        return Figure(
+            "clash_conditions",
+            charts.stacked(
+                ("CLASH: speech or subtitle?", dataset), labels, CLASH_LABELS, "% of items"
+            ),
+            "av shows the subtitle; audio_only does not. A label says which values occur in the "
+            "answer, not which it affirms. A model that fails with audio alone cannot show a "
+            "pull toward the subtitle.",
+        )
+    rates: Groups[tuple[float, float, float, str]] = {}
+    for row in (row for row in summary if row["count"] is not None):
+        better = "lower" if row["metric"] in event_scores.LOWER_IS_BETTER else "higher"
+        heading = f"{row['operation']} {row['metric']}, {row['condition']} ({better} is better)"
+        value, low, high = (100 * row[key] for key in ("value", "ci_low", "ci_high"))
+        rates.setdefault(heading, []).append(
+            (row["model"], (value, low, high, f"{row['count']}/{row['n']}"))
+        )
+    return Figure(
+        "events_rates",
+        charts.intervals(
+            ("MUTE, SWAP and MIX: which sounds are reported", dataset),
+            rates,
+            "% of cases, with 95% interval",
+        ),
+        "A model that reports nothing has no hallucinations, so read them beside the recalls. "
+        "The bootstrap resamples whole groups, and gives a rate of 0 or 100% no width.",
+    )
+
+
+def draw(study: Study, rule: str, main: list[Row], summaries: dict[str, list[Row]]) -> list[Figure]:
+    runs = [run for run in study.otc if run.scoring == rule]
+    return [
+        *(otc_figures(runs, main) if runs else ()),
+        *(
+            ost_figure(
+                task, s.manifest.name + "; partial" * ("partial" in s.signature), summaries[task]
+            )
+            for task, s in study.ost.items()
+        ),
+    ]

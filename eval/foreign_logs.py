@@ -1,0 +1,135 @@
+"""Answers in other tools' files: batch results, tables, and the logs of four harnesses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chat_format
+import spreadsheets
+from console import InputError, some
+from records import MAX_DOCUMENT, Row, fold_key, open_text, read_records, scalar
+from retries import Failure
+
+ID_KEYS = ("request_id", "id", "custom_id", "index")
+TEXT_KEYS = ("prediction", "description", "response", "output", "answer")
+ADVICE = {
+    ".eval": "is compressed. Convert it with `inspect log dump FILE > log.json`",
+    ".xlsx": "is an Excel workbook. Save it as CSV, or have the harness write TSV",
+}
+
+
+class Entry(NamedTuple):
+    id: object  # or, if `by_position`, the row's position in the dataset from 0
+    reply: Row  # "answer" and notes on it; or "error"
+    condition: str = ""
+    model: str = ""
+    by_position: bool = False
+
+
+def read(path: Path, epoch: int | None) -> Iterator[tuple[int, Entry]]:
+    """Yield each entry of a file with its line, telling the format by the content."""
+    if path.suffix.lower() in ADVICE:
+        raise InputError(f"{path} {ADVICE[path.suffix.lower()]}.")
+    with open_text(path, errors="replace") as file:
+        is_json = file.read(4096).lstrip()[:1] in ("{", "[", "") and path.suffix.lower() not in (
+            ".csv",
+            ".tsv",
+        )
+    rows = (
+        read_records(path, limit=MAX_DOCUMENT)
+        if is_json
+        else spreadsheets.read_table(path, ID_KEYS + TEXT_KEYS)
+    )
+    for line, row in rows:
+        try:
+            row = {fold_key(key): value for key, value in row.items()}
+            yield from ((line, entry) for entry in entries(row, epoch))
+        except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+            problem = error if type(error) is ValueError else f"not a known format ({error!r})"
+            raise InputError(
+                f"{path}, line {line}: {problem}. The row has {some(row)}; docs/running.md "
+                "lists the formats."
+            ) from None
+
+
+def entries(row: Row, epoch: int | None) -> Iterator[Entry]:
+    if "samples" in row:
+        yield from inspect_samples(row["samples"], epoch)
+    elif "custom_id" in row and ("error" in row or not isinstance(row.get("response", ""), str)):
+        yield Entry(row["custom_id"], batch_reply(row))
+    elif "resps" in row or "filtered_resps" in row:
+        # lm-evaluation-harness keeps the document; lmms-eval, only its position.
+        reply, document = (
+            {"answer": first(row.get("resps") or row["filtered_resps"])},
+            row.get("doc") or {},
+        )
+        name = next((document[key] for key in ID_KEYS[:2] if key in document), None)
+        yield Entry(
+            row["doc_id"] if name is None else name,
+            reply,
+            scalar(document.get("condition")),
+            by_position=name is None,
+        )
+    else:
+        yield plain(row)
+
+
+def first(value: Any) -> Any:
+    while isinstance(value, list) and value:
+        value = value[0]
+    return value
+
+
+def plain(row: Row) -> Entry:
+    """Return a row of ours, of a table, or of VLMEvalKit, where `answer` is the gold label."""
+    name = next((key for key in ID_KEYS if key in row), "")
+    texts = [key for key in TEXT_KEYS if key in row and not (key == "answer" and name == "index")]
+    if not name or not texts or (len(texts) > 1 and texts[0] != "prediction"):
+        raise ValueError(
+            f"needs an id ({some(ID_KEYS)}) and one column of the model's text ({some(TEXT_KEYS)})"
+        )
+    notes = {
+        key: row[key]
+        for key in (
+            "finish_reason",
+            "prompt_tokens",
+            "served_model",
+            "transcript",
+            "model_revision",
+        )
+        if row.get(key) not in (None, "")
+    }
+    return Entry(
+        row[name],
+        {"answer": row[texts[0]]} | notes,
+        scalar(row.get("condition")),
+        scalar(row.get("model")),
+    )
+
+
+def batch_reply(row: Row) -> Row:
+    response = row.get("response") or {}
+    if row.get("error") or response.get("status_code") != 200:
+        return {
+            "error": chat_format.error_text(
+                row.get("error") or response.get("body") or "no response"
+            )
+        }
+    try:
+        return chat_format.read_reply(response.get("body"))
+    except Failure as failure:
+        return {"error": str(failure)}
+
+
+def inspect_samples(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
+    epochs = sorted({sample.get("epoch", 1) for sample in samples})
+    if len(epochs) > 1 if epoch is None else epoch not in epochs:
+        raise ValueError(f"the log has epochs {some(epochs)}; choose one with --epoch")
+    for sample in (sample for sample in samples if epoch in (None, sample.get("epoch", 1))):
+        output = sample.get("output") or {}
+        reason = next((choice.get("stop_reason") for choice in output.get("choices") or ()), None)
+        reply = {"answer": output.get("completion"), "finish_reason": reason}
+        yield Entry(
+            sample["id"],
+            {"error": chat_format.error_text(sample["error"])} if sample.get("error") else reply,
+        )

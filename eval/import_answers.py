@@ -1,0 +1,209 @@
+"""Turn other files into one predictions file: shards of `run`, batch results, CSV or TSV, and the
+logs of lmms-eval, lm-evaluation-harness, VLMEvalKit and Inspect.
+
+Failures are left out and listed, never saved as answers; then the exit status is 1.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import answers
+import console
+import foreign_logs
+import journal
+import manifests
+import questions
+import releases
+from console import Faults, InputError, excerpt, some
+from foreign_logs import Entry
+from ost_answers import CONDITIONS
+from output_files import json_text, jsonl_text, write_files
+from questions import Key, Question
+from records import Row, fold_id, fold_key, read_json, scalar, sha256
+
+
+def arguments(argv: list[str]) -> argparse.Namespace:
+    parser = console.parser(
+        __doc__,
+        "shard-1.jsonl shard-2.jsonl --task otc --output outputs/my-model.jsonl",
+        "answers.csv --task clash --model my-model --output outputs/clash.jsonl",
+    )
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE")
+    add("--task", choices=releases.TASKS, required=True)
+    add("--output", type=Path, required=True, metavar="F")
+    add("--model", metavar="NAME", help="OST: for rows that name none (default: the output's stem)")
+    add(
+        "--condition",
+        choices=CONDITIONS,
+        help="OST: for rows that name none (events default to av)",
+    )
+    add("--record", type=Path, metavar="F", help="the run record that --export-batch wrote")
+    add("--epoch", type=console.at_least(1), help="Inspect: which one to take")
+    releases.add_option(parser)
+    manifests.add_option(parser)
+    add("--force", action="store_true", help="replace an existing output")
+    return parser.parse_args(argv)
+
+
+def merged_record(args: argparse.Namespace) -> Row:
+    """Return the run record that the files share, so that `run` can ask what is missing."""
+    paths = (
+        [args.record]
+        if args.record
+        else list(filter(Path.exists, map(journal.record_path, args.files)))
+    )
+    records = [read_json(path) for path in paths]
+    for path, record in zip(paths, records, strict=True):
+        if not isinstance(record.get("settings"), dict) or not isinstance(
+            record.get("adapter", {}), dict
+        ):
+            raise InputError(f"{path} is no run record. Name the right file, or remove it.")
+        record["settings"]["shard"] = "1/1"
+        if changed := [
+            d
+            for part in ("settings", "adapter")
+            for d in journal.differences(records[0].get(part, {}), record.get(part, {}))
+        ]:
+            raise InputError(
+                f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
+                "them apart."
+            )
+    complete = args.record or len(paths) == len(args.files)
+    record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
+    return record | {
+        "imported": [{"file": path.name, "sha256": sha256(path)} for path in args.files]
+    }
+
+
+def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
+    name, _, condition = (
+        scalar(entry.id).partition(":") if args.task != "otc" else (scalar(entry.id), "", "")
+    )
+    if entry.by_position:
+        name = (
+            ids[int(name)] if name.isdecimal() and len(name) < 10 and int(name) < len(ids) else ""
+        )
+    default = args.condition or ("av" if args.task == "events" else "")
+    return fold_id(name), "" if args.task == "otc" else fold_key(
+        condition or entry.condition
+    ) or default
+
+
+def collect(
+    args: argparse.Namespace, asked: dict[Key, Question], name: str
+) -> tuple[dict[tuple[str, Key], Row], dict[tuple[str, Key], str]]:
+    """Return the replies, and the failures that no reply makes good, by model and key."""
+    ids = list(dict.fromkeys(question.id for question in asked.values()))
+    replies: dict[tuple[str, Key], Row] = {}
+    failures, places = {}, dict[tuple[str, Key], str]()
+    for path in args.files:
+        faults, by_position = Faults(path), False
+        for line, entry in foreign_logs.read(path, args.epoch):
+            key, by_position = key_of(entry, ids, args), by_position or entry.by_position
+            slot = (entry.model or name, key)
+            fault = entry.reply.get("error") or answers.unusable(
+                entry.reply.get("answer"), needs_final=False
+            )
+            if args.task != "otc" and key[1] not in CONDITIONS:
+                faults.add(
+                    line,
+                    f"the condition is {key[1] or 'missing'}. Pass --condition, or give each "
+                    "row av or audio_only.",
+                )
+            elif key not in asked:
+                faults.add(
+                    line,
+                    f"{excerpt(entry.id)} is no id of this dataset and task. Check --task and "
+                    "--release.",
+                )
+            elif fault:
+                failures[slot] = f"{path}, line {line}: {asked[key].name}: {fault}"
+            elif replies.setdefault(slot, entry.reply)["answer"] != entry.reply["answer"]:
+                faults.add(
+                    line, f"{asked[key].name} has another answer in {places[slot]}. Keep one."
+                )
+            else:
+                places[slot] = f"{path}, line {line}"
+        faults.check()
+        if by_position:
+            console.warn(
+                f"{path} has no ids. Its doc_id is taken as the position in the dataset's "
+                "manifest, so the harness must have kept that order."
+            )
+    return replies, {slot: cause for slot, cause in failures.items() if slot not in replies}
+
+
+def main(argv: list[str]) -> int:
+    args = arguments(argv)
+    release = releases.find(args.release, args.task)
+    everything = questions.load(release, args.task, audio_only=True, fields=args.field)
+    asked = {question.key: question for question in everything}
+    record = merged_record(args)
+    settings, digest = record["settings"], questions.digest(everything)
+    if settings.setdefault("dataset_hash", digest) != digest:
+        raise InputError(
+            f"these runs were made on another dataset or task than {release.resolve()}. Check "
+            "--release and --task."
+        )
+    replies, failures = collect(
+        args, asked, args.model or scalar(settings.get("name")) or args.output.stem
+    )
+    models = sorted({model for model, _ in replies})
+    if not replies or (args.task == "otc" and len(models) > 1):
+        cause = (
+            f"answers of {some(models)}, and an OTC file takes one model"
+            if replies
+            else f"no usable answer: {some(failures.values())}"
+        )
+        raise InputError(f"{some(args.files)}: {cause}. Check the files.")
+    text = jsonl_text(
+        questions.prediction(question, args.task, model, replies[model, key])
+        for model in models
+        for key, question in asked.items()
+        if (model, key) in replies
+    )
+    if (
+        args.output.exists()
+        and not args.force
+        and args.output.is_file()
+        and args.output.read_text("utf-8", "replace") != text
+    ):
+        raise InputError(
+            f"{args.output} exists, and its answers would be lost. Choose another --output, or "
+            "pass --force."
+        )
+    inputs = [
+        *args.files,
+        *map(journal.record_path, args.files),
+        *filter(None, [args.record]),
+        releases.manifest(release, args.task),
+    ]
+    write_files(
+        {args.output: text, journal.record_path(args.output): json_text(record)}, inputs=inputs
+    )
+
+    console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
+    conditions = {condition for _, (_, condition) in replies}
+    if missing := [
+        q.name
+        for model in models
+        for key, q in asked.items()
+        if key[1] in conditions and (model, key) not in replies
+    ]:
+        console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
+    if failures:
+        console.note(
+            "\n  ".join(
+                [
+                    f"{len(failures):,} failures were left out:",
+                    *list(failures.values())[: console.SHOWN_FAULTS],
+                ]
+            )
+        )
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

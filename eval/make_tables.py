@@ -1,0 +1,89 @@
+"""Write paper tables: OTC-Bench's four as CSV, and each headline table as Markdown and LaTeX.
+
+Without --predictions, the dataset's cached runs are used. An OTC model's name is its file's stem.
+"""
+
+import sys
+from pathlib import Path
+
+import console
+import headlines
+import otc_rules
+import otc_tables
+import studies
+from output_files import json_text, rows_csv, write_files
+
+
+def main(argv: list[str]) -> int:
+    parser = console.parser(
+        __doc__,
+        "--output-dir outputs/tables",
+        "--release OTC-Bench --predictions a.jsonl b.jsonl --output-dir outputs/tables",
+    )
+    add = parser.add_argument
+    add(
+        "--predictions",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="F",
+        help="runs on either benchmark",
+    )
+    add(
+        "--output-dir",
+        type=Path,
+        default=Path("outputs/tables"),
+        metavar="D",
+        help="default: %(default)s",
+    )
+    add(
+        "--scoring",
+        nargs="+",
+        action="extend",
+        choices=otc_rules.RULES,
+        help="OTC rules; the last is the headline's (default: the two published ones)",
+    )
+    studies.add_options(parser)
+    add("--force", action="store_true", help="let the output replace frozen results")
+    args = parser.parse_args(argv)
+
+    study = studies.score(
+        args.predictions, list(dict.fromkeys(args.scoring or otc_rules.PUBLISHED)), args
+    )
+    paper, notes = (
+        otc_tables.paper_tables(study.otc, args.draws, args.seed) if study.otc else ({}, [])
+    )
+    files = {name: rows_csv(rows) for name, rows in paper.items()}
+    for name, table in headlines.tables(
+        study, paper.get("main_table.csv", []), headlines.ost_summaries(study)
+    ).items():
+        files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
+        console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
+    signatures = [
+        {"model": run.model, "dataset": run.suite.name, "signature": run.signature}
+        for run in study.otc
+    ]
+    signatures += [
+        {"dataset": s.manifest.name, "signature": s.signature} for s in study.ost.values()
+    ]
+    files["signatures.json"] = json_text(
+        {"draws": args.draws, "seed": args.seed, "scores": signatures}
+    )
+    write_files(
+        {args.output_dir / name: text for name, text in files.items()},
+        inputs=[*study.inputs, *args.lexicon],
+        force=args.force,
+    )
+    console.show("\n".join(study.origins()))
+    console.note(
+        "\n".join(
+            [*(f"note: {text}" for text in notes), f"wrote {', '.join(files)} in {args.output_dir}"]
+        )
+    )
+    console.warn(*study.warnings)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))

@@ -1,0 +1,78 @@
+"""CSV and TSV as spreadsheets save them: any separator, a title above the header, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from console import Faults, InputError, some, warn
+from records import MAX_DOCUMENT, Undecodable, fold_key, read_text
+
+
+def table_text(path: Path) -> str:
+    """Return a table's text. Excel's plain "CSV" is in the Windows code page."""
+    try:
+        return read_text(path, newline="")
+    except Undecodable:
+        content = path.read_bytes()
+        if not content[:4].isascii() or re.search(
+            rb"[\xc2-\xf4][\x80-\xbf]", content
+        ):  # broken UTF
+            raise
+        warn(f"{path} is not UTF-8, and is read as Windows-1252.")
+        return content.decode("cp1252", errors="replace")
+
+
+def find_header(text: str, known: Collection[str]) -> tuple[str, int]:
+    """Return the separator, and the number of the first line with most of the known columns."""
+    scores = {
+        (separator, number): sum(fold_key(cell.strip(' "')) in known for cell in cells)
+        for number, line in enumerate(re.split("\r\n|\r|\n", text[:200_000])[:50], 1)
+        for separator in ",;\t|"
+        if len(cells := line.split(separator)) > 1
+    }
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ("", 0)
+
+
+def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, str]]]:
+    """Return each row with its line. The header is the line with the `known` folded names."""
+    text, faults, rows = table_text(path), Faults(path), []
+    separator, first = find_header(text, known)
+    if not first:
+        raise InputError(
+            f"{path}, line 1: no header row. Add one, with columns such as {some(known)}."
+        )
+    csv.field_size_limit(MAX_DOCUMENT)
+    source = io.StringIO(text, newline="")
+    above = [source.readline() for _ in range(first)]
+    padded = f"{separator} " in above[-1]  # then a space after a separator is not part of a cell
+    header = [
+        name.strip()
+        for name in next(csv.reader(above[-1:], delimiter=separator, skipinitialspace=True))
+    ]
+    names = [fold_key(name) for name in header if name]
+    if len(set(names)) < len(names):
+        raise InputError(f"{path}, line {first}: two columns have one name. Rename or remove one.")
+    width = max(at for at, name in enumerate(header, 1) if name)
+    reader, line = (
+        csv.reader(source, delimiter=separator, strict=True, skipinitialspace=padded),
+        first + 1,
+    )
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[width:]):
+                faults.add(line, f"has {len(cells)} cells under a header of {width}.")
+            elif any(map(str.strip, cells)) and [cell.strip() for cell in cells] != header:
+                cells += [""] * (width - len(cells))
+                rows.append(
+                    (line, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+                )
+            line = first + reader.line_num + 1
+    except csv.Error as error:
+        faults.add(line, f"{error}.")
+    faults.check(
+        "Put quotes around cells that hold the separator or a line break, and double the quotes "
+        "inside them."
+    )
+    return rows
