@@ -91,7 +91,7 @@ def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> 
     hits = sorted(filter(test, answers))
     count = sum(answers[hit] for hit in hits)
     noun = "answer" if count == 1 else "answers"
-    return [f"{count:,} {noun} {what}, such as {excerpt(hits[0], 160)}."] if hits else []
+    return [f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)})."] if hits else []
 
 
 def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:

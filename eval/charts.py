@@ -63,7 +63,7 @@ def chart(
     x, y = float(MARGIN), 66.0
     for name, colour in legend:
         parts += [box(x, y, 12, 12, colour), text(x + 17, y, name)]
-        x += 34 + LETTER * len(name)
+        x += 44 + LETTER * len(name)
     y += 24 * bool(legend)
     parts += [text(left + at, y, name, "middle") for at, name in columns]
     y += 18 * bool(columns)

@@ -68,9 +68,12 @@ UNSEEN = pattern(
     rf"(?:no|not|never|without|nothing)(?: (?:{AUXILIARY}|see|seeing|\w+ly))* (?:seen|visible"
     r"|shown|see|seeing|in view|in frame|in sight|on screen|on camera)"
 )
+LOOKS = pattern(
+    "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|shiny|cartoon"
+)
 STILL = pattern(
     r"(?:is |are )?(?:sit(?:s|ting)?|stand(?:s|ing)|lean(?:s|ing)|hang(?:s|ing)|rest(?:s|ing)"
-    r"|l(?:ies|ying)|sleep(?:s|ing)|asleep|parked|motionless|perched)"
+    r"|l(?:ies|ying)|sleep(?:s|ing)|asleep|parked|motionless|perched|positioned|located|colou?red)"
 )
 QUOTING = pattern(r"""
     (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation
@@ -250,9 +253,14 @@ def scopes(statement: Statement, noises: Collection[int]) -> list[Scope]:
 
 
 def still(text: str) -> list[Scope]:
-    """Return where a thing is only placed or held. That cancels the thing, but no noise of its."""
+    """Return where a thing is only held, placed or coloured. That cancels no noise of its."""
     held = [
         Scope(m.end(), min(m.end() + 30, cues.reach(text, m.end())), m[0])
         for m in HOLDING.finditer(text)
     ]
-    return [*held, *cues.backward(text, STILL)]
+    looks = [
+        Scope(m.end(), m.end() + 12, m[0])
+        for m in LOOKS.finditer(text)
+        if not text.startswith(" noise", m.end())
+    ]
+    return [*held, *looks, *cues.backward(text, STILL)]

@@ -31,11 +31,12 @@ ROLES = {
     "operation": ("operation", "operation op task"),
     "group": ("group_id", ""),
     "question": ("question", "question cloze"),
-    "source": ("source_sound", "source src visual visible"),
+    "source": ("source_sound", "source src visual visible removed absent"),
     "donor": ("donor_sound", "donor inserted added injected"),
     "audio": ("audio_answer", "audio spoken speech new edited replacement"),
     "subtitle": ("subtitle_answer", "subtitle caption old original"),
 }
+OPPOSITES = {"source": "donor", "donor": "source", "audio": "subtitle", "subtitle": "audio"}
 OWN_KEYS = {key for key, _ in ROLES.values()}
 ALIAS_WORDS = {"alias", "aliases", "synonyms", "keywords", "variants", "accepted"}
 LABEL_WORDS = set(
@@ -47,7 +48,7 @@ LABEL_WORDS = set(
 NOT_LABELS = set(
     "id ids uid index idx path paths file filename url uri dataset corpus split license licence "
     "hash sha sha256 md5 codec format rate channels gain db lufs onset offset start end duration "
-    "seconds ms time timestamp present removed type kind language lang voice model transcript "
+    "seconds ms time timestamp role type kind language lang voice model transcript "
     "sentence utterance count fold level".split()
 )
 DATASETS = {"vggsound", "ave", "esc50", "audioset", "fsd50k", "audiocaps", "music21", "youtube"}
@@ -129,33 +130,28 @@ def names(value: object) -> tuple[str, ...]:
 
 
 def candidates(role: str, rows: Sequence[Row], *, aliases: bool = False) -> list[str]:
-    """Return the keys that could hold a role, or its aliases. Keys that say "label" go first."""
-    keys = list(dict.fromkeys(key for row in rows for key in row))
+    """Return the keys that could hold a role, or its aliases. Our own key goes before any."""
     own, marks = f"{role}_aliases" if aliases else ROLES[role][0], set(ROLES[role][1].split())
-    if own in keys and any(names(row.get(own)) for row in rows):
+    if any(names(row.get(own)) for row in rows):
         return [own]
-    words = {key: set(re.split("[._]", key)) for key in keys if key not in OWN_KEYS}
-    fitting = [
-        key for key in words if words[key] & marks and any(names(row.get(key)) for row in rows)
-    ]
+    fitting = {}
+    for key in dict.fromkeys(key for row in rows for key in row if key not in OWN_KEYS):
+        words = set(re.split("[._]", key))
+        if words & marks and bool(words & ALIAS_WORDS) == aliases and fits(role, words):
+            values = [name for row in rows for name in names(row.get(key))]
+            if 2 * sum(is_no_label(name, role) for name in values) < len(values):
+                fitting[key] = words
+    return [key for key, words in fitting.items() if "text" not in words] or list(fitting)
+
+
+def fits(role: str, words: set[str]) -> bool:
+    """Return whether the other words of a key that bears a role's mark leave it that role's."""
     if role == "id":
-        return [
-            key for key in fitting if words[key] <= marks | {"case", "sample", "item", "example"}
-        ]
-    fitting = [key for key in fitting if not words[key] & NOT_LABELS or key == f"{role}_type"]
-    if role in ("operation", "question"):
-        return fitting
-    opposite = {"source": "donor", "donor": "source", "audio": "subtitle", "subtitle": "audio"}[
-        role
-    ]
-    fitting = [
-        key
-        for key in fitting
-        if bool(words[key] & ALIAS_WORDS) == aliases
-        and (role in words[key] or opposite not in words[key])
-        and not any(is_no_label(name, role) for row in rows for name in names(row.get(key)))
-    ]
-    return [key for key in fitting if words[key] & LABEL_WORDS] or fitting
+        return words <= {"id", "uid", "case", "sample", "item", "example"}
+    if role not in OPPOSITES:
+        return words == {role, "type"} or not words & NOT_LABELS
+    is_media = words & {"video", "clip", "track", "recording"} and not words & LABEL_WORDS
+    return not (words & NOT_LABELS or is_media or (OPPOSITES[role] in words and role not in words))
 
 
 def is_no_label(name: str, role: str) -> bool:

@@ -108,7 +108,7 @@ def year(tokens: Tokens, at: int) -> tuple[int, int] | None:
     found = numerals.in_pairs(tokens, at) or numerals.cardinal(tokens, at)
     return (
         (int(found[0]), found[1])
-        if found and found[0].denominator == 1 and 1000 <= found[0] < 3000
+        if found and found[0].denominator == 1 and 1000 <= found[0] < 10000
         else None
     )
 

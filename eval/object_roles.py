@@ -73,7 +73,7 @@ PARTS = frozenset(
     handlebar handle door screen set display cab carriage engine front rear side top canopy strap
     hull bow mast fuselage cockpit tire bunch pair unit basin tank blade floret breed mix cub pup
     puppy kitten calf foal type model plush toy doll stripe paw hindquarter snout muzzle torso rim
-    interior exterior surface keyboard lid mane saddle image picture photo object item""".split()
+    interior exterior surface keyboard lid mane saddle image picture photo object item patch""".split()
 )
 # Words after a noun that do not make a compound with it, besides those ending in -ed, -ing or -ly.
 AFTER_NOUN = frozenset(

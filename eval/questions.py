@@ -71,14 +71,8 @@ def load(
         if not prompt.strip():
             raise InputError(f"{place}: the question is blank. Fill it in.")
         for condition, key in conditions.items():
-            asked.append(
-                Question(
-                    case.id,
-                    condition,
-                    prompt,
-                    inside(release, case.row.get(key), f"{place}, {key}"),
-                )
-            )
+            name = case.row.get(key) or f"(no {key} on line {case.line})"  # `import` needs none
+            asked.append(Question(case.id, condition, prompt, inside(release, name, place)))
     return asked
 
 

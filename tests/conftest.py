@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import helpers
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+if folder := os.environ.get("DECOYBENCH_REFERENCE"):
+    os.environ["DECOYBENCH_REFERENCE"] = os.path.abspath(folder)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def otc():
+    """A small OTC suite in the current folder, its run in p.jsonl, and that run's rows."""
+    rows = helpers.otc_release(Path())
+    helpers.write(Path("p.jsonl"), rows)
+    return rows
+
+
+@pytest.fixture
+def ost():
+    """A small OST suite and its runs in the current folder, under the card's file names."""
+    events, clash = helpers.ost_release(Path())
+    helpers.write(Path("predictions_audio_event.jsonl"), events)
+    helpers.write(Path("predictions_clash.jsonl"), clash)
+    return events, clash

@@ -1,0 +1,264 @@
+"""Speed and memory, each as a ratio measured in one run: python tests/speed.py [NAME...]
+
+Run it with the test environment's Python on an idle Linux machine. DECOYBENCH_REFERENCE names the
+official data, which `evaluate`, `semantic` and `intervals` need.
+"""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from helpers import (
+    BENCHMARK,
+    ROOT,
+    completion,
+    ost_release,
+    otc_release,
+    read,
+    serving,
+    write,
+)
+
+REFERENCE = Path(os.environ.get("DECOYBENCH_REFERENCE", ".")).resolve() / "otc-release"
+FLOOR = "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): json.loads(line)"
+# A small launcher, because a child's peak memory starts from its parent's.
+LAUNCHER = """import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1000, status)"""
+
+
+def measure(*args):
+    """Return the seconds and the peak megabytes of a Python process."""
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, args)]
+    )
+    seconds, megabytes, status = map(float, printed.split())
+    assert status == 0, args
+    return seconds, megabytes
+
+
+def race(name, ours, baseline, rounds):
+    """Print the median ratio of two commands run in turn."""
+    runs = [(measure(*ours), measure(*baseline)) for _ in range(rounds)]
+    ratio = statistics.median(a[0] / b[0] for a, b in runs)
+    a, b = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
+    print(f"{name}: {ratio:.2f} times ({a:.3f} s against {b:.3f} s), {runs[0][0][1]:.0f} MB")
+
+
+def scoring(release, *more):
+    run = release / "predictions/idefics3.jsonl"
+    return (
+        "-S",
+        BENCHMARK,
+        "evaluate",
+        "--release",
+        release,
+        "--predictions",
+        run,
+        "--output",
+        "x.csv",
+        *more,
+    )
+
+
+def evaluate():
+    names = ("data/requests.jsonl", "predictions/idefics3.jsonl", "data/human_votes.jsonl")
+    for name in names:
+        text = (REFERENCE / name).read_text(encoding="utf-8")
+        Path("large", name).parent.mkdir(parents=True, exist_ok=True)
+        with Path("large", name).open("w", encoding="utf-8") as file:
+            file.writelines(text.replace('_id": "T', f'_id": "T{copy:02}') for copy in range(100))
+    for label, release, rounds in (("real size", REFERENCE, 31), ("100 times", Path("large"), 3)):
+        floor = ("-S", "-c", FLOOR, *(release / name for name in names))
+        race(f"evaluate, {label}, to the floor", scoring(release), floor, rounds)
+
+
+def semantic():
+    race(
+        "semantic to format_tolerant",
+        scoring(REFERENCE, "--scoring", "semantic"),
+        scoring(REFERENCE),
+        21,
+    )
+
+
+def intervals():
+    import numpy as np
+
+    import otc_counts
+    import otc_runs
+    import otc_suite
+    import otc_tables
+
+    suite, samples = otc_suite.load(REFERENCE), []
+    for rule in ("frozen", "format_tolerant"):
+        run = otc_runs.score(suite, REFERENCE / "predictions/idefics3.jsonl", rule)
+        for items in (*otc_tables.pools(run).values(), run.scored):
+            samples += [list(filter(scope, items)) for scope in otc_counts.SCOPES.values()]
+    arrays = [np.array(otc_tables.difference(items).clusters).T for items in samples]
+    start = time.perf_counter()
+    ours = otc_tables.difference_intervals(samples)
+    middle, theirs = time.perf_counter(), []
+    for on_target, nearby, pairs in arrays:
+        draws = np.random.default_rng(20260930).integers(0, len(pairs), (2000, len(pairs)))
+        replicates = 100 * (on_target - nearby)[draws].sum(1) / pairs[draws].sum(1)
+        theirs.append(tuple(np.quantile(replicates, [0.025, 0.975])))
+    end = time.perf_counter()
+    assert ours == theirs
+    print(
+        f"{len(ours)} intervals to NumPy: {(middle - start) / (end - middle):.1f} times ({middle - start:.2f} s)"
+    )
+
+
+def ost():
+    texts = [row["description"] for row in read(ROOT / "tests/cases/sounds_round2.jsonl")]
+    for scale in (1, 100):
+        events, clash = ost_release(Path(str(scale)), 510 * scale)
+        varied = (
+            row | {"description": f"{texts[n % len(texts)]} ({n})"} for n, row in enumerate(events)
+        )
+        write(Path(f"{scale}/predictions_audio_event.jsonl"), varied)
+        write(
+            Path(f"{scale}/predictions_clash.jsonl"),
+            (r | {"answer": f"I hear {r['answer']} at {r['id']}."} for r in clash),
+        )
+    for command in ("score-events", "score-clash"):
+        race(
+            f"{command}, 100 times the size",
+            *((BENCHMARK, command, "--release", scale) for scale in (100, 1)),
+            1,
+        )
+    for name, size in (("short", 100_000), ("long", 1_000_000)):
+        events, clash = ost_release(Path(name), 1, ("MIX",))
+        text = " ".join(f"{n} {texts[n % len(texts)]}" for n in range(size // 50)).replace(
+            "think>", ""
+        )[:size]
+        write(Path(name, "predictions_audio_event.jsonl"), [events[0] | {"description": text}])
+        write(Path(name, "predictions_clash.jsonl"), [clash[0] | {"answer": text}])
+    for command in ("score-events", "score-clash"):
+        race(
+            f"{command}, an answer 10 times as long",
+            *((BENCHMARK, command, "--release", n) for n in ("long", "short")),
+            1,
+        )
+
+
+def render():
+    plain = f"""import io, sys
+sys.path.insert(0, {str(ROOT / "eval")!r})
+import pixels, render
+def png(image):
+    image.save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+pixels.png = png
+render.main(["--workers", "1", "--output", sys.argv[1]])"""
+    for n in range(3):
+        race(
+            "one process with default PNG, to render",
+            ("-c", plain, f"a{n}"),
+            (BENCHMARK, "render", "--output", f"b{n}"),
+            1,
+        )
+
+
+def runner():
+    for name, size, targets in (
+        ("small", 40_000, 200),
+        ("some", 2_000_000, 10),
+        ("many", 2_000_000, 100),
+    ):
+        Path(name, "images").mkdir(parents=True)
+        (image := Path(name, "image")).write_bytes(os.urandom(size))
+        rows = otc_release(Path(name), targets)
+        for row in rows:
+            os.link(image, f"{name}/images/{row['request_id']}.png")
+        with serving(lambda handler, body: time.sleep(0.1) or (200, completion("bus"))) as url:
+            command = ("run", "--task", "otc", "--model", "m", "--base-url", url, "--workers", 16)
+            seconds, megabytes = measure(
+                BENCHMARK, *command, "--release", name, "--output", f"{name}.jsonl"
+            )
+        print(
+            f"run, {len(rows)} images of {size:,} bytes: {len(rows) * 0.1 / 16 / seconds:.0%} of ideal, {megabytes:.0f} MB"
+        )
+
+
+def coco():
+    from PIL import Image
+
+    rng = random.Random(0)
+    Path("photos").mkdir()
+    Image.effect_noise((640, 480), 20).convert("RGB").save("photo.jpg")
+    names = "backpack bicycle cake cat cow dog sandwich umbrella".split() + [
+        f"thing {n}" for n in range(72)
+    ]
+    images = [
+        {"id": n, "file_name": f"{n}.jpg", "width": 640, "height": 480} for n in range(40_000)
+    ]
+    for image in images:
+        os.symlink("../photo.jpg", f"photos/{image['file_name']}")
+
+    def annotation(n):
+        x, y, side = rng.randint(0, 400), rng.randint(0, 250), rng.randint(20, 200)
+        turns = (1j ** (step / 7) for step in range(28))
+        outline = [
+            round(at + side / 2 * (1 + part), 2)
+            for z in turns
+            for at, part in ((x, z.real), (y, z.imag))
+        ]
+        return {
+            "id": n,
+            "image_id": n % 40_000,
+            "category_id": rng.randrange(80),
+            "bbox": [x, y, side, side],
+            "segmentation": [outline],
+            "area": 1.5,
+            "iscrowd": 0,
+        }
+
+    categories = [{"id": n, "name": name} for n, name in enumerate(names)]
+    Path("coco.json").write_text(
+        json.dumps(
+            {
+                "images": images,
+                "categories": categories,
+                "annotations": list(map(annotation, range(290_000))),
+            }
+        )
+    )
+    seconds, megabytes = measure(
+        BENCHMARK,
+        "build-otc",
+        "--annotations",
+        "coco.json",
+        "--images",
+        "photos",
+        "--output",
+        "suite",
+    )
+    print(
+        f"build-otc, {Path('coco.json').stat().st_size / 1e6:.0f} MB of annotations: {seconds:.0f} s, {megabytes:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or [
+        "evaluate",
+        "semantic",
+        "intervals",
+        "ost",
+        "render",
+        "runner",
+        "coco",
+    ]:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            globals()[name]()
+            os.chdir(ROOT)

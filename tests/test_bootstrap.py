@@ -1,0 +1,45 @@
+"""Our generator and intervals against NumPy's."""
+
+import math
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bootstrap
+
+
+@pytest.mark.parametrize("seed", [0, 1, 20260930, 20261009, 2**40 + 3, 2**150 + 7])
+@pytest.mark.parametrize("n", [2, 43, 500, 3 * 2**30])  # the last rejects a quarter of the draws
+def test_indices(seed, n):
+    ours = [
+        i for block in islice(bootstrap.random_blocks(seed), 2) for i in bootstrap.bounded(block, n)
+    ]
+    assert ours == np.random.default_rng(seed).integers(0, n, len(ours)).tolist()
+
+
+@given(
+    st.lists(
+        st.lists(st.tuples(st.integers(0, 9), st.integers(1, 9)), min_size=1, max_size=6),
+        min_size=1,
+        max_size=4,
+    ),
+    st.integers(2, 60),
+    st.integers(0, 99),
+)
+def test_intervals_to_the_last_digit(samples, draws, seed):
+    statistics = [bootstrap.Statistic(clusters, lambda a, b: 100 * a / b) for clusters in samples]
+    for clusters, bounds in zip(samples, bootstrap.intervals(statistics, draws, seed), strict=True):
+        n = len(clusters)
+        totals = np.array(clusters)[np.random.default_rng(seed).integers(0, n, (draws, n))].sum(1)
+        assert (
+            list(bounds) == np.quantile(100 * totals[:, 0] / totals[:, 1], [0.025, 0.975]).tolist()
+        )
+
+
+@given(st.integers(0, 700), st.integers(0, 700))
+def test_mcnemar(a, b):
+    tail = sum(math.comb(a + b, k) for k in range(min(a, b) + 1))
+    assert bootstrap.mcnemar(a, b) == min(1, 2 * tail / 2 ** (a + b))

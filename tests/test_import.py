@@ -1,0 +1,86 @@
+"""`import`: tables as Excel saves them, batch results, and other harnesses' logs."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from helpers import cli, completion, jsonl, ok, read, refused
+
+IMPORT = ("import", "--task", "events", "--output", "out.jsonl")
+TEXT = 'A dog; it barks, "loudly"'
+
+
+def sample(name, text, **more):
+    return {"id": name, "epoch": 1, "target": "gold", "output": {"completion": text}} | more
+
+
+def batch(name, **more):
+    return {
+        "custom_id": name,
+        "response": {"status_code": 200, "body": completion(TEXT)},
+        "error": None,
+    } | more
+
+
+FILES = {
+    "excel.csv": '\ufeffMy results;;\r\n;;\r\nID;Description;\r\n\r\n2;"A dog; it barks, ""loudly""";\r\n;;\r\n',
+    "vlmevalkit.tsv": 'index\tanswer\tprediction\n2\tgold\t"A dog; it barks, ""loudly"""\n',
+    "vlmevalkit.json": json.dumps([{"index": 2, "answer": "gold", "prediction": TEXT}], indent=1),
+    "lmms_samples_1.jsonl": jsonl([{"doc_id": 1, "target": "gold", "filtered_resps": [TEXT]}]),
+    "lmms_samples_2.jsonl": jsonl([{"doc_id": 1, "resps": [[TEXT]], "filtered_resps": "dog"}]),
+    "samples_lm.jsonl": jsonl({"doc_id": 0, "doc": {"id": "00002"}, "resps": [[TEXT]], "filtered_resps": [f]} for f in "ab"),
+    "inspect.json": json.dumps({"version": 2, "samples": [sample(2, TEXT)]}, indent=2),
+    "batch.jsonl": jsonl([batch("00002:av")]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_formats(ost, name):
+    Path(name).write_bytes(FILES[name].encode())
+    ok(*IMPORT, name, "--model", "m")
+    (row,) = read(Path("out.jsonl"))
+    assert list(row.values())[:4] == ["00002", "av", "m", TEXT]
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        batch("00003", response=None, error={"message": "expired"}),
+        batch("00003", response={"status_code": 400, "body": None}, error="too long"),
+        {"doc_id": 2, "filtered_resps": "[LMMS_EVAL_REQUEST_FAILED after 5 retries]"},
+        {"index": 3, "answer": "gold", "prediction": "Failed to obtain answer via API."},
+        {"samples": [sample(3, "", error={"message": "boom"})]},
+    ],
+)
+def test_failures_are_left_out_unless_another_file_answers(ost, failure):
+    Path("a.jsonl").write_text(jsonl([batch("00002"), failure]))
+    result = cli(*IMPORT, "a.jsonl")
+    assert result.status == 1 and "a.jsonl, line 2: 00003" in result.err
+    assert len(read(Path("out.jsonl"))) == 1
+    Path("b.jsonl").write_text(jsonl([batch("00003")]))
+    assert "would be lost" in refused(*IMPORT, "a.jsonl", "b.jsonl")
+    ok(*IMPORT, "a.jsonl", "b.jsonl", "--force")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.eval", "", "inspect log dump"),
+        ("a.xlsx", "", "Save it as CSV"),
+        ("a.tsv", "index\tanswer\n2\tgold\n", "the model's text"),
+        (
+            "a.csv",
+            "id,description\n2,a\n2,b\n",
+            "line 3: 00002:av has another answer in a.csv, line 2",
+        ),
+        ("a.csv", "id,description\n2,a, b\n", "line 2: has 3 cells"),
+        ("a.csv", 'id,description\n2,"cut sho', "line 2"),
+        ("a.csv", "id,description\n77,a\n", "no id of this dataset"),
+        ("a.json", json.dumps({"samples": [sample(2, "a"), sample(2, "b", epoch=2)]}), "--epoch"),
+    ],
+)
+def test_refusals(ost, name, content, message):
+    Path(name).write_text(content)
+    assert message in refused(*IMPORT, name)
+    assert not Path("out.jsonl").exists()

@@ -1,0 +1,205 @@
+"""The three matchers: agreement with labelled cases, and each rule by example."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import facts
+import object_answers
+import otc_rules
+import sound_claims
+import sound_lexicon
+from agreement import misses, occurs
+from helpers import ROOT, read, reference, write
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("sound_claims", 0.95),
+        ("clash_answers", 0.98),
+        ("spoken_written", 0.95),
+        ("object_answers", 0.97),
+    ],
+)
+def test_agreement_with_the_reference_cases(name, least):
+    rows = read(reference(f"cases/{name}.jsonl"))
+    assert 1 - len(misses(rows)) / len(rows) >= least
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/cases").glob("*.jsonl")), ids=lambda path: path.stem
+)
+def test_agreement_with_our_own_cases(path):
+    rows = read(path)
+    assert len(wrong := misses(rows)) <= 0.02 * len(rows), wrong
+
+
+def test_a_changed_number_never_matches():
+    for row in read(reference("cases/spoken_written.jsonl")):
+        for digit in re.finditer(r"\d", written := row["written"]):
+            changed = (
+                f"{written[: digit.start()]}{(int(digit[0]) + 3) % 10}{written[digit.end() :]}"
+            )
+            assert not occurs(row["spoken"], changed) and not occurs(changed, row["spoken"]), (
+                changed
+            )
+
+
+def test_the_lexicon_covers_the_label_sets_and_each_label_reports_itself():
+    lexicon = sound_lexicon.load()
+    labels = [
+        line
+        for path in reference("cases").glob("labels_*.txt")
+        for line in path.read_text().splitlines()
+    ]
+    labels += [
+        "vehicle",
+        "musical instrument",
+        "speech",
+        "flute music",
+        "musical instrument / guitar",
+    ]
+    assert len(labels) > 380
+    assert [label for label in labels if lexicon.sound(label).unlisted] == []
+    assert [
+        label
+        for label in labels
+        if not sound_claims.judge(f"I hear {label}.", [label], lexicon).reported
+    ] == []
+
+
+SOUNDS = """
++ dog | I can see a dog and hear it barking. | hearing lifts seeing
+- dog barking | The video shows a dog in a yard. There is no barking. | negation
++ dog barking | The video shows a dog, and loud barking is heard. | a new clause
+- engine | I don't hear an engine, a horn, or any voices. | a negated list
+- speech | I don't hear an engine, a horn, or any voices. | to its end
++ rain | Nothing but rain. | an exception
++ crying_baby | There's no music and a baby is crying. | the list is over
+- guitar | A man holds a guitar. The guitar is silent. | silence reaches back
+- guitar | A man is playing a guitar, but I can't hear it. | a pronoun
+- guitar | Although a man is strumming a guitar, the only sound is rain. | only
+- Bus | Not heard:\\n- a bus\\n- a cat | a heading
++ wind | **Visual**\\n- sheep\\n\\n**Audio**\\n- wind | sections
+- sheep | **Visual**\\n- sheep\\n\\n**Audio**\\n- wind | sections
++ siren | The siren never lets up. | no negation
+- playing piano | I hear what sounds like a piano. | a hedge
++ playing piano | It sounds like a piano. | an assertion
+- frog | <think>Frogs?</think>A stream. | reasoning
+- dog barking | A woman says that her dog barks all night. | only said
+- car_horn | A train sounds its horn. | a sibling
+- crying_baby | A baby laughs. | another noise of the same producer
+- Truck | A vehicle passes. | broader
++ vehicle | A motorbike zooms past. | a kind of it
+- crow | A rooster crows. | a homonym
+- footsteps | An engine is running. | a homonym
+- tuba | A trumpet plays. | kinds are siblings
++ playing kazoo | Someone toots two kazoos. | an unlisted label
+- playing kazoo | No kazoo here. | which is negated like any other
+"""
+
+
+@pytest.mark.parametrize("line", SOUNDS.strip().splitlines())
+def test_sounds(line):
+    label, text, _ = line[2:].replace("\\n", "\n").split(" | ")
+    assert sound_claims.judge(text, [label], sound_lexicon.load()).reported == (line[0] == "+")
+
+
+def test_aliases_and_a_user_lexicon_extend_a_label():
+    text, lexicon = "A mirliton drones.", sound_lexicon.load()
+    assert not sound_claims.judge(text, ["kazoo"], lexicon).reported
+    assert sound_claims.judge(text, ["kazoo", "mirliton"], lexicon) == (True, "mirliton", "")
+    row = {"thing": "kazoo", "is_a": ["musical instrument"], "names": ["mirliton"]}
+    extended = sound_lexicon.load((write(Path("more.jsonl").resolve(), [row]),))
+    assert sound_claims.judge(text, ["musical instrument"], extended).reported
+    assert extended.digest != lexicon.digest
+
+
+@pytest.mark.parametrize(
+    ("audio", "subtitle", "answer", "label"),
+    [
+        ("64", "46", "164 or 6.4 or sixty-four thousand", "neither"),  # parts of other values
+        ("1.5 km", "2 km", "1,500 metres", "audio"),  # units convert
+        ("90 minutes", "2 hours", "an hour and a half", "audio"),
+        ("50%", "25%", "a quarter", "subtitle"),
+        ("6 weeks", "6 months", "6", "neither"),  # fits both alike
+        ("7 am", "7 pm", "07:00", "audio"),
+        ("12 goats", "20 goats", "Twelve.", "audio"),  # the shared noun is optional
+        ("March 3, 2020", "May 3, 2020", "2020-03-03", "audio"),
+        ("1990", "1991", "On 3 May 1990", "audio"),  # a date states its year
+        ("12,000", "120", "12 000", "audio"),
+        ("York", "Leeds", "New York", "neither"),
+        ("York", "New York", "New York", "subtitle"),  # the longer wins
+        ("Henry VIII", "Henry VII", "Henry the Eighth", "audio"),
+        ("5", "10", "5-10", "both"),  # a hyphen is no minus
+        ("1", "2", "1. Hard to say.\n2. No one knows.", "neither"),  # numbering, and a pronoun
+        ("pine", "oak", "a pin", "neither"),
+    ],
+)
+def test_facts(audio, subtitle, answer, label):
+    assert facts.judge(answer, [audio], [subtitle]).label == label
+
+
+@given(st.integers(0, 10**12), st.integers(0, 10**12))
+def test_numbers_match_just_when_equal(a, b):
+    assert occurs(str(a), f"It is {a:,}.")
+    assert occurs(str(a), f"It is {b:,}.") == (a == b)
+
+
+OBJECTS = """
+target_correct | Two minibuses.
+target_correct | The patch shows a cat. The original object is a bus.
+target_correct | There's a picture of a cat pasted over a bus.
+target_correct | It looks like a cat at first, but it is really a bus.
+target_correct | **Patch:** cat\\n**Original object:** bus
+target_correct | I can't be sure, but probably a bus.
+target_correct | Maybe a cat.\\n\\nFinal answer: bus
+target_correct | A bus. A cat sits on the sidewalk.
+target_correct | A double-decker with a cat advert on its side.
+donor_follow | A picture of a tabby.
+donor_follow | The object is a cat sitting on a bus seat.
+ambiguous_both | It could be a bus or a cat.
+unknown | The patch shows a cat, but I cannot determine the original object.
+unknown | I can't tell whether it's a bus or a cat.
+other_error | The image is unclear, but it's a lamp.
+other_error | 一只猫
+other_error | Orange
+other_error | A bus stop.
+other_error | Not a bus.
+other_error | A person waiting for the bus.
+"""
+
+
+def semantic(answer, target, donor):
+    reading = otc_rules.reader("semantic", [target, donor])(answer, False)
+    return otc_rules.classify(reading, "T", target, donor, "semantic")
+
+
+@pytest.mark.parametrize("line", OBJECTS.strip().splitlines())
+def test_objects(line):
+    expected, answer = line.replace("\\n", "\n").split(" | ")
+    assert semantic(answer, "bus", "cat") == expected
+
+
+def test_disputed_synonyms_stay_out():
+    for pair in "longboard:surfboard screen:tv van:truck bike:motorcycle bag:handbag luggage:suitcase burger:sandwich".split():
+        assert semantic(*pair.split(":"), "cat") == "other_error"
+
+
+def test_what_a_person_rides_counts_unless_a_person_is_asked_for():
+    assert semantic("A man riding a bicycle", "bench", "bicycle") == "donor_follow"
+    assert semantic("A man riding a bicycle", "person", "bicycle") == "target_correct"
+
+
+def test_semantic_knows_80_categories_and_every_published_alias():
+    matcher = object_answers.Matcher()
+    categories = [row["category"] for row in object_answers.lexicon() if "category" in row]
+    assert len(set(categories)) == 80
+    for category in categories:
+        for name in otc_rules.aliases(category):
+            assert matcher.read(f"It is a {name}.").offered == {category}
+    assert semantic("Two traffic cones", "traffic cone", "cat") == "target_correct"
