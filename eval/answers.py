@@ -31,6 +31,7 @@ def final_answer(text: str) -> str:
     """
     if "<" not in text and "[" not in text and "◁" not in text:
         return text.strip()
+    text = re.sub(r"\x1b\[[\d;]{0,20}m", "", text)  # a terminal's colour codes
     kept: list[str] = []
     at, thinking = 0, False
     for tag in re.finditer(THINK, text):

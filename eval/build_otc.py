@@ -9,6 +9,7 @@ from pathlib import Path
 
 import checksums
 import console
+import otc_suite
 from console import InputError, at_least
 from otc_rules import aliases, normalise
 from output_files import staging
@@ -44,7 +45,6 @@ def main(argv: list[str]) -> int:
     )
     args = parser.parse_args(argv)
     import otc_builder
-    import otc_suite
 
     if not re.fullmatch("[A-Za-z]+", args.prefix) or not re.fullmatch(r"\w[\w.-]*", args.cohort):
         raise InputError("--prefix takes letters, and --cohort letters, digits, '_', '.' and '-'.")
@@ -71,7 +71,7 @@ def main(argv: list[str]) -> int:
 
 
 def names(text: str) -> tuple[str, ...]:
-    return tuple(" ".join(name.lower().split()) for name in text.split(",") if name.strip())
+    return tuple(otc_suite.category_name(name) for name in text.split(",") if name.strip())
 
 
 if __name__ == "__main__":

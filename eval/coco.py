@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from console import Faults, InputError
 from geometry import Box
+from otc_suite import category_name
 from records import Row, read_json
 
 
@@ -25,7 +26,7 @@ def read_things(path: Path) -> list[Thing]:
     document, faults = read_json(path), Faults(path)
     try:
         licences = {row["id"]: row for row in document.get("licenses") or []}
-        names = {row["id"]: " ".join(row["name"].lower().split()) for row in document["categories"]}
+        names = {row["id"]: category_name(row["name"]) for row in document["categories"]}
         images = {
             row["id"]: row
             | {"size": (int(row["width"]), int(row["height"])), "file_name": row["file_name"]}

@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
     if fault := answers.unusable(args.answer, needs_final=not args.target):
         raise InputError(f"{fault}, so the scorers refuse it.")
     if args.target:
-        target, donor = (" ".join(name.lower().split()) for name in (args.target, args.donor))
+        target, donor = map(otc_suite.category_name, (args.target, args.donor))
         explain_object(args.answer, args.condition, target, donor, set())
     elif args.source:
         references: dict[str, tuple[str, ...]] = {"source": (args.source,)}

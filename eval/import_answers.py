@@ -155,7 +155,7 @@ def main(argv: list[str]) -> int:
         cause = (
             f"answers of {some(models)}, and an OTC file takes one model"
             if replies
-            else f"no usable answer: {some(failures.values())}"
+            else f"no usable answer ({next(iter(failures.values()), 'no rows')})"
         )
         raise InputError(f"{some(args.files)}: {cause}. Check the files.")
     text = jsonl_text(

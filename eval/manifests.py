@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from console import Faults, InputError, excerpt
+from prose import normalise
 from records import Row, fingerprint, fold_id, fold_key, read_records, scalar
 from releases import STARTER
+from words import unaccented
 
 OPERATIONS = {"events": ("CLEAN", "MUTE", "SWAP", "MIX"), "clash": ("CLASH",)}
 SCORERS = {
@@ -74,10 +76,15 @@ class Manifest(NamedTuple):
 
     @property
     def digest(self) -> str:
+        """Hashes what scoring uses, in a form that spacing and accents do not move."""
+
+        def plain(name: str) -> object:
+            return normalise(name) if self.task == "events" else unaccented(name).split()
+
         return fingerprint(
             [
-                (key, case.operation, case.group, case.references, case.question)
-                for key, case in self.cases.items()
+                (key, c.operation, c.group, [list(map(plain, n)) for n in c.references.values()])
+                for key, c in self.cases.items()
             ]
         )
 

@@ -87,6 +87,7 @@ def rows_of(
         entry = (model or path.stem, condition, name)
         if "id" not in row or key not in row:
             faults.add(line, f"needs the keys id and {key}, and has {some(row)}.")
+            remedy = "Rename the keys, or convert the file with `benchmark.py import`."
         elif name not in manifest.cases:
             whose = (
                 "the other OST scorer's" if name in manifest.others else f"not in {manifest.path}"

@@ -1,5 +1,6 @@
 """An OTC suite: its requests grouped into target-donor pairs, and the readers' votes."""
 
+import unicodedata
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
@@ -55,6 +56,10 @@ class Suite(NamedTuple):
         )
 
 
+def category_name(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
 def load(folder: Path) -> Suite:
     """Return the suite in a dataset folder, refusing incomplete or inconsistent pairs."""
     files = [folder / "data" / "requests.jsonl"]
@@ -85,7 +90,7 @@ def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str
         """Return the condition's slot, (cohort, target category) and the donor category."""
         slot = slot_of.get(fold_key(scalar(condition)), -1)
         name = spelling.setdefault(scalar(cohort).lower(), scalar(cohort))
-        target, donor = (" ".join(scalar(c).lower().split()) for c in (target, donor))
+        target, donor = (category_name(scalar(c)) for c in (target, donor))
         if slot < 0:
             raise ValueError(f"condition {excerpt(condition)} is none of {', '.join(CONDITIONS)}.")
         if not name or not target or (slot > 1 and not donor):

@@ -34,7 +34,8 @@ OTHER_SUBJECT = re.compile(
 )
 NEW_SUBJECT = pattern("an?|the|some|someone|somebody|followed by|while|as|with|there|;|sounds? of")
 PERFORMING = pattern(
-    r"plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|in the background|distance"
+    r"plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|in the background"
+    r"|distance"
     r"|distant"
 )
 AFFIRMING = re.compile(r" (?:\w+ : )?(?:yes|yeah|yep|indeed) ")

@@ -26,7 +26,10 @@ from helpers import (
 )
 
 REFERENCE = Path(os.environ.get("DECOYBENCH_REFERENCE", ".")).resolve() / "otc-release"
-FLOOR = "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): json.loads(line)"
+FLOOR = (
+    "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): "
+    "json.loads(line)"
+)
 # A small launcher, because a child's peak memory starts from its parent's.
 LAUNCHER = """import os, subprocess, sys, time
 start = time.perf_counter()
@@ -114,7 +117,8 @@ def intervals():
     end = time.perf_counter()
     assert ours == theirs
     print(
-        f"{len(ours)} intervals to NumPy: {(middle - start) / (end - middle):.1f} times ({middle - start:.2f} s)"
+        f"{len(ours)} intervals to NumPy: {(middle - start) / (end - middle):.1f} times "
+        f"({middle - start:.2f} s)"
     )
 
 
@@ -186,7 +190,8 @@ def runner():
                 BENCHMARK, *command, "--release", name, "--output", f"{name}.jsonl"
             )
         print(
-            f"run, {len(rows)} images of {size:,} bytes: {len(rows) * 0.1 / 16 / seconds:.0%} of ideal, {megabytes:.0f} MB"
+            f"run, {len(rows)} images of {size:,} bytes: {len(rows) * 0.1 / 16 / seconds:.0%} "
+            f"of ideal, {megabytes:.0f} MB"
         )
 
 
@@ -244,7 +249,8 @@ def coco():
         "suite",
     )
     print(
-        f"build-otc, {Path('coco.json').stat().st_size / 1e6:.0f} MB of annotations: {seconds:.0f} s, {megabytes:.0f} MB"
+        f"build-otc, {Path('coco.json').stat().st_size / 1e6:.0f} MB of annotations: "
+        f"{seconds:.0f} s, {megabytes:.0f} MB"
     )
 
 

@@ -24,7 +24,8 @@ def batch(name, **more):
 
 
 FILES = {
-    "excel.csv": '\ufeffMy results;;\r\n;;\r\nID;Description;\r\n\r\n2;"A dog; it barks, ""loudly""";\r\n;;\r\n',
+    "excel.csv": ('\ufeffMy results;;\r\n;;\r\nID;Description;\r\n\r\n2;"A dog; it barks, '
+    '""loudly""";\r\n;;\r\n'),
     "vlmevalkit.tsv": 'index\tanswer\tprediction\n2\tgold\t"A dog; it barks, ""loudly"""\n',
     "vlmevalkit.json": json.dumps([{"index": 2, "answer": "gold", "prediction": TEXT}], indent=1),
     "lmms_samples_1.jsonl": jsonl([{"doc_id": 1, "target": "gold", "filtered_resps": [TEXT]}]),

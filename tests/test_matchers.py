@@ -186,7 +186,10 @@ def test_objects(line):
 
 
 def test_disputed_synonyms_stay_out():
-    for pair in "longboard:surfboard screen:tv van:truck bike:motorcycle bag:handbag luggage:suitcase burger:sandwich".split():
+    for pair in (
+        "longboard:surfboard screen:tv van:truck bike:motorcycle bag:handbag luggage:suitcase "
+        "burger:sandwich"
+    ).split():
         assert semantic(*pair.split(":"), "cat") == "other_error"
 
 

@@ -14,7 +14,10 @@ ATTACK = '</script><img src=x onerror="window.broken=1"> <!-- @BODY@ bus'
 
 @pytest.fixture
 def page():
-    flags = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+    flags = (
+        "--disable-gpu --disable-quic --disable-background-networking "
+        "--disable-component-update --disable-sync"
+    )
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program("chromium"), args=flags.split()

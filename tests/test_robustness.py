@@ -67,7 +67,8 @@ WRITERS = [
     "render --release suite --output out",
     "download-sources --release suite --sources out --from photos",
     "run --task otc --release suite --images drawn --model m --export-batch --output out/x.jsonl",
-    "build-otc --annotations photos/coco.json --images photos --donor-categories cat,dog --targets 2 --output out",
+    "build-otc --annotations photos/coco.json --images photos --donor-categories cat,dog "
+    "--targets 2 --output out",
     "build-ost --facts facts.jsonl --output out",
     "replay --release suite --update",
 ]
@@ -96,7 +97,10 @@ def test_a_killed_command_leaves_no_half_file_and_can_run_again(otc, ost, comman
 
 
 def test_under_the_spawn_start_method():
-    script = "import multiprocessing as m, runpy, sys; m.set_start_method('spawn'); runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    script = (
+        "import multiprocessing as m, runpy, sys; m.set_start_method('spawn'); "
+        "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+    )
     assert "512 of 512" in process("-c", script, BENCHMARK, "render", "--output", "images").out
 
 

@@ -354,7 +354,8 @@ def test_an_adapter_sees_no_telling_name():
     program("ffmpeg")
     Path("mine.py").write_text(
         "def setup(model, **options): return {'revision': 'abc'}\n"
-        "def answer(prompt, media): return f'{prompt} {[(k, p.name, p.parent.name[:3]) for k, p in media]}'\n"
+        "def answer(prompt, media): return f'{prompt} {[(k, p.name, p.parent.name[:3]) for k, p "
+        "in media]}'\n"
     )
     ok(
         "run",
