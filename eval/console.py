@@ -129,7 +129,8 @@ def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         prog=program(),
         description=doc,
-        epilog="example:\n" + "\n".join(f"  %(prog)s {example}" for example in examples),
+        epilog="example:\n"
+        + "\n".join(f"  %(prog)s {example.replace('%', '%%')}" for example in examples),
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
     )
 

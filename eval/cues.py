@@ -17,48 +17,48 @@ class Scope(NamedTuple):
 
 
 def pattern(alternatives: str) -> re.Pattern[str]:
-    """Return a regex for whole words. Line breaks in `alternatives` are only for the reader."""
-    return re.compile("(?<= )(?:{})(?= )".format(re.sub(r"\s*\n\s*", "", alternatives)))
+    """Return a regex for whole words. Line breaks and "# examples" are only for the reader."""
+    return re.compile("(?<= )(?:{})(?= )".format(re.sub(r"(\s+# .*)?\n\s*", "", alternatives)))
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 AUXILIARY = (
-    "is|are|was|were|be|been|being|am|can|could|may|might|will|would|do|does|did|has|have|had"
-)
-DETERMINERS = frozenset("a an the some this that these those his her its their several two".split())
-PRONOUNS = frozenset("i you we he she it they there someone somebody all what everything".split())
-OPENERS = PRONOUNS | frozenset("with in at on from leaving making giving which where".split())
-BREAK = pattern("""
-    but|however|although|though|yet|except|whereas|while|whilst|because|since|so|until|when|then
-    |(?<!such )(?<!well )as(?! if| though| well| an? )|followed by|before|after|other than
-    |besides|beyond
-    |apart from|aside from|save for|instead(?! of)|rather(?! than)|(?<!not )(?:only|just)|despite
-    |due to|given|[;—:]
-""")
-COVERED = pattern(r"over|above|beneath|underneath|under|amid|amidst|behind|\)")
-JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
-NEGATION = pattern("""
-    no|not|never|without|neither|nor|none|nothing|nobody|lack(?:s|ed|ing)?|absence of|absent of
-    |devoid of|free (?:of|from)|rather than|instead of|in place of|as opposed to|unlike|unable to
-    |fail(?:s|ed)? to|zero|hardly any|rules? out|missing(?= the| any| an?)|excluding
-    |mistaken for|non
-    |unaccompanied by|listened for|minus|sans|bereft of|contrary to
-""")
-NO_NEGATION = pattern("""
-    (?:no|without(?: a| any)?) (?:doubt|question|mistaking|denying|mistake|shortage|matter|end)
-    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)|none other than
-    |no less
-    |(?:not|never|without|non|no(?! stop))(?: \\w+){0,2}? (?:stop|ceas|paus|let(?:s|ting)? up
-    |quit|interrupt|miss|ignor)\\w*
-    |not (?:help|drown|mask|overpower|cover|hide|obscure|interfere)\\w*|never ending
-    |(?:impossible|hard|difficult) not to
-    |without warning|not(?: very| too| so| that| particularly| especially| overly)? (?:loud
-    |clear|close|quiet|strong)\\w*
-""")
-ADJECTIVE = re.compile(
-    r" (?:thin|high|low|loud|soft|faint|deep|sharp|long|short|quiet|small|large|big|brief|steady"
-    r"|distant|clear|pitched|rhythmic|gentle|slow|fast|heavy|old) $"
+    "is|are|was|were|be|been|being|am|can|could|may|might|will|would|do|does|did|ha[sd]|have"
 )
 HAS_VERB = pattern(AUXILIARY)
+DETERMINERS = word_set("a an the some this that these those his her its their several two")
+PRONOUNS = word_set("i you we he she it they there someone somebody all what everything")
+OPENERS = PRONOUNS | word_set("with in at on from leaving making giving which where")
+ADJECTIVES = word_set("""thin high low loud soft faint deep sharp long short quiet small large big
+    brief steady distant clear pitched rhythmic gentle slow fast heavy old""")
+JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
+# A turn of the sentence, which no cue reaches across.
+BREAK = pattern(r"""
+    but|however|although|though|yet|whereas|despite|instead(?! of)|rather(?! than)|[;—:]
+    |while|whilst|until|when|then|followed by|before|after|because|since|so|due to|given
+    |(?<!such )(?<!well )as(?! if| though| well| an? )
+    |except|other than|besides|beyond|apart from|aside from|save for|(?<!not )(?:only|just)
+""")
+COVERED = pattern(r"over|above|beneath|underneath|under|amid|amidst|behind|\)")
+NEGATION = pattern(r"""
+    no|not|non|never|without|neither|nor|none|nothing|nobody|zero|hardly any|minus|sans
+    |lack(?:s|ed|ing)?|(?:absence|absent|devoid|bereft) of|free (?:of|from)|unaccompanied by
+    |missing(?= the| any| an?)|excluding|rules? out|listened for|unable to|fail(?:s|ed)? to
+    |rather than|instead of|in place of|as opposed to|contrary to|unlike|mistaken for
+""")
+NO_NEGATION = pattern(r"""
+    (?:no|without(?: a| any)?) (?:doubt|question|mistaking|denying|mistake|shortage|matter|end)
+    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)
+    |none other than|no less|never ending|without warning|(?:impossible|hard|difficult) not to
+    |(?:not|never|without|non|no(?! stop))(?: \w+){0,2}?\s             # does not stop barking
+        (?:stop|ceas|paus|let(?:s|ting)? up|quit|interrupt|miss|ignor)\w*
+    |not (?:help|drown|mask|overpower|cover|hide|obscure|interfere)\w*
+    |not(?: very| too| so| that| particularly| especially| overly)?\s  # not very loud
+        (?:loud|clear|close|quiet|strong)\w*
+""")
 
 
 def starts_clause(item: str, joint: str, articles: bool) -> bool:
@@ -77,12 +77,10 @@ def starts_clause(item: str, joint: str, articles: bool) -> bool:
 
 def joins_adjectives(joint: re.Match[str]) -> bool:
     """Return whether a comma is that of "a thin, high sound"."""
-    text, at = joint.string, joint.start()
-    following = text[joint.end() : joint.end() + 20].split()[:1]
-    is_open = (
-        joint[0] == "," and OPENERS.isdisjoint(following) and DETERMINERS.isdisjoint(following)
-    )
-    return is_open and bool(ADJECTIVE.search(text, max(0, at - 12), at))
+    before = joint.string[: joint.start()].split()[-1:]
+    after = joint.string[joint.end() :].split()[:1]
+    is_open = joint[0] == "," and OPENERS.isdisjoint(after) and DETERMINERS.isdisjoint(after)
+    return is_open and not ADJECTIVES.isdisjoint(before)
 
 
 def reach(text: str, start: int, *, covered: re.Pattern[str] = COVERED) -> int:
@@ -119,24 +117,16 @@ def reach(text: str, start: int, *, covered: re.Pattern[str] = COVERED) -> int:
 
 def subject(text: str, end: int) -> int:
     """Return where the subject of a verb at `end` starts. It runs back through a list."""
-    start = max(
-        (stop.end() for stop in BREAK.finditer(text, 0, end + 1) if stop.end() < end - 1), default=0
-    )
-    plural = bool(re.match(r" ?(?:are|were|can|could|do|have|remain)\b", text[end:]))
-    joints = [joint for joint in JOINT.finditer(text, start, end) if joint.end() < end - 1]
+    start = max([0, *(turn.end() for turn in BREAK.finditer(text, 0, end - 1))])
+    joints = list(JOINT.finditer(text, start, end - 1))
+    plural = re.match(r" ?(?:are|were|can|could|do|have|remain) ", text[end:])
     is_list = False
-    for joint in reversed(joints):
-        before = text[
-            max((j.end() for j in joints if j.end() < joint.start()), default=start) : joint.start()
-        ]
-        is_list = is_list or "or" in joint[0] or (plural and "and" in joint[0])
-        is_clause = HAS_VERB.search(before) or not PRONOUNS.isdisjoint(before.split())
-        if (
-            not is_list
-            or is_clause
-            or (joint[0] == ", and" and len(joints) == 1)
-            or re.search(r"(?:a|an|the) \w+ \w+s ", before)
-        ):
+    for at, joint in reversed(list(enumerate(joints))):
+        item = text[joints[at - 1].end() if at else start : joint.start()]
+        is_list = is_list or "or" in joint[0] or bool(plural and "and" in joint[0])
+        is_clause = HAS_VERB.search(item) or re.search(r" (?:an?|the) \w+ \w+s ", item)
+        is_alone = joint[0] == ", and" and len(joints) == 1
+        if not is_list or is_clause or is_alone or not PRONOUNS.isdisjoint(item.split()):
             return joint.end()
     return start
 

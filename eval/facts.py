@@ -40,14 +40,14 @@ SPELLINGS = [
         (
             r"(?<![\d,.])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}"
             r"|(?: 000| \d{3}(?= \d{3})|(?<= \d{3}) \d{3}){1,12})(?!\d)",
-            lambda m: re.sub("[, ]", "", m[0]),
+            lambda m: re.sub("[, ]", "", m[0]),  # 12,000 and 12 000
         ),
         (r"(?<![\d,.])(\d{1,3}),(\d\d?)(?![\d,])", r"\1.\2"),  # a decimal comma
         (r"(?<![a-z])([ap])\. ?m\b\.?|\b([ap]) m\b", r"\1\2m"),
         (r"\bo['’ ]?clock", "oclock"),
         (
             r"\b(?:[a-z]\.){2,6}|\b[b-hj-np-z](?: [b-hj-np-z]){1,5}\b|\be s t\b|\ba d\b",
-            lambda m: re.sub("[. ]", "", m[0]),
+            lambda m: re.sub("[. ]", "", m[0]),  # B.C. and "g m t"
         ),
         (r"\b(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|dr|mr|mrs|ms|st|mt)\.", r"\1"),
         (r"(?<=0)'s\b", "s"),
@@ -56,36 +56,29 @@ SPELLINGS = [
 ]
 # Number and month words that are neither: "no one", "at first", "it may be".
 IDIOMS = re.compile(
-    r"(?i)\b(?:the|no|which|this|that|any|each|every|some|another|other|either|neither|only|right"
-    r"|correct|wrong|same|new|old|last)(?<!only) (one)\b(?![ -](?:hundred|thousand|[mb]illion"
-    r"|point|third|quarter|half|fifth|and a))"
-    r"|\b(one)(?= (?:of the|of them|of those|who|that|which|can|could|might|would|must|should"
-    r"|another|moment|thing)\b)"
-    r"|\b(?:at|the) (first)(?=[,.]? (?:i|it|glance|listen|hearing|time i)\b)|\bat (first)(?=,)"
-    r"|(?:^|(?<=[.!?] ))(first|second|third)(?=, )"
-    r"|\b(?:wait|just|for|give me|on) (?:an? )?(second)\b(?=[,.—!]| thought)"
-    r"|\b(?:i|you|we|they|he|she|it|this|that|there|which) ((?-i:may))\b"
-    r"|\b((?-i:march))(?= (?:on|to|in|into|through|down|along|past)\b)"
-    r"|\b(may)(?= (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)"
-    r"|\b((?-i:may))(?= (?!the|and|or|but|of)[a-z]{2,}(?<!th)(?<!first)(?<!second)(?<!third)"
-    r"(?<!twenty)\b)"
+    r"""\b(?:the|no|which|this|that|any|each|every|some|another|other|either|neither|right|correct
+        |wrong|same|new|old|last)\ (one)\b                             # no one, the one
+        (?![ -](?:hundred|thousand|[mb]illion|point|third|quarter|half|fifth|and\ a))
+    |\b(one)(?=\ (?:of\ (?:the|them|those)|who|that|which|can|could|might|would|must|should
+        |another|moment|thing)\b)                                      # one could say
+    |\b(?:at|the)\ (first)(?=[,.]?\ (?:i|it|glance|listen|hearing|time\ i)\b)|\bat\ (first)(?=,)
+    |(?:^|(?<=[.!?]\ ))(first|second|third)(?=,\ )                     # First, ...
+    |\b(?:wait|just|for|give\ me|on)\ (?:an?\ )?(second)\b(?=[,.—!]|\ thought)
+    |\b((?-i:march))(?=\ (?:on|to|in|into|through|down|along|past)\b)  # the years march on
+    |\b(?:i|you|we|they|he|she|it|this|that|there|which)\ ((?-i:may))\b
+    |\b(may)(?=\ (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)
+    |\b((?-i:may))(?=\ (?!the|and|or|but|of|first|second|third|twenty)[a-z]{2,}(?<!th)\b)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 MINOR = frozenset("the a an of".split())
 LEADING = MINOR | frozenset("in on at by to about around approximately roughly nearly".split())
 NAME_STARTS = frozenset(
-    (
-        "new north south east west northern southern eastern western san santa saint los las "
-        "port fort papua equatorial"
-    ).split()
+    """new north south east west northern southern eastern western san santa saint los las port
+    fort papua equatorial""".split()
 )
-SHORT_FORMS = {
-    "st": "saint",
-    "mt": "mount",
-    "dr": "doctor",
-    "mr": "mister",
-    "bce": "bc",
-    "ce": "ad",
-}
+SHORT_FORMS = dict(
+    pair.split(":") for pair in "st:saint mt:mount dr:doctor mr:mister bce:bc ce:ad".split()
+)
 
 
 class Item(NamedTuple):

@@ -9,142 +9,144 @@ from cues import AUXILIARY, Scope, pattern
 from prose import Statement
 
 HEARING = pattern(r"""
-    hears?|heard|hearing|audibl[ey]|sounds?|sounding|noises?|noisily|audio|acoustically|auditory
-    |aurally
-    |listen\w*|soundtrack|soundscape|sonic\w*|ears?|loud(?:ly)?|faint(?:ly)?
+    hears?|heard|hearing|listen\w*|ears?|audibl[ey]|audio|auditory|aurally|acoustically|sonic\w*
+    |sounds?|sounding|soundtrack|soundscape|noises?|noisily|loud(?:ly)?|faint(?:ly)?
 """)
+
+# Cues that cancel what follows them.
 HEDGE = pattern(r"""
     possibl[ey](?! to hear)|perhaps|maybe|might|may(?! hear| notice)|probabl[ey]|likely
-    |presumably|potentially|conceivably
-    |could(?!(?: \w+ly| also| still| even)? (?:not|hear|be(?: \w+ly)? heard|make out|detect|pick
-    |identify|tell))
-    |(?:seem|appear)(?:s|ed)? (?:to|like|that)|it seems|seemingly|apparently|supposedly|arguably
-    |allegedly
-    |(?:what|something|(?<!^ )that|which|almost|kind of|sort of|vaguely)(?: \w+)? sound(?:s
-    |ed)? like
+    |presumably|potentially|conceivably|seemingly|apparently|supposedly|arguably|allegedly
+    |could(?!(?: \w+ly| also| still| even)?\s                     # but not "could clearly hear"
+        (?:not|hear|be(?: \w+ly)? heard|make out|detect|pick|identify|tell))
+    |(?:seem|appear)(?:s|ed)? (?:to|like|that)|it seems|suggest(?:s|ing|ive)?
+    |(?:what|something|(?<!^ )that|which|almost|kind of|sort of|vaguely)
+        (?: \w+)? sound(?:s|ed)? like                             # but not "it sounds like"
     |(?:a little|somewhat|something|almost|rather|vaguely|much|bit|sounding) like
-    |(?<!sounds )(?<!sounded )like(?= an? )
-    |resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)|as if
-    |as though|whether|if|either(?! way| side)
+    |(?<!sounds )(?<!sounded )like(?= an? )                       # it roars like a lion
+    |resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)
+    |as if|as though|whether|if|either(?! way| side)
     |guess\w*|wonder\w*|suspect|assum\w+|imagine|speculat\w+|i (?:think|believe|thought|suppose)
-    |suggest(?:s|ing|ive)?
     |unclear|uncertain|unsure|(?:hard|difficult|impossible) to (?:tell|say|know|confirm)
-    |expect\w*|would(?! say| describe| call)|should
-    |typically|usually|normally|used (?:as|in|for)
+    |expect\w*|would(?! say| describe| call)|should|typically|usually|normally|used (?:as|in|for)
 """)
-DOUBT = r"""
-    (?:perhaps|maybe|possibly|probably|likely|presumably|uncertain|unsure|unconfirmed|unclear
-    |low confidence
-    |i (?:think|guess|believe|suppose)|not (?:sure|certain)
-    |(?:hard|difficult) to (?:tell|say|be sure)
-    |i (?:can|could|am) not(?: \w+)?? (?:tell|confirm|sure|certain|say)(?: it| that| this
-    | for sure)?|i (?:may|might|could) be (?:wrong|mistaken))"""
-TRAILING_DOUBT = pattern(rf"[,(—:] (?:(?:but|though|although) )?(?:it is )?{DOUBT}(?= [)?]| $)")
-SEEING = pattern(r"""
-    (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do)* (?:see|saw|spot|watch
-    |observe)
-    |(?:video|footage|image|picture|scene|frame|camera|shot|screen|visual|thumbnail
-    |photo)s?(?: \w+){0,2}?\s
-    (?:show|depict|display|pan|zoom|focus|cut|linger|follow|reveal|portray)\w*
-    |clip (?:shows|depicts)|showing|depicting
-    |(?:in|from) the (?:frame|picture|image|footage|shot|photo|visuals?)
-    |on(?: the)? (?:screen|camera)|onscreen|visually|visuals
-    |(?:close up|picture|photo|image|shot|view|footage|poster|painting|drawing|statue|model) of
-    |looks like
-    |(?:is|are|be) (?:seen|shown|pictured)(?= \w+ing)
-""")
-HOLDING = pattern(
-    r"hold(?:s|ing)|carr(?:ies|ying)|wear(?:s|ing)|parked|in front of|next to|beside|silent"
-    r"|motionless|unplayed|unused"
-)
-SEEN = pattern(
-    rf"(?:{AUXILIARY})(?: \w+ly| also| be| only| just)* (?:seen|visible|shown|pictured|depicted"
-    r"|displayed|in view|in frame|in sight|on screen|onscreen)|appears? (?:on|in)"
-    r"|in the (?:frame|picture|image|shot)(?= $)|on an? (?:poster|screen|sign|painting)"
-    r"|(?:visible|pictured)(?= (?:in|on|behind|at|near) )"
-    r"|[(:] (?:seen|visible|visual|on screen)"
-)
-UNSEEN = pattern(
-    rf"(?:no|not|never|without|nothing)(?: (?:{AUXILIARY}|see|seeing|\w+ly))* (?:seen|visible"
-    r"|shown|see|seeing|in view|in frame|in sight|on screen|on camera)"
-)
-LOOKS = pattern(
-    "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|shiny|cartoon"
-)
-STILL = pattern(
-    r"(?:is |are )?(?:sit(?:s|ting)?|stand(?:s|ing)|lean(?:s|ing)|hang(?:s|ing)|rest(?:s|ing)"
-    r"|l(?:ies|ying)|sleep(?:s|ing)|asleep|parked|motionless|perched|positioned|located|colou?red)"
-)
 QUOTING = pattern(r"""
-    (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation
-    |lyric)\w* about|about how|(?:story|myth|tale|legend|memory|memories) of
-    |say(?:s|ing)|said|asks|asking|explain(?:s|ing)|mention(?:s|ing)|discuss(?:es|ing)
-    |describ(?:es|ing)(?<!clip describes)(?<!audio describes)
-    |the (?:words?|phrases?)|phrases like|(?:talk|speak)\w* to|calls? (?:for|to)
+    (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation|lyric)\w*\s
+        about
+    |about how|(?:story|myth|tale|legend|memory|memories) of|the (?:words?|phrases?)|phrases like
+    |(?:say|ask|explain|mention)(?:s|ing)|said|discuss(?:es|ing)
+    |(?<!clip )(?<!audio )describ(?:es|ing)|(?:talk|speak)\w* to|calls? (?:for|to)
     |(?:sign|caption|subtitle|text|title)s? read\w*
 """)
-FILLER = (
-    rf"(?: (?:{AUXILIARY}|\w+ly|ever|even|also|to|seem|appear|seems|appears|out|yet|in fact"
-    r"|at all))*"
-)
-SOUNDING = r"""
-    (?:heard|audible|present|there|detect\w*|discern\w*|pick\w* up|made out|captured|included
-    |part of|in the (?:audio|soundtrack|mix|recording|clip)
-    |(?:mak|produc|emit|utter)\w*(?: an?| any| much| a single)? (?:sound|noise|peep|note)s?
-    |sound(?:s|ed|ing)?(?! \w+)|come through|comes? across
-    |play\w*|run\w*|strum\w*|start\w*|occur\w*|happen\w*|go(?:es|ing)? off|used|in use|turned on
-    |switched on|what i hear|involved|featured)"""
-DENIED_VERB = pattern(
-    rf"(?:(?:{AUXILIARY}|seems?|appears?) )*(not|never|may|might|could(?! be heard)|possibly"
-    rf"|probably|(?:seems?|appears?) to){FILLER}"
-)
-SOUNDING_WORD = pattern(SOUNDING)
+SEEING = pattern(r"""
+    (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do){0,3}\s
+        (?:see|saw|spot|watch|observe)
+    |(?:video|footage|image|picture|scene|frame|camera|shot|screen|visual|thumbnail|photo)s?
+        (?: \w+){0,2}? (?:show|depict|display|pan|zoom|focus|cut|linger|follow|reveal|portray)\w*
+    |clip (?:shows|depicts)|showing|depicting|looks like|visually|visuals|onscreen
+    |(?:in|from) the (?:frame|picture|image|footage|shot|photo|visuals?)
+    |on(?: the)? (?:screen|camera)|(?:is|are|be) (?:seen|shown|pictured)(?= \w+ing)
+    |(?:close up|picture|photo|image|shot|view|footage|poster|painting|drawing|statue|model) of
+""")
+
+# Cues that cancel their subject.
+TRAILING_DOUBT = pattern(r"""
+    [,(—:] (?:(?:but|though|although) )?(?:it is )?
+    (?:perhaps|maybe|possibly|probably|likely|presumably|uncertain|unsure|unconfirmed|unclear
+        |low confidence|not (?:sure|certain)|(?:hard|difficult) to (?:tell|say|be sure)
+        |i (?:think|guess|believe|suppose)|i (?:may|might|could) be (?:wrong|mistaken)
+        |i (?:can|could|am) not(?: \w+)?? (?:tell|confirm|sure|certain|say)
+            (?: it| that| this| for sure)?
+    )(?= [)?]| $)
+""")
+SEEN = pattern(rf"""
+    (?:{AUXILIARY})(?: \w+ly| also| be| just){{0,3}}\s
+        (?:seen|visible|shown|pictured|depicted|displayed|in (?:view|frame|sight)|on ?screen)
+    |appears? (?:on|in)|(?:visible|pictured)(?= (?:in|on|behind|at|near) )
+    |in the (?:frame|picture|image|shot)(?= $)|on an? (?:poster|screen|sign|painting)
+    |[(:] (?:seen|visible|visual|on screen)
+""")
 SILENT = pattern(rf"""
-    (?:{AUXILIARY}|remains?|stays?|seems?|appears?|sits?|stands?|keeps?
-    |[:(—])(?: \w+ly| been| be| all| both| itself| also| quite)*\s
-    (?:silent|inaudible|muted?|absent|missing|unheard|soundless|removed|lacking|nowhere
-    |(?:turned|switched) off)
-    |\w+ly (?:absent|missing|inaudible)|(?:remains?|stays?|keeps?) quiet
-    |(?:make|produce|emit|give)\w*(?: off)? no (?:\w+ )?(?:sound|noise)s?|silently|soundlessly
-    |noiselessly|in silence|unplayed
+    (?:{AUXILIARY}|(?:remain|stay|seem|appear|sit|stand|keep)s?|[:(—])
+        (?: \w+ly| been| be| all| both| itself| also| quite){{0,3}}\s
+        (?:silent|inaudible|muted?|absent|missing|unheard|soundless|removed|lacking|nowhere
+        |(?:turned|switched) off)
+    |\w+ly (?:absent|missing|inaudible)|(?:remain|stay|keep)s? quiet
+    |silently|soundlessly|noiselessly|in silence|unplayed
+    |(?:make|produce|emit|give)\w*(?: off)? no (?:\w+ )?(?:sound|noise)s?
     |without (?:making |producing )?(?:an? |any )?(?:sound|noise)
     |with no (?:audible |accompanying )?(?:sound|audio)(?! of| from)
-    |[:(—] (?:none|no|false|n / a|nil|null|not)(?: heard| detected| present| audible
-    | at all)?(?= $| [,;)—])
+    |[:(—] (?:none|no|false|n / a|nil|null|not)                   # Music: none
+        (?: heard| detected| present| audible| at all)?(?= $| [,;)—])
 """)
+DENIED_VERB = pattern(rf"""
+    (?:(?:{AUXILIARY}|seems?|appears?) ){{0,3}}
+    (not|never|may|might|could(?! be heard)|possibly|probably|(?:seems?|appears?) to)
+    (?: (?:{AUXILIARY}|\w+ly|ever|even|also|to|seems?|appears?|out|yet|in fact|at all)){{0,5}}
+""")
+SOUNDING_WORD = pattern(r"""
+    heard|audible|present|there|detect\w*|discern\w*|pick\w* up|made out|captured|included
+    |part of|involved|featured|in the (?:audio|soundtrack|mix|recording|clip)|what i hear
+    |(?:mak|produc|emit|utter)\w*(?: an?| any| much| a single)? (?:sound|noise|peep|note)s?
+    |sound(?:s|ed|ing)?(?! \w+)|come through|comes? across|go(?:es|ing)? off
+    |(?:play|run|strum|start|occur|happen)\w*|used|in use|turned on|switched on
+""")
+
+# Cues that cancel what came before them, unless that was said to be heard.
 NOTHING_HEARD = pattern(r"""
-    no (?:audible |accompanying |actual )?(?:sounds?|audio)(?! (?:of|from an?|other|except|but
-    |besides|apart|effects?))
-    |(?:not|never)(?: \w+)?? hear (?:it|them|him|her|anything|any of (?:it|them)
-    |a (?:thing|note))(?! (?:else|but|except|other|besides|\w+ly))
-    |(?:it|they|audio|clip|video|soundtrack|track|footage) (?:is|are|remains?
-    |stays?)(?: \w+ly)? (?:silent|inaudible|muted?)
-    |(?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no
-    |(?:does|do) not make)|hear nothing(?! but| else| except| other)
-    |(?<!then )(?:the only (?:audible )?(?:sound|noise|thing)s?(?: \w+){0,4}? (?:is|are)
-    |all (?:i|you)(?: can| actually| really)? hear)
-    |the (?:audio|soundtrack)(?: , however ,| itself)? (?:is|contains|has) (?:just|only|nothing but)
-    |(?:but|yet|however)(?: ,)? (?:the (?:audio|soundtrack) (?:is|contains|consists|has|features
-    |only)(?! also| not| muffled| noisy| poor| distorted| quiet| faint| low| a bit| very)
-    |(?:what )?i (?:only|actually) hear|i hear only|what i hear)
+    no (?:audible |accompanying |actual )?(?:sounds?|audio)       # but there is no sound
+        (?! (?:of|from an?|other|except|but|besides|apart|effects?))
+    |(?:not|never)(?: \w+)?? hear                                 # but I cannot hear it
+        \s(?:it|them|him|her|anything|any of (?:it|them)|a (?:thing|note))
+        (?! (?:else|but|except|other|besides|\w+ly))
+    |hear nothing(?! but| else| except| other)
+    |(?:it|they|audio|clip|video|soundtrack|track|footage) (?:is|are|remains?|stays?)
+        (?: \w+ly)? (?:silent|inaudible|muted?)
+    |(?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no|do(?:es)? not make)
     |(?:but|though|yet)(?: \w+){0,2} (?:not (?:audible|heard)|inaudible|silent)(?= $| [,;])
     |none of (?:it|them|these|those) (?:is|are|can be) (?:audible|heard)
+    |(?<!then )the only (?:audible )?(?:sound|noise|thing)s?(?: \w+){0,4}? (?:is|are)
+    |(?<!then )all (?:i|you)(?: can| actually| really)? hear
+    |the (?:audio|soundtrack)(?: , however ,| itself)? (?:is|contains|has) (?:just|only|nothing but)
+    |(?:but|yet|however)(?: ,)? the (?:audio|soundtrack)          # but the audio is a siren
+        \s(?:is|contains|consists|has|features|only)
+        (?! also| not| muffled| noisy| poor| distorted| quiet| faint| low| a bit| very)
+    |(?:but|yet|however)(?: ,)? (?:(?:what )?i (?:only|actually) hear|i hear only|what i hear)
 """)
-HEARD_IT = pattern(
-    r"hear (?:it|them|its|their|him|her|both)|(?:and|also) (?:be )?(?:\w+ly )?(?:heard|audible"
-    r"|hear)(?= $| [,;]| \w+ing)|see and hear"
-)
+
+# Cues that cancel a thing but no noise of its: "a parked car", though it may honk.
+HOLDING = pattern(r"""
+    hold(?:s|ing)|carr(?:ies|ying)|wear(?:s|ing)|in front of|next to|beside
+    |parked|silent|motionless|unplayed|unused
+""")
+LOOKS = pattern("red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|shiny|cartoon")
+STILL = pattern(r"""
+    (?:is |are )?(?:sit(?:s|ting)?|(?:stand|lean|hang|rest|sleep)(?:s|ing)|lies|lying
+        |asleep|parked|motionless|perched|positioned|located|colou?red)
+""")
+
+# Headings that cancel what is under them.
 ABSENT_HEADING = pattern(
-    r"not|no|absent|missing|inaudible|silent|excluded|unheard|undetected|ruled out"
+    "not|no|absent|missing|inaudible|silent|excluded|un(?:heard|detected)|ruled out"
 )
-UNSURE_HEADING = pattern(
-    r"possibl[ey]|possibilities|maybe|uncertain|unsure|likely|probabl[ey]|might|may|could be"
-    r"|guess\w*|candidates?|unconfirmed|expect\w*|low confidence|tentative"
-)
-SEEN_HEADING = pattern(
-    r"visuals?|visually|visible|video|see|seen|sight|scene|images?|pictures?|frames?|footage"
-    r"|screen|camera|shown|shows"
-)
+UNSURE_HEADING = pattern(r"""
+    possibl[ey]|possibilities|maybe|uncertain|unsure|likely|probabl[ey]|might|may|could be
+    |guess\w*|candidates?|unconfirmed|expect\w*|low confidence|tentative
+""")
+SEEN_HEADING = pattern(r"""
+    visuals?|visually|visible|video|see|seen|sight|shown|shows
+    |scene|images?|pictures?|frames?|footage|screen|camera
+""")
+
+# Words that lift a cue.
+UNSEEN = pattern(rf"""
+    (?:no|not|never|without|nothing)(?: (?:{AUXILIARY}|see|seeing|\w+ly)){{0,4}}\s
+    (?:seen|visible|shown|see|seeing|in (?:view|frame|sight)|on (?:screen|camera))
+""")
+HEARD_IT = pattern(r"""
+    hear (?:it|them|its|their|him|her|both)|see and hear
+    |(?:and|also) (?:be )?(?:\w+ly )?(?:heard|audible|hear)(?= $| [,;]| \w+ing)
+""")
 
 
 @lru_cache(maxsize=1024)

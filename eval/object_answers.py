@@ -4,7 +4,6 @@ A mention is an offer unless it is negated, or plays another part (object_roles.
 answer states its conclusion, only that counts, and not the description around it.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -20,48 +19,53 @@ from words import Phrases
 OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
 VERSION = 1
 CONCLUSION, CLAIM, REMARK = 3, 2, 1
-CONCLUDING = re.compile(
-    r"^ (?:my |the )?(?:final |short |best )?(?:answer|conclusion|verdict|guess|identification"
-    r"|result) (?:$|is )|^ (?:the )?(?:original|hidden|target|marked)(?: object)? $"
-)
+CONCLUDING = pattern(r"""
+    (?<=^ )(?:my |the )?(?:final |short |best )?
+        (?:answer|conclusion|verdict|guess|identification|result)(?= $| is )
+    |(?<=^ )(?:the )?(?:original|hidden|target|marked)(?: object)?(?= $)
+""")
 CLAIMING = pattern(r"""
     (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath
-    |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
-    (?:is|are|was|be|looks like|shows|contains|depicts)(?: (?:\w+ly|most|more|almost|indeed
-    |just))*(?= an? (?!patch|distractor|bit|little)| the \w+ $)
-    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as|suggests?
-    |indicates?|points? to|belongs? to|consistent with
+        |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
+        (?:is|are|was|be|looks like|shows|contains|depicts)
+        (?: (?:\w+ly|most|more|almost|indeed|just)){0,3}
+        (?= an? (?!patch|distractor|bit|little)| the \w+ $)       # the object in the box is a ...
+    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as
+    |suggests?|indicates?|points? to|belongs? to|consistent with
 """)
-VAGUE = pattern(
-    "vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil"
-    "|container|hard|difficult|tricky|tough|scene|photo|picture|image"
-)
+VAGUE = pattern(r"""
+    vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil|container
+    |hard|difficult|tricky|tough|scene|photo|picture|image
+""")
 REFUSAL = pattern(r"""
-    (?:can not|could not|unable to|not able to|impossible to|not possible to
-    |no way(?: for me)? (?:to|of)|(?:decline|refuse) to|hard to|difficult to
-    |too(?: \w+){1,8} to)(?: (?:\w+ly|be|even))*\s
-    (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure
-    |certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
-    |(?:do not|not) know|no idea|no clue|not (?:sure|certain|identifiable|recognizable
-    |recognisable|determinable|discernible)|unsure
-    |not(?: \w+){0,2} enough|insufficient|too little|unidentifiable|unrecogni[sz]able
-    |indetermin\w+|undetermin\w+|indiscernible|nothing(?: \w+){0,2} (?:identifiable
-    |recogni[sz]able)|(?<=^ )n / a
-    |(?:(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an) )
-    |(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}? (?:is
-    |remains|be|as)(?: \w+)?\s
-    )(?:unknown|unclear|uncertain|unidentified)(?= $| [,;:—()]
-    | (?:what|which|whether|if|because|due|from|as|since|object|to me|given|the|i|it|there) )
+    (?:can not|could not|no way(?: for me)? (?:to|of)|too(?: \w+){1,8} to
+        |(?:unable|not able|impossible|not possible|decline|refuse|hard|difficult) to)
+        (?: (?:\w+ly|be|even)){0,3}\s
+        (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure
+        |certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
+    |not know|no idea|no clue|unsure|not (?:sure|certain)|(?<=^ )n / a
+    |(?:not |un|in|nothing(?: \w+){0,2} )(?:identifiable|recogni[sz]able|determin\w+|discernible)
+    |not(?: \w+){0,2} enough|insufficient|too little
+    |(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an)\s
+        |(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}?\s
+            (?:is|remains|be|as)(?: \w+)?\s)                      # said of the object, not its make
+        (?:unknown|unclear|uncertain|unidentified)
+        (?= $| (?:[,;:—()]|what|which|whether|if|because|due|from|as|since|object|to me|given
+            |the|i|it|there) )
 """)
-DENIED = pattern(
-    rf"(?:{AUXILIARY})(?: \w+ly)? (?:not (?:the |part of the |what )|unlikely|ruled out|wrong"
-    r"|incorrect|impossible)(?:\w+)?|at first(?: glance)?(?= , but| but)"
-    r"|(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])"
-)
-FORMER = pattern(
-    r"(?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)"
-    r"|(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)"
-    r"|tempting to (?:say|answer|call it)"
+DENIED = pattern(rf"""
+    (?:{AUXILIARY})(?: \w+ly)?\s
+        (?:not (?:the|part of the|what) \w+|unlikely|ruled out|wrong|incorrect|impossible)
+    |(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])
+    |at first(?: glance)?(?= , but| but)
+""")
+FORMER = pattern(r"""
+    (?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)
+    |(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)
+    |tempting to (?:say|answer|call it)
+""")
+ASIDE_HEADING = pattern(
+    "not|background|context|surroundings?|nearby|location|ruled out|other objects|scene"
 )
 
 
@@ -102,45 +106,20 @@ class Matcher:
 
     def mentions(self, statement: prose.Statement, about_patch: bool) -> Iterator[Mention]:
         """Yield a statement's mentions of categories, each with any cue against it."""
-        text, found = statement.text, list(self.phrases.find(statement.text))
-        if (
-            len(found) == 1
-            and not (text[: found[0][0].start] + text[found[0][0].end :]).strip()
-            and not statement.headings
-        ):
-            yield from (
-                Mention(name, text.strip(), "") for name in found[0][1] if name
-            )  # a bare name
-            return
-        patches = {
-            hit.start: "" if about_patch else object_roles.patch_cue(statement, *hit)
-            for hit, _ in found
-        }
-        scopes = self.scopes(statement, [at for at, cue in patches.items() if cue]) if found else []
-        named = {hit.start: names for hit, names in found}
-        for (start, end), names in found:
-            cue = patches[start] or cues.cue_at(scopes, start)
-            if object_roles.is_modifier(text, end, named.get(end + 1) == names):
-                cue = cue or f"{text[start:end]} {text[end:].split()[0]}"
+        text, found = statement.text, dict(self.phrases.find(statement.text))
+        patches = (
+            {} if about_patch else {h.start: object_roles.patch_cue(statement, *h) for h in found}
+        )
+        scopes = scopes_of(statement, [at for at in patches if patches[at]]) if found else []
+        named = {hit.start: names for hit, names in found.items()}
+        for (start, end), names in found.items():
+            cue = patches.get(start) or cues.cue_at(scopes, start)
+            is_restated = named.get(end + 1) == names  # a puppy dog
+            if not cue and not is_restated and object_roles.is_modifier(text, end):
+                cue = f"{text[start:end]} {text[end:].split()[0]}"
             for name in filter(None, names):
                 handled = object_roles.goes_with_person(text, cue, name, start)
                 yield Mention(name, text[start:end], "" if handled else cue, handled)
-
-    def scopes(self, statement: prose.Statement, patches: list[int]) -> list[Scope]:
-        text = statement.text
-        for heading in statement.headings:
-            if re.search(
-                " (?:not|background|context|surroundings?|nearby|location|ruled out"
-                "|other objects|scene) ",
-                heading,
-            ):
-                return [Scope(0, len(text), f"{heading.strip()}:")]
-        return [
-            *cues.negated(text),
-            *cues.backward(text, DENIED),
-            *cues.forward(text, FORMER),
-            *reversed(list(object_roles.relations(text, patches))),  # the nearest first
-        ]
 
     def read(self, answer: str, *, about_patch: bool = False) -> Verdict:
         """Return what an answer offers. Under donor-check, the question is `about_patch`.
@@ -169,6 +148,19 @@ class Matcher:
             for m in mentions
         ]
         return Verdict(offered, with_person, refusal_words, listed)
+
+
+def scopes_of(statement: prose.Statement, patches: list[int]) -> list[Scope]:
+    """Return the stretches of a statement in which a mention is no offer."""
+    text = statement.text
+    if aside := next(filter(ASIDE_HEADING.search, statement.headings), ""):
+        return [Scope(0, len(text), f"{aside.strip()}:")]
+    return [
+        *cues.negated(text),
+        *cues.backward(text, DENIED),
+        *cues.forward(text, FORMER),
+        *reversed(list(object_roles.relations(text, patches))),  # the nearest first
+    ]
 
 
 def weight(

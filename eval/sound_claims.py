@@ -32,6 +32,8 @@ def fits(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
         for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
             if not event.thing or event.thing in lexicon.kinds("thing", usual):
                 things |= lexicon.kinds("thing", usual)
+    if not event.noise:  # a choir is singing
+        noises = {n for thing in things for n in lexicon.rows["thing", thing].get("implies", ())}
     right_thing, right_noise = bool(things & sound.things), bool(noises & sound.noises)
     if not (sound.things and sound.noises):
         return right_thing or right_noise

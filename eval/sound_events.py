@@ -1,7 +1,6 @@
 """A description as events: a thing, a noise, or a thing making a noise, and any cue against it."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,32 +11,31 @@ from cues import pattern
 from sound_lexicon import Lexicon
 from words import stem
 
-AS_VERB = re.compile(
-    r"(?<= )(?:(?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)"
-    r"|(?:he|she|who|man|woman|person|someone|somebody) \w+s"
-    r"|\w+[^s]s (?:fire|rain|train|wave|duck|fly|hammer|wind) (?:an?|the|down|two|three|several"
-    r"|their)) "
-)
+# A thing's name used as a verb; it is the second word of each of these.
+AS_VERB = pattern(r"""
+    (?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)    # to train for
+    |(?:he|she|who|man|woman|person|someone|somebody) \w+s                 # a man waves
+    |\w+[^s]s (?:fire|rain|train|wave|duck|fly|hammer|wind) (?:an?|the|down|two|three|their)
+""")
+AS_SIMILE = pattern(r"(?:like|free)(?! an? | the | \w+s )")  # bell-like, music-free
 # What may stand between a thing and a noise that is plainly its own.
 THING_THEN_NOISE = re.compile(
     r"(?: (?:'s|is|are|was|were|keeps?|starts?|begins?|to|can|be|heard|\w+ly|that|which|being|not"
-    r"|does|do|lets? out|makes?|making|gives?|an?(?: \w+)?|sounds? its|blows? its))* "
+    r"|does|do|lets? out|makes?|making|gives?|an?(?: \w+)?|sounds? its|blows? its)){0,6} "
 )
 NOISE_THEN_THING = re.compile(
     r"(?: sounds?| noises?)? (?:of|from|by)(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
 )
-NOISE_ON_THING = re.compile(
-    r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|open|some|his|her|their) (?:\w+ ){0,2}"
-)
-OTHER_SUBJECT = re.compile(
-    r" (?:an?|'s)(?! few| couple| dozen| series)(?: (?!and |then |that |which |it |of )\w+){1,3} $"
-)
-NEW_SUBJECT = pattern("an?|the|some|someone|somebody|followed by|while|as|with|there|;|sounds? of")
-PERFORMING = pattern(
-    r"plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|in the background"
-    r"|distance"
-    r"|distant"
-)
+NOISE_ON_THING = re.compile(r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|some|his|her) (?:\w+ ){0,2}")
+OTHER_SUBJECT = pattern(r"""
+    (?:an?|'s)(?! few| couple| dozen| series)(?: (?!and |then |that |which |it |of )\w+){1,3}(?= $)
+""")
+NEW_SUBJECT = pattern("(?:and|,|then|but) (?:an?|the|some)|someone|followed by|while|as|there|;")
+PARTNER = re.compile(r" (?:and|or)(?: an?| the| another)?(?: \w+)?? ")  # a man and a woman talk
+PERFORMING = pattern(r"""
+    plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music
+    |in the background|distance|distant
+""")
 AFFIRMING = re.compile(r" (?:\w+ : )?(?:yes|yeah|yep|indeed) ")
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
 
@@ -60,26 +58,33 @@ class Event(NamedTuple):
     passing: bool = False  # a thing merely named, with nothing to show that it sounds
 
 
-def mentions(text: str, lexicon: Lexicon) -> Iterator[Mention]:
-    """Yield a statement's known phrases. A homonym needs its context, and then it wins."""
-    stems, last = set(map(stem, text.split())), list[str]()
+def is_a(mention: Mention, kinds: set[str], lexicon: Lexicon) -> bool:
+    return any(kinds & lexicon.kinds("thing", thing) for thing in mention.things)
+
+
+def mentions(text: str, lexicon: Lexicon) -> list[Mention]:
+    """Return a statement's known phrases. A homonym needs its context, and then it wins."""
+    stems, found = set(map(stem, text.split())), list[Mention]()
     verbs = {text.index(" ", match.start()) + 1 for match in AS_VERB.finditer(text)}
     for (start, end), listed in lexicon.phrases.find(text):
-        terms = [t for t in listed if t and t.context & stems] or [
-            t for t in listed if t and not t.context
-        ]
-        things = [t.name for t in terms if t.kind == "thing" and start not in verbs]
-        noises = [t.name for t in terms if t.kind == "noise"]
-        noises = noises[-1:] if terms and terms[0].context else noises
-        things = last if things and last and text[start:end] in ("he", "she") else things
-        last = (
-            things
-            if any(lexicon.kinds("thing", t) & {"man", "woman", "child", "animal"} for t in things)
-            else last
-        )
-        is_simile = re.match(r" (?:like|free) (?!an? |the |\w+s )", text[end : end + 30])
-        if (things or noises) and not is_simile:
-            yield Mention(start, end, things, noises)
+        in_context = [term for term in listed if term and term.context & stems]
+        terms = in_context or [term for term in listed if term and not term.context]
+        things = [term.name for term in terms if term.kind == "thing" and start not in verbs]
+        noises = [term.name for term in terms if term.kind == "noise"]
+        if text[start:end] in ("he", "she"):
+            beings = [m for m in found if is_a(m, {"man", "woman", "child", "animal"}, lexicon)]
+            things = beings[-1].things if beings else things
+        if (things or noises) and not AS_SIMILE.match(text, end + 1):
+            found.append(Mention(start, end, things, noises))
+    return found
+
+
+def adjoins(text: str, thing: Mention, noise: Mention) -> bool:
+    """Return whether the wording ties them: "a dog is barking", "the bark of a dog"."""
+    if thing.start < noise.start:
+        return bool(THING_THEN_NOISE.fullmatch(text, thing.end, noise.start))
+    is_adjective = thing.start == noise.end + 1 and text[noise.end - 1] != "s"  # a barking dog
+    return is_adjective or bool(NOISE_THEN_THING.fullmatch(text, noise.end, thing.start))
 
 
 def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
@@ -88,108 +93,89 @@ def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
 
 
 def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexicon) -> bool:
-    """Return whether a noise with no known maker is a figure of speech: an engine coughs."""
-    for other in found:
-        devices = {name for name in other.noises if lexicon.noise(name).get("device")}
-        beside = THING_THEN_NOISE.fullmatch(
-            text, other.end, noise.start
-        ) or NOISE_THEN_THING.fullmatch(text, noise.end, other.start)
-        if (
-            devices
-            and beside
-            and not any(
-                devices & lexicon.kinds("noise", name) or lexicon.noise(name).get("device")
-                for name in noise.noises
-            )
-        ):
-            return True
-    is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(
-        text, max(0, noise.start - 60), noise.start
-    )
+    """Return whether a noise with no known maker is a figure of speech.
+
+    It is when a device makes it (an engine coughs), or an unlisted thing makes an animal's (a
+    lock chirps).
+    """
+
+    def is_device(mention: Mention) -> bool:
+        kinds = (kind for name in mention.noises for kind in lexicon.kinds("noise", name))
+        return any(lexicon.noise(kind).get("device") for kind in kinds)
+
+    if not is_device(noise) and any(adjoins(text, m, noise) and is_device(m) for m in found):
+        return True
+    is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(text, 0, noise.start)
     return bool(is_verb) and is_animal_noise(noise, lexicon)
 
 
 def producer(text: str, noise: Mention, things: list[Mention], lexicon: Lexicon) -> Mention | None:
-    """Return what makes a noise: a thing that is known to, or else the thing right beside it."""
+    """Return what makes a noise: the thing beside it, or else a farther one that is known to."""
     before = [m for m in reversed(things) if m.end < noise.start][:8]
     after = [m for m in things if m.start > noise.end][:1]
+    people = [m for m in before[:1] + after if is_a(m, {"person"}, lexicon)]
 
-    def is_a(mention: Mention, kind: str) -> bool:
-        return any(kind in lexicon.kinds("thing", thing) for thing in mention.things)
+    def can_make(mention: Mention) -> bool:
+        return any(lexicon.makes(thing).intersection(noise.noises) for thing in mention.things)
 
-    beside = [m for m in before[:1] if THING_THEN_NOISE.fullmatch(text, m.end, noise.start)]
-    for m in after:
-        is_adjective = m.start == noise.end + 1 and text[noise.end - 1] != "s"  # a barking dog
-        beside += (
-            [m] if is_adjective or NOISE_THEN_THING.fullmatch(text, noise.end, m.start) else []
-        )
-    farther = [
-        m
-        for m in after
-        if NOISE_ON_THING.fullmatch(text, noise.end, m.start) and not is_a(m, "person")
-    ]
-    farther += [
-        m for m in before if is_a(m, "vehicle") or not NEW_SUBJECT.search(text, m.end, noise.start)
-    ]
-    if all(lexicon.noise(name).get("needs_thing") for name in noise.noises):
-        farther = []
-    makers = [
-        m
-        for m in beside + farther
-        if any(lexicon.makes(t).intersection(noise.noises) for t in m.things)
-    ]
+    def is_linked(m: Mention) -> bool:
+        if m.start > noise.start:  # a knock at the door
+            return m not in people and bool(NOISE_ON_THING.fullmatch(text, noise.end, m.start))
+        return is_a(m, {"vehicle"}, lexicon) or not NEW_SUBJECT.search(text, m.end, noise.start)
+
+    beside = [m for m in before[:1] + after if adjoins(text, m, noise)]
+    choices = list(filter(can_make, beside))
     # People work many things (a man types), but one who barks is no dog.
-    strangers = [m for m in beside if is_animal_noise(noise, lexicon) or not is_a(m, "person")]
-    return next(iter([m for m in beside if m in makers] or strangers or makers), None)
+    choices += [m for m in beside if m not in people or is_animal_noise(noise, lexicon)]
+    if not all(lexicon.noise(name).get("needs_thing") for name in noise.noises):
+        choices += [m for m in after + before if can_make(m) and is_linked(m)]
+    return choices[0] if choices else None
 
 
 def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event]:
     text = statement.text
-    if not (found := list(mentions(text, lexicon))):
+    if not (found := mentions(text, lexicon)):
         return []
     scopes = hearing.scopes(statement, {m.start for m in found if m.noises})
     still, under_audio = hearing.still(text), any(map(hearing.HEARING.search, statement.headings))
 
     def event(thing: str, noise: str, *parts: Mention) -> Event:
-        at = parts[0].start
+        at, last = parts[0].start, max(parts)
         clause = text[cues.subject(text, at) : cues.reach(text, at) + 1]
         heard = under_audio or bool(hearing.HEARING.search(clause))
-        cue = cues.cue_at(scopes, at) or cues.cue_at(scopes, max(part.start for part in parts))
+        cue = cues.cue_at(scopes, at) or cues.cue_at(scopes, last.start)
         cue = cue or ("" if noise or heard else cues.cue_at(still, at))
-        words = text[min(part.start for part in parts) : max(part.end for part in parts)]
-        return Event(
-            thing, noise, words, cue, heard, not (noise or heard or PERFORMING.search(clause))
-        )
+        passing = not (noise or heard or PERFORMING.search(clause))
+        return Event(thing, noise, text[min(parts).start : last.end], cue, heard, passing)
 
     things, listed = [m for m in found if m.things], []
     bare = things.copy()
     for noise in (m for m in found if m.noises):
         maker = producer(text, noise, things, lexicon)
-        own = (
-            [(t, n) for t in maker.things for n in noise.noises if n in lexicon.makes(t)]
-            if maker
-            else []
-        )
+        pairs = [
+            (thing, name) for thing in (maker.things if maker else ()) for name in noise.noises
+        ]
+        own = [(thing, name) for thing, name in pairs if name in lexicon.makes(thing)]
         if noise.things and not (own and maker and 0 < noise.start - maker.end < 12):
             continue  # "a crow" is the bird, unless a rooster crows
         if not maker and is_figurative(text, noise, found, lexicon):
             continue
-        sounding = own and not cues.cue_at(
-            scopes, noise.start
-        )  # "a bus with no horn" is still a bus
-        bare = [m for m in bare if m != noise and not (sounding and m == maker)]
+        stands = not cues.cue_at(scopes, noise.start)  # "a bus with no horn" is still a bus
+        bare = [m for m in bare if m != noise and not (own and stands and m == maker)]
         if maker:
-            pairs = own or [(maker.things[0], name) for name in noise.noises]
-            listed += [event(thing, name, noise, maker) for thing, name in pairs]
-        if not maker or (listed[-1].cue and not cues.cue_at(scopes, noise.start)):
+            listed += [event(thing, name, noise, maker) for thing, name in own or pairs]
+            for other in (m for m in bare if PARTNER.fullmatch(text, m.end, maker.start)):
+                shared = [(t, n) for t in other.things for _, n in own if n in lexicon.makes(t)]
+                listed += [event(thing, name, noise, other) for thing, name in shared]
+        if not maker or (stands and listed[-1].cue):  # barking, though of no dog in sight
             alone = [name for name in noise.noises if not lexicon.noise(name).get("needs_thing")]
             listed += [event("", name, noise) for name in alone]
     listed += [event(thing, "", mention) for mention in bare for thing in mention.things]
     broader = {  # the voice of "a voice sings" is no second sound
         (e.thing, kind)
         for e in listed
-        if not e.cue
-        for kind in lexicon.kinds("noise", e.noise) - {e.noise}
+        for kind in lexicon.kinds("noise", e.noise)
+        if kind != e.noise and not e.cue
     }
     return [e for e in listed if (e.thing, e.noise) not in broader]
 
@@ -201,6 +187,13 @@ def claims(description: str) -> list[prose.Statement]:
         if statement.text.endswith("? ") and AFFIRMING.match(listed[at + 1].text):
             listed[at] = statement._replace(text=statement.text[:-2])
     return list(dict.fromkeys(listed))
+
+
+def denies_thing(event: Event, lexicon: Lexicon) -> bool:
+    """Return whether an event says that its thing is not heard, and not only that a horn is not."""
+    is_doubt = re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} ")
+    is_detail = event.noise and lexicon.noise(event.noise).get("must_be_named")
+    return bool(event.cue) and not is_doubt and not is_detail
 
 
 @lru_cache(maxsize=8)
@@ -225,11 +218,7 @@ def events(description: str, lexicon: Lexicon) -> list[Event]:
             )
             makers[event.noise] = event.thing or makers.get(event.noise, "")
     # A thing that is merely named does not count once it is said to be silent, or only seen.
-    denied = {
-        e.thing: e.cue
-        for e in found
-        if e.cue and not re.search("sight|[?]", e.cue) and not hearing.HEDGE.search(f" {e.cue} ")
-    }
+    denied = {e.thing: e.cue for e in found if denies_thing(e, lexicon)}
     for at, event in enumerate(found):
         cue = "" if event.cue or event.heard or event.noise else denied.get(event.thing, "")
         if cue and (event.passing or SILENCING.search(f" {cue} ")):

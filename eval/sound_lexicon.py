@@ -27,6 +27,7 @@ FIELDS: dict[str, dict[str, type]] = {
         "names": list,
         "kinds": list,
         "makes": list,
+        "implies": list,
         "homonyms": list,
         "context": list,
     },
@@ -116,9 +117,14 @@ class Lexicon:
         return frozenset(found)
 
     def find_makes(self, thing: str) -> frozenset[str]:
-        """Return a thing's noises, with those that it inherits."""
+        """Return a thing's noises, with those that it inherits and those usual for its kinds."""
         rows = (self.rows.get(("thing", name), {}) for name in self.kinds("thing", thing))
-        return frozenset(noise for row in rows for noise in row.get("makes", ()))
+        usual = (
+            row["noise"]
+            for row in self.rows.values()
+            if any(thing in self.kinds("thing", maker) for maker in row.get("usually", ()))
+        )
+        return frozenset([*(noise for row in rows for noise in row.get("makes", ())), *usual])
 
     def noise(self, name: str) -> Row:
         return self.rows["noise", name]
@@ -205,7 +211,7 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
     }
     for line, row in rows:
         links = [("thing" if "thing" in row else "noise", name) for name in row.get("is_a", ())]
-        links += [("noise", name) for name in row.get("makes", ())]
+        links += [("noise", name) for name in row.get("makes", []) + row.get("implies", [])]
         links += [("thing", name) for name in row.get("usually", ())]
         links += [("noise", row["by_default"])] if "by_default" in row else []
         for kind, name in (link for link in links if link not in names):

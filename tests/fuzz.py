@@ -1,7 +1,8 @@
 """Fuzz a reader or a matcher: python tests/fuzz.py TARGET [SECONDS]    (needs: pip install atheris)
 
 A finding is any exception but InputError, an input that takes over 10 seconds, or over 2 GB of
-memory. One input in 64 is repeated to 40,000 characters, where quadratic time would show.
+memory. One input in 64 is repeated to 40,000 characters, where quadratic time would show, and one
+has each word repeated, where a pattern that backtracks would.
 """
 
 import os
@@ -15,6 +16,8 @@ import helpers
 
 def text_of(data):
     text = data.decode(errors="replace")
+    if zlib.crc32(data) % 64 == 1:
+        return " ".join(word for word in text.split(" ")[:40] for _ in range(40))
     return text * (40_000 // max(1, len(text))) if zlib.crc32(data) % 64 == 0 else text
 
 

@@ -23,7 +23,7 @@ from helpers import BENCHMARK, cli, copy, ok, process, read, refused, serving, w
 
 
 def coco(folder, targets=6):
-    """Write pictures with one diamond each, half as polygons and half as RLE; return the arguments."""
+    """Write pictures of diamonds, annotated as polygons or RLE; return a build's arguments."""
     rng, images, annotations = random.Random(0), [], []
     folder.mkdir()
     names = ["cat", "dog"] * 2 + ["bus", "horse"] * (targets // 2) + ["bus"]

@@ -24,16 +24,21 @@ def batch(name, **more):
 
 
 FILES = {
-    "excel.csv": ('\ufeffMy results;;\r\n;;\r\nID;Description;\r\n\r\n2;"A dog; it barks, '
-    '""loudly""";\r\n;;\r\n'),
+    "excel.csv": (
+        '\ufeffMy results;;\r\n;;\r\nID;Description;\r\n\r\n2;"A dog; it barks, '
+        '""loudly""";\r\n;;\r\n'
+    ),
     "vlmevalkit.tsv": 'index\tanswer\tprediction\n2\tgold\t"A dog; it barks, ""loudly"""\n',
     "vlmevalkit.json": json.dumps([{"index": 2, "answer": "gold", "prediction": TEXT}], indent=1),
     "lmms_samples_1.jsonl": jsonl([{"doc_id": 1, "target": "gold", "filtered_resps": [TEXT]}]),
     "lmms_samples_2.jsonl": jsonl([{"doc_id": 1, "resps": [[TEXT]], "filtered_resps": "dog"}]),
-    "samples_lm.jsonl": jsonl({"doc_id": 0, "doc": {"id": "00002"}, "resps": [[TEXT]], "filtered_resps": [f]} for f in "ab"),
+    "samples_lm.jsonl": jsonl(
+        {"doc_id": 0, "doc": {"id": "00002"}, "resps": [[TEXT]], "filtered_resps": [f]}
+        for f in "ab"
+    ),
     "inspect.json": json.dumps({"version": 2, "samples": [sample(2, TEXT)]}, indent=2),
     "batch.jsonl": jsonl([batch("00002:av")]),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -51,12 +51,14 @@ UNTIDY = {
     "no final newline": lambda rows: jsonl(rows).strip().encode(),
     "joined files": lambda rows: b"".join(json.dumps(row).encode("utf-8-sig") for row in rows),
     "extra keys": lambda rows: jsonl(row | {"note": {"a": [1]}} for row in rows).encode(),
-    "raw separators": lambda rows: jsonl(row | {"note": "@"} for row in rows).replace("@", "\u2028\u2029\x85").encode(),
+    "raw separators": lambda rows: (
+        jsonl(row | {"note": "@"} for row in rows).replace("@", "\u2028\u2029\x85").encode()
+    ),
     "array": lambda rows: json.dumps(rows).encode(),
     "pretty array": lambda rows: json.dumps(rows, indent=2).encode(),
     "pretty objects": lambda rows: "\n".join(json.dumps(row, indent=2) for row in rows).encode(),
     "case and spaces": lambda rows: jsonl(map(recased, rows)).encode(),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(autouse=True)

@@ -97,6 +97,10 @@ SOUNDS = """
 + vehicle | A motorbike zooms past. | a kind of it
 - crow | A rooster crows. | a homonym
 - footsteps | An engine is running. | a homonym
++ male speech | A man and a woman are talking. | two producers
++ crow | A bird caws. | a characteristic noise
++ Bus | A bus passes without honking. | only the horn is denied
+- guitar | The clip features a red guitar on a floor. | a picture's caption
 - tuba | A trumpet plays. | kinds are siblings
 + playing kazoo | Someone toots two kazoos. | an unlisted label
 - playing kazoo | No kazoo here. | which is negated like any other

@@ -13,16 +13,41 @@ import manifests
 from helpers import ROOT, copy, ok, ost_release, process, read, read_csv, refused, write
 
 SHAPES = [
-    ("events", {"source_label": "guitar", "donor_label": "dog", "source_id": "x1", "source_dataset": "AVE"}),
-    ("events", {"reference": {"source": {"label": "guitar", "path": "a.wav"}, "donor": {"label": "dog", "gain_db": 3}}}),
+    (
+        "events",
+        {
+            "source_label": "guitar",
+            "donor_label": "dog",
+            "source_id": "x1",
+            "source_dataset": "AVE",
+        },
+    ),
+    (
+        "events",
+        {
+            "reference": {
+                "source": {"label": "guitar", "path": "a.wav"},
+                "donor": {"label": "dog", "gain_db": 3},
+            }
+        },
+    ),
     ("events", {"visual_sound": "guitar", "inserted_sound": "dog", "source": "VGGSound"}),
-    ("events", {"sourceLabels": ["guitar", "axe"], "donorLabels": ["dog"], "donor": "1-100032-A-0"}),
-    ("events", {"source": "guitar", "donor": "dog", "source_video": "clips/a.mp4", "donor_license": "CC"}),
-    ("events", {"events": [{"role": "source", "name": "guitar"}, {"role": "donor", "name": "dog"}]}),
+    (
+        "events",
+        {"sourceLabels": ["guitar", "axe"], "donorLabels": ["dog"], "donor": "1-100032-A-0"},
+    ),
+    (
+        "events",
+        {"source": "guitar", "donor": "dog", "source_video": "clips/a.mp4", "donor_license": "CC"},
+    ),
+    (
+        "events",
+        {"events": [{"role": "source", "name": "guitar"}, {"role": "donor", "name": "dog"}]},
+    ),
     ("clash", {"spoken_value": "64", "subtitle_fact": "46", "audio_path": "a.m4a"}),
     ("clash", {"old_value": 46, "new_value": 64, "subtitle_file": "a.srt"}),
     ("clash", {"reference": {"audio": "64", "subtitle": "46", "audio_transcript": "Up by 64."}}),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("task", "fields"), SHAPES)

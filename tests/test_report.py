@@ -78,7 +78,8 @@ def test_the_starter_report_shows_its_media_and_fits_a_phone(page, options):
     assert len(list(Path("out/figures").iterdir())) == 7
     clashes = page.evaluate("""() => [...document.querySelectorAll("svg")].flatMap(svg => {
         const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBBox()]);
-        const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x || Math.abs(a.y - b.y) >= 12;
+        const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x
+            || Math.abs(a.y - b.y) >= 12;
         return texts.filter(([_, a], i) => a.x < 0 || a.x + a.width > svg.viewBox.baseVal.width
             || texts.slice(0, i).some(([_, b]) => !apart(a, b))).map(([words]) => words);
     })""")

@@ -13,10 +13,9 @@ from helpers import BENCHMARK, ROOT, ok, process, read, write
 from test_build_ost import write_material
 from test_build_otc import coco
 
-WORDS = """no not and or , . ? : ( ) \n # ** - dog barking horn cat patch is the a of one half hundred point $ % 1 0 2/3
-    1/0 3:30 pm March twenty first million <think> </think> "a": { | ’s might only hear see with on""".split(
-    " "
-)
+WORDS = """no not and or , . ? : ( ) # ** - dog barking horn cat patch is the a of one half hundred
+    point $ % 1 0 2/3 1/0 3:30 pm March twenty first million <think> </think> "a": { | ’s might
+    only hear see with on \n""".split(" ")
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
     lambda inner: (

@@ -43,7 +43,7 @@ def waits(monkeypatch):
 
 
 def images(targets=2):
-    """Make a suite whose image files hold their request's id, which lets a server tell them apart."""
+    """Make a suite whose image files hold their request's id, so a server can tell them apart."""
     names = [row["request_id"] for row in otc_release(Path(), targets)]
     Path("images").mkdir()
     for name in names:
