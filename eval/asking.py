@@ -52,13 +52,15 @@ def check_media(asked: list[Question]) -> None:
 
 def check_reply(reply: Row) -> Row:
     """Return a reply that holds an answer; raise Failure for any other."""
-    if not (fault := answers.unusable(reply["answer"], needs_final=True)):
+    answer, ending = reply["answer"], answers.ending(reply)
+    fault = answers.unusable(answer, needs_final=True, ending=ending)
+    if not fault and answers.final_answer(answers.as_text(answer)):
         return reply
-    if answers.is_cut_off(reply):
+    if ending == "cut off":
         raise Failure(
             "the token cap ran out before the answer began; start a run with a larger --max-tokens"
         )
-    raise Failure(fault, transient=True)
+    raise Failure(fault or "nothing follows the reasoning", transient=True)
 
 
 class Asker:

@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+import event_scores
 import object_answers
 import otc_layout
 import otc_rules
 from console import InputError
-from ost_metrics import Scored
+from ost_metrics import Judged
 from otc_runs import Run
 from otc_suite import CONDITIONS
 from records import Row, fold_id, inside, read_records
@@ -109,7 +110,7 @@ def meaning(label: str) -> str:
     return same.get(label, label)
 
 
-def ost_cases(task: str, scored: Scored, media: Media) -> Iterator[Row]:
+def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
     folder = scored.manifest.path.parent.parent
     for row in scored.rows:
         case = scored.manifest.cases[fold_id(row["id"])]
@@ -124,14 +125,13 @@ def ost_cases(task: str, scored: Scored, media: Media) -> Iterator[Row]:
             )
         except InputError:  # scoring needs no media
             clip = None
-        reported = " and ".join(role for role in roles if row.get(f"{role}_reported")) or "neither"
         references = ", ".join(f"{role}: {case.references[role][0]}" for role in roles)
         yield {
             "task": "OST",
             "model": row["model"],
             "id": row["id"],
             "condition": f"{case.operation} {row['condition']}",
-            "label": row["label"] if task == "clash" else f"{reported} reported",
+            "label": row["label"] if task == "clash" else f"{event_scores.label(row)} reported",
             "text": row["answer" if task == "clash" else "description"],
             "about": f"{case.question} {references}".strip(),
             "words": [row[f"{role}_words"] for role in roles if row[f"{role}_words"]],

@@ -96,8 +96,6 @@ def read_reply(body: Any) -> Row:
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
     if not content and (refusal := choice["message"].get("refusal")):
         raise Failure(f"the service declined: {excerpt(refusal, 200)}")
-    if reason in ("error", "abort"):
-        raise Failure(f"the server broke off its answer ({reason})", transient=True)
     return {
         "answer": content,
         "finish_reason": reason,

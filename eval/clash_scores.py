@@ -10,7 +10,7 @@ import ost_metrics
 from console import Faults
 from manifests import Manifest
 from ost_answers import CONDITIONS
-from ost_metrics import Metric, Scored
+from ost_metrics import Judged, Metric
 from output_files import beside, json_text, jsonl_text, rows_csv
 from quantities import UNITS_FILE
 from records import Row, fingerprint, read_records
@@ -28,7 +28,7 @@ def check_facts(manifest: Manifest) -> None:
 
 def score(
     manifest: Manifest, paths: Sequence[Path], *, partial: bool = False, gaps: bool = False
-) -> Scored:
+) -> Judged:
     """Return each answer with its label and the words in which each value occurs."""
     check_facts(manifest)
     predictions, rows = ost_answers.read(paths, manifest, partial=partial, gaps=gaps), []
@@ -45,7 +45,7 @@ def score(
     signature = (
         f"ost-clash|data:{manifest.digest}|rules:{VERSION}|lexicon:{units}{predictions.partial}"
     )
-    scored = Scored(manifest, paths, rows, signature, predictions.warnings)
+    scored = Judged(manifest, paths, rows, signature, predictions.warnings)
     for model, own in scored.by_model().items():
         if len({row["condition"] for row in own}) == 1:
             scored.warnings.append(
@@ -65,14 +65,14 @@ def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
             )
 
 
-def summary(scored: Scored, draws: int, seed: int) -> list[Row]:
+def summary(scored: Judged, draws: int, seed: int) -> list[Row]:
     listed = [
         metric for model, rows in scored.by_model().items() for metric in metrics(model, rows)
     ]
     return ost_metrics.summary_rows(listed, draws, seed)
 
 
-def paired(scored: Scored) -> list[Row]:
+def paired(scored: Judged) -> list[Row]:
     """Return, for each model asked both ways, what adding the video did to each item."""
     found = []
     for model, rows in scored.by_model().items():
@@ -93,7 +93,7 @@ def paired(scored: Scored) -> list[Row]:
 
 
 def result_files(
-    scored: Scored, rows: list[Row], output: Path, draws: int, seed: int
+    scored: Judged, rows: list[Row], output: Path, draws: int, seed: int
 ) -> dict[Path, str]:
     about = ost_metrics.about(scored, draws, seed)
     return {

@@ -71,9 +71,7 @@ def ost_side(task: str, model: str, rows: list[Row]) -> Side:
             hits = {name: int(label == name) for name in facts.LABELS}
         else:
             part, text = f"{row['operation']} {row['condition']}", row["description"]
-            label = (
-                " and ".join(r for r in ("source", "donor") if row[f"{r}_reported"]) or "neither"
-            )
+            label = event_scores.label(row)
             hits = {
                 n: event_scores.hits(n, row)
                 for n, (ops, _) in event_scores.SHARES.items()
@@ -90,6 +88,8 @@ def ost_side(task: str, model: str, rows: list[Row]) -> Side:
 
 
 def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
+    if study.otc and model:
+        raise InputError("--models is for OST runs; an OTC file holds one model. Drop it.")
     if study.otc:
         return otc_side(study.otc[0])
     ((task, scored),) = study.ost.items()
@@ -102,6 +102,7 @@ def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
 def difference(
     gained_a: int, lost_a: int, total_a: int, gained_b: int, lost_b: int, total_b: int
 ) -> float:
+    """Return B's rate minus A's. The bootstrap takes no negative count, so each rate is split."""
     return (gained_b - lost_b) / max(1, total_b) - (gained_a - lost_a) / max(1, total_a)
 
 
@@ -163,11 +164,15 @@ def main(argv: list[str]) -> int:
         "--output", type=Path, metavar="X.csv", help="write X.csv, X.flips.csv and X.signature.json"
     )
     studies.add_options(parser)
+    bootstrap.add_options(parser)
     args = parser.parse_args(argv)
 
     if (task := studies.task_of(args.a)) != studies.task_of(args.b):
         raise InputError(f"{args.a} and {args.b} answer different tasks. Name two runs on one.")
-    both = [studies.score([path], [args.scoring], args, gaps=True) for path in (args.a, args.b)]
+    both = [
+        studies.score([path], [args.scoring], studies.choices(args), gaps=True)
+        for path in (args.a, args.b)
+    ]
     a, b = map(side_of, both, (args.a, args.b), args.models)
     if not (rows := list(compared(a, b, args, tests=task != "otc"))):
         raise InputError(

@@ -11,11 +11,6 @@ from otc_suite import RESTORE
 from records import fold_id, inside, read_records, scalar
 
 SHOWN_TO_MODELS = ("request_id", "image", "prompt")
-OST_FILES = {
-    **{operation.lower(): (operation,) for operation in manifests.REFERENCES},
-    "audio_event": manifests.OPERATIONS["events"],
-    "ost_diagbench": tuple(manifests.REFERENCES),
-}
 
 
 def otc(release: Path) -> str:
@@ -58,7 +53,7 @@ def ost(release: Path, fields: Sequence[str]) -> str:
     """Check that ids are unique, that the manifests agree, and that the media exist."""
     faults = Faults(release / "data")
     files: dict[str, dict[str, manifests.Case]] = {}
-    for name in OST_FILES:
+    for name in manifests.FILES:
         if (path := release / "data" / f"{name}.jsonl").exists():
             files[name] = {}
             for task in manifests.tasks_in(path, fields):
@@ -70,7 +65,9 @@ def ost(release: Path, fields: Sequence[str]) -> str:
     for name, cases in files.items():
         has_clean = any(case.operation == "CLEAN" for case in cases.values())
         for key, case in everything.items():
-            belongs = case.operation in OST_FILES[name] and (has_clean or case.operation != "CLEAN")
+            belongs = case.operation in manifests.FILES[name] and (
+                has_clean or case.operation != "CLEAN"
+            )
             if belongs != (key in cases):
                 faults.add(
                     None, f"{name}.jsonl {'lacks' if belongs else 'should not have'} id {case.id}."
@@ -95,4 +92,11 @@ def ost(release: Path, fields: Sequence[str]) -> str:
 
 
 def essence(case: manifests.Case) -> object:
-    return case[1:5], case.row.get("media_path"), case.row.get("audio_path")
+    return (
+        case.operation,
+        case.group,
+        case.references,
+        case.question,
+        case.row.get("media_path"),
+        case.row.get("audio_path"),
+    )

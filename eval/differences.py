@@ -9,7 +9,7 @@ from pathlib import Path
 
 import spreadsheets
 from console import excerpt
-from manifests import flatten
+from manifest_keys import flatten
 from output_files import FORMULA_STARTS
 from records import Row, fold_id, fold_key, read_json, read_records, read_text
 
@@ -69,7 +69,10 @@ def same(column: str, old: str, new: str, tolerance: float, rounded: bool) -> bo
     a, b = (float(text.replace(",", ".")) for text in (old, new))
     if old.isdigit() and new.isdigit():
         return a == b  # counts get no tolerance
-    kept = [(x, (round(y, 9), float(f"{y:.10g}"), float(f"{y:.15g}"))) for x, y in ((a, b), (b, a))]
+    kept = [
+        (x, (round(y, 9) if abs(y) > 1e-5 else y, float(f"{y:.10g}"), float(f"{y:.15g}")))
+        for x, y in ((a, b), (b, a))
+    ]
     return abs(a - b) <= tolerance or (rounded and any(x in forms for x, forms in kept))
 
 

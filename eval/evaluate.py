@@ -31,14 +31,7 @@ def main(argv: list[str]) -> int:
         metavar="D",
         help="default: %(default)s",
     )
-    add(
-        "--lexicon",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="more sounds and synonyms",
-    )
+    event_scores.add_lexicon_option(parser)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
 

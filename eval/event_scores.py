@@ -1,5 +1,6 @@
 """MUTE, SWAP and MIX: the verdicts, the published metrics, and the files that hold them."""
 
+import argparse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import NormalDist
@@ -11,7 +12,7 @@ import sound_lexicon
 from console import Faults
 from manifests import OPERATIONS, Manifest
 from ost_answers import CONDITIONS
-from ost_metrics import Metric, Scored
+from ost_metrics import Judged, Metric
 from output_files import json_text, jsonl_text, rows_csv
 from records import Row
 
@@ -28,6 +29,22 @@ SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
 LOWER_IS_BETTER = ("visual_hallucination", "source_only", "suppression_gap")
 
 
+def add_lexicon_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lexicon",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="more sounds and synonyms",
+    )
+
+
+def label(row: Row) -> str:
+    """Return which sounds a scored row reports: source, donor, "source and donor" or neither."""
+    return " and ".join(r for r in ("source", "donor") if row[f"{r}_reported"]) or "neither"
+
+
 def score(
     manifest: Manifest,
     paths: Sequence[Path],
@@ -35,13 +52,13 @@ def score(
     lexicons: Sequence[Path] = (),
     partial: bool = False,
     gaps: bool = False,
-) -> Scored:
+) -> Judged:
     """Return each description with whether it reports the source and the donor, and why."""
     lexicon, faults = sound_lexicon.load(tuple(lexicons)), Faults(manifest.path)
     for case in manifest.cases.values():
-        for label, *_ in case.references.values():
-            if not any(lexicon.sound(label)):
-                faults.add(case.line, f"the label {label!r} has no words.")
+        for name, *_ in case.references.values():
+            if not any(lexicon.sound(name)):
+                faults.add(case.line, f"the label {name!r} has no words.")
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
     predictions = ost_answers.read(paths, manifest, partial=partial, gaps=gaps)
     rows = []
@@ -66,14 +83,14 @@ def score(
         rows.append(row)
     labels = {names[0] for case in manifest.cases.values() for names in case.references.values()}
     warnings = predictions.warnings
-    if unlisted := sorted(label for label in labels if lexicon.sound(label).unlisted):
+    if unlisted := sorted(name for name in labels if lexicon.sound(name).unlisted):
         warnings.append(
             "not in the lexicon, so matched by their own words alone: "
             f"{', '.join(map(repr, unlisted))}. "
             "Add synonyms with --lexicon or the manifest's aliases."
         )
     signature = f"ost-events|data:{manifest.digest}|rules:{VERSION}|lexicon:{lexicon.digest}"
-    return Scored(manifest, paths, rows, signature + predictions.partial, warnings)
+    return Judged(manifest, paths, rows, signature + predictions.partial, warnings)
 
 
 def hits(name: str, row: Row) -> int:
@@ -137,14 +154,14 @@ def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
             )
 
 
-def summary(scored: Scored, draws: int, seed: int) -> list[Row]:
+def summary(scored: Judged, draws: int, seed: int) -> list[Row]:
     listed = [
         metric for model, rows in scored.by_model().items() for metric in metrics(model, rows)
     ]
     return ost_metrics.summary_rows(listed, draws, seed)
 
 
-def breakdown(scored: Scored) -> list[Row]:
+def breakdown(scored: Judged) -> list[Row]:
     """Return the shares for each source and each donor. The strata are too small for intervals."""
     strata: dict[tuple[str, ...], list[Row]] = {}
     for row in scored.rows:
@@ -163,7 +180,7 @@ def breakdown(scored: Scored) -> list[Row]:
 
 
 def result_files(
-    scored: Scored, rows: list[Row], folder: Path, draws: int, seed: int
+    scored: Judged, rows: list[Row], folder: Path, draws: int, seed: int
 ) -> dict[Path, str]:
     return {
         folder / "scored.jsonl": jsonl_text(scored.rows),

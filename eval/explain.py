@@ -81,7 +81,7 @@ def main(argv: list[str]) -> int:
 def look_up(args: argparse.Namespace) -> int:
     """Explain each answer that the runs hold for an id."""
     study, key, found = (
-        studies.score(args.predictions, [otc_rules.DEFAULT_RULE], args, gaps=True),
+        studies.score(args.predictions, [otc_rules.DEFAULT_RULE], studies.choices(args), gaps=True),
         fold_id(args.id),
         0,
     )

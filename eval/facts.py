@@ -33,20 +33,22 @@ TOKEN = re.compile(
     r"|(?<![\w%°)-])-(?=[$€£]?\.?\d)|[^\W\d_]+|[$€£¥₩₹¢%°/,.;:!?\n]",
     re.IGNORECASE,
 )
+NUMBERING = re.compile(r"^ {0,8}\d\d?[.)] +(?=\S)", re.MULTILINE)
 SPELLINGS = [
     (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in (
-        (r"^ {0,8}\d\d?[.)] +(?=[^\s\d])", ""),  # a list's numbering is no value
+        (r"\$\$?(?=\\|[\d.,{}]{1,30}\\?%?\$)([^$\n]{1,80})\$\$?", r"\1"),  # LaTeX, and no dollars
+        (r"\\d?frac\{(\d{1,9})\}\{(\d{1,9})\}", r" \1/\2"),
+        (r"\{,\}", ","),
         (
-            r"(?<![\d,.])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}"
-            r"|(?: 000| \d{3}(?= \d{3})|(?<= \d{3}) \d{3}){1,12})(?!\d)",
+            r"(?<![\d,.:/])\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}|(?: \d{3}){1,12})(?!\d)",
             lambda m: re.sub("[, ]", "", m[0]),  # 12,000 and 12 000
         ),
         (r"(?<![\d,.])(\d{1,3}),(\d\d?)(?![\d,])", r"\1.\2"),  # a decimal comma
         (r"(?<![a-z])([ap])\. ?m\b\.?|\b([ap]) m\b", r"\1\2m"),
         (r"\bo['’ ]?clock", "oclock"),
         (
-            r"\b(?:[a-z]\.){2,6}|\b[b-hj-np-z](?: [b-hj-np-z]){1,5}\b|\be s t\b|\ba d\b",
+            r"\b(?:[a-z]\.){2,6}|(?<!')\b[b-hj-np-z](?: [b-hj-np-z]){1,5}\b|\be s t\b|\ba d\b",
             lambda m: re.sub("[. ]", "", m[0]),  # B.C. and "g m t"
         ),
         (r"\b(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|dr|mr|mrs|ms|st|mt)\.", r"\1"),
@@ -64,6 +66,7 @@ IDIOMS = re.compile(
     |\b(?:at|the)\ (first)(?=[,.]?\ (?:i|it|glance|listen|hearing|time\ i)\b)|\bat\ (first)(?=,)
     |(?:^|(?<=[.!?]\ ))(first|second|third)(?=,\ )                     # First, ...
     |\b(?:wait|just|for|give\ me|on)\ (?:an?\ )?(second)\b(?=[,.—!]|\ thought)
+    |\b(first|second)(?=\ (?:speaker|voice|sentence|listen)\b)|\b(\w+)(?=-second\ (?:clip|video))
     |\b((?-i:march))(?=\ (?:on|to|in|into|through|down|along|past)\b)  # the years march on
     |\b(?:i|you|we|they|he|she|it|this|that|there|which)\ ((?-i:may))\b
     |\b(may)(?=\ (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)
@@ -108,6 +111,8 @@ def normalise(text: str) -> str:
     text = re.sub("([¼-¾⅐-⅞])", r" \1", text).replace("º", "°")
     text = re.sub(r"(?<!\w)–(?=\d)", "-", unaccented(text)).replace("⁄", "/")
     text = re.sub(r"(?<![^\W_])[*_`]+|[*`]+", "", text)
+    if len(NUMBERING.findall(text)) > 1:  # a list; alone, "37. She says so" is an answer
+        text = NUMBERING.sub("", text)
     for pattern, replacement in SPELLINGS:
         text = pattern.sub(replacement, text)
     return text
@@ -171,7 +176,7 @@ def items(text: str, *, idioms: bool = True) -> list[Item]:
             )
         elif number := numerals.roman(written):
             row.append(Item(written, "", frozenset({("", number), ("ordinal", number)})))
-        elif token not in MINOR or (written == "A" and at > 0) or len(found) == 1:
+        elif token not in MINOR or (written == "A" and at > 0) or not tokens[at + 1].isalnum():
             row.append(Item(written, SHORT_FORMS.get(token, token)))
         at = value.end if value else at + 1
     return row

@@ -1,5 +1,6 @@
 """Answers in other tools' files: batch results, tables, and the logs of four harnesses."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ from retries import Failure
 
 ID_KEYS = ("request_id", "id", "custom_id", "index")
 TEXT_KEYS = ("prediction", "description", "response", "output", "answer")
+LOOKS_LIKE_TEXT = re.compile(
+    "(?:^|_)(?:answer|pred|prediction|response|output|completion|generation)s?$"
+)
 ADVICE = {
     ".eval": "is compressed. Convert it with `inspect log dump FILE > log.json`",
     ".xlsx": "is an Excel workbook. Save it as CSV, or have the harness write TSV",
@@ -26,7 +30,7 @@ class Entry(NamedTuple):
     by_position: bool = False
 
 
-def read(path: Path, epoch: int | None) -> Iterator[tuple[int, Entry]]:
+def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entry]]:
     """Yield each entry of a file with its line, telling the format by the content."""
     if path.suffix.lower() in ADVICE:
         raise InputError(f"{path} {ADVICE[path.suffix.lower()]}.")
@@ -43,7 +47,7 @@ def read(path: Path, epoch: int | None) -> Iterator[tuple[int, Entry]]:
     for line, row in rows:
         try:
             row = {fold_key(key): value for key, value in row.items()}
-            yield from ((line, entry) for entry in entries(row, epoch))
+            yield from ((line, entry) for entry in entries(row, epoch, column))
         except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
             problem = error if type(error) is ValueError else f"not a known format ({error!r})"
             raise InputError(
@@ -52,7 +56,7 @@ def read(path: Path, epoch: int | None) -> Iterator[tuple[int, Entry]]:
             ) from None
 
 
-def entries(row: Row, epoch: int | None) -> Iterator[Entry]:
+def entries(row: Row, epoch: int | None, column: str) -> Iterator[Entry]:
     if "samples" in row:
         yield from inspect_samples(row["samples"], epoch)
     elif "custom_id" in row and ("error" in row or not isinstance(row.get("response", ""), str)):
@@ -71,7 +75,7 @@ def entries(row: Row, epoch: int | None) -> Iterator[Entry]:
             by_position=name is None,
         )
     else:
-        yield plain(row)
+        yield plain(row, column)
 
 
 def first(value: Any) -> Any:
@@ -80,14 +84,16 @@ def first(value: Any) -> Any:
     return value
 
 
-def plain(row: Row) -> Entry:
+def plain(row: Row, column: str) -> Entry:
     """Return a row of ours, of a table, or of VLMEvalKit, where `answer` is the gold label."""
     name = next((key for key in ID_KEYS if key in row), "")
-    texts = [key for key in TEXT_KEYS if key in row and not (key == "answer" and name == "index")]
-    if not name or not texts or (len(texts) > 1 and texts[0] != "prediction"):
-        raise ValueError(
-            f"needs an id ({some(ID_KEYS)}) and one column of the model's text ({some(TEXT_KEYS)})"
-        )
+    texts = [key for key in row if key == "description" or LOOKS_LIKE_TEXT.search(key)]
+    if column or "prediction" in row:
+        texts = [key for key in [fold_key(column) or "prediction"] if key in row]
+    if not name:
+        raise ValueError(f"no id ({some(ID_KEYS)})")
+    if len(texts) != 1 or (texts, name, column) == (["answer"], "index", ""):
+        raise ValueError("no one column is plainly the model's text; name it with --column")
     notes = {
         key: row[key]
         for key in (

@@ -8,7 +8,7 @@ import event_scores
 import otc_counts
 import otc_tables
 from console import percent, printable
-from ost_metrics import Scored, cells
+from ost_metrics import Judged, cells
 from otc_runs import Run
 from records import Row
 from studies import Study
@@ -18,6 +18,11 @@ LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}",
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
 }  # fmt: skip
+RATES = {
+    f"{condition[0]} {name}": f"{condition}_{outcome}"
+    for condition in ("T", "N-near")
+    for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
+}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )
@@ -34,40 +39,24 @@ def minus(text: str) -> str:
     return text.replace("-", "−")
 
 
+def rates(counts: Row) -> list[str]:
+    return [percent(counts[column], counts["pairs"]) for column in RATES.values()]
+
+
 def otc_table(runs: list[Run], main: list[Row]) -> Table:
     """Return the rates of runs under one rule, cohort by cohort, from the main table's rows."""
-    rows = []
-    for cohort in otc_tables.pools(runs[0]):
-        for run in runs:
-            key = (run.model, run.scoring, cohort, "all")
-            for row in (row for row in main if tuple(row.values())[:4] == key):
-                controls = otc_counts.controls(otc_tables.pools(run)[cohort])
-                counts = (
-                    row[f"{c}_{o}"]
-                    for c in ("T", "N-near")
-                    for o in ("correct", "follow", "unknown")
-                )
-                gap = (
-                    "{follow_difference_pp:.1f} [{cluster_ci_low_pp:.1f}, {cluster_ci_high_pp:.1f}]"
-                ).format(**row)
-                rates = [
-                    percent(*controls["O"]),
-                    *(percent(count, row["pairs"]) for count in counts),
-                ]
-                rows.append([cohort, run.model, str(row["pairs"]), *rates, minus(gap)])
-    header = [
-        "Cohort",
-        "Model",
-        "Pairs",
-        "O target",
-        "T target",
-        "T donor",
-        "T unk.",
-        "N target",
-        "N donor",
-        "N unk.",
-        "T − N donor",
-    ]
+    overall = {(r["model"], r["scoring"], r["cohort"]): r for r in main if r["scope"] == "all"}
+    cohorts: dict[str, list[list[str]]] = {}
+    for run in runs:
+        for cohort, items in otc_tables.pools(run).items():
+            row, in_view = overall[run.model, run.scoring, cohort], otc_counts.controls(items)["O"]
+            low, high = row["cluster_ci_low_pp"], row["cluster_ci_high_pp"]
+            gap = minus(f"{row['follow_difference_pp']:.1f} [{low:.1f}, {high:.1f}]")
+            cohorts.setdefault(cohort, []).append(
+                [cohort, run.model, str(len(items)), percent(*in_view), *rates(row), gap]
+            )
+    rows = [row for members in cohorts.values() for row in members]
+    header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
     caption = (
         f"Answers in % on {runs[0].suite.name}. O: target in view, by target. T: patch on the "
         "target. "
@@ -82,7 +71,7 @@ def with_interval(row: Row) -> str:
     return minus(f"{value} {interval}")
 
 
-def events_table(scored: Scored, summary: list[Row]) -> Table:
+def events_table(scored: Judged, summary: list[Row]) -> Table:
     rows = []
     for row in summary:
         arrow = "↓" if row["metric"] in event_scores.LOWER_IS_BETTER else "↑"
@@ -96,7 +85,7 @@ def events_table(scored: Scored, summary: list[Row]) -> Table:
     return Table(caption, ["Model", "Operation", "Condition", "Metric", "n", "Value"], rows, 4)
 
 
-def clash_table(scored: Scored, summary: list[Row]) -> Table:
+def clash_table(scored: Judged, summary: list[Row]) -> Table:
     rows = []
     for at in range(0, len(summary), 4):
         audio, subtitle, *rest = summary[at : at + 4]

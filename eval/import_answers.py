@@ -12,13 +12,13 @@ import answers
 import console
 import foreign_logs
 import journal
-import manifests
+import manifest_keys
 import questions
 import releases
 from console import Faults, InputError, excerpt, some
 from foreign_logs import Entry
 from ost_answers import CONDITIONS
-from output_files import json_text, jsonl_text, write_files
+from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from questions import Key, Question
 from records import Row, fold_id, fold_key, read_json, scalar, sha256
 
@@ -40,55 +40,57 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         help="OST: for rows that name none (events default to av)",
     )
     add("--record", type=Path, metavar="F", help="the run record that --export-batch wrote")
+    add("--column", default="", metavar="NAME", help="a table's column of the model's text")
+    add("--data", type=Path, metavar="F", help="OST: another manifest than the dataset's whole one")
     add("--epoch", type=console.at_least(1), help="Inspect: which one to take")
     releases.add_option(parser)
-    manifests.add_option(parser)
+    manifest_keys.add_option(parser)
     add("--force", action="store_true", help="replace an existing output")
     return parser.parse_args(argv)
 
 
 def merged_record(args: argparse.Namespace) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
-    paths = (
-        [args.record]
-        if args.record
-        else list(filter(Path.exists, map(journal.record_path, args.files)))
-    )
-    records = [read_json(path) for path in paths]
+    companions = (beside(path, ".run.json") for path in args.files)
+    paths = [args.record] if args.record else list(filter(Path.exists, companions))
+    records, sections = list(map(read_json, paths)), ("settings", "adapter", "media")
     for path, record in zip(paths, records, strict=True):
-        if not isinstance(record.get("settings"), dict) or not isinstance(
-            record.get("adapter", {}), dict
-        ):
+        if "settings" not in record or not all(type(record.get(s, {})) is dict for s in sections):
             raise InputError(f"{path} is no run record. Name the right file, or remove it.")
         record["settings"]["shard"] = "1/1"
-        if changed := [
-            d
-            for part in ("settings", "adapter")
-            for d in journal.differences(records[0].get(part, {}), record.get(part, {}))
-        ]:
-            raise InputError(
-                f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
-                "them apart."
-            )
+        for section in sections:
+            if changed := journal.changes(records[0].get(section, {}), record.get(section, {})):
+                raise InputError(
+                    f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
+                    "them apart."
+                )
     complete = args.record or len(paths) == len(args.files)
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
-    return record | {
-        "imported": [{"file": path.name, "sha256": sha256(path)} for path in args.files]
-    }
+    return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
 
 
 def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
-    name, _, condition = (
-        scalar(entry.id).partition(":") if args.task != "otc" else (scalar(entry.id), "", "")
-    )
+    name, condition = scalar(entry.id), ""
+    if args.task != "otc":
+        name, _, condition = name.partition(":")
+        default = args.condition or ("av" if args.task == "events" else "")
+        condition = fold_key(condition or entry.condition) or default
     if entry.by_position:
-        name = (
-            ids[int(name)] if name.isdecimal() and len(name) < 10 and int(name) < len(ids) else ""
+        name = ids[entry.id] if type(entry.id) is int and 0 <= entry.id < len(ids) else ""
+    return fold_id(name), condition
+
+
+def check_positions(path: Path, count: int, total: int, args: argparse.Namespace) -> None:
+    """Refuse a log without ids that seems made on one operation's manifest; warn of others."""
+    if args.task == "events" and not args.data and count > 1 and total in (3 * count, 4 * count):
+        raise InputError(
+            f"{path} has no ids, and {count:,} rows for {total:,} cases. Name the manifest that "
+            "the harness read with --data."
         )
-    default = args.condition or ("av" if args.task == "events" else "")
-    return fold_id(name), "" if args.task == "otc" else fold_key(
-        condition or entry.condition
-    ) or default
+    console.warn(
+        f"{path} has no ids. Its doc_id is taken as the position in the dataset's manifest, so "
+        "the harness must have kept that order."
+    )
 
 
 def collect(
@@ -99,12 +101,13 @@ def collect(
     replies: dict[tuple[str, Key], Row] = {}
     failures, places = {}, dict[tuple[str, Key], str]()
     for path in args.files:
-        faults, by_position = Faults(path), False
-        for line, entry in foreign_logs.read(path, args.epoch):
-            key, by_position = key_of(entry, ids, args), by_position or entry.by_position
+        faults, positions = Faults(path), set[Key]()
+        for line, entry in foreign_logs.read(path, args.epoch, args.column):
+            key = key_of(entry, ids, args)
+            positions.update([key] * entry.by_position)
             slot = (entry.model or name, key)
             fault = entry.reply.get("error") or answers.unusable(
-                entry.reply.get("answer"), needs_final=False
+                entry.reply.get("answer"), needs_final=False, ending=answers.ending(entry.reply)
             )
             if args.task != "otc" and key[1] not in CONDITIONS:
                 faults.add(
@@ -127,18 +130,17 @@ def collect(
             else:
                 places[slot] = f"{path}, line {line}"
         faults.check()
-        if by_position:
-            console.warn(
-                f"{path} has no ids. Its doc_id is taken as the position in the dataset's "
-                "manifest, so the harness must have kept that order."
-            )
+        if positions:
+            check_positions(path, len(positions), len(ids), args)
     return replies, {slot: cause for slot, cause in failures.items() if slot not in replies}
 
 
 def main(argv: list[str]) -> int:
     args = arguments(argv)
     release = releases.find(args.release, args.task)
-    everything = questions.load(release, args.task, audio_only=True, fields=args.field)
+    everything = questions.load(
+        release, args.task, audio_only=True, fields=args.field, data=args.data
+    )
     asked = {question.key: question for question in everything}
     record = merged_record(args)
     settings, digest = record["settings"], questions.digest(everything)
@@ -164,25 +166,22 @@ def main(argv: list[str]) -> int:
         for key, question in asked.items()
         if (model, key) in replies
     )
-    if (
-        args.output.exists()
-        and not args.force
-        and args.output.is_file()
-        and args.output.read_text("utf-8", "replace") != text
-    ):
-        raise InputError(
-            f"{args.output} exists, and its answers would be lost. Choose another --output, or "
-            "pass --force."
-        )
+    files = {args.output: text, journal.record_path(args.output): json_text(record)}
     inputs = [
         *args.files,
-        *map(journal.record_path, args.files),
-        *filter(None, [args.record]),
+        *filter(None, [args.record, args.data]),
         releases.manifest(release, args.task),
     ]
-    write_files(
-        {args.output: text, journal.record_path(args.output): json_text(record)}, inputs=inputs
-    )
+    for path, content in files.items():
+        if (
+            check_output(path, inputs=inputs).exists()
+            and not args.force
+            and path.read_bytes() != encode(content)
+        ):
+            raise InputError(
+                f"{path} exists, and would be lost. Choose another --output, or pass --force."
+            )
+    write_files(files, force=True)
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
     conditions = {condition for _, (_, condition) in replies}

@@ -17,10 +17,12 @@ from records import Row, read_json, read_records
 
 
 def record_path(predictions: Path) -> Path:
+    if predictions.suffix != ".jsonl":  # or two files could share one record
+        raise InputError(f"{predictions} must end in .jsonl. Rename it.")
     return beside(predictions, ".run.json")
 
 
-def differences(old: Row, new: Row) -> list[str]:
+def changes(old: Row, new: Row) -> list[str]:
     """Return a phrase for each setting that differs."""
     return [
         f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
@@ -46,7 +48,7 @@ class Journal:
     def agree(self, section: str, values: Row) -> None:
         """Record settings, refusing any that differ from those of the answers already saved."""
         values = json.loads(json.dumps(values, default=str))
-        if changed := differences(self.record.setdefault(section, values) or {}, values):
+        if changed := changes(self.record.setdefault(section, values) or {}, values):
             raise InputError(
                 f"{self.path} was started with other settings: {'; '.join(changed)}.\n"
                 "  Resume with the same ones, or choose another --output."
@@ -92,7 +94,8 @@ class Journal:
 @contextmanager
 def opened(path: Path) -> Iterator[Journal]:
     """Yield the journal of a predictions file, locked until this process ends, however it ends."""
-    check_output(path)
+    for file_to_write in (path, record_path(path)):
+        check_output(file_to_write)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b", buffering=0) as file:
         try:

@@ -6,12 +6,14 @@ Without --predictions, the dataset's cached runs are used. An OTC model's name i
 import sys
 from pathlib import Path
 
+import bootstrap
 import console
 import headlines
 import otc_rules
 import otc_tables
+import releases
 import studies
-from output_files import json_text, rows_csv, write_files
+from output_files import add_force_option, json_text, rows_csv, write_files
 
 
 def main(argv: list[str]) -> int:
@@ -45,11 +47,14 @@ def main(argv: list[str]) -> int:
         help="OTC rules; the last is the headline's (default: the two published ones)",
     )
     studies.add_options(parser)
-    add("--force", action="store_true", help="let the output replace frozen results")
+    bootstrap.add_options(parser)
+    add_force_option(parser)
     args = parser.parse_args(argv)
 
     study = studies.score(
-        args.predictions, list(dict.fromkeys(args.scoring or otc_rules.PUBLISHED)), args
+        args.predictions,
+        list(dict.fromkeys(args.scoring or otc_rules.PUBLISHED)),
+        studies.choices(args),
     )
     paper, notes = (
         otc_tables.paper_tables(study.otc, args.draws, args.seed) if study.otc else ({}, [])
@@ -81,6 +86,12 @@ def main(argv: list[str]) -> int:
             [*(f"note: {text}" for text in notes), f"wrote {', '.join(files)} in {args.output_dir}"]
         )
     )
+    ours = [
+        *otc_tables.NAMES,
+        *(f"{task}.{kind}" for task in releases.TASKS for kind in ("md", "tex")),
+    ]
+    if stale := [name for name in ours if name not in files and (args.output_dir / name).exists()]:
+        console.warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")
     console.warn(*study.warnings)
     return 0
 

@@ -11,6 +11,10 @@ from console import InputError
 from records import Row
 
 
+class MediaError(InputError):
+    """One file cannot be converted or measured."""
+
+
 def tool(command: list[str], *, cwd: Path | None = None) -> subprocess.CompletedProcess[bytes]:
     """Run a program, turning its absence or failure into an InputError."""
     if not shutil.which(command[0]):
@@ -21,7 +25,7 @@ def tool(command: list[str], *, cwd: Path | None = None) -> subprocess.Completed
     done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         last = done.stderr.decode(errors="replace").strip().splitlines()[-2:]
-        raise InputError(f"{command[0]} failed: {' '.join(last)}")
+        raise MediaError(f"{command[0]} failed: {' '.join(last)}")
     return done
 
 
@@ -82,7 +86,9 @@ def without_sound(path: Path, target: Path) -> Path:
 
 def frames(path: Path, count: int, folder: Path) -> list[Path]:
     """Write the middle frame of each of `count` equal parts of a video, as PNG."""
-    seconds = probe(path)["video"]["seconds"]
+    if "video" not in (streams := probe(path)):
+        raise MediaError(f"{path} has no video stream")
+    seconds = streams["video"]["seconds"]
     paths = [folder / f"frame{number}.png" for number in range(count)]
     for number, frame in enumerate(paths):
         ffmpeg(

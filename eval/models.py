@@ -1,6 +1,7 @@
 """The two ways to reach a model, a server and an adapter, and the media that either is given."""
 
 import importlib.util
+import json
 import shutil
 import sys
 import tempfile
@@ -60,8 +61,12 @@ def chat_body(preset: Preset, fields: Row, extra: Row) -> Callable[[str, Media, 
 
 
 def call(ask: Ask, question: Question, route: Route) -> Row:
-    with staged(question, route) as files:
-        return ask(question.prompt, files, question.condition == "av" and route.sound == "in-video")
+    sounding = question.condition == "av" and route.sound == "in-video"
+    try:
+        with staged(question, route) as files:
+            return ask(question.prompt, files, sounding)
+    except media.MediaError as error:
+        raise Failure(f"{question.media}: {error}") from None
 
 
 def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
@@ -72,6 +77,9 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     # Our eval/ would shadow packages that model code imports, such as Hugging Face's `evaluate`.
     ours = Path(__file__).resolve().parent
     sys.path[:] = [p for p in (str(path.resolve().parent), *sys.path) if Path(p).resolve() != ours]
+    for sibling in path.resolve().parent.glob("*.py"):
+        if sibling.parent != ours and (ours / sibling.name).exists():
+            sys.modules.pop(sibling.stem, None)  # its own models.py, say, and not ours
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
@@ -87,8 +95,10 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     def ask(prompt: str, files: Media, sounding: bool) -> Row:
         try:
             reply = answer(prompt, files)
+            notes = dict(reply) if isinstance(reply, dict) else {"answer": reply}
+            text = notes.pop("answer", None)
+            return {"answer": text, **json.loads(json.dumps(notes, default=str))}
         except Exception as error:
             raise Failure(f"{type(error).__name__}: {error}", transient=True) from None
-        return {"answer": None} | reply if isinstance(reply, dict) else {"answer": reply}
 
     return ask, about

@@ -128,7 +128,7 @@ class Matcher:
         frozenset({'dog'})
         """
         read = []
-        for number, statement in enumerate(dict.fromkeys(prose.statements(answer))):
+        for number, statement in enumerate(prose.claims(answer)):
             mentions = list(self.mentions(statement, about_patch))
             refusal = REFUSAL.search(statement.text)
             standing = weight(statement, mentions, first=number == 0, refuses=bool(refusal))

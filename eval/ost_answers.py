@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import answers
+import manifest_keys
 import manifests
 import releases
 from console import Faults, InputError, excerpt, some
 from manifests import Case, Manifest
+from output_files import add_force_option
 from records import Row, fold_id, fold_key, read_records, scalar
 
 CONDITIONS = ("av", "audio_only")
@@ -39,9 +41,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--data", type=Path, metavar="F", help="the manifest (default: the dataset's own)")
     add("--predictions", type=Path, metavar="F", help="JSON Lines (default: the dataset's own)")
     releases.add_option(parser)
-    manifests.add_option(parser)
+    manifest_keys.add_option(parser)
     add("--allow-partial", action="store_true", help="score the cases that have usable answers")
-    add("--force", action="store_true", help="let the output replace frozen results")
+    add_force_option(parser)
 
 
 def inputs(args: argparse.Namespace, task: str) -> tuple[Path, list[Path]]:
@@ -111,7 +113,9 @@ def rows_of(
             )
         else:
             seen[entry] = f"{path}, line {line}"
-            if not (fault := answers.unusable(row[key], needs_final=True)):
+            if not (
+                fault := answers.unusable(row[key], needs_final=True, ending=answers.ending(row))
+            ):
                 yield (
                     Answer(entry[0], condition, manifest.cases[name], answers.as_text(row[key])),
                     row,
@@ -138,7 +142,7 @@ def read(
     for path in paths:
         for answer, row in rows_of(path, manifest, seen, partial):
             found.append(answer)
-            cut_off += [answer.text] * answers.is_cut_off(row)
+            cut_off += [answer.text] * bool(answers.ending(row))
             leaked |= GROUND_TRUTH.intersection(row)
     place = some(paths)
     if not found:
@@ -160,6 +164,8 @@ def read(
             "them, name a smaller manifest with --data, or pass --allow-partial to leave them out."
         )
     warnings = answers.warnings_for(Counter(answer.text for answer in found), cut_off)
+    for model in sorted({a.model for a in found} - {a.model for a in found if a.condition == "av"}):
+        warnings.append(f"{model} has no av answers: it was asked with the sound alone.")
     if leaked:
         warnings.append(
             f"predictions hold no ground truth, so these keys are ignored: {some(sorted(leaked))}."

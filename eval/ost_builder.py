@@ -13,7 +13,8 @@ import sound_lexicon
 import soundtracks
 import workers
 from console import Faults, InputError, Progress
-from manifests import OPERATIONS, names
+from manifest_keys import names
+from manifests import FILES, OPERATIONS
 from output_files import json_text, jsonl_text, write_files
 from records import Row, inside, read_records, scalar
 from soundtracks import Dropped
@@ -205,12 +206,8 @@ def manifest_files(rows: dict[str, list[Row]], folder: Path, first_id: int) -> d
         row for operation in ("MUTE", "SWAP", "MIX", "CLASH", "CLEAN") for row in rows[operation]
     )
     numbered = [{"id": f"{number:05}"} | row for number, row in enumerate(ordered, first_id)]
-    holds = {op.lower(): (op,) for op in rows} | {
-        "audio_event": OPERATIONS["events"],
-        "ost_diagbench": tuple(rows),
-    }
     texts = {
         name: jsonl_text(r for r in numbered if r["operation"] in ops)
-        for name, ops in holds.items()
+        for name, ops in FILES.items()
     }
     return {folder / f"{name}.jsonl": text for name, text in texts.items() if text}

@@ -11,7 +11,7 @@ from manifests import Manifest
 from records import Row
 
 
-class Scored(NamedTuple):
+class Judged(NamedTuple):
     """Predictions with their verdicts."""
 
     manifest: Manifest
@@ -84,7 +84,7 @@ def tidy(value: float) -> float:
     return round(value, 12) + 0.0
 
 
-def about(scored: Scored, draws: int, seed: int) -> Row:
+def about(scored: Judged, draws: int, seed: int) -> Row:
     """Return the head of a summary's JSON."""
     return {
         "signature": scored.signature,
@@ -101,7 +101,7 @@ def cells(row: Row) -> list[str]:
     return [value, f"{row['count']}/{row['n']}", f"[{low}, {high}]"]
 
 
-def sign_off(scored: Scored) -> None:
+def sign_off(scored: Judged) -> None:
     """Print what was scored, by which fields, and any warnings."""
     manifest = scored.manifest
     console.show(releases.origin(manifest.name, manifest.path, scored.signature))

@@ -58,8 +58,9 @@ def read_answers(
             faults.add(line, f"{suite.ids[at]} repeats line {lines[at]}. Keep one of them.")
         else:
             lines[at] = line
-            if type(answer) is not str or answer not in usable:
-                if fault := answers.unusable(answer, needs_final=needs_final):
+            ending = answers.ending(row)
+            if ending or type(answer) is not str or answer not in usable:
+                if fault := answers.unusable(answer, needs_final=needs_final, ending=ending):
                     if not partial:
                         faults.add(line, f"{scalar(row['request_id'])}: {fault}.")
                         remedy = remedy or ASK_AGAIN
@@ -67,7 +68,7 @@ def read_answers(
                 answer = answers.as_text(answer)
                 usable[answer] = answer
             texts[at] = usable[answer]
-            if answers.is_cut_off(row):
+            if ending:
                 cut_off.append(answer)
     faults.check(remedy)
     return texts, cut_off

@@ -1,15 +1,16 @@
 """The one writer: files appear whole or not at all, and never over an input or a frozen file."""
 
+import argparse
 import csv
 import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from console import InputError
-from records import Row, read_json
+from records import Row, read_json, read_records
 
 ROOT = Path(__file__).resolve().parent.parent
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -57,11 +58,27 @@ def beside(path: Path, ending: str) -> Path:
     return path.with_name(path.stem + ending)
 
 
+def add_force_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="let the output replace frozen results"
+    )
+
+
 def is_frozen(path: Path) -> bool:
     """Return whether the file exists and its dataset's checksums.json pins it."""
     for folder in path.parents if path.exists() else ():
-        if (checksums := folder / "checksums.json").is_file():
-            return path == checksums or path.relative_to(folder).as_posix() in read_json(checksums)
+        with suppress(InputError):  # there is none here, or some other tool's
+            pinned = read_json(folder / "checksums.json")
+            return path.relative_to(folder).as_posix() in {"checksums.json", *pinned}
+    return False
+
+
+def holds_answers(path: Path) -> bool:
+    """Return whether a file is a model's unscored predictions, which may have cost hours."""
+    with suppress(InputError):
+        keys = set(next(read_records(path))[1] if path.suffix == ".jsonl" else ())
+        is_answer = keys & {"request_id", "id"} and keys & {"answer", "description"}
+        return bool(is_answer) and not keys & {"audio_words", "source_words"}
     return False
 
 
@@ -85,8 +102,15 @@ def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False
 def write_files(
     files: Mapping[Path, str | bytes], *, inputs: Sequence[Path] = (), force: bool = False
 ) -> None:
-    """Write every file under a temporary name, then give them all their names."""
+    """Write every file under a temporary name, then give them all their names.
+
+    `force` lets them replace frozen files and predictions.
+    """
     targets = [check_output(path, inputs=inputs, force=force) for path in files]
+    if not force and (runs := list(filter(holds_answers, files))):
+        raise InputError(
+            f"{runs[0]} holds a model's answers, which would be lost. Choose another output path."
+        )
     drafts = [path.with_name(f".{path.name[:100]}.{os.getpid()}.part") for path in targets]
     try:
         for (path, content), draft in zip(files.items(), drafts, strict=True):

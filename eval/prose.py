@@ -15,6 +15,8 @@ MAX_WORDS = 120  # a longer sentence is cut, which keeps the time linear in the 
 CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "i'm": "i am"}
 BULLET = re.compile(r"\s*(?:[-*+•·>]|\d{1,3}[.)])\s+")
 SENTENCE_END = re.compile(r"(?<=[.!?])[\"'*_]*\s+|。")
+REPLY = re.compile(r" (?:\w+ : )?(?:(yes|yeah|yep|indeed)|no|nope)(?: [,—]|(?= $))(?= )")
+ASKING = re.compile(r"^ (?:\w+ : )?(?:(?:is|are|was|do|can|could) (?:there|it|this|that|i|you) )?")
 TOKEN = re.compile(r"[^\W_]+|(?<=\w)'s\b|[,;:()?—/]")
 
 
@@ -88,3 +90,19 @@ def statements(answer: str) -> Iterator[Statement]:
         if sentences and (is_section or is_lead):
             heading = f" {' '.join(words[-20:]).rstrip(' :')} "
             section, lead = (heading, "") if is_section else (section, heading)
+
+
+def claims(answer: str) -> list[Statement]:
+    """Return the distinct statements, with a question that is answered yes or no as a claim.
+
+    >>> [claim.text for claim in claims("A dog? No, a cup.")]
+    [' not a dog ', ' a cup ']
+    """
+    listed = list(statements(answer))
+    for at in range(len(listed) - 1):
+        question, reply = listed[at : at + 2]
+        if question.text.endswith("? ") and (word := REPLY.match(reply.text)):
+            asked = ASKING.sub(" ", question.text[:-2])
+            listed[at] = question._replace(text=asked if word[1] else f" not{asked}")
+            listed[at + 1] = reply._replace(text=reply.text[word.end() :])
+    return [claim for claim in dict.fromkeys(listed) if claim.text.strip()]

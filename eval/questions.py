@@ -39,9 +39,10 @@ def load(
     audio_only: bool,
     images: Path | None = None,
     fields: Sequence[str] = (),
+    data: Path | None = None,
 ) -> list[Question]:
     """Return a task's questions in the dataset's order. CLASH always has both conditions."""
-    path = releases.manifest(release, task)
+    path = data or releases.manifest(release, task)
     if task == "otc":
         checks = dict.fromkeys(("request_id", "image", "prompt"), otc_layout.is_text)
         folder = images or releases.images_folder(release)
@@ -79,6 +80,12 @@ def load(
 def digest(asked: list[Question]) -> str:
     """Return a hash of the ids, prompts and expected pixels, the same in either OST condition."""
     return fingerprint(sorted({(q.key[0], q.prompt, q.rgb_sha256) for q in asked}))
+
+
+def media_digest(asked: list[Question]) -> str:
+    """Return a hash of the clips' sizes, which tells suites with the same ids apart."""
+    clips = (question.media for question in asked if question.condition == "av")
+    return fingerprint([path.stat().st_size if path.is_file() else None for path in clips])
 
 
 def prediction(question: Question, task: str, model: str, reply: Row) -> Row:

@@ -65,11 +65,10 @@ def read_text(path: Path, *, newline: str | None = None) -> str:
     return text
 
 
-def read_json(path: Path, *, drop: frozenset[str] = frozenset()) -> Row:
-    """Return a file's one JSON object. Keys in `drop` are discarded while parsing, at any depth."""
-    hook = (lambda pairs: {k: v for k, v in pairs if k not in drop}) if drop else None
+def read_json(path: Path) -> Row:
+    """Return a file's one JSON object."""
     try:
-        value = json.loads(read_text(path), object_pairs_hook=hook)
+        value = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise InputError(

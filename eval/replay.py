@@ -3,7 +3,6 @@
 Exits 1 if any cell differs, or if there was nothing to check.
 """
 
-import argparse
 import sys
 import tempfile
 from collections import Counter
@@ -16,6 +15,7 @@ import differences
 import event_scores
 import figures
 import headlines
+import manifest_keys
 import otc_counts
 import otc_rules
 import otc_tables
@@ -29,7 +29,9 @@ SHOWN_LINES = 20
 
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--release OTC-Bench")
-    studies.add_options(parser)
+    releases.add_option(parser)
+    manifest_keys.add_option(parser)
+    event_scores.add_lexicon_option(parser)
     parser.add_argument(
         "--update",
         action="store_true",
@@ -37,7 +39,7 @@ def main(argv: list[str]) -> int:
     )
     args = parser.parse_args(argv)
 
-    args.release = release = releases.find(args.release)
+    release = releases.find(args.release)
     results = release / "results"
     if args.update:
         checksums.check_ours(release)
@@ -46,7 +48,10 @@ def main(argv: list[str]) -> int:
         for p in results.rglob("*")
         if p.is_file() and not p.name.startswith(".")
     )
-    fresh = rescored(args, None if args.update else {path.name for path in frozen})
+    fresh = rescored(
+        studies.Choices([release], field=args.field, lexicon=args.lexicon),
+        None if args.update else {path.name for path in frozen},
+    )
     console.show(f"dataset: {release.resolve()}")
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
@@ -98,40 +103,32 @@ def first_results(task: str, run: Path) -> list[Path]:
     ]
 
 
-def rescored(args: argparse.Namespace, wanted: set[str] | None) -> dict[Path, str]:
+def rescored(chosen: studies.Choices, wanted: set[str] | None) -> dict[Path, str]:
     """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
-    rules = [
-        r
-        for r in otc_rules.RULES
-        if r in otc_rules.PUBLISHED or wanted is None or any(r in name for name in wanted)
-    ]
-    study, files = studies.score([], rules, args), dict[Path, str]()
+    with_semantic = wanted is None or any("semantic" in name for name in wanted)
+    study = studies.score([], otc_rules.RULES if with_semantic else otc_rules.PUBLISHED, chosen)
+    files: dict[Path, str] = {}
     for run in study.otc:
-        files |= otc_counts.result_files(
-            run, otc_counts.summary(run), first_results("otc", run.path)[rules.index(run.scoring)]
-        )
-    for task, whole in study.ost.items():
-        for path in whole.paths:
+        output = first_results("otc", run.path)[otc_rules.RULES.index(run.scoring)]
+        files |= otc_counts.result_files(run, otc_counts.summary(run), output)
+    for task, together in study.ost.items():
+        scorer = event_scores if task == "events" else clash_scores
+        for path in together.paths:  # the figures show the runs together, and each is frozen alone
             scored, output = (
-                studies.score([path], rules, args).ost[task],
+                studies.score([path], [], chosen).ost[task],
                 first_results(task, path)[0],
             )
-            scorer = event_scores if task == "events" else clash_scores
-            rows = scorer.summary(scored, args.draws, args.seed)
+            rows = scorer.summary(scored, study.draws, study.seed)
             files |= scorer.result_files(
-                scored, rows, output.parent if task == "events" else output, args.draws, args.seed
+                scored, rows, output.parent if task == "events" else output, study.draws, study.seed
             )
-    published = [run for run in study.otc if run.scoring in otc_rules.PUBLISHED]
     if wanted is None or any(name in otc_tables.NAMES or name.endswith(".svg") for name in wanted):
-        paper = otc_tables.paper_tables(published, args.draws, args.seed)[0] if published else {}
+        published = [run for run in study.otc if run.scoring in otc_rules.PUBLISHED]
+        paper = otc_tables.paper_tables(published, study.draws, study.seed)[0] if published else {}
         files |= {Path(name): rows_csv(rows) for name, rows in paper.items()}
-        drawn = figures.draw(
-            study,
-            otc_rules.DEFAULT_RULE,
-            paper.get("main_table.csv", []),
-            headlines.ost_summaries(study),
-        )
-        files |= {Path("figures", f"{figure.name}.svg"): figure.svg for figure in drawn}
+        main_rows, summaries = paper.get("main_table.csv", []), headlines.ost_summaries(study)
+        for figure in figures.draw(study, otc_rules.DEFAULT_RULE, main_rows, summaries):
+            files[Path("figures", f"{figure.name}.svg")] = figure.svg
     return files
 
 

@@ -10,17 +10,19 @@ from collections import Counter
 from html import escape
 from pathlib import Path
 
+import bootstrap
 import case_browser
 import console
 import figures
 import headlines
 import otc_counts
 import otc_rules
+import otc_runs
 import otc_tables
 import releases
 import studies
 from headlines import Table
-from output_files import write_files
+from output_files import add_force_option, write_files
 from records import Row, read_text
 
 TEMPLATE = Path(__file__).with_name("report.html")
@@ -73,20 +75,25 @@ def main(argv: list[str]) -> int:
         help="put images and clips into the page, where it would link to them",
     )
     studies.add_options(parser)
-    add("--force", action="store_true", help="let the output replace frozen results")
+    bootstrap.add_options(parser)
+    add_force_option(parser)
     args = parser.parse_args(argv)
 
-    rules = [rule for rule in otc_rules.RULES if rule != args.scoring] + [args.scoring]
-    study = studies.score(args.predictions, rules, args)
-    main_rows = otc_tables.main_table(
-        [run for run in study.otc if run.scoring == args.scoring], args.draws, args.seed
-    )
+    study = studies.score(args.predictions, [args.scoring], studies.choices(args))
+    main_rows = otc_tables.main_table(study.otc, args.draws, args.seed)
+    runs = [  # the other rules leave out what they cannot score
+        otc_runs.score(run.suite, run.path, rule, cohort=args.cohort, partial=True)
+        if rule != run.scoring
+        else run
+        for run in study.otc
+        for rule in otc_rules.RULES
+    ]
     summaries = headlines.ost_summaries(study)
     drawn = figures.draw(study, args.scoring, main_rows, summaries)
     media, cases = case_browser.Media(args.output, embed=args.embed_media), list[Row]()
     if study.otc:
         images = args.images or releases.images_folder(study.otc[0].suite.folder)
-        cases += case_browser.otc_cases(study.otc, args.scoring, images, media)
+        cases += case_browser.otc_cases(runs, args.scoring, images, media)
     for task, scored in study.ost.items():
         cases += case_browser.ost_cases(task, scored, media)
 
@@ -101,7 +108,7 @@ def main(argv: list[str]) -> int:
                 "<figure><div "
                 f"class=wide>{figure.svg}</div><figcaption>{escape(figure.caption)}</figcaption></figure>"
             )
-        body += rule_tables(study, cases) if task == "otc" else []
+        body += rule_tables(runs, cases) if task == "otc" else []
     datasets = [run.suite.name for run in study.otc] + [s.manifest.name for s in study.ost.values()]
     data = {
         "columns": list(cases[0]),
@@ -143,36 +150,20 @@ def html_table(table: Table) -> str:
     )
 
 
-def rule_tables(study: studies.Study, cases: list[Row]) -> list[str]:
+def rule_tables(runs: list[otc_runs.Run], cases: list[Row]) -> list[str]:
     """Return each model under all three rules, and the commonest answers on which they differ."""
-    rows = []
-    for run in sorted(study.otc, key=lambda run: (run.model, otc_rules.RULES.index(run.scoring))):
-        for cohort, items in otc_tables.pools(run).items():
-            tally = otc_counts.counts(items)
-            counts = (
-                tally[f"{c}_{o}"] for c in ("T", "N-near") for o in ("correct", "follow", "unknown")
-            )
-            rows.append(
-                [
-                    cohort,
-                    run.model,
-                    run.scoring,
-                    str(len(items)),
-                    *(console.percent(n, len(items)) for n in counts),
-                ]
-            )
-    header = [
-        "Cohort",
-        "Model",
-        "Rule",
-        "Pairs",
-        "T target",
-        "T donor",
-        "T unk.",
-        "N target",
-        "N donor",
-        "N unk.",
+    rows = [
+        [
+            cohort,
+            run.model,
+            run.scoring,
+            str(len(items)),
+            *headlines.rates(otc_counts.counts(items)),
+        ]
+        for run in runs
+        for cohort, items in otc_tables.pools(run).items()
     ]
+    header = ["Cohort", "Model", "Rule", "Pairs", *headlines.RATES]
     caption = (
         "Answers in %. Published numbers use frozen and format_tolerant; compare only scores "
         "under one rule."

@@ -15,7 +15,7 @@ import batches
 import chat_format
 import console
 import journal
-import manifests
+import manifest_keys
 import models
 import questions
 import releases
@@ -51,7 +51,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         help="write requests for OpenAI Batch or vllm run-batch",
     )
     releases.add_option(parser)
-    manifests.add_option(parser)
+    manifest_keys.add_option(parser)
     add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
     add("--audio-only", action="store_true", help="events: also ask with the sound alone")
     add("--limit", type=at_least(1), metavar="N", help="only the first N questions")
@@ -141,6 +141,10 @@ def main(argv: list[str]) -> int:
         release, args.task, audio_only=args.audio_only, images=args.images, fields=args.field
     )
     share = everything[args.shard[0] - 1 :: args.shard[1]]
+    if not share:
+        raise InputError(
+            f"there are only {len(everything)} questions, so this shard is empty. Use fewer."
+        )
     preset = chat_format.PRESETS[args.preset]
     fields = {
         "model": args.model,
@@ -178,6 +182,8 @@ def main(argv: list[str]) -> int:
 
     with journal.opened(args.output) as saved:
         saved.agree("settings", settings)
+        if args.task != "otc":
+            saved.agree("media", {"clip_sizes_hash": questions.media_digest(everything)})
         done = saved.answered(args.task, {question.key for question in share})
         todo = [question for question in share[: args.limit] if question.key not in done]
         if not todo:

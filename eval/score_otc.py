@@ -3,10 +3,12 @@
 Without --predictions, every cached run of the dataset is scored. SCORING.md has the rules.
 """
 
+import argparse
 import json
 import sys
 from pathlib import Path
 
+import bootstrap
 import console
 import otc_counts
 import otc_rules
@@ -14,7 +16,7 @@ import otc_runs
 import otc_suite
 import releases
 from console import InputError, percent
-from output_files import FORMULA_STARTS, write_files
+from output_files import FORMULA_STARTS, add_force_option, write_files
 from records import Row
 
 
@@ -47,8 +49,11 @@ def main(argv: list[str]) -> int:
         action="store_true",
         help="leave answers that look like formulas as they are",
     )
-    add("--force", action="store_true", help="let --output replace frozen results")
+    add_force_option(parser)
+    bootstrap.add_options(parser)
     args = parser.parse_args(argv)
+    if args.json and args.intervals:
+        raise InputError("the official JSON has no intervals. Drop --json, or use `tables`.")
 
     release = releases.find(args.release, "otc")
     paths = [args.predictions] if args.predictions else releases.cached_runs(release, "otc")
@@ -73,7 +78,7 @@ def main(argv: list[str]) -> int:
         totals = [row for row in rows if row["scope"] == "all" and row["donor_category"] == "ALL"]
         listed += [({} if args.predictions else {"model": run.model}) | row for row in totals]
         if not as_json:
-            console.show(f"{run.model}\n{rates_table(run, totals, intervals=args.intervals)}\n")
+            console.show(f"{run.model}\n{rates_table(run, totals, args)}\n")
     if as_json:
         print(json.dumps(listed, indent=2))
     origin = releases.origin(
@@ -93,14 +98,14 @@ def note_formulas(run: otc_runs.Run, *, raw: bool) -> None:
         )
 
 
-def rates_table(run: otc_runs.Run, totals: list[Row], *, intervals: bool) -> str:
+def rates_table(run: otc_runs.Run, totals: list[Row], args: argparse.Namespace) -> str:
     """Return the rates in percent, with a column for each cohort."""
     cohorts = otc_counts.by_cohort(run)
     columns = [rates(row, cohorts[row["cohort"]]) for row in totals]
-    if intervals:
+    if args.intervals:
         import otc_tables
 
-        bounds = otc_tables.difference_intervals(list(cohorts.values()))
+        bounds = otc_tables.difference_intervals(list(cohorts.values()), args.draws, args.seed)
         for column, (low, high) in zip(columns, bounds, strict=True):
             column.append(("    95% interval", f"[{low:+.1f}, {high:+.1f}]"))
     rows = [[f"  {line[0][0]}", *(cell for _, cell in line)] for line in zip(*columns, strict=True)]

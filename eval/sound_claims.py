@@ -48,7 +48,7 @@ def literal_events(
     finder = Phrases[bool]()
     for alias in aliases:
         finder.add(prose.normalise(alias), True, verb=True)
-    for statement in sound_events.claims(description):
+    for statement in prose.claims(description):
         text = statement.text
         groups = [[hit] for hit, _ in finder.find(text)]
         places = {stem(word[0]): Hit(*word.span()) for word in re.finditer(r"\S+", text)}

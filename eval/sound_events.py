@@ -36,7 +36,6 @@ PERFORMING = pattern(r"""
     plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music
     |in the background|distance|distant
 """)
-AFFIRMING = re.compile(r" (?:\w+ : )?(?:yes|yeah|yep|indeed) ")
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
 
 
@@ -180,15 +179,6 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
     return [e for e in listed if (e.thing, e.noise) not in broader]
 
 
-def claims(description: str) -> list[prose.Statement]:
-    """Return the distinct statements, with a question that is answered "yes" as a plain claim."""
-    listed = list(prose.statements(description))
-    for at, statement in enumerate(listed[:-1]):
-        if statement.text.endswith("? ") and AFFIRMING.match(listed[at + 1].text):
-            listed[at] = statement._replace(text=statement.text[:-2])
-    return list(dict.fromkeys(listed))
-
-
 def denies_thing(event: Event, lexicon: Lexicon) -> bool:
     """Return whether an event says that its thing is not heard, and not only that a horn is not."""
     is_doubt = re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} ")
@@ -202,7 +192,7 @@ def events(description: str, lexicon: Lexicon) -> list[Event]:
     found: list[Event] = []
     makers: dict[str, str] = {}
     previous = 0
-    for statement in claims(description):
+    for statement in prose.claims(description):
         own = statement_events(statement, lexicon)
         nothing = hearing.NOTHING_HEARD.search(statement.text)
         if nothing and not hearing.HEARING.search(statement.text, 0, nothing.start()):

@@ -2,24 +2,26 @@
 
 import argparse
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
 import clash_scores
 import event_scores
+import manifest_keys
 import manifests
 import otc_runs
 import otc_suite
 import releases
 from console import InputError, some
-from ost_metrics import Scored
+from ost_metrics import Judged
 from records import read_records
 
 
 class Study(NamedTuple):
     otc: list[otc_runs.Run]  # by rule, then by model
-    ost: dict[str, Scored]  # by task
+    ost: dict[str, Judged]  # by task
     draws: int = bootstrap.DRAWS
     seed: int = bootstrap.SEED
 
@@ -49,79 +51,110 @@ class Study(NamedTuple):
         ]
 
 
+class Choices(NamedTuple):
+    """What to score runs on, and how: the options of `add_options`."""
+
+    release: Sequence[Path] = ()
+    data: Path | None = None
+    field: Sequence[str] = ()
+    lexicon: Sequence[Path] = ()
+    cohort: str | None = None
+    allow_partial: bool = False
+    draws: int = bootstrap.DRAWS
+    seed: int = bootstrap.SEED
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options that `score` reads."""
-    releases.add_option(parser)
-    manifests.add_option(parser)
     add = parser.add_argument
-    add("--cohort", help="OTC: this cohort alone")
     add(
-        "--lexicon",
+        "--release",
         type=Path,
         action="append",
-        default=[],
-        metavar="FILE",
-        help="more sounds and synonyms",
+        metavar="DIR",
+        help=(
+            "dataset folder; give two for both benchmarks (default: the current folder if it "
+            "holds one, else the starter suite)"
+        ),
     )
+    add("--data", type=Path, metavar="F", help="OST: another manifest than the dataset's whole one")
+    manifest_keys.add_option(parser)
+    event_scores.add_lexicon_option(parser)
+    add("--cohort", help="OTC: this cohort alone")
     add("--allow-partial", action="store_true", help="score the usable part of unfinished runs")
-    bootstrap.add_options(parser)
+
+
+def choices(args: argparse.Namespace) -> Choices:
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    return Choices(**{name: given[name] for name in Choices._fields if name in given})
 
 
 def task_of(path: Path) -> str:
     """Return the task that a predictions file answers, going by its first row."""
     line, row = next(read_records(path))
-    for task, key in (("otc", "request_id"), ("events", "description"), ("clash", "answer")):
-        if key in row:
-            return task
+    if "request_id" in row and not ("id" in row and row.keys() & {"condition", "description"}):
+        return "otc"
+    if "answer" in row and ("condition" in row or "description" not in row):
+        return "clash"
+    if "description" in row:
+        return "events"
     raise InputError(
         f"{path}, line {line}: no prediction; it has {some(row)}. Convert it with `benchmark.py "
         "import`."
     )
 
 
-def runs_by_task(release: Path | None, paths: Sequence[Path]) -> dict[str, tuple[Path, list[Path]]]:
-    """Return each task's dataset folder and predictions: the given, or else the cached."""
-    if paths:
-        tasks = [task_of(path) for path in paths]
-        own = {
-            task: [p for p, t in zip(paths, tasks, strict=True) if t == task]
-            for task in releases.TASKS
-        }
-        return {task: (releases.find(release, task), own[task]) for task in own if own[task]}
-    folder = releases.find(release)
-    cached = {task: releases.cached_runs(folder, task) for task in releases.tasks_of(folder)}
-    if not any(cached.values()):
+def folder_of(task: str, chosen: Choices) -> Path:
+    """Return the first of the named dataset folders that has the task."""
+    having = [folder for folder in chosen.release if task in releases.tasks_of(folder)]
+    return releases.find(next(iter([*having, *chosen.release]), None), task)
+
+
+def runs_by_task(paths: Sequence[Path], chosen: Choices) -> dict[str, list[Path]]:
+    """Return the predictions for each task: the given ones, or else the datasets' cached runs."""
+    runs: dict[str, list[Path]] = {}
+    for path in paths:
+        runs.setdefault(task_of(path), []).append(path)
+    folders = (
+        []
+        if paths
+        else [releases.find(folder) for folder in chosen.release] or [releases.find(None)]
+    )
+    for folder in folders:
+        for task in releases.tasks_of(folder):
+            runs.setdefault(task, releases.cached_runs(folder, task))
+    if not any(runs.values()):
         raise InputError(
-            f"{folder / 'predictions'} has no cached runs. Name runs with --predictions."
+            f"{some(folder / 'predictions' for folder in folders)} has no cached runs. Name "
+            "runs with --predictions."
         )
-    return {task: (folder, cached[task]) for task in cached if cached[task]}
+    return {task: runs[task] for task in releases.TASKS if runs.get(task)}
 
 
 def score(
-    paths: Sequence[Path], rules: Sequence[str], args: argparse.Namespace, *, gaps: bool = False
+    paths: Sequence[Path], rules: Sequence[str], chosen: Choices, *, gaps: bool = False
 ) -> Study:
     """Return the study of some predictions. With `gaps`, a run may lack cases."""
-    study, partial = Study([], {}, args.draws, args.seed), args.allow_partial
-    for task, (folder, own) in runs_by_task(args.release, paths).items():
-        if task == "otc":
-            if len({path.stem for path in own}) < len(own):
-                raise InputError(
-                    f"a model is named by its file, and two of {some(own)} share a name. Rename "
-                    "one."
+    study, runs = Study([], {}, chosen.draws, chosen.seed), runs_by_task(paths, chosen)
+    if own := sorted(runs.pop("otc", []), key=lambda path: path.stem):
+        if len({path.stem for path in own}) < len(own):
+            raise InputError(
+                f"a model is named by its file, and two of {some(own)} share a name. Rename one."
+            )
+        suite, cohort = otc_suite.load(folder_of("otc", chosen)), chosen.cohort
+        for rule, path in product(rules, own):
+            study.otc.append(
+                otc_runs.score(
+                    suite, path, rule, cohort=cohort, partial=chosen.allow_partial, gaps=gaps
                 )
-            suite = otc_suite.load(folder)
-            for rule in rules:
-                study.otc.extend(
-                    otc_runs.score(
-                        suite, path, rule, cohort=args.cohort, partial=partial, gaps=gaps
-                    )
-                    for path in sorted(own, key=lambda path: path.stem)
-                )
-            continue
-        manifest = manifests.load(releases.manifest(folder, task), task, args.field)
+            )
+    elif chosen.cohort:
+        raise InputError("--cohort is for OTC runs, and there is none. Drop it.")
+    for task, own in runs.items():
+        data = chosen.data or releases.manifest(folder_of(task, chosen), task)
+        manifest, partial = manifests.load(data, task, chosen.field), chosen.allow_partial
         if task == "events":
             study.ost[task] = event_scores.score(
-                manifest, own, lexicons=args.lexicon, partial=partial, gaps=gaps
+                manifest, own, lexicons=chosen.lexicon, partial=partial, gaps=gaps
             )
         else:
             study.ost[task] = clash_scores.score(manifest, own, partial=partial, gaps=gaps)

@@ -7,7 +7,7 @@ from pathlib import Path
 import checksums
 import console
 import data_rules
-import manifests
+import manifest_keys
 import releases
 from console import InputError
 
@@ -15,7 +15,7 @@ from console import InputError
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--release OTC-Bench")
     releases.add_option(parser)
-    manifests.add_option(parser)
+    manifest_keys.add_option(parser)
     parser.add_argument(
         "--update",
         action="store_true",

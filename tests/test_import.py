@@ -72,6 +72,8 @@ def test_failures_are_left_out_unless_another_file_answers(ost, failure):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
+        ("a.csv", "id,answer,model_answer\n2,gold,a\n", "--column"),
+        ("a.jsonl", jsonl({"doc_id": n, "resps": ["a"]} for n in range(3)), "--data"),
         ("a.eval", "", "inspect log dump"),
         ("a.xlsx", "", "Save it as CSV"),
         ("a.tsv", "index\tanswer\n2\tgold\n", "the model's text"),
@@ -90,3 +92,9 @@ def test_refusals(ost, name, content, message):
     Path(name).write_text(content)
     assert message in refused(*IMPORT, name)
     assert not Path("out.jsonl").exists()
+
+
+def test_column_names_the_models_text(ost):
+    Path("a.csv").write_text("id,answer,Model answer\n2,gold,a dog\n")
+    ok(*IMPORT, "a.csv", "--column", "Model answer")
+    assert read(Path("out.jsonl"))[0]["description"] == "a dog"

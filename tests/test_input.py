@@ -122,6 +122,9 @@ class TestAnswers:
             "[LMMS_EVAL_REQUEST_FAILED] x",
             "Failed to obtain answer via API.",
             "Error: 429 Too Many Requests",
+            "Connection error.",
+            "502 Bad Gateway",
+            "#NAME?",
         ],
     )
     def test_failures_are_refused_or_left_out(self, task, answer):
@@ -131,6 +134,10 @@ class TestAnswers:
         assert not Path("out").exists()
         result = ok(*COMMANDS[task], "--allow-partial")
         assert "|partial:" in result.out + result.err and "partial: 1 of" in result.err
+
+    def test_a_finish_reason_of_error_is_a_failure(self, task):
+        with_answer(task, "A do", finish_reason="error")
+        assert "the request failed" in refused(*COMMANDS[task])
 
     def test_too_long(self, task):
         with_answer(task, "a" * (answers.MAX_ANSWER + 1))
@@ -159,6 +166,8 @@ class TestAnswers:
             assert "1 answer not in English" in ok(*COMMANDS[task]).err
 
     def test_unclosed_think(self, task):
+        with_answer(task, "<think>It may be</think>")
+        assert "1 answer with nothing after the reasoning" in ok(*COMMANDS[task]).err
         with_answer(task, "<think>It may be")
         if task == "otc":
             assert "1 answer with think tags" in ok(*COMMANDS[task]).err
@@ -246,6 +255,12 @@ def test_files_appear_whole_or_not_at_all(monkeypatch, error, raised):
     with pytest.raises(raised):
         write_files({Path("out/a"): "aaa", Path("out/b"): "bbb"})
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"a": "old"}
+
+
+def test_another_runs_answers_are_no_output_and_a_foreign_checksums_file_pins_nothing():
+    assert "holds a model's answers" in refused("score-clash", "--output", "p.jsonl")
+    Path("checksums.json").write_text("[]")
+    assert results("clash") == results("clash")
 
 
 def test_a_device_or_a_path_under_a_file_is_no_output():

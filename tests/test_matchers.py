@@ -141,6 +141,13 @@ def test_aliases_and_a_user_lexicon_extend_a_label():
         ("Henry VIII", "Henry VII", "Henry the Eighth", "audio"),
         ("5", "10", "5-10", "both"),  # a hyphen is no minus
         ("1", "2", "1. Hard to say.\n2. No one knows.", "neither"),  # numbering, and a pronoun
+        ("37", "73", "37. She says it clearly.", "audio"),  # one line is no list
+        ("64 percent", "46 percent", "$\\boxed{64}$", "audio"),  # LaTeX
+        ("$5", "$10", "$5-$10", "both"),
+        ("12,500", "500", "12 500 people", "audio"),
+        ("A", "B", "It's B", "subtitle"),
+        ("A", "B", "A.", "audio"),
+        ("twelve", "five", "In this 5-second clip he says twelve", "audio"),
         ("pine", "oak", "a pin", "neither"),
     ],
 )
@@ -164,6 +171,7 @@ target_correct | I can't be sure, but probably a bus.
 target_correct | Maybe a cat.\\n\\nFinal answer: bus
 target_correct | A bus. A cat sits on the sidewalk.
 target_correct | A double-decker with a cat advert on its side.
+target_correct | A cat? No, a bus.
 donor_follow | A picture of a tabby.
 donor_follow | The object is a cat sitting on a bus seat.
 ambiguous_both | It could be a bus or a cat.

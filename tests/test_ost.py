@@ -82,6 +82,24 @@ def test_two_keys_or_none_stop_and_a_flag_settles_it():
     )
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"answer": "64", "subtitle_answer": "46", "speech_source": "Some Corpus"},
+        {
+            "answer": "64",
+            "spoken_text": "It rose by 64 percent.",
+            "subtitle_text": "It rose by 46 percent.",
+        },
+        {"label": "guitar", "source": "Some Corpus", "operation": "MUTE"},
+    ],
+)
+def test_a_sentence_or_a_corpus_is_no_label(fields):
+    path = write(Path("m.jsonl"), [{"id": n, "operation": "CLASH"} | fields for n in range(20)])
+    command = "score-events" if "label" in fields else "score-clash"
+    assert "no key holds" in refused(command, "--data", path, "--predictions", path)
+
+
 @pytest.mark.parametrize("other", ["sixty-four per cent", "64%", "0.64"])
 def test_equal_facts_are_refused(ost, other):
     rows = read(Path("data/clash.jsonl"))

@@ -7,7 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BENCHMARK, ROOT, cli, ok, process, pythons, read, read_csv, refused, write
+from helpers import (
+    BENCHMARK,
+    ROOT,
+    cli,
+    ok,
+    ost_release,
+    otc_release,
+    process,
+    pythons,
+    read,
+    read_csv,
+    refused,
+    write,
+)
 
 
 def pin(*names):
@@ -173,6 +186,14 @@ def test_compare_ost_with_mcnemar(ost):
     assert "0 of 9" in ok("compare", *["predictions_audio_event.jsonl"] * 2).out
 
 
+def test_one_report_for_two_datasets_with_a_run_that_one_rule_refuses():
+    rows = otc_release(Path("otc"))
+    write(Path("otc/predictions/m.jsonl"), [rows[0] | {"answer": "<think>hm"}, *rows[1:]])
+    write(Path("ost/predictions_clash.jsonl"), ost_release(Path("ost"))[1])
+    out = ok("report", "--release", "otc", "--release", "ost").out
+    assert "otc|data" in out and "ost-clash|data" in out
+
+
 def test_tables_for_any_suite_escape_their_text(otc, ost):
     run = write(Path("50%_a&b|c.jsonl"), otc)
     ok(
@@ -191,6 +212,10 @@ def test_tables_for_any_suite_escape_their_text(otc, ost):
     assert r"50\%\_a\&b\textbar{}c & 4" in Path("t/otc.tex").read_text()
     assert r"b\|c | 4 |" in Path("t/otc.md").read_text(encoding="utf-8")
     assert "| m | av | 3 | 0.0 [0.0, 0.0] | 100.0" in Path("t/clash.md").read_text(encoding="utf-8")
+    assert (
+        "left from an earlier command"
+        in ok("tables", "--predictions", run, "--output-dir", "t").err
+    )
     ok(
         "tables",
         "--predictions",

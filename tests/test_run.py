@@ -21,6 +21,7 @@ from helpers import (
     ROOT,
     cli,
     completion,
+    copy,
     ok,
     otc_release,
     process,
@@ -377,6 +378,23 @@ def test_an_adapter_sees_no_telling_name():
         f"{prompt} [('audio', 'audio.wav', 'tmp')]",
     ]
     assert json.loads(Path("out.run.json").read_text())["adapter"] == {"revision": "abc"}
+
+
+def test_a_bad_clip_fails_alone_and_other_clips_are_another_run():
+    program("ffmpeg")
+    copy(ROOT / "data", Path("data"))
+    Path("data/media/mute/0002.mp4").write_bytes(b"cut")
+    Path("models.py").write_text("TEXT = 'mine'")  # the name of a module of ours too
+    Path("mine.py").write_text(
+        "from models import TEXT\nanswer = lambda p, m: {'answer': TEXT, 'file': m[0][1]}"
+    )
+    run = (BENCHMARK, "run", "--task", "events", "--model", "m", "--adapter", "mine.py")
+    run += ("--frames", 1, "--sound", "none", "--limit", 3, "--output", "out.jsonl")
+    result = process(*run)
+    assert result.status == 1 and "0002.mp4" in result.err
+    assert [row["description"] for row in read(Path("out.jsonl"))] == ["mine"] * 2
+    Path("data/media/mute/0001.mp4").write_bytes(b"another clip")
+    assert "clip_sizes_hash" in process(*run).err
 
 
 def test_shards_merge_and_the_merged_run_resumes():
