@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import TypeVar
 
 from otc_runs import Run, Scored
 from otc_suite import CONDITIONS
-from output_files import beside, csv_text, json_text, rows_csv
+from output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
 from records import Row, sha256
 
 Item = TypeVar("Item")
@@ -48,10 +50,7 @@ def scopes(run: Run, *, unanimous: bool = False) -> list[str]:
 
 def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
     """Return the items by their key, keys sorted."""
-    groups: dict[str, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return dict(sorted(groups.items()))
+    return {name: list(group) for name, group in groupby(sorted(items, key=key), key)}
 
 
 def counts(items: list[Scored]) -> Row:
@@ -83,7 +82,7 @@ def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
 
 
 def by_cohort(run: Run) -> dict[str, list[Scored]]:
-    return grouped(run.scored, lambda item: item.pair.cohort)
+    return grouped(run.scored, attrgetter("pair.cohort"))
 
 
 def summary(run: Run) -> list[Row]:
@@ -91,13 +90,19 @@ def summary(run: Run) -> list[Row]:
     rows = []
     for cohort, members in by_cohort(run).items():
         for scope in scopes(run):
-            items = list(filter(SCOPES[scope], members))
-            strata = grouped(items, lambda item: item.pair.donor)
-            for donor, stratum in [("ALL", items), *strata.items()]:
-                rows.append(
-                    {"cohort": cohort, "scope": scope, "donor_category": donor} | counts(stratum)
-                )
+            items = members if scope == "all" else list(filter(SCOPES[scope], members))
+            for donor, stratum in [
+                ("ALL", items),
+                *grouped(items, attrgetter("pair.donor")).items(),
+            ]:
+                keys = {"cohort": cohort, "scope": scope, "donor_category": donor}
+                rows.append(keys | counts(stratum))
     return rows
+
+
+def has_formulas(run: Run) -> bool:
+    """Return whether an answer would be run as a formula by a spreadsheet."""
+    return any(answer.startswith(FORMULA_STARTS) for answer in set(run.answers))
 
 
 def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) -> dict[Path, str]:
@@ -111,7 +116,7 @@ def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) 
             p.cohort,
             p.donor,
             *classes,
-            *map(run.answers.__getitem__, p.requests),
+            *itemgetter(*p.requests)(run.answers),
         )
         for p, classes in run.scored
     )

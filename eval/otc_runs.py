@@ -2,6 +2,8 @@
 
 from collections import Counter
 from functools import cache
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,14 +43,14 @@ def read_answers(
     faults, remedy = Faults(path), ""
     usable: dict[str, str] = {}  # each distinct answer is checked, and kept, once
     for line, row in read_records(path):
-        at = suite.position.get(fold_id(row.get("request_id")))
-        answer = row.get("answer")
-        if "request_id" not in row and "id" in row and ("description" in row or "condition" in row):
-            scorer = "score-events" if "description" in row else "score-clash"
-            raise InputError(
-                f"{path}, line {line}: an OST-DiagBench prediction. Use `benchmark.py {scorer}`."
-            )
-        if "request_id" not in row or "answer" not in row:
+        at, answer = suite.position.get(fold_id(row.get("request_id"))), row.get("answer")
+        if (at is None or answer is None) and not row.keys() >= {"request_id", "answer"}:
+            if "id" in row and row.keys() & {"description", "condition"}:
+                scorer = "score-events" if "description" in row else "score-clash"
+                raise InputError(
+                    f"{path}, line {line}: an OST-DiagBench prediction. Use `benchmark.py "
+                    f"{scorer}`."
+                )
             faults.add(line, f"needs the keys request_id and answer, and has {some(row)}.")
             remedy = "Rename the keys, or convert the file with `benchmark.py import`."
         elif at is None:
@@ -125,21 +127,23 @@ def score(
 
     categories = suite.categories
     read = cache(otc_rules.reader(scoring, categories))
+
+    @cache
+    def classify(answer: str, condition: str, target: str, donor: str) -> str:
+        reading = read(answer, scoring == "semantic" and condition == "donor-check")
+        return otc_rules.classify(reading, condition, target, donor, scoring)
+
     scored = []
     for pair in pairs:
-        classes = [
-            otc_rules.classify(
-                read(texts[at], condition == "donor-check"),
-                condition,
-                pair.target,
-                pair.donor,
-                scoring,
-            )
-            for condition, at in zip(CONDITIONS, pair.requests, strict=True)
-        ]
+        said = itemgetter(*pair.requests)(texts)
+        classes = map(classify, said, CONDITIONS, repeat(pair.target), repeat(pair.donor))
         scored.append(Scored(pair, tuple(classes)))
 
-    used = Counter(map(texts.__getitem__, {at for pair in pairs for at in pair.requests}))
+    used = Counter(
+        texts
+        if len(pairs) == len(suite.pairs)
+        else (texts[at] for at in {at for p in pairs for at in p.requests})
+    )
     warnings = answers.warnings_for(used, filter(used.__contains__, cut_off))
     if scoring in otc_rules.PUBLISHED:
         doubts = answers.counted(

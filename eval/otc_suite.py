@@ -1,5 +1,6 @@
 """An OTC suite: its requests grouped into target-donor pairs, and the readers' votes."""
 
+import os
 import unicodedata
 from functools import cache
 from operator import itemgetter
@@ -13,7 +14,7 @@ from releases import STARTER
 CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
 FIELDS = ("request_id", "target_id", "donor_id", "cohort", "condition")
 CATEGORIES = ("target_category", "donor_category")
-OFFICIAL = {"11f6525c": "OTC-Bench 0.1.0-rc1"}
+OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
 
 
@@ -64,16 +65,15 @@ def load(folder: Path) -> Suite:
     """Return the suite in a dataset folder, refusing incomplete or inconsistent pairs."""
     files = [folder / "data" / "requests.jsonl"]
     ids, position, pairs = read_requests(files[0])
-    if (votes := folder / "data" / "human_votes.jsonl").exists() or votes.is_symlink():
-        files.append(votes)
-        add_votes(votes, pairs)
+    if os.path.lexists(path := folder / "data" / "human_votes.jsonl"):
+        files.append(path)
+        add_votes(path, pairs)
     folded = list(position)
-    digest = fingerprint(
-        [
-            (key, p.cohort, p.target, p.donor, p.votes, itemgetter(*p.requests)(folded))
-            for key, p in sorted(pairs.items())
-        ]
+    lines = (
+        f"{key[0]} {key[1]} {cohort} {target} {donor} {votes} {' '.join(itemgetter(*at)(folded))}"
+        for key, (_, _, cohort, target, donor, at, votes) in pairs.items()
     )
+    digest = fingerprint(sorted(lines))
     return Suite(folder, ids, position, list(pairs.values()), files, digest)
 
 
@@ -82,6 +82,7 @@ def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str
     faults, get = Faults(path), itemgetter(*FIELDS, *CATEGORIES)
     slot_of = {fold_key(condition): slot for slot, condition in enumerate(CONDITIONS)}
     spelling: dict[str, str] = {}
+    fold, text, tidy = cache(fold_id), cache(scalar), cache(lambda c: category_name(scalar(c)))
 
     @cache
     def labels(
@@ -90,7 +91,7 @@ def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str
         """Return the condition's slot, (cohort, target category) and the donor category."""
         slot = slot_of.get(fold_key(scalar(condition)), -1)
         name = spelling.setdefault(scalar(cohort).lower(), scalar(cohort))
-        target, donor = (category_name(scalar(c)) for c in (target, donor))
+        target, donor = tidy(target), tidy(donor)
         if slot < 0:
             raise ValueError(f"condition {excerpt(condition)} is none of {', '.join(CONDITIONS)}.")
         if not name or not target or (slot > 1 and not donor):
@@ -111,7 +112,8 @@ def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str
                 row = {"donor_id": None, "donor_category": None} | row
                 request, target_id, donor_id, cohort, condition, target, donor = get(row)
             slot, about, donor = labels(cohort, condition, target, donor)
-            key = (fold_id(target_id), fold_id(donor_id) if donor else "")
+            key = (fold(target_id), fold(donor_id) if donor else "")
+            request = request.strip() if type(request) is str else scalar(request)
             if not (folded := fold_id(request)) or not key[0] or (donor and not key[1]):
                 raise ValueError("an id is blank.")
             if folded in position:
@@ -126,10 +128,10 @@ def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str
             faults.add(line, causes.get(type(error), str(error)))
             continue
         slots[slot] = position[folded] = len(ids)
-        ids.append(scalar(request))
+        ids.append(request)
         lines.append(line)
         if slot == 2:
-            heads.append((key, scalar(target_id), scalar(donor_id)))
+            heads.append((key, text(target_id), text(donor_id)))
     faults.check(RESTORE)
 
     pairs = {}
@@ -155,12 +157,12 @@ def add_votes(path: Path, pairs: dict[tuple[str, str], Pair]) -> None:
     seen: dict[tuple[str, str], int] = {}
     for line, row in read_records(path):
         key = (fold_id(row.get("target_id")), fold_id(row.get("donor_id")))
-        votes, readers = scalar(row.get("strict_target_votes")), scalar(row.get("readers", 3))
+        votes, readers = scalar(row.get("strict_target_votes")), row.get("readers", 3)
         if key not in pairs:
             faults.add(line, f"no pair has target_id {key[0]!r} and donor_id {key[1]!r}.")
         elif key in seen:
             faults.add(line, f"this pair's votes repeat line {seen[key]}.")
-        elif votes not in ("0", "1", "2", "3") or readers != "3":
+        elif readers not in (3, "3") or votes not in ("0", "1", "2", "3"):
             faults.add(line, "strict_target_votes must be 0 to 3, out of 3 readers.")
         else:
             seen[key] = line

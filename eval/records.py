@@ -4,7 +4,8 @@ import codecs
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -22,7 +23,7 @@ ENCODINGS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 GAP = re.compile(r"[\s\ufeff\x1a]*")  # joining files leaves BOMs, and in cmd.exe a Ctrl-Z
-decode = json.JSONDecoder(strict=False).raw_decode
+DECODER = json.JSONDecoder(strict=False)
 
 
 def open_text(path: Path, *, newline: str | None = None, errors: str = "strict") -> TextIO:
@@ -89,24 +90,14 @@ def read_records(
     Keys are folded by `fold_key` unless `raw_keys`. Faults are raised after the last record.
     """
     faults, empty = Faults(path), True
-    tidy: set[str] = set()
     try:
         with open_text(path) as file:
-            for line, row in json_values(file, faults, limit or MAX_TEXT):
+            for lines, rows in blocks(file, faults, limit or MAX_TEXT):
                 empty = False
-                if not isinstance(row, dict):
-                    faults.add(line, f"expected a JSON object, found {excerpt(row)}.")
-                elif raw_keys or tidy.issuperset(row):
-                    yield line, row
+                if raw_keys or all(key == fold_key(key) for key in set().union(*rows)):
+                    yield from zip(lines, rows, strict=True)
                 else:
-                    tidy.update(key for key in row if key == fold_key(key))
-                    folded = {fold_key(key): value for key, value in row.items()}
-                    if any(
-                        folded[fold_key(k)] is not v and folded[fold_key(k)] != v
-                        for k, v in row.items()
-                    ):
-                        faults.add(line, "two keys differ only in case or spaces. Keep one.")
-                    yield line, folded
+                    yield from ((n, folded(r, n, faults)) for n, r in zip(lines, rows, strict=True))
     except UnicodeError:
         raise undecodable(path) from None
     faults.check("Mend or remove these lines: the file needs one JSON object per line.")
@@ -114,26 +105,49 @@ def read_records(
         raise InputError(f"{path} is empty. Check that the step that writes it has finished.")
 
 
-def json_values(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
-    """Yield values line by line, and hand the rest to `free_values` at the first other layout."""
-    for line, text in enumerate(iter(lambda: file.readline(limit + 1), ""), 1):
+def folded(row: Row, line: int, faults: Faults) -> Row:
+    tidy: Row = {}
+    for key, value in row.items():
+        if tidy.setdefault(fold_key(key), value) not in (value,):
+            faults.add(line, "two keys differ only in case or spaces. Keep one.")
+    return tidy
+
+
+def blocks(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[Sequence[int], list[Row]]]:
+    """Yield objects and their lines, some hundreds at a time.
+
+    Parsing a block of lines as one array takes half the time of parsing each. From the first
+    block that is not one object per line, `free_values` reads the rest.
+    """
+    first = 1
+    while text := file.read(2**16) + file.readline(limit + 1):
+        split = text.split("\n")
+        filled = list(map(str.strip, split))
+        lines = list(compress(count(first), filled))
         try:
-            value, end = decode(text)
-            plain = type(value) is dict and text[end:] == "\n"
-            if len(text) > 2 * MAX_DEPTH and text.count("[") + text.count("{") > MAX_DEPTH:
-                check_depth(value)
+            rows = DECODER.decode(f"[{','.join(filter(None, filled))}]")
+            if "[" in text or text.count("{") > len(rows):
+                check_depth(rows)
         except (ValueError, RecursionError):
-            plain = False
-        if plain:
-            yield line, value
-        elif not text.isspace():
-            yield from free_values(text + file.read(limit + 1), line, faults, limit)
-            return
+            break
+        is_too_long = len(text) > limit and max(map(len, split)) > limit
+        if len(rows) != len(lines) or set(map(type, rows)) - {dict} or is_too_long:
+            break
+        if rows:
+            yield lines, rows
+        first += len(split) - 1
+    else:
+        return
+    for line, value in free_values(text + file.read(limit + 1), first, faults, limit):
+        if isinstance(value, dict):
+            yield [line], [value]
+        else:
+            faults.add(line, f"expected a JSON object, found {excerpt(value)}.")
 
 
 def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
     """Yield the values of a text in any layout; the items of an array count as values."""
-    if line == 1 and re.match(r"\s*[^\s\[{]|\s*$", text) and not re.search(r"(?m)^ *\{\"", text):
+    if line == 1 and re.match(r"\s*[^\s\[{]", text) and not re.search(r"(?m)^ *\{\"", text):
         faults.add(1, f"this is not JSON; it starts with {excerpt(text, 30)}.")
         faults.check("If it is CSV or TSV, convert it with `benchmark.py import`.")
     at, counted, in_array = 0, 0, False
@@ -143,8 +157,8 @@ def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tu
             in_array, at = text[at] != "]", at + 1
             continue
         try:
-            value, at = decode(text, at)
-            check_depth(value)
+            value, at = DECODER.raw_decode(text, at)
+            check_depth([value])
         except (ValueError, RecursionError) as error:
             if len(text) > limit:
                 break
@@ -166,9 +180,8 @@ def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tu
         faults.add(line, "the array is never closed; the file seems cut short.")
 
 
-def check_depth(value: Any) -> None:
-    """Raise if a value is nested past the limit, which Python's own limit would leave to chance."""
-    level = [value]
+def check_depth(level: list[Any]) -> None:
+    """Raise if values are nested past the limit, which Python's own limit would leave to chance."""
     for _ in range(MAX_DEPTH + 1):
         nested = (
             v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
@@ -201,9 +214,10 @@ def scalar(value: object) -> str:
     """
     if isinstance(value, str):
         return value.strip()
-    if type(value) is int or (type(value) is float and value - value == 0):
-        return str(value).removesuffix(".0")
-    return ""
+    if type(value) is int:
+        return str(value)
+    is_finite = type(value) is float and value - value == 0
+    return str(value).removesuffix(".0") if is_finite else ""
 
 
 def fold_id(value: object) -> str:
@@ -233,4 +247,5 @@ def sha256(path: Path) -> str:
 
 def fingerprint(value: object) -> str:
     """Return the short hash of parsed data that goes into a signature."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+    text = json.dumps(value, sort_keys=True, check_circular=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -4,6 +4,7 @@ Without --predictions, every cached run of the dataset is scored. SCORING.md has
 """
 
 import argparse
+import gc
 import json
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ import otc_runs
 import otc_suite
 import releases
 from console import InputError, percent
-from output_files import FORMULA_STARTS, add_force_option, write_files
+from output_files import add_force_option, write_files
 from records import Row
 
 
@@ -55,6 +56,7 @@ def main(argv: list[str]) -> int:
     if args.json and args.intervals:
         raise InputError("the official JSON has no intervals. Drop --json, or use `tables`.")
 
+    gc.disable()  # nothing here makes cycles, and seeking them took a third of a large run
     release = releases.find(args.release, "otc")
     paths = [args.predictions] if args.predictions else releases.cached_runs(release, "otc")
     if not paths:
@@ -91,7 +93,7 @@ def main(argv: list[str]) -> int:
 
 def note_formulas(run: otc_runs.Run, *, raw: bool) -> None:
     """Say when pairs.csv departs from the official bytes."""
-    if not raw and any(answer.startswith(FORMULA_STARTS) for answer in set(run.answers)):
+    if not raw and otc_counts.has_formulas(run):
         console.note(
             "note: answers that a spreadsheet would run as formulas are led by an apostrophe in "
             "the pairs file. --raw-answers turns that off."

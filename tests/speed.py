@@ -255,6 +255,7 @@ def coco():
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # measure as users run it: compiled once
     for name in sys.argv[1:] or [
         "evaluate",
         "semantic",
