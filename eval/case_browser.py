@@ -48,7 +48,7 @@ def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterato
     requests = {fold_id(row["request_id"]): row for _, row in read_records(suite.files[0])}
     pictures = [
         media.number(otc_layout.image_path(images, row)) if row.get("image") else None
-        for row in map(requests.__getitem__, suite.position)
+        for row in (requests[fold_id(name)] for name in suite.ids)
     ]
     matcher = object_answers.Matcher(suite.categories)
 

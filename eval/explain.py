@@ -86,7 +86,9 @@ def look_up(args: argparse.Namespace) -> int:
         0,
     )
     for run in study.otc:
-        at = run.suite.position.get(key, -1)
+        at = run.suite.position.find(key)
+        if at is None:
+            continue
         for pair in [pair for pair in run.suite.pairs if at in pair.requests and run.answers[at]][
             :1
         ]:

@@ -1,9 +1,9 @@
 """OTC-Bench's counts: the scopes, the summary rows, and the files that `evaluate` writes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -50,23 +50,38 @@ def scopes(run: Run, *, unanimous: bool = False) -> list[str]:
 
 def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
     """Return the items by their key, keys sorted."""
-    return {name: list(group) for name, group in groupby(sorted(items, key=key), key)}
+    groups: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(sorted(groups.items()))
+
+
+Gist = tuple[str, str, str, str]  # all that the counts need of a pair: target id, donor, T, N-near
+
+
+def gist(item: Scored) -> Gist:
+    pair, classes = item
+    return pair.target_id, pair.donor, OUTCOME[classes[2]], OUTCOME[classes[3]]
 
 
 def counts(items: list[Scored]) -> Row:
     """Return the 18 published counts for a set of pairs."""
-    moves = Counter([classes[2:4] for _, classes in items])
-    follows = {(p.target_id, p.donor) for p, classes in items if OUTCOME[classes[2]] == "follow"}
-    categories_followed = Counter([target for target, _ in follows])
-    row = {"pairs": len(items), "targets": len({pair.target_id for pair, _ in items})}
+    return tally(list(map(gist, items)))
+
+
+def tally(pairs: list[Gist]) -> Row:
+    moves = Counter(map(itemgetter(2, 3), pairs))
+    follows = {(target, donor) for target, donor, on_target, _ in pairs if on_target == "follow"}
+    categories_followed = Counter(map(itemgetter(0), follows))
+    row = {"pairs": len(pairs), "targets": len(set(map(itemgetter(0), pairs)))}
     row |= {f"{condition}_{outcome}": 0 for condition in ("T", "N-near") for outcome in OUTCOMES}
     row["follow_targets"] = len(categories_followed)
     row |= {f"T_follow_N_{outcome}": 0 for outcome in AFTER_FOLLOW}
     for (on_target, nearby), count in moves.items():
-        row[f"T_{OUTCOME[on_target]}"] += count
-        row[f"N-near_{OUTCOME[nearby]}"] += count
-        if OUTCOME[on_target] == "follow":
-            row[f"T_follow_N_{OUTCOME[nearby].replace('ambiguous', 'other')}"] += count
+        row[f"T_{on_target}"] += count
+        row[f"N-near_{nearby}"] += count
+        if on_target == "follow":
+            row[f"T_follow_N_{nearby.replace('ambiguous', 'other')}"] += count
     row["targets_following_two_donor_categories"] = sum(n > 1 for n in categories_followed.values())
     return row
 
@@ -82,21 +97,19 @@ def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
 
 
 def by_cohort(run: Run) -> dict[str, list[Scored]]:
-    return grouped(run.scored, attrgetter("pair.cohort"))
+    return grouped(run.scored, lambda item: item.pair.cohort)
 
 
 def summary(run: Run) -> list[Row]:
     """Return a row for each cohort, scope and donor category, with ALL first."""
     rows = []
     for cohort, members in by_cohort(run).items():
+        gists = list(map(gist, members))
         for scope in scopes(run):
-            items = members if scope == "all" else list(filter(SCOPES[scope], members))
-            for donor, stratum in [
-                ("ALL", items),
-                *grouped(items, attrgetter("pair.donor")).items(),
-            ]:
+            pairs = list(compress(gists, map(SCOPES[scope], members)))
+            for donor, stratum in [("ALL", pairs), *grouped(pairs, itemgetter(1)).items()]:
                 keys = {"cohort": cohort, "scope": scope, "donor_category": donor}
-                rows.append(keys | counts(stratum))
+                rows.append(keys | tally(stratum))
     return rows
 
 
@@ -126,6 +139,6 @@ def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) 
     about = {"signature": run.signature, "dataset": run.suite.name, "input_sha256": hashes}
     return {
         output: rows_csv(rows),
-        beside(output, ".pairs.csv"): csv_text(header, pairs, raw=raw),
+        beside(output, ".pairs.csv"): csv_text(header, pairs, raw=raw or not has_formulas(run)),
         beside(output, ".signature.json"): json_text(about),
     }

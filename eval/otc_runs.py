@@ -11,7 +11,7 @@ import answers
 import otc_rules
 from console import Faults, InputError, excerpt, some
 from otc_suite import CONDITIONS, Pair, Suite
-from records import fold_id, read_records, scalar
+from records import read_records, scalar
 
 ASK_AGAIN = "Ask the model again for these, or pass --allow-partial to leave their pairs out."
 
@@ -43,7 +43,9 @@ def read_answers(
     faults, remedy = Faults(path), ""
     usable: dict[str, str] = {}  # each distinct answer is checked, and kept, once
     for line, row in read_records(path):
-        at, answer = suite.position.get(fold_id(row.get("request_id"))), row.get("answer")
+        name, answer = row.get("request_id"), row.get("answer")
+        is_in_order = line <= len(texts) and suite.ids[line - 1] == name  # as most files are
+        at = line - 1 if is_in_order else suite.position.find(name)
         if (at is None or answer is None) and not row.keys() >= {"request_id", "answer"}:
             if "id" in row and row.keys() & {"description", "condition"}:
                 scorer = "score-events" if "description" in row else "score-clash"

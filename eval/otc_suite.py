@@ -2,7 +2,8 @@
 
 import os
 import unicodedata
-from functools import cache
+from collections.abc import Callable, Container, Iterator
+from functools import cache, cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from records import fingerprint, fold_id, fold_key, read_records, scalar
 from releases import STARTER
 
 CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
-FIELDS = ("request_id", "target_id", "donor_id", "cohort", "condition")
-CATEGORIES = ("target_category", "donor_category")
+FIELDS = "request_id target_id donor_id condition cohort target_category donor_category".split()
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
+
+Key = tuple[str, str]  # folded target id and donor id
+Labels = tuple[str, str, str]  # cohort, target category, donor category
+Group = tuple[str, str, Labels, list[int]]  # the ids as written, and each condition's position
 
 
 class Pair(NamedTuple):
@@ -25,14 +29,26 @@ class Pair(NamedTuple):
     target: str
     donor: str
     requests: tuple[int, ...]  # positions in Suite.ids, in the order of CONDITIONS
-    votes: int = -1  # readers who named the target under T; -1 if nobody reviewed the pair
+    votes: int  # readers who named the target under T; -1 if nobody reviewed the pair
+
+
+class Positions(dict[object, int]):
+    """Where each request stands, by its id. Only an id spelled another way needs folding."""
+
+    @cached_property
+    def folded(self) -> dict[str, int]:
+        return {fold_id(name): at for name, at in self.items()}
+
+    def find(self, name: object) -> int | None:
+        at = self.get(name) if type(name) is str else None
+        return self.folded.get(fold_id(name)) if at is None else at
 
 
 class Suite(NamedTuple):
     folder: Path
     ids: list[str]
-    position: dict[str, int]  # of each folded id in `ids`
-    pairs: list[Pair]
+    position: Positions
+    pairs: list[Pair]  # in the order of their T requests
     files: list[Path]
     digest: str
 
@@ -64,107 +80,114 @@ def category_name(text: str) -> str:
 def load(folder: Path) -> Suite:
     """Return the suite in a dataset folder, refusing incomplete or inconsistent pairs."""
     files = [folder / "data" / "requests.jsonl"]
-    ids, position, pairs = read_requests(files[0])
+    ids, position, groups = read_requests(files[0])
+    votes: dict[Key, int] = {}
     if os.path.lexists(path := folder / "data" / "human_votes.jsonl"):
         files.append(path)
-        add_votes(path, pairs)
-    folded = list(position)
-    lines = (
-        f"{key[0]} {key[1]} {cohort} {target} {donor} {votes} {' '.join(itemgetter(*at)(folded))}"
-        for key, (_, _, cohort, target, donor, at, votes) in pairs.items()
-    )
-    digest = fingerprint(sorted(lines))
-    return Suite(folder, ids, position, list(pairs.values()), files, digest)
+        votes = read_votes(path, groups)
+    pairs, scored = [], []
+    for key, (target_id, donor_id, (cohort, target, donor), slots) in groups.items():
+        count = votes.get(key, -1)
+        pairs.append(Pair(target_id, donor_id, cohort, target, donor, tuple(slots), count))
+        scored.append(
+            " ".join((*key, cohort, target, donor, str(count), *itemgetter(*slots)(ids))).lower()
+        )
+    pairs.sort(key=lambda pair: pair.requests[2])
+    return Suite(folder, ids, position, pairs, files, fingerprint(sorted(scored)))
 
 
-def read_requests(path: Path) -> tuple[list[str], dict[str, int], dict[tuple[str, str], Pair]]:
-    """Return the ids, their positions, and the pairs in the order of their T requests."""
-    faults, get = Faults(path), itemgetter(*FIELDS, *CATEGORIES)
+def label_reader() -> Callable[[object, object, object, object], tuple[int, Labels]]:
+    """Return the function that gives a row's slot and labels, tidying each spelling once."""
     slot_of = {fold_key(condition): slot for slot, condition in enumerate(CONDITIONS)}
-    spelling: dict[str, str] = {}
-    fold, text, tidy = cache(fold_id), cache(scalar), cache(lambda c: category_name(scalar(c)))
+    first_spelling: dict[str, str] = {}
+    find_slot = cache(lambda condition: slot_of.get(fold_key(scalar(condition)), -1))
+    cohort_name = cache(lambda name: first_spelling.setdefault(scalar(name).lower(), scalar(name)))
+    category = cache(lambda name: category_name(scalar(name)))
 
     @cache
-    def labels(
-        cohort: object, condition: object, target: object, donor: object
-    ) -> tuple[int, tuple[str, str], str]:
-        """Return the condition's slot, (cohort, target category) and the donor category."""
-        slot = slot_of.get(fold_key(scalar(condition)), -1)
-        name = spelling.setdefault(scalar(cohort).lower(), scalar(cohort))
-        target, donor = tidy(target), tidy(donor)
-        if slot < 0:
+    def read(
+        condition: object, cohort: object, target: object, donor: object
+    ) -> tuple[int, Labels]:
+        if (slot := find_slot(condition)) < 0:
             raise ValueError(f"condition {excerpt(condition)} is none of {', '.join(CONDITIONS)}.")
-        if not name or not target or (slot > 1 and not donor):
+        labels = cohort_name(cohort), category(target), category(donor) if slot > 1 else ""
+        if not all(labels[: 3 if slot > 1 else 2]):
             raise ValueError("the cohort or a category is blank.")
-        return slot, (name, target), donor if slot > 1 else ""
+        return slot, labels
 
+    return read
+
+
+def read_requests(path: Path) -> tuple[list[str], Positions, dict[Key, Group]]:
+    """Return the ids, their positions, and each pair's group of requests."""
+    faults, get, read_labels = Faults(path), itemgetter(*FIELDS), label_reader()
+    fold, text = cache(fold_id), cache(scalar)
     ids: list[str] = []
     lines: list[int] = []
-    position: dict[str, int] = {}
-    targets: dict[str, tuple[str, str]] = {}
-    groups: dict[tuple[str, str], tuple[str, list[int]]] = {}  # O and G have the donor id ""
-    heads = []
+    position = Positions()
+    groups: dict[Key, Group] = {}  # a target's O and G are a group with the donor id ""
     for line, row in read_records(path):
         try:
             try:
-                request, target_id, donor_id, cohort, condition, target, donor = get(row)
+                request, target_id, donor_id, condition, cohort, target, donor = get(row)
             except KeyError:  # writers that drop nulls leave O and G without donor keys
                 row = {"donor_id": None, "donor_category": None} | row
-                request, target_id, donor_id, cohort, condition, target, donor = get(row)
-            slot, about, donor = labels(cohort, condition, target, donor)
-            key = (fold(target_id), fold(donor_id) if donor else "")
-            request = request.strip() if type(request) is str else scalar(request)
-            if not (folded := fold_id(request)) or not key[0] or (donor and not key[1]):
-                raise ValueError("an id is blank.")
-            if folded in position:
-                raise ValueError(f"{request} repeats line {lines[position[folded]]}.")
-            category, slots = groups.get(key) or groups.setdefault(key, (donor, [-1] * 5))
-            if slots[slot] >= 0:
-                raise ValueError(f"{request} is the same case as line {lines[slots[slot]]}.")
-            if targets.setdefault(key[0], about) != about or category != donor:
+                request, target_id, donor_id, condition, cohort, target, donor = get(row)
+            slot, labels = read_labels(condition, cohort, target, donor)
+            key = (fold(target_id), fold(donor_id) if slot > 1 else "")
+            if not (group := groups.get(key)):
+                if not key[0] or (slot > 1 and not key[1]):
+                    raise ValueError("target_id or donor_id is blank.")
+                group = groups[key] = (text(target_id), text(donor_id), labels, [-1] * 5)
+            if not (request := request.strip() if type(request) is str else scalar(request)):
+                raise ValueError("request_id is blank.")
+            if (slots := group[3])[slot] >= 0 or request in position:
+                raise ValueError(
+                    f"{request} repeats line {lines[position.get(request, slots[slot])]}."
+                )
+            if labels != group[2]:
                 raise ValueError(f"{request} differs in cohort or category from its pair's rows.")
         except (KeyError, TypeError, ValueError) as error:
             causes = {KeyError: f"no key {error}.", TypeError: "a field is not text."}
             faults.add(line, causes.get(type(error), str(error)))
             continue
-        slots[slot] = position[folded] = len(ids)
+        slots[slot] = position[request] = len(ids)
         ids.append(request)
         lines.append(line)
-        if slot == 2:
-            heads.append((key, text(target_id), text(donor_id)))
     faults.check(RESTORE)
-
-    pairs = {}
-    for key, target_id, donor_id in heads:
-        (cohort, target), (donor, slots) = targets[key[0]], groups[key]
-        slots[:2] = groups[key[0], ""][1][:2] if (key[0], "") in groups else (-1, -1)
-        pairs[key] = Pair(target_id, donor_id, cohort, target, donor, tuple(slots))
-    paired = {target for target, _ in pairs}
-    for (target, donor), (_, slots) in groups.items():
-        if -1 in slots if donor else target not in paired:
-            missing = [c for c, at in zip(CONDITIONS, slots, strict=True) if at < 0]
-            lacking = "T" if slots[2] < 0 else ", ".join(missing)
-            faults.add(
-                lines[max(slots)], f"the pair of {ids[max(slots)]} has no {lacking} request."
-            )
+    for at, fault in join_targets(groups):
+        faults.add(lines[at], f"the pair of {ids[at]} {fault}.")
     faults.check(RESTORE)
-    return ids, position, pairs
+    return ids, position, groups
 
 
-def add_votes(path: Path, pairs: dict[tuple[str, str], Pair]) -> None:
-    """Give each reviewed pair its number of strict target votes."""
-    faults = Faults(path)
-    seen: dict[tuple[str, str], int] = {}
+def join_targets(groups: dict[Key, Group]) -> Iterator[tuple[int, str]]:
+    """Move each target's O and G into its pairs. Yield a request of each faulty pair, and why."""
+    targets = {key[0]: groups.pop(key) for key in list(groups) if not key[1]}
+    for (name, _), (_, _, labels, slots) in groups.items():
+        if target := targets.get(name):
+            slots[:2] = target[3][:2]
+            if labels[:2] != target[2][:2]:
+                yield max(slots), "differs in cohort or category from its O and G requests"
+        if -1 in slots:
+            yield max(slots), f"has no {CONDITIONS[slots.index(-1)]} request"
+    for name in sorted(targets.keys() - {name for name, _ in groups}):
+        yield max(targets[name][3]), "has no T request"
+
+
+def read_votes(path: Path, pairs: Container[Key]) -> dict[Key, int]:
+    """Return each reviewed pair's number of strict target votes."""
+    faults, votes, lines = Faults(path), {}, dict[Key, int]()
     for line, row in read_records(path):
         key = (fold_id(row.get("target_id")), fold_id(row.get("donor_id")))
-        votes, readers = scalar(row.get("strict_target_votes")), row.get("readers", 3)
+        count = scalar(row.get("strict_target_votes"))
         if key not in pairs:
             faults.add(line, f"no pair has target_id {key[0]!r} and donor_id {key[1]!r}.")
-        elif key in seen:
-            faults.add(line, f"this pair's votes repeat line {seen[key]}.")
-        elif readers not in (3, "3") or votes not in ("0", "1", "2", "3"):
+        elif lines.setdefault(key, line) != line:
+            faults.add(line, f"this pair's votes repeat line {lines[key]}.")
+        elif count not in ("0", "1", "2", "3") or row.get("readers", 3) not in (3, "3"):
             faults.add(line, "strict_target_votes must be 0 to 3, out of 3 readers.")
         else:
-            seen[key] = line
-            pairs[key] = Pair(*pairs[key][:6], int(votes))
+            votes[key] = int(count)
     faults.check(RESTORE)
+    return votes

@@ -5,11 +5,9 @@ import csv
 import io
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from console import InputError
 from records import Row, read_json, read_records
@@ -18,18 +16,21 @@ ROOT = Path(__file__).resolve().parent.parent
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def csv_text(header: Iterable[str], rows: Iterable[Collection[Any]], *, raw: bool = False) -> str:
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], *, raw: bool = False) -> str:
     """Return a table as OTC-Bench encodes it: BOM, CRLF, minimal quoting.
 
     Unless `raw`, text that a spreadsheet would run as a formula is led by an apostrophe.
     """
-    table, out = list(rows), io.StringIO(newline="")
-    cells = () if raw else set(chain.from_iterable(table))
-    guards = {c: f"'{c}" for c in cells if type(c) is str and c.startswith(FORMULA_STARTS)}
+    if not raw:
+        rows = (
+            [f"'{c}" if type(c) is str and c.startswith(FORMULA_STARTS) else c for c in row]
+            for row in rows
+        )
+    out = io.StringIO(newline="")
     out.write("\ufeff")
     writer = csv.writer(out)
     writer.writerow(header)
-    writer.writerows(([guards.get(c, c) for c in row] for row in table) if guards else table)
+    writer.writerows(rows)
     return out.getvalue()
 
 

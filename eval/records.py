@@ -124,14 +124,14 @@ def blocks(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[Sequence[
         split = text.split("\n")
         filled = list(map(str.strip, split))
         lines = list(compress(count(first), filled))
+        longest = max(map(len, split))
         try:
             rows = DECODER.decode(f"[{','.join(filter(None, filled))}]")
-            if "[" in text or text.count("{") > len(rows):
+            if longest > 5 * MAX_DEPTH or "[" in text:  # or it cannot be nested so deep
                 check_depth(rows)
         except (ValueError, RecursionError):
             break
-        is_too_long = len(text) > limit and max(map(len, split)) > limit
-        if len(rows) != len(lines) or set(map(type, rows)) - {dict} or is_too_long:
+        if len(rows) != len(lines) or set(map(type, rows)) - {dict} or longest > limit:
             break
         if rows:
             yield lines, rows
