@@ -24,6 +24,8 @@ HEDGE = pattern(r"""
         (?: \w+)? sound(?:s|ed)? like                             # but not "it sounds like"
     |(?:a little|somewhat|something|almost|rather|vaguely|much|bit|sounding) like
     |(?<!sounds )(?<!sounded )like(?= an? )                       # it roars like a lion
+    |(?<!s )(?<!sound )(?<!sounded )(?<!noise )like               # a patter like rain
+    |feel free|let me know                                        # an offer of more help
     |resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)
     |as if|as though|whether|if|either(?! way| side)
     |guess\w*|wonder\w*|suspect|assum\w+|imagine|speculat\w+|i (?:think|believe|thought|suppose)

@@ -21,7 +21,8 @@ AS_SIMILE = pattern(r"(?:like|free)(?! an? | the | \w+s )")  # bell-like, music-
 # What may stand between a thing and a noise that is plainly its own.
 THING_THEN_NOISE = re.compile(
     r"(?: (?:'s|is|are|was|were|keeps?|starts?|begins?|to|can|be|heard|\w+ly|that|which|being|not"
-    r"|does|do|lets? out|makes?|making|gives?|an?(?: \w+)?|sounds? its|blows? its)){0,6} "
+    r"|does|do|also|still|now|then|lets? out|makes?|making|gives?|an?(?: \w+)?|sounds? its"
+    r"|blows? its)){0,6} "
 )
 NOISE_THEN_THING = re.compile(
     r"(?: sounds?| noises?)? (?:of|from|by)(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
@@ -34,7 +35,17 @@ NEW_SUBJECT = pattern("(?:and|,|then|but) (?:an?|the|some)|someone|followed by|w
 PARTNER = re.compile(r" (?:and|or)(?: an?| the| another)?(?: \w+)?? ")  # a man and a woman talk
 PERFORMING = pattern(r"""
     plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music
-    |in the background|distance|distant
+    |tone|timbre|pitch\w*|rhythm\w*|in the background|distance|distant
+""")
+# Noises that here tell how something else sounds: a motorcycle passes with a throaty growl.
+AS_TIMBRE = pattern(r"""
+    (?<!along )(?<!together )(?<!ed )(?:with|into|from|to|producing|emitting)\s
+    an?(?: \w+| ,){0,4}? (growl|snarl|purr|scream|shriek|screech|cry|whistle|whistling)
+    (?! of | from | in the | nearby )
+""")
+AS_QUALITY = pattern(r"""
+    (?:growl|snarl|scream|shriek|sobb|cry|honk|gallop|march|sizzl)ing(?: \w+)?\s  # sobbing notes
+    (?:note|chord|tone|rhythm|pace|texture|edge|quality|bend|riff|solo|buzz)s?
 """)
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
 
@@ -94,8 +105,8 @@ def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
 def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexicon) -> bool:
     """Return whether a noise with no known maker is a figure of speech.
 
-    It is when a device makes it (an engine coughs), or an unlisted thing makes an animal's (a
-    lock chirps).
+    It is when a device makes it (an engine coughs), an unlisted thing makes an animal's (a lock
+    chirps), or it is the timbre of another sound.
     """
 
     def is_device(mention: Mention) -> bool:
@@ -103,6 +114,9 @@ def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexi
         return any(lexicon.noise(kind).get("device") for kind in kinds)
 
     if not is_device(noise) and any(adjoins(text, m, noise) and is_device(m) for m in found):
+        return True
+    timbres = (m.start(1) for m in AS_TIMBRE.finditer(text, found[0].end))
+    if AS_QUALITY.match(text, noise.start) or noise.start in timbres:
         return True
     is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(text, 0, noise.start)
     return bool(is_verb) and is_animal_noise(noise, lexicon)

@@ -53,7 +53,7 @@ MINOR_WORDS = frozenset(
 EMPTY_WORDS = MINOR_WORDS | frozenset(
     """, / playing using driving calling food
     flyby firing shooting banging running opening closing striking impact bounce bouncing
-    burbling launch lighting igniting spinning grinding shaving drying cleaning floors digging tree
+    burbling launch lighting igniting spinning grinding shaving drying digging tree
     pecking nails swords timber writing wheels snow arc beeping popping electric computer
     knife""".split()
 )
@@ -101,12 +101,15 @@ class Lexicon:
             key: known.get(key, []) + v if isinstance(v, list) else v for key, v in row.items()
         }
         for phrase in (row[kind], *row.get("names", ()), *row.get("words", ())):
-            self.phrases.add(normalise(phrase), Term(kind, row[kind]), verb=kind == "noise")
+            self.add_phrase(phrase, Term(kind, row[kind]))
         context = frozenset(stem(word) for word in row.get("context", ()))
         for phrase in row.get("homonyms", ()):
-            self.phrases.add(
-                normalise(phrase), Term(kind, row[kind], context), verb=kind == "noise"
-            )
+            self.add_phrase(phrase, Term(kind, row[kind], context))
+
+    def add_phrase(self, phrase: str, term: Term) -> None:
+        """List a phrase. A noise inflects, unless listed in its -ing form: "low" is no lowing."""
+        is_gerund = " " not in phrase and phrase.endswith("ing") and stem(phrase) != phrase
+        self.phrases.add(normalise(phrase), term, verb=term.kind == "noise" and not is_gerund)
 
     def find_kinds(self, kind: str, name: str) -> frozenset[str]:
         """Return a name and everything that it is a kind of."""

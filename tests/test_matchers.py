@@ -102,6 +102,22 @@ SOUNDS = """
 + Bus | A bus passes without honking. | only the horn is denied
 - guitar | The clip features a red guitar on a floor. | a picture's caption
 - tuba | A trumpet plays. | kinds are siblings
+- cow | There is a low hum. | no lowing
++ cow | Distant lowing. | but that is
+- footsteps | A piano plays at a steady pace. | no pacing
+- stream burbling | Rapid typing. | no rapids
+- vacuum cleaner cleaning floors | Footsteps cross a hard floor. | a label's setting
+- engine | The picking speeds up. | a homonym with no context
++ engine | A car accelerates. | and with it
+- rain | Popcorn thickens into a patter like rain. | a simile
++ rain | There are outdoor sounds like rain and wind. | examples
+- dog | A motorcycle passes with a throaty growl. | a timbre
++ dog | A motorcycle passes with the growl of a dog behind it. | a second sound
++ people screaming | It opens with a loud scream. | the timbre of nothing else
+- people sobbing | A horn plays three sobbing notes. | a quality
+- speech | Rain falls. Feel free to ask for more. | an offer of help
++ people crowd | A crowd is cheering. | a crowd's own noise
++ people humming | Someone is also humming. | an adverb between
 + playing kazoo | Someone toots two kazoos. | an unlisted label
 - playing kazoo | No kazoo here. | which is negated like any other
 """
