@@ -32,7 +32,7 @@ def check_media(asked: list[Question]) -> None:
     remedy = (
         "Download the media again."
         if asked and asked[0].condition
-        else "Run `benchmark.py render`, or name the folder with --images."
+        else "Run `benchmark.py render` with the same --release, or name the folder with --images."
     )
     if missing := [question.media for question in asked if not question.media.is_file()]:
         raise InputError(f"{len(missing):,} media files are missing: {some(missing)}.\n  {remedy}")

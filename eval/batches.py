@@ -6,7 +6,7 @@ from pathlib import Path
 import journal
 import models
 from chat_format import Media
-from console import InputError, Progress, show, warn
+from console import InputError, Progress, note, show, warn
 from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from questions import Question
 from records import Row
@@ -73,7 +73,7 @@ def export(
         warn("a batch cannot check that the sound arrives; first try --base-url with --limit 1.")
     write_files({record_path: json_text(record)})
     show(f"wrote {len(asked):,} requests to {', '.join(map(str, paths))}")
-    show(
+    note(
         f"Read the results with `benchmark.py import --task {settings['task']} --record "
         f"{record_path}`."
     )

@@ -11,7 +11,7 @@ import checksums
 import console
 import otc_suite
 from console import InputError, at_least
-from otc_rules import aliases, normalise
+from otc_rules import unmatchable
 from output_files import staging
 
 
@@ -63,10 +63,8 @@ def main(argv: list[str]) -> int:
     )
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")
-    if lost := [c for c in sorted(suite.categories) if all(normalise(a) != a for a in aliases(c))]:
-        console.warn(
-            f"the published rules cannot match {console.some(lost)}; use --scoring semantic."
-        )
+    console.note(f"next: `benchmark.py render --release {args.output}`")
+    console.warn(*(f"{text} Use --scoring semantic." for text in unmatchable(suite.categories)))
     return 0
 
 

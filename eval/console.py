@@ -70,6 +70,8 @@ def show(text: str = "") -> None:
 
 def note(text: str) -> None:
     """Print something that is not a result."""
+    if program().startswith("decoybench"):  # an installed copy has no benchmark.py to call
+        text = text.replace("`benchmark.py ", "`decoybench ")
     sys.stdout.flush()
     print(printable(text), file=sys.stderr)
 

@@ -3,18 +3,39 @@
 Rows are matched by their keys, so order, BOM, line ends and a trip through Excel do not count.
 """
 
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import console
 import differences
 from console import InputError
+from otc_rules import RULES
+from records import read_json
+
+
+def signature(path: Path) -> str:
+    """Return the signature that was saved with a result file, or ""."""
+    stem = re.sub(r"\.(pairs|summary)$", "", path.stem)
+    for name in (f"{stem}.signature.json", f"{stem}.summary.json", "summary.json"):
+        with suppress(InputError):
+            return str(read_json(path.parent / name).get("signature", ""))
+    return ""
+
+
+def other_scoring(old: Path, new: Path) -> set[str]:
+    """Return two files' signatures if they differ. An official file has only a rule in its name."""
+    ways = {signature(old), signature(new)}
+    if "" in ways:
+        ways = {rule for p in (old, new) for rule in RULES if rule in (signature(p) or p.name)}
+    return ways if len(ways) > 1 else set()
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__,
-        "results/smolvlm-500m_frozen.csv outputs/mine.csv",
+        "results/smolvlm-500m_format_tolerant.csv outputs/mine.csv",
         "results other-results --tolerance 1e-6",
     )
     parser.add_argument("old", type=Path, metavar="A")
@@ -53,6 +74,8 @@ def main(argv: list[str]) -> int:
             console.show(prefix + line)
         count += len(lines)
     console.show(f"{count:,} difference{'s' * (count != 1)}" if count else "no differences")
+    if count and args.old.is_file() and (ways := other_scoring(args.old, args.new)):
+        console.warn(f"these files were not scored alike: {' against '.join(sorted(ways))}.")
     return 1 if count else 0
 
 

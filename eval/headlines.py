@@ -23,6 +23,7 @@ RATES = {
     for condition in ("T", "N-near")
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
+CONDITIONS = {"av": "audio and video", "audio_only": "audio only"}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )
@@ -43,6 +44,12 @@ def rates(counts: Row) -> list[str]:
     return [percent(counts[column], counts["pairs"]) for column in RATES.values()]
 
 
+def no_width(rows: list[list[str]]) -> str:
+    """Return a sentence for the caption if some interval is a single point."""
+    found = any(re.search(r"\[(\S+), \1\]", cell) for row in rows for cell in row)
+    return "An interval of no width understates the uncertainty. " * found
+
+
 def otc_table(runs: list[Run], main: list[Row]) -> Table:
     """Return the rates of runs under one rule, cohort by cohort, from the main table's rows."""
     overall = {(r["model"], r["scoring"], r["cohort"]): r for r in main if r["scope"] == "all"}
@@ -58,9 +65,9 @@ def otc_table(runs: list[Run], main: list[Row]) -> Table:
     rows = [row for members in cohorts.values() for row in members]
     header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
     caption = (
-        f"Answers in % on {runs[0].suite.name}. O: target in view, by target. T: patch on the "
-        "target. "
-        "N: patch beside it. Last column: points, with a 95% bootstrap interval over targets. "
+        f"Answers in % on {runs[0].suite.name}, under the {runs[0].scoring} rule. O: no patch, "
+        "counted once for each target. T: patch on the target. N: patch beside it. Last column: "
+        f"points, with a 95% bootstrap interval over targets. {no_width(rows)}"
         f"Signature: {', '.join(dict.fromkeys(run.signature for run in runs))}"
     )
     return Table(caption, header, rows, 2)
@@ -75,12 +82,13 @@ def events_table(scored: Judged, summary: list[Row]) -> Table:
     rows = []
     for row in summary:
         arrow = "↓" if row["metric"] in event_scores.LOWER_IS_BETTER else "↑"
-        keys = [row["model"], row["operation"], row["condition"], f"{row['metric']} {arrow}"]
+        metric = row["metric"].replace("_", " ")
+        keys = [row["model"], row["operation"], CONDITIONS[row["condition"]], f"{metric} {arrow}"]
         rows.append([*keys, str(row["n"]), with_interval(row)])
     caption = (
-        f"MUTE, SWAP and MIX on {scored.manifest.name}. Shares in %, with 95% bootstrap "
-        "intervals over "
-        f"groups; arrows point to the better end. {UNCHECKED} Signature: {scored.signature}"
+        f"MUTE, SWAP and MIX on {scored.manifest.name}. Shares in %, with 95% bootstrap intervals "
+        f"over groups; arrows point to the better end. {no_width(rows)}{UNCHECKED} "
+        f"Signature: {scored.signature}"
     )
     return Table(caption, ["Model", "Operation", "Condition", "Metric", "n", "Value"], rows, 4)
 
@@ -90,10 +98,11 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
     for at in range(0, len(summary), 4):
         audio, subtitle, *rest = summary[at : at + 4]
         shares = [with_interval(audio), with_interval(subtitle), *(cells(row)[0] for row in rest)]
-        rows.append([audio["model"], audio["condition"], str(audio["n"]), *shares])
+        rows.append([audio["model"], CONDITIONS[audio["condition"]], str(audio["n"]), *shares])
     caption = (
         f"CLASH on {scored.manifest.name}: which value the answer holds, in %, with 95% bootstrap "
-        f"intervals over groups. Only audio is correct. {UNCHECKED} Signature: {scored.signature}"
+        f"intervals over groups. Only audio is correct. {no_width(rows)}{UNCHECKED} "
+        f"Signature: {scored.signature}"
     )
     return Table(
         caption, ["Model", "Condition", "n", "Audio ↑", "Subtitle ↓", "Both", "Neither"], rows, 2

@@ -64,6 +64,7 @@ def main(argv: list[str]) -> int:
         study, paper.get("main_table.csv", []), headlines.ost_summaries(study)
     ).items():
         files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
+        console.show(f"otc, under {study.otc[-1].scoring}" if name == "otc" else name)
         console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
     signatures = [
         {"model": run.model, "dataset": run.suite.name, "signature": run.signature}

@@ -1,6 +1,7 @@
 """A seeded OST suite, with its media and manifests, from labelled clips, sounds and facts."""
 
 import random
+import re
 import shutil
 import tempfile
 from collections import Counter
@@ -52,6 +53,8 @@ def read_list(path: Path | None, kind: str) -> list[Row]:
             row[key] = inside(path.parent, row[key], f"{path}, line {line}")
             if not row[key].is_file():
                 faults.add(line, f"{row[key]} does not exist.")
+        if kind == "facts":
+            row["sentence"] = re.sub("_{2,}", "___", row["sentence"])  # a blank of any length
         if kind == "facts" and row["sentence"].count("___") != 1:
             faults.add(line, "the sentence needs one ___ where the fact goes.")
         elif kind == "facts" and (fault := facts.inseparable(*values(row))):

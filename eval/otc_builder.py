@@ -66,7 +66,7 @@ class Selection:
         if self.path(thing) in self.used:
             return "its picture is already in use"
         if not self.path(thing).is_file():
-            return "its picture is missing"
+            return "its picture is missing from the --images folder"
         if pixels.load(self.path(thing)).size != thing.image["size"]:
             return "its picture is not of the annotated size"
         return ""
@@ -74,10 +74,12 @@ class Selection:
     def geometry(self, thing: Thing) -> Row | str:
         if any(other.category in self.options.donor_categories for other in thing.image["things"]):
             return "its picture shows a donor category, so naming the donor could be right"
+        if not thing.segmentation:
+            return "it has a box alone, and needs a polygon or an RLE mask"
         try:
             mask = masks.decode(thing.segmentation, *thing.image["size"])
         except (KeyError, TypeError, ValueError, OverflowError):
-            return "its segmentation is missing or malformed"
+            return "its segmentation is malformed"
         others = [other.box for other in thing.image["things"] if other is not thing]
         return geometry.plan(mask, thing.box, thing.image["size"], others)
 
@@ -107,8 +109,8 @@ class Selection:
                 f"\n  {n:,} rejected as {why}" for why, n in self.rejected.most_common()
             )
             raise InputError(
-                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable. "
-                f"{remedy}{reasons}"
+                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable.{reasons}\n"
+                f"  {'Mend those, or' if reasons else 'Add annotations, or'} {remedy}"
             )
         return chosen
 
@@ -133,6 +135,11 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
     options, donor_categories = selection.options, sorted(set(selection.options.donor_categories))
     others = set(selection.candidates) - set(donor_categories)
     target_categories = sorted(set(options.target_categories) or others)
+    if absent := sorted({*donor_categories, *target_categories} - set(selection.candidates)):
+        raise InputError(
+            f"nothing is annotated as {some(absent)}. Give --donor-categories and "
+            f"--target-categories from {', '.join(sorted(selection.candidates))}."
+        )
     if len(donor_categories) < 2 or not others.issuperset(target_categories):
         raise InputError(
             "name two or more donor categories, and target categories that are not among them. "
@@ -148,7 +155,7 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
 
     donors: list[tuple[Thing, Row]] = []
     for category in donor_categories:
-        remedy = "Change --donor-categories, --donors-per-category or --min-side."
+        remedy = "change --donor-categories, --donors-per-category or --min-side."
         for thing, _ in selection.take("donor", [category], options.donors_per_category, remedy):
             row = {"donor_id": f"D{len(donors) + 1:02}", "crop_box_xyxy_exclusive": list(thing.box)}
             donors.append((thing, row | about(thing)))
@@ -156,7 +163,7 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
     rng.shuffle(target_categories)
     order = donor_order([row for _, row in donors], rng)
     targets = selection.take(
-        "target", target_categories, options.targets, "Lower --targets or --min-side."
+        "target", target_categories, options.targets, "lower --targets or --min-side."
     )
     for number, (thing, row) in enumerate(targets, 1):
         row |= {"target_id": f"{options.prefix}{number:04}", "cohort": options.cohort} | about(

@@ -41,6 +41,8 @@ TARGET: dict[str, Check] = {
 
 def read_table(path: Path, fields: Mapping[str, Check]) -> dict[str, Row]:
     """Return a file's rows by their first field, with every listed field checked and so spelled."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist, so the dataset is incomplete. {RESTORE}")
     faults, rows, lines = Faults(path), {}, dict[str, int]()
     for line, row in read_records(path):
         row |= {name: row.get(name.lower()) for name in fields}

@@ -131,6 +131,12 @@ def rules_version(scoring: str) -> str:
     return f"scoring:{scoring}|{object_answers.version()}"
 
 
+def unmatchable(categories: Iterable[str]) -> list[str]:
+    """Return a warning if the published rules can never match some category, as with "orange"."""
+    lost = [c for c in sorted(categories) if all(normalise(a) != a for a in aliases(c))]
+    return [f"the published rules cannot match {', '.join(lost)}."] if lost else []
+
+
 def has_think_tags(answer: str) -> bool:
     return ("<" in answer or "[" in answer or "◁" in answer) and bool(re.search(THINK, answer))
 

@@ -148,7 +148,8 @@ def score(
     )
     warnings = answers.warnings_for(used, filter(used.__contains__, cut_off))
     if scoring in otc_rules.PUBLISHED:
-        doubts = answers.counted(
+        doubts = otc_rules.unmatchable(categories)
+        doubts += answers.counted(
             used, otc_rules.has_think_tags, "with think tags, whose text this rule scores"
         )
         doubts += answers.counted(

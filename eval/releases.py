@@ -46,6 +46,8 @@ def find(given: Path | None, *tasks: str) -> Path:
     for folder in [given] if given else [Path(), ROOT]:
         if set(wanted) & set(tasks_of(folder)):
             return folder
+    if given and not given.is_dir():
+        raise InputError(f"there is no folder {given}. Name the dataset's folder with --release.")
     names = " or ".join(f"data/{MANIFESTS[task][0]}" for task in wanted)
     raise InputError(
         f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."

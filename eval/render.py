@@ -35,8 +35,8 @@ def main(argv: list[str]) -> int:
             + "\n  ".join(
                 [
                     console.some(wrong),
-                    "Fetch them with `benchmark.py download-sources`, and name their folder "
-                    "with --sources.",
+                    "Fetch them with `benchmark.py download-sources` and the same --release, or "
+                    "name their folder with --sources.",
                 ]
             )
         )
@@ -115,7 +115,7 @@ def conclude(report: Row, output: Path, advice: str) -> int:
     )
     if report["rgb_mismatches"]:
         console.show(f"FAILED, and not written: {console.some(report['rgb_mismatches'])}")
-        console.show(advice or "Check the manifests with `benchmark.py verify`.")
+        console.note(advice or "Check the manifests with `benchmark.py verify`.")
     if report["exchange_failures"]:
         console.show(
             "FAILED, T and N-near differ by more than the exchange: "

@@ -44,8 +44,9 @@ def event_group(
 ) -> Row:
     """Write CLEAN, MUTE, SWAP and MIX as .mp4 and .m4a in `work`; return their measurements."""
     streams = media.probe(clip)
-    if not {"video", "audio"} <= set(streams) or "audio" not in media.probe(donor):
-        raise Dropped("the clip lacks picture or sound, or the donor lacks sound")
+    for path, kind in ((clip, "video"), (clip, "audio"), (donor, "audio")):
+        if kind not in (streams if path == clip else media.probe(path)):
+            raise Dropped(f"{path.name} has no {kind} stream")
     video, seconds = video_stream(clip, work), streams["video"]["seconds"]
     rate, channels = (
         min(48000, int(streams["audio"]["sample_rate"])),

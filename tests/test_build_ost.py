@@ -134,6 +134,11 @@ def test_clash_clips_and_speech_recognition(material):
     )
 
 
+def test_a_blank_of_any_length_takes_the_fact_whole():
+    path = write(Path("facts.jsonl"), [FACT | {"sentence": f"Up {'_' * n}."} for n in (2, 4, 6)])
+    assert {row["sentence"] for row in ost_builder.read_list(path, "facts")} == {"Up ___."}
+
+
 def test_donors_are_unrelated_and_evenly_used():
     clips = [{"source_sound": name} for name in ["guitar"] * 6 + ["helicopter"] * 3]
     donors = [

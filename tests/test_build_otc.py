@@ -96,6 +96,23 @@ def test_the_seed_decides_the_manifests_and_rejections_are_explained():
         *build, "d", "--targets", "7"
     )
     assert not any(Path("d").iterdir())
+    assert "nothing is annotated as cats" in refused(*build, "d", "--donor-categories", "cats,dog")
+    assert "missing from the --images folder" in refused(*build, "d", "--images", ".")
+
+
+def test_a_category_that_the_published_rules_cannot_match_is_warned_of():
+    build = coco(Path("photos"))
+    Path("photos/coco.json").write_text(
+        Path("photos/coco.json").read_text().replace("horse", "orange")
+    )
+    assert "cannot match orange" in ok(*build, "--targets", "2", "--output", "s").err
+    requests = read(Path("s/data/requests.jsonl"))
+    write(
+        Path("s/predictions/m.jsonl"),
+        [{"request_id": r["request_id"], "answer": "bus"} for r in requests],
+    )
+    assert "cannot match orange" in ok("evaluate", "--release", "s").err
+    assert "cannot match" not in ok("evaluate", "--release", "s", "--scoring", "semantic").err
 
 
 def test_render_resumes_and_fails_by_name(suite, monkeypatch):
@@ -111,7 +128,7 @@ def test_render_resumes_and_fails_by_name(suite, monkeypatch):
     write(suite / "data/requests.jsonl", [rows[0] | {"rgb_sha256": "0"}, *rows[1:]])
     monkeypatch.setattr(pixels.features, "check_feature", lambda name: False)
     result = cli(*render)
-    assert result.status == 1 and "C0001__O.png" in result.out and "libjpeg-turbo" in result.out
+    assert result.status == 1 and "C0001__O.png" in result.out and "libjpeg-turbo" in result.err
     (suite / "sources/0.jpg").write_bytes(b"changed")
     result = cli(*render)
     assert result.status == 1 and "0.jpg has the wrong SHA-256" in result.err

@@ -130,6 +130,8 @@ def test_installs(clone, kind):
     for command in ("evaluate", "score-events", "score-clash", "report"):
         assert "starter suite" in installed(command).out
     assert installed("verify").status == 0
+    events = site / "_decoybench/predictions/audio_event/smolvlm2-500m-frames-only.jsonl"
+    assert "`decoybench score-events`" in installed("evaluate", "--predictions", events).err
     assert "inside the installed program" in installed("verify", "--update").err
     assert {path: path.stat().st_mtime_ns for path in site.rglob("*")} == before
 

@@ -138,6 +138,15 @@ def test_diff():
     assert "0.501" not in failed("diff", "a/s.csv", "b/s.csv", "--tolerance", "0.01")
 
 
+def test_diff_warns_of_files_scored_under_different_rules():
+    frozen = ROOT / "results/smolvlm-500m_frozen.csv"
+    tolerant = ROOT / "results/smolvlm-256m_format_tolerant.csv"
+    assert "scoring:format_tolerant|rules:1 against otc|" in cli("diff", frozen, tolerant).err
+    Path("official_frozen.csv").write_bytes(frozen.read_bytes())
+    assert "format_tolerant against frozen" in cli("diff", "official_frozen.csv", tolerant).err
+    assert cli("diff", frozen, ROOT / "results/smolvlm-256m_frozen.csv")[::2] == (1, "")
+
+
 def test_diff_sees_a_repeated_row_and_a_lost_column():
     for name, text in (("a", "id,value,n\n1,2,3\n"), ("b", "id,value\n01,2\n1,2\n")):
         Path(f"{name}.csv").write_text(text)
@@ -211,7 +220,10 @@ def test_tables_for_any_suite_escape_their_text(otc, ost):
     assert {row["cluster_ci_low_pp"] for row in rows if row["pairs"] == "0"} == {""}
     assert r"50\%\_a\&b\textbar{}c & 4" in Path("t/otc.tex").read_text()
     assert r"b\|c | 4 |" in Path("t/otc.md").read_text(encoding="utf-8")
-    assert "| m | av | 3 | 0.0 [0.0, 0.0] | 100.0" in Path("t/clash.md").read_text(encoding="utf-8")
+    assert "| m | audio and video | 3 | 0.0 [0.0, 0.0] | 100.0" in Path("t/clash.md").read_text(
+        encoding="utf-8"
+    )
+    assert "An interval of no width" in Path("t/clash.tex").read_text(encoding="utf-8")
     assert (
         "left from an earlier command"
         in ok("tables", "--predictions", run, "--output-dir", "t").err
