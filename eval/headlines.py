@@ -23,7 +23,7 @@ RATES = {
     for condition in ("T", "N-near")
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
-CONDITIONS = {"av": "audio and video", "audio_only": "audio only"}
+CONDITIONS = {"av": "with video", "audio_only": "audio only"}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )

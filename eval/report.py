@@ -97,16 +97,15 @@ def main(argv: list[str]) -> int:
     for task, scored in study.ost.items():
         cases += case_browser.ost_cases(task, scored, media)
 
-    body = [f"<p class=warning>{escape(warning)}</p>" for warning in study.warnings]
-    body = [f"<details><summary>{len(body)} warnings</summary>{''.join(body)}</details>"] * bool(
-        body
-    )
+    warnings = "".join(f"<p class=warning>{escape(warning)}</p>" for warning in study.warnings)
+    heading = f"<summary>Warnings: {len(study.warnings)}</summary>"
+    body = [f"<details>{heading}{warnings}</details>"] if warnings else []
     for task, table in headlines.tables(study, main_rows, summaries).items():
         body += [f"<h2 id={task}>{SECTIONS[task]}</h2>", html_table(table)]
         for figure in (figure for figure in drawn if figure.name.startswith(task)):
             body.append(
-                "<figure><div "
-                f"class=wide>{figure.svg}</div><figcaption>{escape(figure.caption)}</figcaption></figure>"
+                f"<figure><div class=wide>{figure.svg}</div>"
+                f"<figcaption>{escape(figure.caption)}</figcaption></figure>"
             )
         body += rule_tables(runs, cases) if task == "otc" else []
     datasets = [run.suite.name for run in study.otc] + [s.manifest.name for s in study.ost.values()]
