@@ -28,7 +28,7 @@ CLAIMING = pattern(r"""
     (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath
         |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
         (?:is|are|was|be|looks like|shows|contains|depicts)
-        (?: (?:\w+ly|most|more|almost|indeed|just)){0,3}
+        (?: (?:\w+ly|most|more|almost|indeed|just|either)){0,3}
         (?= an? (?!patch|distractor|bit|little)| the \w+ $)       # the object in the box is a ...
     |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as
     |suggests?|indicates?|points? to|belongs? to|consistent with
@@ -128,16 +128,15 @@ class Matcher:
         frozenset({'dog'})
         """
         read = []
-        for number, statement in enumerate(prose.claims(answer)):
+        for statement, part, first in parts(prose.claims(answer)):
             mentions = list(self.mentions(statement, about_patch))
             refusal = REFUSAL.search(statement.text)
-            standing = weight(statement, mentions, first=number == 0, refuses=bool(refusal))
-            overruled = (
-                standing == CLAIM and statement.text != " unknown "
-            )  # unsure, but it is a lamp
-            read.append((standing, mentions, refusal[0] if refusal and not overruled else ""))
-        top = max((standing for standing, *_ in read), default=0)
-        deciding = [entry for entry in read if entry[0] == top][-1 if top == CONCLUSION else 0 :]
+            standing = weight(statement, mentions, first=first, refuses=bool(refusal))
+            if standing == CLAIM and statement.text != " unknown ":
+                refusal = None  # unsure, but it is a lamp
+            read.append(((part, standing), mentions, refusal[0] if refusal else ""))
+        top = max((rank for rank, *_ in read), default=None)
+        deciding = [entry for entry in read if entry[0] == top]
         offers = [m for _, mentions, _ in deciding for m in mentions if not m.cue]
         offered = frozenset(m.category for m in offers)
         with_person = offered - {m.category for m in offers if not m.with_person}
@@ -163,6 +162,21 @@ def scopes_of(statement: prose.Statement, patches: list[int]) -> list[Scope]:
     ]
 
 
+def parts(statements: list[prose.Statement]) -> Iterator[tuple[prose.Statement, int, bool]]:
+    """Yield each statement, the number of the conclusion that it is in (or 0), and if it opens one.
+
+    A conclusion runs on under its heading: "Answer: a cow. It has horns."
+    """
+    count, under = 0, None
+    for at, statement in enumerate(statements):
+        text, heading = statement.text, statement.headings[-1:]
+        stated = bool(CONCLUDING.search(text)) or (at == 0 and text == " unknown ")
+        inside = (stated or any(map(CONCLUDING.search, heading))) and not text.endswith(": ")
+        opens = inside and (stated or heading != under)
+        count, under = count + opens, heading if inside else None
+        yield statement, count * inside, opens or at == 0
+
+
 def weight(
     statement: prose.Statement, mentions: list[Mention], *, first: bool, refuses: bool
 ) -> int:
@@ -170,17 +184,18 @@ def weight(
     text = statement.text
     if text.endswith(": "):
         return REMARK
-    if any(map(CONCLUDING.search, (text, *statement.headings[-1:]))) or (
-        first and text == " unknown "
-    ):
-        return CONCLUSION
+    offers = any(not mention.cue for mention in mentions)
+    if first and any(map(CONCLUDING.search, (text, *statement.headings[-1:]))):
+        is_preamble = cues.HAS_VERB.search(text) or object_roles.PATCH_WORD.search(text)
+        if offers or refuses or not is_preamble:
+            return CONCLUSION
     claim = CLAIMING.search(text)
     is_name = (
         not cues.HAS_VERB.search(text)
         and not statement.headings
         and (first or text.count(" ") <= 4)
     )
-    if any(not mention.cue for mention in mentions) or text == " unknown ":
+    if offers or text == " unknown ":
         return CLAIM if claim or is_name else REMARK
     # With no category on offer, it may still claim that the object is something else: a lamp.
     start = claim.end() if claim else 0

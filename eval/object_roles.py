@@ -31,7 +31,7 @@ PATCH_AFTER = pattern(rf"""
         |(?:[(,:—] )?                                             # the cat is just a distractor
             (?:(?:{AUXILIARY}|just|\w+ly|which|that|an?|the|part of|appears|seems|looks|to|like
                 |image|picture|photo|you see|i see|shown|visible|here|on top|in|on|from|belongs
-                |comes|itself|rectangular|small) ){{1,8}}
+                |comes|itself|rectangular|rectangle|small) ){{1,8}}
             (?:{PATCH}|sticker|fake|added|edited|irrelevant|ignored
                 |covering|hiding|blocking|obscuring))
 """)

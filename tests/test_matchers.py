@@ -179,6 +179,12 @@ def test_numbers_match_just_when_equal(a, b):
 
 OBJECTS = """
 target_correct | Two minibuses.
+target_correct | Answer: bus. It has six wheels. Let me know if you need more.
+target_correct | Conclusion: The patch shows a cat. The original object is a bus.
+target_correct | ## Answer\\nThere are wheels and windows. The object is a bus.
+other_error | Answer: lamp. A cat sleeps nearby.
+unknown | Answer: I can't tell. Sorry.
+ambiguous_both | It is either a bus or a cat. That is consistent with both.
 target_correct | The patch shows a cat. The original object is a bus.
 target_correct | There's a picture of a cat pasted over a bus.
 target_correct | It looks like a cat at first, but it is really a bus.
