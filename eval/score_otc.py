@@ -56,7 +56,15 @@ def main(argv: list[str]) -> int:
     if args.json and args.intervals:
         raise InputError("the official JSON has no intervals. Drop --json, or use `tables`.")
 
-    gc.disable()  # nothing here makes cycles, and seeking them took a third of a large run
+    gc.disable()  # scoring makes no cycles, and seeking them takes a third of a large run
+    try:
+        evaluate(args)
+    finally:
+        gc.enable()
+    return 0
+
+
+def evaluate(args: argparse.Namespace) -> None:
     release = releases.find(args.release, "otc")
     paths = [args.predictions] if args.predictions else releases.cached_runs(release, "otc")
     if not paths:
@@ -88,7 +96,6 @@ def main(argv: list[str]) -> int:
     )
     (console.note if as_json else console.show)(origin)
     console.warn(*(f"{run.model}: {warning}" for run in runs for warning in run.warnings))
-    return 0
 
 
 def note_formulas(run: otc_runs.Run, *, raw: bool) -> None:

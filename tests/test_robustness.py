@@ -1,5 +1,6 @@
 """The fuzzers' targets on seeded input, and commands killed while they write."""
 
+import gc
 import json
 import signal
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fuzz
-from helpers import BENCHMARK, ROOT, ok, process, read, write
+from helpers import BENCHMARK, ROOT, cli, ok, process, read, write
 from test_build_ost import write_material
 from test_build_otc import coco
 
@@ -114,3 +115,9 @@ def test_a_read_only_folder(otc):
     result = process("-c", script, ROOT / "eval", "--predictions", "p.jsonl", "--output", "x.csv")
     Path().chmod(0o755)
     assert result.status == 2 and "x.csv" in result.err and "Permission denied" in result.err
+
+
+def test_a_calling_program_gets_its_garbage_collector_back():
+    for args in ((), ("--predictions", "missing.jsonl")):
+        cli("evaluate", *args)
+        assert gc.isenabled()
