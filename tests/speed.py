@@ -7,7 +7,7 @@ official data, which `evaluate`, `semantic` and `intervals` need.
 import json
 import os
 import random
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,6 +40,7 @@ print(time.perf_counter() - start, usage.ru_maxrss / 1000, status)"""
 
 def measure(*args):
     """Return the seconds and the peak megabytes of a Python process."""
+    shutil.rmtree("out", ignore_errors=True)  # or `render` would resume
     printed = subprocess.check_output(
         [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, args)]
     )
@@ -49,11 +50,10 @@ def measure(*args):
 
 
 def race(name, ours, baseline, rounds):
-    """Print the median ratio of two commands run in turn."""
+    """Print the ratio of the best times of two commands run in turn; noise only adds time."""
     runs = [(measure(*ours), measure(*baseline)) for _ in range(rounds)]
-    ratio = statistics.median(a[0] / b[0] for a, b in runs)
-    a, b = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-    print(f"{name}: {ratio:.2f} times ({a:.3f} s against {b:.3f} s), {runs[0][0][1]:.0f} MB")
+    a, b = (min(run[side][0] for run in runs) for side in (0, 1))
+    print(f"{name}: {a / b:.2f} times ({a:.3f} s against {b:.3f} s), {runs[0][0][1]:.0f} MB")
 
 
 def scoring(release, *more):
@@ -79,7 +79,7 @@ def evaluate():
         Path("large", name).parent.mkdir(parents=True, exist_ok=True)
         with Path("large", name).open("w", encoding="utf-8") as file:
             file.writelines(text.replace('_id": "T', f'_id": "T{copy:02}') for copy in range(100))
-    for label, release, rounds in (("real size", REFERENCE, 31), ("100 times", Path("large"), 3)):
+    for label, release, rounds in (("real size", REFERENCE, 31), ("100 times", Path("large"), 7)):
         floor = ("-S", "-c", FLOOR, *(release / name for name in names))
         race(f"evaluate, {label}, to the floor", scoring(release), floor, rounds)
 
@@ -138,7 +138,7 @@ def ost():
         race(
             f"{command}, 100 times the size",
             *((BENCHMARK, command, "--release", scale) for scale in (100, 1)),
-            1,
+            2,
         )
     for name, size in (("short", 100_000), ("long", 1_000_000)):
         events, clash = ost_release(Path(name), 1, ("MIX",))
@@ -151,7 +151,7 @@ def ost():
         race(
             f"{command}, an answer 10 times as long",
             *((BENCHMARK, command, "--release", n) for n in ("long", "short")),
-            1,
+            3,
         )
 
 
@@ -164,13 +164,12 @@ def png(image):
     return buffer.getvalue()
 pixels.png = png
 render.main(["--workers", "1", "--output", sys.argv[1]])"""
-    for n in range(3):
-        race(
-            "one process with default PNG, to render",
-            ("-c", plain, f"a{n}"),
-            (BENCHMARK, "render", "--output", f"b{n}"),
-            1,
-        )
+    race(
+        "one process with default PNG, to render",
+        ("-c", plain, "out"),
+        (BENCHMARK, "render", "--output", "out"),
+        7,
+    )
 
 
 def runner():
