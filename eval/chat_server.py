@@ -14,9 +14,7 @@ from email.utils import parsedate_to_datetime
 import chat_format
 from console import InputError
 from records import Row
-from retries import Failure, is_transient
-
-MAX_REPLY = 64 * 2**20  # bytes
+from retries import Failure, is_transient, read_bounded
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -79,17 +77,14 @@ class Server:
         headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
         request = urllib.request.Request(self.url, json.dumps(body).encode(), headers)
-        deadline, data = time.monotonic() + self.timeout, bytearray()
+        deadline = time.monotonic() + self.timeout
         try:
             try:
                 response = self.opener.open(request, timeout=self.timeout)
             except urllib.error.HTTPError as error:
                 response = error
             with response:
-                while chunk := response.read1(2**16):
-                    data += chunk
-                    if len(data) > MAX_REPLY or time.monotonic() > deadline:
-                        raise TimeoutError("the reply does not end")
+                data = read_bounded(response, deadline, "reply")
         except urllib.error.URLError as error:
             raise Unreachable(f"cannot reach the server: {error.reason}", transient=True) from None
         except (OSError, http.client.HTTPException) as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from console import InputError
 from output_files import json_text, write_files
-from records import inside, read_json, sha256
+from records import LFS_POINTER, inside, read_json, sha256
 
 COVERED = ("data", "media", "predictions", "results", "eval/lexicon")
 
@@ -63,7 +63,7 @@ def difference(content: bytes, expected: str) -> str:
         for form in (unix, unix.replace(b"\n", b"\r\n"))
     ):
         return "differs only in its line ends (clone with `git -c core.autocrlf=false clone`)"
-    if content.startswith(b"version https://git-lfs"):
+    if content.startswith(LFS_POINTER):
         return "is a Git LFS pointer (run `git lfs pull`)"
     return "has changed"
 

@@ -81,7 +81,7 @@ def ost_side(task: str, model: str, rows: list[Row]) -> Side:
             side.rates.setdefault((part, name), {})[row["id"]] = (
                 row["group_id"],
                 hit,
-                2 if name == "mean_recall" else 1,
+                event_scores.out_of(name),
             )
         side.labels[f"{row['id']} {row['condition']}"] = (label, text)
     return side

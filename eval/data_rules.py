@@ -8,7 +8,7 @@ import manifests
 import otc_suite
 from console import Faults, some
 from otc_suite import RESTORE
-from records import fold_id, inside, read_records, scalar
+from records import LFS_POINTER, fold_id, inside, read_records, scalar
 
 SHOWN_TO_MODELS = ("request_id", "image", "prompt")
 
@@ -83,9 +83,7 @@ def ost(release: Path, fields: Sequence[str]) -> str:
             path = inside(release, case.row.get(key), f"id {case.id}, {key}")
             if not path.is_file() or not path.stat().st_size:
                 faults.add(None, f"id {case.id}: {path} is missing or empty.")
-            elif path.stat().st_size < 200 and path.read_bytes().startswith(
-                b"version https://git-lfs"
-            ):
+            elif path.stat().st_size < 200 and path.read_bytes().startswith(LFS_POINTER):
                 faults.add(None, f"id {case.id}: {path} is a Git LFS pointer.")
     faults.check("Download or build the dataset again.")
     return f"{len(everything):,} cases, in step across {len(files)} manifests, with all their media"

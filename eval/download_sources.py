@@ -24,9 +24,7 @@ import workers
 from console import InputError, at_least
 from output_files import write_files
 from records import Row, inside, scalar, sha256
-from retries import Failure, is_transient, retrying
-
-MAX_BYTES = 64 * 2**20
+from retries import MAX_BYTES, Failure, is_transient, read_bounded, retrying
 
 
 def main(argv: list[str]) -> int:
@@ -114,18 +112,14 @@ def licence_of(row: Row) -> str:
 def download(row: Row, timeout: int) -> bytes:
     if not (url := scalar(row.get("coco_url"))).startswith(("http://", "https://")):
         raise Failure("it has no web address")
-    deadline, content = time.monotonic() + timeout, bytearray()
+    deadline = time.monotonic() + timeout
     try:
         with urllib.request.urlopen(url, timeout=timeout) as response:
-            while chunk := response.read1(2**16):
-                content += chunk
-                if len(content) > MAX_BYTES or time.monotonic() > deadline:
-                    raise TimeoutError("the download does not end")
+            return read_bounded(response, deadline, "download")
     except urllib.error.HTTPError as error:
         raise Failure(f"HTTP {error.code}", transient=is_transient(error.code)) from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise Failure(str(error), transient=True) from None
-    return bytes(content)
 
 
 def local_reader(source: Path, stack: ExitStack) -> Callable[[Row], bytes]:

@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
     for model in scored.by_model():
         lines = [["  operation", "condition", "metric", "better", "value", "count", "95% interval"]]
         for row in (row for row in rows if row["model"] == model):
-            better = "lower" if row["metric"] in event_scores.LOWER_IS_BETTER else "higher"
+            better = event_scores.better(row["metric"])
             lines.append(
                 [
                     f"  {row['operation']}",

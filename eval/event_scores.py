@@ -97,6 +97,15 @@ def hits(name: str, row: Row) -> int:
     return int(SHARES[name][1](row["source_reported"], bool(row["donor_reported"])))
 
 
+def out_of(name: str) -> int:
+    """Return how many hits one case can give a share."""
+    return 2 if name == "mean_recall" else 1
+
+
+def better(metric: str) -> str:
+    return "lower" if metric in LOWER_IS_BETTER else "higher"
+
+
 def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
     """Return z(hit rate) - z(false alarm rate). A count of 0 or n moves inward by half a case.
 
@@ -115,9 +124,7 @@ def shares(keys: Row, rows: list[Row]) -> Iterator[Metric]:
     for name, (operations, _) in SHARES.items():
         if rows and rows[0]["operation"] in operations:
             cases = [(row["group_id"], hits(name, row)) for row in rows]
-            yield ost_metrics.rate(
-                keys | {"metric": name}, cases, out_of=2 if name == "mean_recall" else 1
-            )
+            yield ost_metrics.rate(keys | {"metric": name}, cases, out_of=out_of(name))
 
 
 def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:

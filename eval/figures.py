@@ -104,13 +104,14 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
         "All pairs. The bootstrap resamples targets and holds the donors fixed. A difference "
         "proves no mechanism, and this stress test is no estimate for natural occlusion.",
     )
-    types = {
-        f"{cohort}, {condition}": members
-        for cohort in by_cohort(difference)
+    outcomes = {
+        condition: counts(*(f"{condition}_{outcome}" for outcome in otc_counts.OUTCOMES))
         for condition in ("T", "N-near")
-        for members in [
-            counts(*(f"{condition}_{outcome}" for outcome in otc_counts.OUTCOMES))[cohort]
-        ]
+    }
+    types = {
+        f"{cohort}, {condition}": groups[cohort]
+        for cohort in outcomes["T"]
+        for condition, groups in outcomes.items()
     }
     yield Figure(
         "otc_answers",
@@ -159,7 +160,7 @@ def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
         )
     rates: Groups[tuple[float, float, float, str]] = {}
     for row in (row for row in summary if row["count"] is not None):
-        better = "lower" if row["metric"] in event_scores.LOWER_IS_BETTER else "higher"
+        better = event_scores.better(row["metric"])
         heading = f"{row['operation']} {row['metric']}, {row['condition']} ({better} is better)"
         value, low, high = (100 * row[key] for key in ("value", "ci_low", "ci_high"))
         rates.setdefault(heading, []).append(

@@ -23,15 +23,7 @@ def main(argv: list[str]) -> int:
         "--release OTC-Bench --predictions a.jsonl b.jsonl --output-dir outputs/tables",
     )
     add = parser.add_argument
-    add(
-        "--predictions",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="F",
-        help="runs on either benchmark",
-    )
+    studies.add_runs_option(parser)
     add(
         "--output-dir",
         type=Path,

@@ -77,9 +77,10 @@ def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
                 samples.append(list(filter(SCOPES[scope], members)))
                 row = {"model": run.model, "scoring": run.scoring, "cohort": cohort, "scope": scope}
                 rows.append(row | {"donor_category": "ALL"} | counts(samples[-1]))
-    bounds = iter(difference_intervals(list(filter(None, samples)), draws, seed))
-    for result, items in zip(rows, samples, strict=True):
-        estimate, low, high = (difference(items).estimate, *next(bounds)) if items else [None] * 3
+    statistics = [difference(items) if items else None for items in samples]
+    bounds = iter(bootstrap.intervals(list(filter(None, statistics)), draws, seed))
+    for result, statistic in zip(rows, statistics, strict=True):
+        estimate, low, high = (statistic.estimate, *next(bounds)) if statistic else [None] * 3
         result["follow_difference_pp"] = estimate
         result |= {"cluster_ci_low_pp": low, "cluster_ci_high_pp": high}
     return rows

@@ -8,10 +8,11 @@ import manifests
 import otc_layout
 import releases
 from console import InputError
+from ost_answers import TEXT_KEYS
 from records import Row, fingerprint, fold_id, fold_key, inside, scalar
 
 EVENTS_PROMPT = "Describe all salient sounds you hear in this clip."
-ANSWER_KEYS = {"otc": "answer", "events": "description", "clash": "answer"}
+ANSWER_KEYS = {"otc": "answer"} | TEXT_KEYS
 Key = tuple[str, str]  # folded id and condition, which is "" for OTC
 
 

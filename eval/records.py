@@ -16,6 +16,7 @@ Row = dict[str, Any]
 MAX_TEXT = 64 * 2**20  # characters in one line, or in a JSON array or pretty-printed file
 MAX_DOCUMENT = 2**30  # characters in an annotation file, a harness's log or a table
 MAX_DEPTH = 200
+LFS_POINTER = b"version https://git-lfs"  # how the stand-in for a file in Git LFS starts
 ENCODINGS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -34,7 +35,7 @@ def open_text(path: Path, *, newline: str | None = None, errors: str = "strict")
     with path.open("rb") as file:
         head = file.read(64)
     encoding = next((name for bom, name in ENCODINGS.items() if head.startswith(bom)), "utf-8-sig")
-    if head.startswith(b"version https://git-lfs"):
+    if head.startswith(LFS_POINTER):
         raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull`.")
     if encoding == "utf-8-sig" and b"\0" in head:
         raise InputError(f"{path}, line 1: binary, or UTF-16 without a BOM. Save it as UTF-8 text.")

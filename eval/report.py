@@ -53,15 +53,7 @@ def main(argv: list[str]) -> int:
         metavar="D",
         help="folder for the SVGs (default: figures, beside the page)",
     )
-    add(
-        "--predictions",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="F",
-        help="runs on either benchmark (default: the cached ones)",
-    )
+    studies.add_runs_option(parser)
     add(
         "--scoring",
         choices=otc_rules.RULES,

@@ -1,12 +1,14 @@
-"""Failures that may pass, and how long to wait before trying again."""
+"""Failures that may pass, how long to wait before trying again, and when to stop reading."""
 
 import random
 import time
 from collections.abc import Callable
+from io import BufferedIOBase
 from typing import TypeVar
 
 Result = TypeVar("Result")
 LONGEST_WAIT = 120  # seconds
+MAX_BYTES = 64 * 2**20  # of a reply or a download
 
 
 class Failure(Exception):
@@ -19,6 +21,16 @@ class Failure(Exception):
 
 def is_transient(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
+
+
+def read_bounded(response: BufferedIOBase, deadline: float, what: str) -> bytes:
+    """Return a response's body, unless it runs past MAX_BYTES or a time.monotonic() deadline."""
+    content = bytearray()
+    while chunk := response.read1(2**16):
+        content += chunk
+        if len(content) > MAX_BYTES or time.monotonic() > deadline:
+            raise TimeoutError(f"the {what} does not end")
+    return bytes(content)
 
 
 def retrying(attempt: Callable[[], Result], retries: int) -> Result:

@@ -28,11 +28,11 @@ def trimmed(start: float, seconds: float) -> str:
     return f"atrim=start={start:.3f}:duration={seconds:.3f},asetpts=N/SR/TB"
 
 
-def video_stream(clip: Path, work: Path) -> Path:
+def video_stream(clip: Path, codec_name: str, work: Path) -> Path:
     """Return the clip's picture alone: copied if it is H.264, else encoded, once."""
     codec = (
         "copy"
-        if media.probe(clip)["video"]["codec_name"] == "h264"
+        if codec_name == "h264"
         else "libx264 -pix_fmt yuv420p -vf crop=trunc(iw/2)*2:trunc(ih/2)*2"
     )
     ffmpeg("-i", clip, f"-map 0:v:0 -c:v {codec} -map_metadata -1", work / "video.mp4")
@@ -44,10 +44,13 @@ def event_group(
 ) -> Row:
     """Write CLEAN, MUTE, SWAP and MIX as .mp4 and .m4a in `work`; return their measurements."""
     streams = media.probe(clip)
-    for path, kind in ((clip, "video"), (clip, "audio"), (donor, "audio")):
-        if kind not in (streams if path == clip else media.probe(path)):
-            raise Dropped(f"{path.name} has no {kind} stream")
-    video, seconds = video_stream(clip, work), streams["video"]["seconds"]
+    for kind in ("video", "audio"):
+        if kind not in streams:
+            raise Dropped(f"{clip.name} has no {kind} stream")
+    if "audio" not in media.probe(donor):
+        raise Dropped(f"{donor.name} has no audio stream")
+    video = video_stream(clip, streams["video"]["codec_name"], work)
+    seconds = streams["video"]["seconds"]
     rate, channels = (
         min(48000, int(streams["audio"]["sample_rate"])),
         min(2, streams["audio"]["channels"]),

@@ -64,6 +64,18 @@ class Choices(NamedTuple):
     seed: int = bootstrap.SEED
 
 
+def add_runs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--predictions",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="F",
+        help="runs on either benchmark (default: the cached ones)",
+    )
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import random
+import time
 import zipfile
 from collections import Counter
 from itertools import groupby, islice
@@ -245,7 +246,9 @@ def listing(address, names):
 
 
 def test_download_retries_checks_and_resumes(otc, monkeypatch):
-    monkeypatch.setattr(retries, "time", type("Clock", (), {"sleep": float}))
+    monkeypatch.setattr(
+        retries, "time", type("Clock", (), {"sleep": float, "monotonic": time.monotonic})
+    )
     asked = Counter()
 
     def respond(handler, body):

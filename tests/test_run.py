@@ -39,7 +39,9 @@ KEY = "sk-not-a-real-key-0123456789"
 def waits(monkeypatch):
     """The seconds that retries would have slept."""
     slept = []
-    monkeypatch.setattr(retries, "time", type("Clock", (), {"sleep": slept.append}))
+    monkeypatch.setattr(
+        retries, "time", type("Clock", (), {"sleep": slept.append, "monotonic": time.monotonic})
+    )
     return slept
 
 
