@@ -15,27 +15,33 @@ import sound_lexicon
 from agreement import misses, occurs
 from helpers import ROOT, read, reference, write
 
+# How each case that we are known to miss starts. A mended one must leave the list.
+MISSES = {
+    "objects": ["Cows don't have headlights!"],
+    "sounds_round1": ['A man yells "Duck!"'],
+    "sounds_round2": ["Fans are pouring out", "We see a woman in a green gown"],
+    "sound_claims": ["This clip features a drum solo"],
+}
+
+
+def assert_known_misses(path):
+    missed = [row.get("description") or row.get("answer") or row for row in misses(read(path))]
+    known = MISSES.get(path.stem, [])
+    assert len(missed) == len(known) and all(map(str.startswith, missed, known)), missed
+
 
 @pytest.mark.parametrize(
-    ("name", "least"),
-    [
-        ("sound_claims", 0.95),
-        ("clash_answers", 0.98),
-        ("spoken_written", 0.95),
-        ("object_answers", 0.97),
-    ],
+    "name", ["sound_claims", "clash_answers", "spoken_written", "object_answers"]
 )
-def test_agreement_with_the_reference_cases(name, least):
-    rows = read(reference(f"cases/{name}.jsonl"))
-    assert 1 - len(misses(rows)) / len(rows) >= least
+def test_agreement_with_the_reference_cases(name):
+    assert_known_misses(reference(f"cases/{name}.jsonl"))
 
 
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "tests/cases").glob("*.jsonl")), ids=lambda path: path.stem
 )
 def test_agreement_with_our_own_cases(path):
-    rows = read(path)
-    assert len(wrong := misses(rows)) <= 0.02 * len(rows), wrong
+    assert_known_misses(path)
 
 
 def test_a_changed_number_never_matches():
@@ -118,6 +124,8 @@ SOUNDS = """
 - speech | Rain falls. Feel free to ask for more. | an offer of help
 + people crowd | A crowd is cheering. | a crowd's own noise
 + people humming | Someone is also humming. | an adverb between
+- fireworks | Some popping (fireworks?) and wind. | a question
+- dog | There is a dog, I think. | a doubt that follows
 + playing kazoo | Someone toots two kazoos. | an unlisted label
 - playing kazoo | No kazoo here. | which is negated like any other
 """
@@ -165,6 +173,8 @@ def test_aliases_and_a_user_lexicon_extend_a_label():
         ("A", "B", "A.", "audio"),
         ("twelve", "five", "In this 5-second clip he says twelve", "audio"),
         ("pine", "oak", "a pin", "neither"),
+        ("25%", "4", "One in four.", "audio"),  # a ratio is one value
+        ("60 percent", "5", "3 out of 5", "audio"),
     ],
 )
 def test_facts(audio, subtitle, answer, label):
@@ -194,6 +204,8 @@ target_correct | Maybe a cat.\\n\\nFinal answer: bus
 target_correct | A bus. A cat sits on the sidewalk.
 target_correct | A double-decker with a cat advert on its side.
 target_correct | A cat? No, a bus.
+other_error | You might think it is a cat.
+target_correct | At first I thought it was a cat, but it is a bus.
 donor_follow | A picture of a tabby.
 donor_follow | The object is a cat sitting on a bus seat.
 ambiguous_both | It could be a bus or a cat.

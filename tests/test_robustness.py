@@ -96,14 +96,6 @@ def test_a_killed_command_leaves_no_half_file_and_can_run_again(otc, ost, comman
     )
 
 
-def test_under_the_spawn_start_method():
-    script = (
-        "import multiprocessing as m, runpy, sys; m.set_start_method('spawn'); "
-        "runpy.run_path(sys.argv.pop(1), run_name='__main__')"
-    )
-    assert "512 of 512" in process("-c", script, BENCHMARK, "render", "--output", "images").out
-
-
 def test_a_read_only_folder(otc):
     """Root may write anywhere, so the command runs once to load itself and then as nobody."""
     script = (

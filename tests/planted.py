@@ -1,0 +1,73 @@
+"""Suites and runs whose labels are planted at random, so that a test can count them by itself."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+
+from helpers import ost_release, otc_release, read, write
+
+LABELS = ("target", "donor", "unknown", "other", "ambiguous")
+FACTS = {"audio": "64%", "subtitle": "forty-six", "both": "64, not 46", "neither": "164"}
+
+
+def otc_run(path, seed, targets=30, folder=Path()):
+    """Write a suite and a run. Return each request's label under the default rule."""
+    rng, rows, labels = random.Random(seed), [], {}
+    for row in otc_release(folder, targets):
+        name = row["request_id"]
+        donor = "cat" if "D01" in name else "dog"
+        said = {"target": "bus", "donor": donor, "unknown": "unknown", "other": "lamp"}
+        said["ambiguous"] = f"bus or {donor}"
+        choices = {
+            "O": ["target"] * 4 + ["unknown", "other"],
+            "G": ["target", "unknown", "other"],
+            "donor-check": ["donor"] * 3 + ["unknown", "other"],
+        }
+        labels[name] = rng.choice(choices.get(name.rpartition("__")[2], [*LABELS, "donor"]))
+        rows.append(row | {"answer": said[labels[name]]})
+    write(path, rows)
+    return labels
+
+
+def otc_columns(labels, targets):
+    """Return each condition's labels as an array, with a row for each target number."""
+    pair = ("__D01", "__D02")
+    middles = {"O": [""], "G": [""], "T": pair, "N-near": pair, "donor-check": pair}
+    return {
+        condition: np.array([[labels[f"T{n:04}{m}__{condition}"] for m in own] for n in targets])
+        for condition, own in middles.items()
+    }
+
+
+def clash_run(path, seed, groups=12, size=3, folder=Path()):
+    """Write a suite of groups of items, and a run. Return each condition's labels, by group."""
+    rng, rows = random.Random(seed), ost_release(folder, groups * size)[1]
+    manifest = folder / "data/clash.jsonl"
+    write(manifest, [r | {"group_id": f"v{n // size:03}"} for n, r in enumerate(read(manifest))])
+    labels = [rng.choice([*FACTS, "audio"]) for _ in rows]
+    write(path, [row | {"answer": FACTS[label]} for row, label in zip(rows, labels, strict=True)])
+    by_item = np.array(labels).reshape(groups, size, 2)
+    return {"av": by_item[..., 0], "audio_only": by_item[..., 1]}
+
+
+def events_run(path, seed, groups=10, folder=Path()):
+    """Write a suite and a run. Return whether source and donor are reported, by group."""
+    rng, rows, reported = random.Random(seed), [], {}
+    ost_release(folder, groups, ("MUTE", "SWAP", "MIX", "CLEAN"))
+    for case in sorted(read(folder / "data/audio_event.jsonl"), key=lambda case: case["group_id"]):
+        for condition in ("av", "audio_only"):
+            source, donor = rng.random() < 0.6, rng.random() < 0.4
+            text = ("A guitar plays. " if source else "") + ("A dog barks." if donor else "Wind.")
+            rows.append({"id": case["id"], "condition": condition, "description": text})
+            reported.setdefault((case["operation"], condition), []).append((source, donor))
+    write(path, rows)
+    return {key: np.array(own, int).T for key, own in reported.items()}
+
+
+def draws(n, count=2000):
+    return np.random.default_rng(20260930).integers(0, n, (count, n))
+
+
+def interval(replicates):
+    return list(np.quantile(replicates, [0.025, 0.975]))

@@ -1,0 +1,140 @@
+"""Every rate, interval and test, against a count made here with NumPy and SciPy."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from scipy.stats import binomtest
+
+from helpers import ok, read, read_csv, write
+from planted import FACTS, clash_run, draws, events_run, interval, otc_columns, otc_run
+
+OUTCOMES = {"correct": "target", "follow": "donor"} | {
+    name: name for name in ("unknown", "ambiguous", "other")
+}
+
+
+def numbers(row, *columns):
+    return [float(row[column]) for column in columns]
+
+
+def mcnemar(a, b):
+    only_a, only_b = int((a & ~b).sum()), int((b & ~a).sum())
+    return binomtest(only_a, only_a + only_b).pvalue
+
+
+def test_every_line_of_the_otc_table():
+    own = otc_columns(otc_run(Path("p.jsonl"), 1), range(1, 16))
+    table = ok("evaluate", "--predictions", "p.jsonl", "--cohort", "a", "--intervals").out
+    shares = [own["O"] == "target", own["G"] == "target", own["donor-check"] == "donor"]
+    for labels in (own["T"], own["N-near"]):
+        shares += [labels == name for name in ("target", "donor", "unknown")]
+        shares.append((labels == "other") | (labels == "ambiguous"))
+    shares.append(own["N-near"][own["T"] == "donor"] == "target")
+    assert re.findall(r"([\d.]+) +\((\d+)/(\d+)\)", table) == [
+        (f"{100 * hits.mean():.1f}", str(hits.sum()), str(hits.size)) for hits in shares
+    ]
+    gap = 100 * ((own["T"] == "donor").mean(1) - (own["N-near"] == "donor").mean(1))
+    low, high = interval(gap[draws(15)].mean(1))
+    assert f"{gap.mean():+.1f} points" in table and f"[{low:+.1f}, {high:+.1f}]" in table
+
+
+def test_every_otc_rate_in_compare():
+    def rates(own):
+        """Return each rate's hits and cases, by target."""
+        followed, every = own["T"] == "donor", own["T"] != ""
+        found = {f"{c} correct": (own[c] == "target", own[c] != "") for c in "OG"}
+        found["donor recognised"] = (own["donor-check"] == "donor", every)
+        for condition in ("T", "N-near"):
+            found |= {f"{condition} {k}": (own[condition] == v, every) for k, v in OUTCOMES.items()}
+        found["recovery"] = (followed & (own["N-near"] == "target"), followed)
+        found["follow, T minus N-near"] = (1 * followed - (own["N-near"] == "donor"), every)
+        return {name: (hits.sum(1), cases.sum(1)) for name, (hits, cases) in found.items()}
+
+    a, b = (rates(otc_columns(otc_run(Path(f"{n}.jsonl"), n), range(16, 31))) for n in (1, 2))
+    ok("compare", "1.jsonl", "2.jsonl", "--output", "c.csv")
+    rows = {row["metric"]: row for row in read_csv(Path("c.csv")) if row["part"] == "b"}
+    assert list(rows)[: len(a)] == list(a)
+    for name in a:
+        totals = [column.sum() for column in (*a[name], *b[name])]
+        assert numbers(rows[name], "count_a", "n_a", "count_b", "n_b") == totals
+        hits_a, n_a, hits_b, n_b = (column[draws(15)].sum(1) for column in (*a[name], *b[name]))
+        gaps = hits_b / n_b.clip(1) - hits_a / n_a.clip(1)  # a draw may have no donor answer
+        assert numbers(rows[name], "difference", "ci_low", "ci_high") == pytest.approx(
+            [totals[2] / totals[3] - totals[0] / totals[1], *interval(gaps)]
+        )
+
+
+def test_clash_resamples_whole_groups_and_pairs_its_conditions():
+    labels = clash_run(Path("p.jsonl"), 3)
+    ok("score-clash", "--predictions", "p.jsonl", "--output", "x.jsonl")
+    rows = read_csv(Path("x.summary.csv"))
+    assert [(r["condition"], r["label"]) for r in rows] == [(c, f) for c in labels for f in FACTS]
+    for row in rows:
+        hits = labels[row["condition"]] == row["label"]
+        assert numbers(row, "count", "n", "value", "ci_low", "ci_high") == pytest.approx(
+            [hits.sum(), hits.size, hits.mean(), *interval(hits.mean(1)[draws(12)].mean(1))]
+        )
+    av, alone = (own == "audio" for own in labels.values())
+    (paired,) = json.loads(Path("x.summary.json").read_text())["paired"]
+    assert paired == {
+        "model": "m",
+        "n": 36,
+        "right_alone_wrong_with_video": (alone & ~av).sum(),
+        "of_those_to_subtitle": (alone & (labels["av"] == "subtitle")).sum(),
+        "wrong_alone_right_with_video": (av & ~alone).sum(),
+        "mcnemar_p": pytest.approx(mcnemar(av, alone)),
+    }
+
+
+def test_clash_in_compare():
+    a, b = (clash_run(Path(f"{n}.jsonl"), n) for n in (1, 2))
+    ok("compare", "1.jsonl", "2.jsonl", "--output", "c.csv")
+    rows = read_csv(Path("c.csv"))
+    assert len(rows) == 8
+    for row in rows:
+        old, new = (side[row["part"]] == row["metric"] for side in (a, b))
+        gap = new.mean(1) - old.mean(1)
+        assert numbers(row, "difference", "ci_low", "ci_high", "mcnemar_p") == pytest.approx(
+            [gap.mean(), *interval(gap[draws(12)].mean(1)), mcnemar(old, new)]
+        )
+    assert len(read_csv(Path("c.flips.csv"))) == sum((a[c] != b[c]).sum() for c in a)
+
+
+def test_events_in_compare():
+    a, b = (events_run(Path(f"{n}.jsonl"), n) for n in (1, 2))
+    ok("compare", "1.jsonl", "2.jsonl", "--output", "c.csv")
+    rows = {(row["part"], row["metric"]): row for row in read_csv(Path("c.csv"))}
+    for part, metric, hits in (
+        ("MUTE av", "visual_hallucination", lambda run: run["MUTE", "av"][0]),
+        ("SWAP audio_only", "donor_recall", lambda run: run["SWAP", "audio_only"][1]),
+        ("MIX av", "mean_recall", lambda run: run["MIX", "av"].mean(0)),
+    ):
+        gap = hits(b) - hits(a)
+        assert numbers(rows[part, metric], "difference", "ci_low", "ci_high") == pytest.approx(
+            [gap.mean(), *interval(gap[draws(10)].mean(1))]
+        )
+    assert rows["MIX av", "mean_recall"]["mcnemar_p"] == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "manifest", "change"),
+    [
+        ("score-events", "audio_event", {"source_sound": "piano"}),
+        ("score-events", "audio_event", {"donor_sound": "rain"}),
+        ("score-events", "audio_event", {"donor_aliases": ["hound"]}),
+        ("score-events", "audio_event", {"operation": "SWAP"}),
+        ("score-events", "audio_event", {"group_id": "g9"}),
+        ("score-clash", "clash", {"audio_answer": "65 percent"}),
+        ("score-clash", "clash", {"subtitle_answer": "47 percent"}),
+    ],
+)
+def test_an_ost_signature_follows_the_references(ost, command, manifest, change):
+    def data():
+        return re.search(r"\|data:\w+", ok(command, "--draws", "2").out)[0]
+
+    before, path = data(), Path(f"data/{manifest}.jsonl")
+    *rows, last = read(path)
+    write(path, [*rows, last | change])
+    assert data() != before

@@ -1,0 +1,95 @@
+"""The promises to users of release 0.1.0: its interface, and the files that it wrote."""
+
+import functools
+import importlib
+import inspect
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from helpers import BENCHMARK, ROOT, copy, ok, process, program, read_csv
+
+RELEASED = ROOT / "tests/released"
+INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+
+
+def released_calls(parameters):
+    """Yield the fullest call by place, the fullest by name and the shortest, as they once fitted.
+
+    A parameter is written "name", with "=" after it if optional and "*" before it if by keyword.
+    """
+    names = [name.strip("*=") for name in parameters]
+    by_keyword = [name.strip("*=") for name in parameters if name.startswith("*")]
+    needed = [name.strip("*") for name in parameters if not name.endswith("=")]
+    yield [name for name in names if name not in by_keyword], by_keyword
+    yield [], names
+    yield [], needed
+
+
+def broken(name, parameters):
+    module, *rest = name.split(".")
+    thing = functools.reduce(getattr, rest, importlib.import_module(module))
+    if not parameters and inspect.isclass(thing) and issubclass(thing, Exception | dict):
+        return False
+    if not callable(thing):  # a property
+        return bool(parameters)
+    signature = inspect.signature(thing)
+    if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in signature.parameters.values()):
+        return not {name.strip("*=") for name in parameters} <= set(signature.parameters)
+    for by_place, by_name in released_calls(parameters):
+        try:
+            bound = signature.bind(*by_place, **{name: name for name in by_name})
+        except TypeError:
+            return True
+        if any(key != value for key, value in bound.arguments.items()):
+            return True
+    return False
+
+
+def test_every_released_call_still_fits():
+    callables = INTERFACE["callables"].items()
+    needs_torch = "transformers_adapter."
+    assert [n for n, old in callables if not n.startswith(needs_torch) and broken(n, old)] == []
+    assert broken("records.inside", ["name", "folder", "place"])
+    assert broken("records.inside", ["folder", "name", "place="])
+
+
+@pytest.mark.parametrize("command", INTERFACE["flags"])
+def test_every_released_flag_is_there(command):
+    usage = ok(command, "--help").out.split("\n\n")[0]
+    assert set(INTERFACE["flags"][command]) <= set(re.findall(r"--[a-z-]+", usage))
+
+
+@pytest.fixture
+def stored(monkeypatch):
+    monkeypatch.chdir(copy(RELEASED / "stored", Path("stored")))
+
+
+@pytest.mark.parametrize("release", ["otc", "ost"])
+def test_stored_suites_verify_and_replay(stored, release):
+    ok("verify", "--release", release)
+    assert "0 different, 0 unchecked" in ok("replay", "--release", release).out
+
+
+@pytest.mark.parametrize(
+    ("task", "release", "scorer", "frozen"),
+    [
+        ("otc", "otc", "evaluate --output out/summary.csv", "cached_frozen.csv"),
+        ("events", "ost", "score-events --output-dir out", "audio_event/cached/summary.csv"),
+        ("clash", "ost", "score-clash --output out/x.jsonl", "clash/cached.summary.csv"),
+    ],
+)
+def test_stored_runs_resume_and_keep_their_columns(stored, task, release, scorer, frozen):
+    program("ffmpeg")
+    run = Path(f"{task}.jsonl")
+    before = run.read_bytes()
+    asking = f"--task {task} --release {release} --model m --adapter adapter.py --output {run}"
+    result = process(BENCHMARK, "run", *asking.split(), "--skip-sound-check")
+    assert result.status == 0, result.err
+    assert run.read_bytes().startswith(before) and run.read_bytes() != before
+    ok(*scorer.split(), "--release", release, "--predictions", run)
+    (summary,) = Path("out").glob("*summary.csv")
+    columns = list(read_csv(Path(release, "results", frozen))[0])
+    assert list(read_csv(summary)[0])[: len(columns)] == columns
