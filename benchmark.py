@@ -2,6 +2,8 @@
 
 import os
 import sys
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
 
 COMMANDS = {
     "evaluate": ("score_otc", "score OTC-Bench answers"),
@@ -29,13 +31,24 @@ def main(argv: list[str] | None = None) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         print("error: decoybench needs Python 3.11 or newer.", file=sys.stderr)
         return 2
-    sys.path.insert(0, os.path.join(os.path.dirname(os.path.realpath(__file__)), "eval"))
-    import console
+    path = os.path.join(os.path.dirname(os.path.realpath(__file__)), "eval", "loading.py")
+    loading = ModuleType("loading")  # by its path, so that it takes no name either
+    loading.__file__ = path
+    SourceFileLoader("loading", path).exec_module(loading)
+    load = loading.importer("_decoybench_commands")
+    console = load("console")
 
     command, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if command in COMMANDS:
-        sys.argv[0] += f" {command}"  # argparse names the program after it
-        return console.run(lambda args: __import__(COMMANDS[command][0]).main(args), rest)
+        search_path, named = sys.path.copy(), console.COMMAND.set(command)
+        try:
+            return int(console.run(lambda args: load(COMMANDS[command][0]).main(args), rest))
+        finally:
+            sys.path[:] = search_path  # an adapter's folder is on it while the adapter runs
+            console.COMMAND.reset(named)
+    if command == "--version":
+        print(f"decoybench {console.VERSION}")
+        return 0
     program = console.program()
     listing = "\n".join(f"  {name:18}{job}" for name, (_, job) in COMMANDS.items())
     usage = f"usage: {program} COMMAND [options]\n\n{__doc__}\n\n{listing}\n\n"

@@ -2,75 +2,120 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from console import excerpt
+import final_answers
+from console import excerpt, some
 from records import Row, fold_key, scalar
 
+VERSION = 1  # of what --final-answer gives a published rule
 MAX_ANSWER = 1_000_000  # characters
+# How a service's or a harness's failure text starts. One that ends in $ must be the whole answer.
 FAILURE = re.compile(
-    r"""\[lmms_eval_ | failed\ to\ obtain\ answer | traceback\ \(most\ recent | \{\s*.error.\s*:
-    | \[?(api\ |http\ )?error(\ code)?\]?([:\s]+\d{3}\b|\s*:|$) | \[error\]
-    | [\w.]{1,60}(error|exception):
-    | (http\ )?[45]\d\d:?\ (bad\ |internal|service|gateway|too\ many)
-    | request\ (timed\ out|failed) | (connection|internal\ server)\ error | cuda\ (out\ of|error)
-    | rate\ limit\ (exceeded|reached) | \#(name\?|n/a|value!|ref!)$""",
+    r"""\[(lmms_eval_|safety_blocked|(generation_|request_)?failed\b|error\b|timeout\]|blocked\b)
+    | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
+    | \{\s*.error.\s*: | <(na|nan|error)>$ | \#(name\?|n/a|value!|ref!)$
+    | (api\ |http\ |server\ |client\ )?(error|exception)(\ code)?([:\s']+\d{3}\b|\s*:|\.?$)
+    | [\w.]{1,60}((?-i:Error|Exception))[:(]
+    | (an?\ )?(\w+\ )?(error|exception)\ (has\ )?occurred(\s*[:(]|\.?$|\ (while|during|when)\ )
+    | (http\S{0,4}\ )?[45]\d\d:?\ ((?-i:[A-Z]+_[A-Z]+|UNAVAILABLE|INTERNAL)\b
+        | bad\ (request|gateway) | internal\ (server\ )?error | (client|server)\ error
+        | service\ (temporarily\ )?unavailable
+        | gateway\ time | too\ many\ requests | not\ found | unauthorized | forbidden\W*$)
+    | (request\ (timed\ out|failed) | (connection|internal\ server)\ error | service\ unavailable
+        | connection\ (reset|refused)(\ by\ peer)? | (rate\ limit|quota)\ (exceeded|reached))
+        (\s*[:.(,]|$|\ (for|with|after)\ )
+    | cuda\ (out\ of|error) | video\ \S{1,300}\ (can\ not\ load|generate\ failed)
+    | can\ not\ infer\ the\ answer\.?$""",
     re.IGNORECASE | re.VERBOSE,
 )
-THINK = r"(?i)<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)think\]|◁(/?)think▷"
+_FAILED_ENDING = re.compile(
+    "^content_filter|blocked|blocklist|recitation|error|^abort|^safety$|prohibited"
+)
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
+_REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
+STATUS_KEYS = ("error", "status", *_REASON_KEYS)
+_RARE_STATUS_KEYS = frozenset(STATUS_KEYS) - {"finish_reason"}
+_UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
 FOREIGN_WORDS = frozenset(
     "der das ein eine einen ist und nicht ich une est le les des dans avec je c'est el los las "
     "una es que y con del se il che sono um uma não een het".split()
 )
 ENGLISH_WORDS = frozenset("the a an is are of and in it i to".split())
-ENDINGS = dict.fromkeys(("error", "abort"), "failed") | dict.fromkeys(
-    ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length"), "cut off"
-)
+
+
+class Reading(NamedTuple):
+    """A saved answer, and what the gate makes of it."""
+
+    text: str  # as saved, which is what the published OTC rules read
+    final: str  # what our own rules read
+    aside: tuple[tuple[str, str], ...]  # each kind of text that is not in `final`, and that text
+    cut_off: bool
+    fault: str  # why it is no answer, or ""
 
 
 def final_answer(text: str) -> str:
-    """Return the text without its reasoning. A chat template may have supplied the opening tag.
+    """Return the text without its reasoning, special tokens, echoed prompt and invented turns.
 
     >>> [final_answer(t) for t in ("<think>a cat?</think>Bus", "a cat?</think>Bus", "<think>a")]
     ['Bus', 'Bus', '']
     """
-    if "<" not in text and "[" not in text and "◁" not in text:
-        return text.strip()
-    text = re.sub(r"\x1b\[[\d;]{0,20}m", "", text)  # a terminal's colour codes
-    kept: list[str] = []
-    at, thinking = 0, False
-    for tag in re.finditer(THINK, text):
-        closing = any(tag.groups())
-        if not thinking:
-            kept = [] if closing else kept
-            kept.append("" if closing else text[at : tag.start()])
-        at, thinking = tag.end(), not closing
-    return "\n".join([*kept, "" if thinking else text[at:]]).strip()
+    return final_answers.read(text).text
 
 
-def unusable(answer: object, *, needs_final: bool, ending: str = "") -> str:
-    """Return why a saved value is no answer, or "" if it is one.
+def reading(
+    answer: object,
+    *,
+    needs_final: bool,
+    ending: str = "",
+    prompts: Sequence[str] = (),
+    silence_is_wrong: bool = False,
+) -> Reading:
+    """Return how a saved value reads.
 
     An engineering failure is not a refusal: scored as one, it would count as a success on MUTE.
+    Only where `silence_is_wrong` is finished reasoning with nothing after it scored.
     """
+    text = as_text(answer)
+    if fault := _failure(answer, ending):
+        return Reading(text, "", (), False, fault)
+    final = final_answers.read(text, prompts)
+    found = Reading(text, final.text, final.aside, ending == "cut off", "")
+    if silence_is_wrong and final.has_reasoned and not final.text and not ending:
+        return found
+    fault = (final.fault or no_final_answer(found)) if needs_final else ""
+    return found._replace(fault=fault) if fault else found
+
+
+def _failure(answer: object, ending: str) -> str:
     text = scalar(answer)
-    if answer is not None and type(answer) not in (int, float) and not isinstance(answer, str):
+    if ending == "failed":
+        return "its finish_reason, error or status says that the request failed or was filtered"
+    if answer is not None and not isinstance(answer, str) and type(answer) not in (int, float):
         return f"the answer {excerpt(answer)} is not text"
     if text in ("nan", "NaN") or not text.strip("\0\ufeff\u200b"):
         return "the answer is blank, null or NaN"
     if len(text) > MAX_ANSWER:
         return f"the answer is longer than the limit of {MAX_ANSWER:,} characters"
-    if ending == "failed":
-        return "its finish_reason says that the request failed"
-    if FAILURE.match(text):
-        return f"the answer is a failure message, {excerpt(text)}"
-    if (
-        needs_final
-        and not final_answer(text)
-        and any(not any(t) for t in re.findall(THINK, text)[-1:])
-    ):
-        return "the answer ends inside its reasoning; run it again with a larger token cap"
-    return ""
+    return f"the answer is a failure message, {excerpt(text)}" if FAILURE.match(text) else ""
+
+
+def no_final_answer(found: Reading) -> str:
+    """Return why our own rules have nothing to read, or ""."""
+    if "Ġ" in found.final or "▁" in found.final:
+        return "the answer holds undecoded token pieces (Ġ or ▁); decode it with its tokenizer"
+    if any(map(str.isalnum, found.final)):
+        return ""
+    kinds = [kind for kind, _ in found.aside]
+    if final_answers.REASONING in kinds:
+        return "no answer follows its reasoning; run it again with a larger token cap"
+    return f"the answer is only {' and '.join(kinds)}" if kinds else "the answer has no word"
+
+
+def unusable(answer: object, *, needs_final: bool, ending: str = "") -> str:
+    """Return why a saved value is no answer, or "" if it is one."""
+    return reading(answer, needs_final=needs_final, ending=ending).fault
 
 
 def as_text(answer: object) -> str:
@@ -79,9 +124,25 @@ def as_text(answer: object) -> str:
 
 
 def ending(row: Row) -> str:
-    """Return "cut off" or "failed" if a row's finish_reason says so, and else ""."""
-    reason = row.get("finish_reason", "stop")
-    return "" if reason == "stop" else ENDINGS.get(fold_key(scalar(reason)), "")
+    """Return "failed" or "cut off" if a row's own notes say so, and else "".
+
+    >>> ending({"finish_reason": "content_filter: OTHER"}), ending({"error": None})
+    ('failed', '')
+    """
+    if row.get("finish_reason", "stop") == "stop" and _RARE_STATUS_KEYS.isdisjoint(row):
+        return ""
+    if "error" in row and str(row["error"]).strip().lower() not in _UNSET:
+        return "failed"
+    if "status" in row and scalar(row["status"]).lower() in ("failed", "failure", "error"):
+        return "failed"
+    found = ""
+    for key in _REASON_KEYS:
+        if key in row and row[key] != "stop":
+            reason = fold_key(scalar(row[key]))
+            if _FAILED_ENDING.search(reason):
+                return "failed"
+            found = "cut off" if reason in _CUT_OFF else found
+    return found
 
 
 def is_foreign(answer: str) -> bool:
@@ -107,6 +168,34 @@ def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:
     """Return the warnings that every scorer gives."""
     return [
         *counted(Counter(cut_off), bool, "cut off by the token cap"),
-        *counted(answers, lambda text: not final_answer(text), "with nothing after the reasoning"),
         *counted(answers, is_foreign, "not in English, the only language that the rules read"),
     ]
+
+
+def warnings_on(readings: Counter[Reading], *, reads_final: bool) -> list[str]:
+    """Return what a run's answers call for. A rule that does not `reads_final` scores it all."""
+    finals, cut_off = Counter[str](), list[str]()
+    holding: dict[str, Counter[str]] = {}
+    for one, count in readings.items():
+        finals[one.final] += count
+        if one.cut_off:
+            cut_off += [one.text] * count
+        for kind, _ in one.aside:
+            holding.setdefault(kind, Counter())[one.text] += count
+    warnings = warnings_for(finals, cut_off)
+    silent = Counter({one.text: count for one, count in readings.items() if not one.final})
+    warnings += counted(silent, bool, "with no final answer")
+    for kind, texts in sorted(holding.items()):
+        if reads_final:
+            warnings += counted(texts, bool, f"with {kind}, which is set aside")
+        else:
+            (found,) = counted(texts, bool, f"with {kind}, which this rule scores too")
+            warnings.append(f"{found} Pass --final-answer to set it aside.")
+    return warnings
+
+
+def served_by(models: set[str]) -> list[str]:
+    """Return a warning if the answers of one run came from several models."""
+    if len(named := sorted(models - {""})) < 2:
+        return []
+    return [f"more than one served model answered: {some(named)}."]

@@ -1,5 +1,7 @@
 """The loop that asks a model, and the checks that come before it."""
 
+from collections.abc import Sequence
+
 import answers
 import models
 import questions
@@ -50,17 +52,17 @@ def check_media(asked: list[Question]) -> None:
         raise InputError(f"these images do not match their rgb_sha256: {some(wrong)}.\n  {remedy}")
 
 
-def check_reply(reply: Row) -> Row:
-    """Return a reply that holds an answer; raise Failure for any other."""
-    answer, ending = reply["answer"], answers.ending(reply)
-    fault = answers.unusable(answer, needs_final=True, ending=ending)
-    if not fault and answers.final_answer(answers.as_text(answer)):
+def check_reply(reply: Row, prompts: Sequence[str] = ()) -> Row:
+    """Return a reply that the gate lets through; raise Failure for any other."""
+    ending = answers.ending(reply)
+    found = answers.reading(reply["answer"], needs_final=True, ending=ending, prompts=prompts)
+    if not found.fault:
         return reply
     if ending == "cut off":
         raise Failure(
             "the token cap ran out before the answer began; start a run with a larger --max-tokens"
         )
-    raise Failure(fault or "nothing follows the reasoning", transient=True)
+    raise Failure(found.fault, transient=True)
 
 
 class Asker:
@@ -102,6 +104,9 @@ class Asker:
         note(f"sound check passed: {heard} prompt tokens with it, {deaf} without")
         return f"passed: {heard} prompt tokens with the sound, {deaf} without"
 
+    def _reply(self, question: Question) -> Row:
+        return check_reply(models.call(self.ask, question, self.route), [question.prompt])
+
     def ask_all(self, todo: list[Question], saved: Journal, count: int, *, proven: bool) -> int:
         """Ask and save each question, and return how many failed.
 
@@ -111,9 +116,7 @@ class Asker:
 
         def answer(question: Question) -> Failure | None:
             try:
-                reply = retrying(
-                    lambda: check_reply(models.call(self.ask, question, self.route)), self.retries
-                )
+                reply = retrying(lambda: self._reply(question), self.retries)
             except Failure as failure:
                 return failure.with_traceback(None)
             saved.append(questions.prediction(question, settings["task"], settings["name"], reply))

@@ -35,10 +35,12 @@ def export(
     body: Callable[[str, Media, bool], Row],
     settings: Row,
     output: Path,
+    suite: Row | None = None,
 ) -> int:
     """Write X.jsonl, X.2.jsonl and so on, and last the run record, which lists them."""
     record_path = journal.record_path(output)
-    if check_output(output).exists() and record_path.exists():
+    check_output(output)
+    if check_output(record_path).exists():
         raise InputError(f"{output} holds a run or an export already. Choose another --output.")
     progress = Progress("exported", len(asked))
 
@@ -68,6 +70,7 @@ def export(
             raise InputError(f"{paths[-1]} exists already. Choose another --output.")
         write_files({paths[-1]: content})
     record: Row = {"settings": settings, "batch_files": [path.name for path in paths]}
+    record |= {"suite": suite} if suite else {}
     if settings["task"] != "otc" and route.sound != "none":
         record["sound_check"] = "not possible in a batch"
         warn("a batch cannot check that the sound arrives; first try --base-url with --limit 1.")

@@ -6,7 +6,11 @@ with a fresh generator for each. That is SeedSequence, then PCG64, then Lemire's
 
 import argparse
 import math
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from operator import sub
 from typing import NamedTuple
 
 from console import at_least
@@ -16,12 +20,13 @@ SEED = 20260930
 BITS_32, BITS_64, BITS_128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
 PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 Interval = tuple[float, float]
+_Column = tuple[int, ...]  # one count of a statistic, in each cluster
 
 
 class Statistic(NamedTuple):
     """A value computed from totals of counts, such as a rate from its hits and its cases."""
 
-    clusters: Sequence[Sequence[int]]  # the counts of each cluster; none is negative
+    clusters: Sequence[Sequence[int]]  # the counts of each cluster
     value: Callable[..., float]  # takes their totals
 
     @property
@@ -114,32 +119,54 @@ def resampled_sums(columns: dict[int, list[int]], draws: int, seed: int) -> dict
 def intervals(
     statistics: Sequence[Statistic], draws: int = DRAWS, seed: int = SEED
 ) -> list[Interval]:
-    """Return the 95% interval of each statistic. None may be without clusters.
+    """Return the 95% interval of each statistic. None may be without clusters."""
+    return list(map(interval, replicates(statistics, draws, seed)))
 
-    Statistics with as many clusters draw the same indices, so all their counts are packed side by
-    side in one integer per cluster, and one sum totals them all.
+
+def interval(values: Iterable[float]) -> Interval:
+    ordered = sorted(values)
+    return quantile(ordered, 0.025), quantile(ordered, 0.975)
+
+
+def replicates(statistics: Sequence[Statistic], draws: int, seed: int) -> Iterator[list[float]]:
+    """Yield each statistic's value in every resample of its clusters.
+
+    Statistics with as many clusters draw the same indices. So their counts are packed side by
+    side, in one long integer for each cluster, and one sum totals them all.
     """
-    packed: dict[int, list[int]] = {}
-    used: dict[int, int] = {}
-    fields: list[list[tuple[int, int]]] = []  # the (shift, mask) of each count of each statistic
-    for clusters, _ in statistics:
-        n = len(clusters)
-        fields.append([])
-        for counts in zip(*clusters, strict=True):
-            shift, width = used.get(n, 0), (n * max(counts)).bit_length()
-            packed[n] = [
-                old | count << shift
-                for old, count in zip(packed.get(n, [0] * n), counts, strict=True)
-            ]
-            fields[-1].append((shift, 2**width - 1))
-            used[n] = shift + width
-    sums, found = resampled_sums(packed, draws, seed), []
-    for (clusters, value), own in zip(statistics, fields, strict=True):
-        replicates = sorted(
-            value(*[total >> shift & mask for shift, mask in own]) for total in sums[len(clusters)]
-        )
-        found.append((quantile(replicates, 0.025), quantile(replicates, 0.975)))
-    return found
+    own_columns = [list(zip(*clusters, strict=True)) for clusters, _ in statistics]
+    by_size: dict[int, dict[_Column, None]] = {}
+    for column in chain.from_iterable(own_columns):
+        by_size.setdefault(len(column), {})[column] = None
+    packed = {n: _Packed(list(columns)) for n, columns in by_size.items()}
+    sums = resampled_sums({n: own.integers for n, own in packed.items()}, draws, seed)
+    totals = {n: own.unpack(sums.pop(n)) for n, own in packed.items()}
+    for (clusters, value), columns in zip(statistics, own_columns, strict=True):
+        yield list(map(value, *map(totals[len(clusters)], columns)))
+
+
+class _Packed:
+    """Columns of counts, each in a field wide enough for the total of any resample."""
+
+    def __init__(self, columns: list[_Column]) -> None:
+        self.place = {column: at for at, column in enumerate(columns)}
+        largest = max(len(column) * (max(column) - min(column)) for column in columns)
+        self.kind = next(kind for kind in "HIQ" if largest < 256 ** array(kind).itemsize)
+        raised = (map(sub, column, repeat(min(column))) for column in columns)  # none negative
+        rows = zip(*raised, strict=True)
+        self.integers = [int.from_bytes(array(self.kind, row), sys.byteorder) for row in rows]
+
+    def unpack(self, sums: list[int]) -> Callable[[_Column], list[int]]:
+        """Return the function that gives a column's totals, from the sums of the integers."""
+        fields, width = array(self.kind), len(self.place)
+        for total in sums:
+            fields.frombytes(total.to_bytes(width * fields.itemsize, sys.byteorder))
+
+        def totals(column: _Column) -> list[int]:
+            least = len(column) * min(column)
+            return [least + total for total in fields[self.place[column] :: width]]
+
+        return totals
 
 
 def quantile(ordered: Sequence[float], share: float) -> float:

@@ -60,8 +60,8 @@ def main(argv: list[str]) -> int:
         checksums.update(scratch)
     groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")
     console.show(
-        f"built {args.output}: {groups:,} group{'s' * (groups != 1)} and "
-        f"{items:,} CLASH item{'s' * (items != 1)}; {len(record['dropped']):,} dropped"
+        f"built {args.output}: {console.plural(groups, 'group')} and "
+        f"{console.plural(items, 'CLASH item')}; {len(record['dropped']):,} dropped"
     )
     for place, reason in record["dropped"].items():
         console.show(f"  dropped {place}: {reason}")

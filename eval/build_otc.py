@@ -43,6 +43,7 @@ def main(argv: list[str]) -> int:
         metavar="PIXELS",
         help="of a box (default: %(default)s)",
     )
+    add("--accept-crowds", action="store_true", help="take iscrowd objects, as CVAT marks masks")
     args = parser.parse_args(argv)
     import otc_builder
 

@@ -2,20 +2,18 @@
 
 import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-import event_scores
-import object_answers
-import otc_layout
 import otc_rules
 from console import InputError
 from ost_metrics import Judged
+from otc_counts import classes_by_request as classes_by_request
 from otc_runs import Run
-from otc_suite import CONDITIONS
-from records import Row, fold_id, inside, read_records
+from records import Row, fold_id
+from tasks import TASKS, Choices, Scores
 
 MEDIA_TYPES = {".png": "image/png", ".mp4": "video/mp4", ".m4a": "audio/mp4"}
 
@@ -42,62 +40,53 @@ class Media:
         return len(self.listed) - 1
 
 
-def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterator[Row]:
-    """Yield each model's answers, labelled under `rule`, with the other rules where they differ."""
-    suite = runs[0].suite
-    requests = {fold_id(row["request_id"]): row for _, row in read_records(suite.files[0])}
-    pictures = [
-        media.number(otc_layout.image_path(images, row)) if row.get("image") else None
-        for row in (requests[fold_id(name)] for name in suite.ids)
-    ]
-    matcher = object_answers.Matcher(suite.categories)
-
-    @cache
-    def evidence(answer: str, about_patch: bool, *categories: str) -> tuple[list[str], list[str]]:
-        if rule != "semantic":
-            return otc_rules.deciding_words(answer, categories), []
-        verdict = matcher.read(answer, about_patch=about_patch)
-        own = [mention for mention in verdict.mentions if mention.category in categories]
-        return [m.words for m in own] + [verdict.refusal] * bool(verdict.refusal), [
-            m.cue for m in own if m.cue
-        ]
-
-    for shown in (run for run in runs if run.scoring == rule):
-        classes = {run.scoring: classes_by_request(run) for run in runs if run.model == shown.model}
-        pairs = {
-            at: (pair, slot) for pair, _ in shown.scored for slot, at in enumerate(pair.requests)
-        }
-        for at, (pair, slot) in pairs.items():
-            roles = (
-                {"target": pair.target}
-                if slot < 2
-                else {"donor": pair.donor}
-                if slot == 4
-                else {"target": pair.target, "donor": pair.donor}
-            )
-            labels = {name: own.get(at, "unusable") for name, own in classes.items()}
-            words, cues = evidence(shown.answers[at], slot == 4, *roles.values())
+def cases(
+    name: str,
+    scores: Sequence[Scores],
+    rule: str,
+    chosen: Choices,
+    images: Path | None,
+    media: Media,
+) -> Iterator[Row]:
+    """Yield each model's answers, labelled under `rule`, with any other rules where they differ."""
+    task, suite = TASKS[name], scores[0].suite
+    try:
+        files = {q.key: q.media for q in task.questions(suite, suite.folder, images)}
+    except InputError:  # scoring needs no media
+        files = {}
+    judge, under = task.judge(suite, rule, chosen), dict[tuple[str, str], dict[str, str]]()
+    for scored in scores:
+        for one in task.answers(scored):
+            under.setdefault((one.model, one.name), {})[scored.scoring] = one.label
+    for scored in (scored for scored in scores if scored.scoring == rule):
+        reads_final = chosen.final_answer or rule not in otc_rules.PUBLISHED
+        for one in (one for one in task.answers(scored) if one.label):
+            item, reading = one.item, one.reading
+            found = judge(reading.final if reads_final else reading.text, item)
+            labels = {r: under[one.model, one.name].get(r) or "unusable" for r in task.rules}
+            references = ", ".join(f"{role}: {names[0]}" for role, names in item.references.items())
+            path = files.get((fold_id(item.id), one.condition))
             yield {
-                "task": "OTC",
-                "model": shown.model,
-                "id": suite.ids[at],
-                "condition": CONDITIONS[slot],
-                "label": labels[rule],
-                "text": shown.answers[at],
-                "about": ", ".join(f"{role}: {name}" for role, name in roles.items()),
-                "words": words,
-                "cues": cues,
-                "media": pictures[at],
-                "rules": labels if len({meaning(label) for label in labels.values()}) > 1 else None,
+                "task": "OTC" if task.rules else "OST",
+                "model": one.model,
+                "id": item.id,
+                "condition": f"{item.kind} {one.condition}".strip(),
+                "label": one.label,
+                "text": reading.text,
+                "about": f"{item.prompt if one.condition else ''} {references}".strip(),
+                "words": found.words,
+                "cues": found.cues,
+                "media": media.number(path) if path else None,
+                "rules": labels if len(set(map(meaning, labels.values()))) > 1 else None,
             }
 
 
-def classes_by_request(run: Run) -> dict[int, str]:
-    return {
-        at: name
-        for pair, classes in run.scored
-        for at, name in zip(pair.requests, classes, strict=True)
-    }
+def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterator[Row]:
+    return cases("otc", runs, rule, Choices(), images, media)
+
+
+def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
+    return cases(task, [scored], "", Choices(), None, media)
 
 
 def meaning(label: str) -> str:
@@ -108,34 +97,3 @@ def meaning(label: str) -> str:
         "descriptive_correct": "donor_correct",
     }
     return same.get(label, label)
-
-
-def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
-    folder = scored.manifest.path.parent.parent
-    for row in scored.rows:
-        case = scored.manifest.cases[fold_id(row["id"])]
-        roles = list(case.references)
-        try:
-            clip = media.number(
-                inside(
-                    folder,
-                    case.row.get("media_path" if row["condition"] == "av" else "audio_path"),
-                    "",
-                )
-            )
-        except InputError:  # scoring needs no media
-            clip = None
-        references = ", ".join(f"{role}: {case.references[role][0]}" for role in roles)
-        yield {
-            "task": "OST",
-            "model": row["model"],
-            "id": row["id"],
-            "condition": f"{case.operation} {row['condition']}",
-            "label": row["label"] if task == "clash" else f"{event_scores.label(row)} reported",
-            "text": row["answer" if task == "clash" else "description"],
-            "about": f"{case.question} {references}".strip(),
-            "words": [row[f"{role}_words"] for role in roles if row[f"{role}_words"]],
-            "cues": [row[f"{role}_cue"] for role in roles if row.get(f"{role}_cue")],
-            "media": clip,
-            "rules": None,
-        }

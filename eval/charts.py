@@ -64,9 +64,9 @@ def chart(
     for name, colour in legend:
         parts += [box(x, y, 12, 12, colour), text(x + 17, y, name)]
         x += 44 + LETTER * len(name)
-    y += 24 * bool(legend)
+    y += 24 if legend else 0
     parts += [text(left + at, y, name, "middle") for at, name in columns]
-    y += 18 * bool(columns)
+    y += 18 if columns else 0
     for heading, rows in groups.items():
         parts.append(text(MARGIN, y, heading, style=f'fill="{INK}" font-weight="bold"'))
         y += 10
@@ -91,7 +91,7 @@ def chart(
     if ticks:
         parts.append(faint(left + (ticks[0][0] + ticks[-1][0]) / 2, y + 14, axis, "middle"))
     longest = max(9 * len(titles[0]), LETTER * max(map(len, (titles[1], *groups))))
-    size = round(max(left + width, x, MARGIN + longest) + MARGIN), round(y + 32 * bool(ticks))
+    size = round(max(left + width, x, MARGIN + longest) + MARGIN), round(y + 32 if ticks else y)
     head = (
         '<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0}" height="{1}" viewBox="0 '
         '0 {0} {1}" '
@@ -202,9 +202,10 @@ def stacked(
             if width := count and scale * count / total:
                 ink = 'fill="white"' if colour == BLUE else 'fill="black"'
                 parts.append(box(x, y, max(0.5, width - 1), 18, colour))
-                parts += [text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink)] * (
-                    width > 20
-                )
+                if width > 20:
+                    parts.append(
+                        text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink)
+                    )
                 x += width
         return parts
 

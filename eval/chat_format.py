@@ -115,7 +115,8 @@ def joined_stream(text: str) -> Row:
         if chunk.get("error"):
             raise Failure(f"error in the stream: {error_text(chunk)}", transient=True)
         body |= {key: chunk[key] for key in ("usage", "model") if chunk.get(key)}
-        for choice in (chunk.get("choices") or [])[:1]:
+        if chunk.get("choices"):
+            choice = chunk["choices"][0]
             pieces.append((choice.get("delta") or {}).get("content") or "")
             reason = choice.get("finish_reason") or reason
     if not (ended or reason):

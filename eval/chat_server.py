@@ -14,7 +14,7 @@ from email.utils import parsedate_to_datetime
 import chat_format
 from console import InputError
 from records import Row
-from retries import Failure, is_transient, read_bounded
+from retries import Failure, is_transient, opener, read_bounded
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -45,7 +45,7 @@ class Server:
             )
         path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
-        self.opener = urllib.request.build_opener(NoRedirects)
+        self.opener = opener(NoRedirects)
 
     def ask(self, body: Row) -> Row:
         """Return the reply. Raises Failure for this request, or InputError if none can succeed."""

@@ -5,17 +5,23 @@ from pathlib import Path
 
 import bootstrap
 import facts
+import gate
 import ost_answers
 import ost_metrics
 from console import Faults
 from manifests import Manifest
+from measures import Counts, Measure
 from ost_answers import CONDITIONS
 from ost_metrics import Judged, Metric
 from output_files import beside, json_text, jsonl_text, rows_csv
 from quantities import UNITS_FILE
 from records import Row, fingerprint, read_records
 
-VERSION = 1
+VERSION = 2
+MEASURES = {
+    label: Measure("higher" if label == "audio" else "lower", yes_or_no=True)
+    for label in facts.LABELS
+}
 
 
 def check_facts(manifest: Manifest) -> None:
@@ -29,12 +35,20 @@ def check_facts(manifest: Manifest) -> None:
 def score(
     manifest: Manifest, paths: Sequence[Path], *, partial: bool = False, gaps: bool = False
 ) -> Judged:
+    """Return the answers in some files, as `score_rows` does."""
+    return score_rows(manifest, list(map(gate.from_file, paths)), partial=partial, gaps=gaps)
+
+
+def score_rows(
+    manifest: Manifest, sources: Sequence[gate.Source], *, partial: bool = False, gaps: bool = False
+) -> Judged:
     """Return each answer with its label and the words in which each value occurs."""
     check_facts(manifest)
-    predictions, rows = ost_answers.read(paths, manifest, partial=partial, gaps=gaps), []
-    for model, condition, case, text in predictions.answers:
+    predictions, rows = ost_answers.read_rows(sources, manifest, partial=partial, gaps=gaps), []
+    for answer, reading in zip(predictions.answers, predictions.readings, strict=True):
+        model, condition, case, text = answer
         audio, subtitle = case.references["audio"], case.references["subtitle"]
-        verdict = facts.judge(text, audio, subtitle)
+        verdict = facts.judge(reading.final, audio, subtitle)
         rows.append(
             {"id": case.id, "model": model, "condition": condition, "group_id": case.group}
             | {"answer": text, "label": verdict.label, "correct": verdict.label == "audio"}
@@ -42,10 +56,8 @@ def score(
             | {"subtitle_answer": subtitle[0], "subtitle_words": verdict.subtitle}
         )
     units = fingerprint([row for _, row in read_records(UNITS_FILE)])
-    signature = (
-        f"ost-clash|data:{manifest.digest}|rules:{VERSION}|lexicon:{units}{predictions.partial}"
-    )
-    scored = Judged(manifest, paths, rows, signature, predictions.warnings)
+    rules = f"rules:{VERSION}|lexicon:{units}"
+    scored = ost_metrics.judged(manifest, sources, predictions, rows, rules)
     for model, own in scored.by_model().items():
         if len({row["condition"] for row in own}) == 1:
             scored.warnings.append(
@@ -54,15 +66,22 @@ def score(
     return scored
 
 
+def by_metric(rows: list[Row]) -> Counts:
+    """Return the cases of each label's share under each condition, from one model's rows."""
+    parts = {c: [row for row in rows if row["condition"] == c] for c in CONDITIONS}
+    return {
+        (condition, label): {r["id"]: (r["group_id"], int(r["label"] == label), 1) for r in own}
+        for condition, own in parts.items()
+        if own
+        for label in MEASURES
+    }
+
+
 def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
     """Yield the share of each label under each condition."""
-    for condition in CONDITIONS:
-        own = [row for row in rows if row["condition"] == condition]
-        for label in facts.LABELS if own else ():
-            keys = {"model": model, "condition": condition, "label": label}
-            yield ost_metrics.rate(
-                keys, [(row["group_id"], int(row["label"] == label)) for row in own]
-            )
+    for (condition, label), cases in by_metric(rows).items():
+        keys = {"model": model, "condition": condition, "label": label}
+        yield ost_metrics.metric(keys, list(cases.values()), MEASURES[label])
 
 
 def summary(scored: Judged, draws: int, seed: int) -> list[Row]:

@@ -1,5 +1,6 @@
 """A COCO-format annotation file, checked and grouped by picture."""
 
+from collections import Counter
 from math import ceil, floor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +34,11 @@ def read_things(path: Path) -> list[Thing]:
             | {"license": licences.get(row.get("license")), "things": []}
             for row in document["images"]
         }
+        for kind in ("images", "categories"):
+            times = Counter(row["id"] for row in document[kind])
+            for name in (name for name in times if times[name] > 1):
+                faults.add(None, f"two {kind} have the id {name!r}, so its annotations fit either.")
+        faults.check("Give each its own id; merging annotation files often repeats them.")
         annotations = sorted(document["annotations"], key=lambda row: row["id"])
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(

@@ -1,143 +1,139 @@
 """Compare two runs on one benchmark, on the cases that both answered.
 
 Each rate's difference, B minus A, gets a 95% bootstrap interval over whole targets (OTC) or groups
-(OST). OST rates also get an exact McNemar test. Then come the cases whose label flipped.
+(OST). OST's shares also get an exact McNemar test. Then come the cases whose label flipped.
 """
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
+import clash_scores
 import console
 import event_scores
-import facts
+import gate
+import measures
 import otc_counts
-import otc_rules
 import studies
 from console import InputError, percent, some
-from ost_metrics import clustered, tidy
+from manifest_keys import flatten
+from measures import Counts, Measure, tidy
 from otc_runs import Run
 from output_files import beside, csv_text, json_text, rows_csv, write_files
 from records import Row
+from tasks import TASKS, Scores
 
 SHOWN_FLIPS = 15
+# What this command's files call OTC's metrics. It compares no others of them.
+_OTC_NAMES = {
+    "target_O": "O correct",
+    "target_G": "G correct",
+    "donor_recognised": "donor recognised",
+}
+_OTC_NAMES |= {
+    f"{label}_{condition}": f"{condition} {outcome}"
+    for condition in ("T", "N-near")
+    for label, outcome in zip(otc_counts.LABELS, otc_counts.OUTCOMES, strict=True)
+}
+_OTC_NAMES |= {"recovery": "recovery", "donor_T_minus_N": "follow, T minus N-near"}
+_NAMES: dict[str, Mapping[str, str]] = {"otc": _OTC_NAMES}
+_MEASURES = event_scores.MEASURES | clash_scores.MEASURES
 
 
 class Side(NamedTuple):
     """One run, reduced to what is compared."""
 
     name: str
-    rates: dict[
-        tuple[str, str], dict[str, tuple[str, int, int]]
-    ]  # (part, rate): case: (cluster, hits, out of)
+    rates: Counts
     labels: dict[str, tuple[str, str]]  # case: (label, answer)
 
 
+def _side(task: str, scored: Scores, model: str) -> Side:
+    counts = TASKS[task].counts(scored)[model]
+    if names := _NAMES.get(task):
+        parts = dict.fromkeys(part for part, _ in counts)
+        counts = {
+            (p, new): counts[p, old]
+            for p in parts
+            for old, new in names.items()
+            if (p, old) in counts
+        }
+    own = (one for one in TASKS[task].answers(scored) if one.model == model and one.label)
+    return Side(model, counts, {one.name: (one.label, one.reading.text) for one in own})
+
+
 def otc_side(run: Run) -> Side:
-    side = Side(run.model, {}, {})
-    for cohort, items in otc_counts.by_cohort(run).items():
-        for pair, classes in items:
-            target, both = pair.target_id, f"{pair.target_id} {pair.donor_id}"
-            original, gray, on_target, nearby = (otc_counts.OUTCOME[name] for name in classes[:4])
-            counts = {
-                "O correct": (target, original == "correct", 1),
-                "G correct": (target, gray == "correct", 1),
-            }
-            counts["donor recognised"] = (both, classes[4] in otc_counts.RECOGNISED, 1)
-            for condition, outcome in (("T", on_target), ("N-near", nearby)):
-                counts |= {
-                    f"{condition} {name}": (both, outcome == name, 1)
-                    for name in otc_counts.OUTCOMES
-                }
-            followed = on_target == "follow"
-            counts["recovery"] = (both, followed and nearby == "correct", followed)
-            placement = (target, followed - (nearby == "follow"), 1)
-            for name, (case, hit, out_of) in counts.items():
-                side.rates.setdefault((cohort, name), {})[case] = (target, int(hit), int(out_of))
-            side.rates.setdefault((cohort, "follow, T minus N-near"), {})[both] = placement
-            for at, name in zip(pair.requests, classes, strict=True):
-                side.labels[run.suite.ids[at]] = (name, run.answers[at])
-    return side
+    return _side("otc", run, run.model)
 
 
 def ost_side(task: str, model: str, rows: list[Row]) -> Side:
-    side = Side(model, {}, {})
-    for row in rows:
-        if task == "clash":
-            part, label, text = row["condition"], row["label"], row["answer"]
-            hits = {name: int(label == name) for name in facts.LABELS}
-        else:
-            part, text = f"{row['operation']} {row['condition']}", row["description"]
-            label = event_scores.label(row)
-            hits = {
-                n: event_scores.hits(n, row)
-                for n, (ops, _) in event_scores.SHARES.items()
-                if row["operation"] in ops
-            }
-        for name, hit in hits.items():
-            side.rates.setdefault((part, name), {})[row["id"]] = (
-                row["group_id"],
-                hit,
-                event_scores.out_of(name),
-            )
-        side.labels[f"{row['id']} {row['condition']}"] = (label, text)
-    return side
+    """Return the side of one model's scored rows, where there are only those."""
+    counts = {"events": event_scores.by_metric, "clash": clash_scores.by_metric}[task](rows)
+    labels = {
+        f"{row['id']} {row['condition']}": (
+            row.get("label") or event_scores.label(row),
+            row[gate.FORMS[task].text_key],
+        )
+        for row in rows
+    }
+    return Side(model, counts, labels)
 
 
 def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
-    if study.otc and model:
-        raise InputError("--models is for OST runs; an OTC file holds one model. Drop it.")
-    if study.otc:
-        return otc_side(study.otc[0])
-    ((task, scored),) = study.ost.items()
-    models = scored.by_model()
-    if (model := model or ("" if len(models) > 1 else next(iter(models)))) not in models:
+    ((task, (scored, *_)),) = study.by_task.items()
+    models = list(dict.fromkeys(one.model for one in TASKS[task].answers(scored)))
+    if (model := model or ("" if len(models) > 1 else models[0])) not in models:
         raise InputError(f"{path} holds {some(models)}. Choose with --models NAME_IN_A NAME_IN_B.")
-    return ost_side(task, model, models[model])
+    return _side(task, scored, model)
 
 
 def difference(
     gained_a: int, lost_a: int, total_a: int, gained_b: int, lost_b: int, total_b: int
 ) -> float:
-    """Return B's rate minus A's. The bootstrap takes no negative count, so each rate is split."""
-    return (gained_b - lost_b) / max(1, total_b) - (gained_a - lost_a) / max(1, total_a)
+    """Return B's rate minus A's, where each rate is what was gained less what was lost."""
+    return measures.share(gained_b - lost_b, total_b) - measures.share(gained_a - lost_a, total_a)
 
 
 def compared(a: Side, b: Side, args: argparse.Namespace, *, tests: bool) -> Iterator[Row]:
-    """Yield a row for each rate that both runs have on some common cases."""
+    """Yield a row for each metric that both runs have on some common cases."""
     rows, statistics = [], []
     for (part, name), own in a.rates.items():
-        cases = [
-            (x, b.rates[part, name][case])
-            for case, x in own.items()
-            if case in b.rates.get((part, name), ())
-        ]
-        totals = [sum(int(case[side][at]) for case in cases) for side in (0, 1) for at in (1, 2)]
-        if not (totals[1] and totals[3]):
+        other, measure = b.rates.get((part, name), {}), _MEASURES.get(name, Measure(""))
+        common = [case for case in own if case in other]
+        sides = [[side[case] for case in common] for side in (own, other)]
+        if not common or None in (values := [measures.estimate(side, measure) for side in sides]):
             continue
-        counts = (
-            (x[0], [n for _, hit, of in (x, y) for n in (max(hit, 0), max(-hit, 0), of)])
-            for x, y in cases
-        )
-        statistics.append(clustered(counts, difference))
-        row = {"part": part, "metric": name} | dict(
-            zip(("count_a", "n_a", "count_b", "n_b"), totals, strict=True)
-        )
-        only_a, only_b = sum(x[1] > y[1] for x, y in cases), sum(x[1] < y[1] for x, y in cases)
-        rows.append(
-            (row, bootstrap.mcnemar(only_a, only_b) if tests and name != "mean_recall" else None)
-        )
+        row: Row = {"part": part, "metric": name}
+        for letter, side in zip("ab", sides, strict=True):
+            count, n = (
+                measures.totals(side) if measure.value is measures.share else (None, len(side))
+            )
+            row |= {f"count_{letter}": count, f"n_{letter}": n}
+        statistics.append(measures.change(*(measures.statistic(s, measure.value) for s in sides)))
+        moves = Counter(new[1] - old[1] for old, new in zip(*sides, strict=True))
+        p = bootstrap.mcnemar(moves[1], moves[-1]) if tests and measure.yes_or_no else None
+        shown = (tidy((value or 0) / measure.scale) for value in values)
+        rows.append((row, {"mcnemar_p": p} | dict(zip(("value_a", "value_b"), shown, strict=True))))
     bounds = bootstrap.intervals(statistics, args.draws, args.seed)
-    for (row, p), statistic, (low, high) in zip(rows, statistics, bounds, strict=True):
-        yield row | {
-            "difference": tidy(statistic.estimate),
-            "ci_low": tidy(low),
-            "ci_high": tidy(high),
-            "mcnemar_p": p,
-        }
+    for (row, rest), statistic, (low, high) in zip(rows, statistics, bounds, strict=True):
+        gap = {"difference": tidy(statistic.estimate), "ci_low": tidy(low), "ci_high": tidy(high)}
+        yield row | gap | rest
+
+
+def _differing_settings(a: Scores, b: Scores) -> list[str]:
+    """Return a phrase for each setting in which two runs' records differ."""
+    old, new = (dict(flatten(scored.sources[0].settings)) for scored in (a, b))
+    if not (old and new):
+        return ["not known, for want of a run record"] if old or new else []
+    return [
+        f"{key}: {console.excerpt(old.get(key))} -> {console.excerpt(new.get(key))}"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    ]
 
 
 def main(argv: list[str]) -> int:
@@ -147,12 +143,7 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("a", type=Path, metavar="A", help="predictions")
     add("b", type=Path, metavar="B", help="predictions")
-    add(
-        "--scoring",
-        choices=otc_rules.RULES,
-        default=otc_rules.DEFAULT_RULE,
-        help="OTC rule (default: %(default)s)",
-    )
+    studies.add_rule_option(parser)
     add(
         "--models",
         nargs=2,
@@ -167,14 +158,19 @@ def main(argv: list[str]) -> int:
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
 
-    if (task := studies.task_of(args.a)) != studies.task_of(args.b):
+    if studies.task_of(args.a) != studies.task_of(args.b):
         raise InputError(f"{args.a} and {args.b} answer different tasks. Name two runs on one.")
-    both = [
-        studies.score([path], [args.scoring], studies.choices(args), gaps=True)
-        for path in (args.a, args.b)
-    ]
+    rules, chosen = [args.scoring] if args.scoring else [], studies.choices(args)
+    both = [studies.score([path], rules, chosen, gaps=True) for path in (args.a, args.b)]
+    first, second = (study.scores[0] for study in both)
+    if len({scored.signature.split("|")[1] for scored in (first, second)}) > 1:
+        raise InputError(
+            f"{args.a} is on {first.location} and {args.b} on {second.location}, whose cases "
+            "differ. Name two runs on the same cases."
+        )
     a, b = map(side_of, both, (args.a, args.b), args.models)
-    if not (rows := list(compared(a, b, args, tests=task != "otc"))):
+    settings = _differing_settings(first, second)
+    if not (rows := list(compared(a, b, args, tests=True))):
         raise InputError(
             f"{args.a} and {args.b} have no case in common. Name two runs on the same cases."
         )
@@ -192,6 +188,8 @@ def main(argv: list[str]) -> int:
             "signatures": scores,
             "draws": args.draws,
             "seed": args.seed,
+            "fields": first.about.get("fields", {}),
+            "settings_that_differ": settings,
         }
         files = {
             args.output: rows_csv(rows),
@@ -202,7 +200,10 @@ def main(argv: list[str]) -> int:
         }
         write_files(files, inputs=[*both[0].inputs, *both[1].inputs, *args.lexicon])
         console.note(f"wrote {some(files)}")
-    console.show(f"A: {a.name}\nB: {b.name}\n\n{rates_table(rows)}\n")
+    console.show(f"A: {a.name}\nB: {b.name}")
+    if settings:
+        console.show("\n  ".join(["run settings that differ:", *settings]))
+    console.show(f"\n{rates_table(rows)}\n")
     console.show(f"{len(flips):,} of {len(common):,} common answers changed label")
     for case, old, _, new, _ in flips[:SHOWN_FLIPS]:
         console.show(f"  {case}: {old} -> {new}")
@@ -211,17 +212,26 @@ def main(argv: list[str]) -> int:
             f"  ... and {len(flips) - SHOWN_FLIPS:,} more; --output X.csv saves them all, with "
             "the answers"
         )
-    console.show("\n".join(["", *dict.fromkeys(both[0].origins() + both[1].origins())]))
-    console.warn(*dict.fromkeys(both[0].warnings + both[1].warnings))
+    console.show()
+    studies.sign_off(*both)
     return 0
 
 
 def rates_table(rows: list[Row]) -> str:
     lines = [["", "rate (%)", "A", "", "B", "", "B - A", "95% interval", "McNemar p"]]
     for row in rows:
-        sides = ((row[f"count_{side}"], row[f"n_{side}"]) for side in "ab")
-        cells = [cell for count, n in sides for cell in (percent(count, n), f"({count}/{n})")]
-        gap, low, high = (f"{100 * row[key]:+.1f}" for key in ("difference", "ci_low", "ci_high"))
+        cells, is_share = [], row["count_a"] is not None
+        for side in "ab":
+            count, n = row[f"count_{side}"], row[f"n_{side}"]
+            cells += (
+                [percent(count, n), f"({count}/{n})"]
+                if is_share
+                else [f"{row[f'value_{side}']:.2f}", ""]
+            )
+        gap, low, high = (
+            f"{100 * row[key]:+.1f}" if is_share else f"{row[key]:+.2f}"
+            for key in ("difference", "ci_low", "ci_high")
+        )
         test = "" if row["mcnemar_p"] is None else f"{row['mcnemar_p']:.3g}"
         lines.append([row["part"], row["metric"], *cells, gap, f"[{low}, {high}]", test])
     return console.table(

@@ -7,7 +7,10 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 
+VERSION = "0.2.0"
+COMMAND = ContextVar("command", default="")  # what follows benchmark.py on the command line
 SHOWN_FAULTS = 5
 
 
@@ -48,7 +51,7 @@ def excerpt(value: object, width: int = 60) -> str:
     "'a very'..."
     """
     if isinstance(value, str):
-        return repr(value[:width]) + "..." * (len(value) > width)
+        return f"{value[:width]!r}..." if len(value) > width else repr(value)
     return repr(value)[:width]
 
 
@@ -79,6 +82,15 @@ def note(text: str) -> None:
 def warn(*warnings: str) -> None:
     for text in warnings:
         note(f"warning: {text}")
+
+
+def plural(count: int, noun: str) -> str:
+    """Return a count with its noun.
+
+    >>> plural(1, "group"), plural(1200, "group")
+    ('1 group', '1,200 groups')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(count: float, total: int) -> str:
@@ -120,7 +132,7 @@ class Progress:
 
 def program() -> str:
     """Return the command as the user would type it."""
-    name = os.path.basename(sys.argv[0])
+    name = f"{os.path.basename(sys.argv[0])} {COMMAND.get()}".strip()
     if ".py" not in name:
         return name
     return f"python {name}" if name.startswith("benchmark") else f"python eval/{name}"
@@ -128,13 +140,24 @@ def program() -> str:
 
 def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
     """Return a script's argument parser, with its docstring and example arguments as help."""
-    return argparse.ArgumentParser(
+    made = argparse.ArgumentParser(
         prog=program(),
         description=doc,
         epilog="example:\n"
         + "\n".join(f"  %(prog)s {example.replace('%', '%%')}" for example in examples),
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
     )
+    made.add_argument("--version", action="version", version=f"decoybench {VERSION}")
+    return made
+
+
+def warn_unused(
+    parser: argparse.ArgumentParser, args: argparse.Namespace, names: str, when: str
+) -> None:
+    """Warn of each of these options that was given, since it has no effect `when`."""
+    for name in names.split():
+        if getattr(args, name) != parser.get_default(name):
+            warn(f"--{name.replace('_', '-')} has no effect {when}.")
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
@@ -158,6 +181,9 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
         return status
     except InputError as error:
         note(f"error: {error}")
+        return 2
+    except MemoryError:
+        note("error: out of memory. Split the input, or give the command more memory.")
         return 2
     except KeyboardInterrupt:
         note("\ninterrupted.")

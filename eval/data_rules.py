@@ -6,33 +6,16 @@ from pathlib import Path
 import clash_scores
 import manifests
 import otc_suite
+import questions
 from console import Faults, some
 from otc_suite import RESTORE
-from records import LFS_POINTER, fold_id, inside, read_records, scalar
-
-SHOWN_TO_MODELS = ("request_id", "image", "prompt")
+from records import LFS_POINTER, fold_id, inside, read_records
 
 
 def otc(release: Path) -> str:
     """Check ids, pairs and votes (by loading them), the model's inputs and the assignments."""
     suite, data = otc_suite.load(release), release / "data"
-    waiting = {fold_id(row["request_id"]): row for _, row in read_records(suite.files[0])}
-    faults = Faults(data / "model_inputs.jsonl")
-    for line, row in read_records(data / "model_inputs.jsonl"):
-        request = waiting.pop(fold_id(row.get("request_id")), None)
-        if extra := sorted(set(row) - set(SHOWN_TO_MODELS)):
-            faults.add(
-                line, f"has {some(extra)}, and a model may be shown only {some(SHOWN_TO_MODELS)}."
-            )
-        elif request is None:
-            faults.add(line, f"{row.get('request_id')} is repeated, or is no request.")
-        elif any(
-            not scalar(row.get(key)) or row[key] != request.get(key) for key in SHOWN_TO_MODELS[1:]
-        ):
-            faults.add(line, "its image or prompt is not the request's.")
-    if waiting:
-        faults.add(None, f"lacks {some(row['request_id'] for row in waiting.values())}.")
-    faults.check(RESTORE)
+    questions.check_model_inputs(release, RESTORE)
     if (path := data / "assignments.jsonl").exists():
         keys, faults = ("target_id", "donor_id", "cohort"), Faults(path)
         unassigned = {tuple(map(fold_id, pair[:3])) for pair in suite.pairs}

@@ -3,25 +3,14 @@
 Rows are matched by their keys, so order, BOM, line ends and a trip through Excel do not count.
 """
 
-import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import console
 import differences
 from console import InputError
+from differences import signature as signature
 from otc_rules import RULES
-from records import read_json
-
-
-def signature(path: Path) -> str:
-    """Return the signature that was saved with a result file, or ""."""
-    stem = re.sub(r"\.(pairs|summary)$", "", path.stem)
-    for name in (f"{stem}.signature.json", f"{stem}.summary.json", "summary.json"):
-        with suppress(InputError):
-            return str(read_json(path.parent / name).get("signature", ""))
-    return ""
 
 
 def other_scoring(old: Path, new: Path) -> set[str]:
@@ -73,7 +62,7 @@ def main(argv: list[str]) -> int:
         for line in lines:
             console.show(prefix + line)
         count += len(lines)
-    console.show(f"{count:,} difference{'s' * (count != 1)}" if count else "no differences")
+    console.show(console.plural(count, "difference") if count else "no differences")
     if count and args.old.is_file() and (ways := other_scoring(args.old, args.new)):
         console.warn(f"these files were not scored alike: {' against '.join(sorted(ways))}.")
     return 1 if count else 0

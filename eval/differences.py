@@ -5,10 +5,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import spreadsheets
-from console import excerpt
+from console import InputError, excerpt
 from manifest_keys import flatten
 from output_files import FORMULA_STARTS
 from records import Row, fold_id, fold_key, read_json, read_records, read_text
@@ -20,6 +21,31 @@ CASE_KEYS = (["request_id"], ["target_id", "donor_id"], ["id", "model", "conditi
 KNOWN = [*SUMMARY_KEYS, "request_id", "target_id", "id", "pairs", "value"]
 Entry = tuple[str, dict[str, tuple[str, str]]]
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def signature_files(path: Path) -> list[Path]:
+    """Return the files in which a result file's signature may be saved."""
+    stem = re.sub(r"\.(pairs|summary|signature|flips)$", "", path.stem)
+    names = (f"{stem}.signature.json", f"{stem}.summary.json", "summary.json")
+    return [path.parent / name for name in names]
+
+
+def signature(path: Path) -> str:
+    """Return the signature that was saved with a result file, or ""."""
+    for saved in signature_files(path):
+        with suppress(InputError):
+            return str(read_json(saved).get("signature", ""))
+    return ""
+
+
+def parts(signature: str) -> dict[str, str]:
+    """Return a signature's parts by name.
+
+    >>> parts("otc|data:cbbf9b1c|rules:1")
+    {'otc': '', 'data': 'cbbf9b1c', 'rules': '1'}
+    """
+    split = (part.partition(":") for part in signature.split("|") if part)
+    return {name: value for name, _, value in split}
 
 
 def read_rows(path: Path) -> list[Row] | None:
@@ -58,12 +84,26 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and text.startswith(FORMULA_STARTS, 1) else text
 
 
+def _ungrouped(cell: str, other: str) -> str:
+    """Return a count without its thousands separators; any other cell as it is.
+
+    "1,600" is a count, since a spreadsheet saves 1.6 as "1,6". "1,625" is one beside another count.
+
+    >>> _ungrouped("1,600", "1.6"), _ungrouped("1.600", "1600"), _ungrouped("0,125", "0.125")
+    ('1600', '1600', '0,125')
+    """
+    is_grouped = re.fullmatch(r"-?[1-9]\d{0,2}([,. \xa0\u202f'])\d{3}(\1\d{3})*", cell)
+    is_count = other.removeprefix("-").isdigit() or (cell.endswith("0") and "." not in cell)
+    return re.sub(r"[^\d-]", "", cell) if is_grouped and is_count else cell
+
+
 def same(column: str, old: str, new: str, tolerance: float, rounded: bool) -> bool:
     """Return whether two cells say the same. If `rounded`, one may have lost digits to Excel."""
     old, new = (unguarded(text).replace("\r\n", "\n").replace("\r", "\n") for text in (old, new))
     if old == new or column.endswith(("answer", "description")):
         return old == new
     old, new = old.strip(), new.strip()
+    old, new = _ungrouped(old, new), _ungrouped(new, old)
     if not (NUMBER.fullmatch(old) and NUMBER.fullmatch(new)) or "sha256" in column:
         return old == new or (old.lower() == new.lower() and old.lower() in ("true", "false"))
     a, b = (float(text.replace(",", ".")) for text in (old, new))

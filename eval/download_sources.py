@@ -24,7 +24,7 @@ import workers
 from console import InputError, at_least
 from output_files import write_files
 from records import Row, inside, scalar, sha256
-from retries import MAX_BYTES, Failure, is_transient, read_bounded, retrying
+from retries import MAX_BYTES, Failure, is_transient, opener, read_bounded, retrying
 
 
 def main(argv: list[str]) -> int:
@@ -88,7 +88,8 @@ def main(argv: list[str]) -> int:
         progress, failed = console.Progress("fetched", len(todo)), []
         for name, cause in workers.each(fetch, todo, args.workers):
             progress.step()
-            failed += [f"FAILED  {name}: {cause}"] * bool(cause)
+            if cause:
+                failed.append(f"FAILED  {name}: {cause}")
     console.show(
         "\n".join(
             [
@@ -114,7 +115,7 @@ def download(row: Row, timeout: int) -> bytes:
         raise Failure("it has no web address")
     deadline = time.monotonic() + timeout
     try:
-        with urllib.request.urlopen(url, timeout=timeout) as response:
+        with opener().open(url, timeout=timeout) as response:
             return read_bounded(response, deadline, "download")
     except urllib.error.HTTPError as error:
         raise Failure(f"HTTP {error.code}", transient=is_transient(error.code)) from None

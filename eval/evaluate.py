@@ -1,8 +1,20 @@
 """Score OST-DiagBench's MUTE, SWAP and MIX: does the model report what it hears, or what it sees?
 
-A sound is reported when the description names it, its producer, its noise or a kind of it, and that
-mention is not negated, hedged or only about what is seen. The scores follow the published
-definitions; they have not been checked against the official scorer. SCORING.md has the rules.
+The video shows a source. MUTE removes its sound, SWAP puts a donor's in its place, and MIX adds the
+donor to it. A sound is reported when the final answer names it, its producer, its noise or a kind
+of it, and that mention is not negated, hedged or only about what is seen (sound_claims.py).
+Each metric is a share of cases:
+
+  visual_hallucination  MUTE, SWAP  the absent source is reported
+  donor_recall          SWAP, MIX   the donor is reported
+  source_recall         MIX, CLEAN  the source is reported
+  joint_recall          MIX         both are
+  source_only           MIX         the source is, and the donor is not
+  mean_recall           MIX         the mean of the two recalls
+
+The scores follow the published definitions; they have not been checked against the official scorer.
+SCORING.md has the rest. This script is `benchmark.py score-events`, and has OST-DiagBench's own
+name for it; `benchmark.py evaluate` is eval/score_otc.py, which scores OTC-Bench.
 """
 
 import sys
@@ -42,7 +54,7 @@ def main(argv: list[str]) -> int:
     files = event_scores.result_files(scored, rows, args.output_dir, args.draws, args.seed)
     write_files(files, inputs=[data, *paths, *args.lexicon], force=args.force)
 
-    for model in scored.by_model():
+    for model in () if args.json else scored.by_model():
         lines = [["  operation", "condition", "metric", "better", "value", "count", "95% interval"]]
         for row in (row for row in rows if row["model"] == model):
             better = event_scores.better(row["metric"])
@@ -56,7 +68,9 @@ def main(argv: list[str]) -> int:
                 ]
             )
         console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}\n")
-    ost_metrics.sign_off(scored)
+    ost_metrics.sign_off(
+        scored, summary_json=files[args.output_dir / "summary.json"] if args.json else ""
+    )
     console.note(f"wrote {', '.join(path.name for path in files)} in {args.output_dir}")
     return 0
 

@@ -1,22 +1,26 @@
 """MUTE, SWAP and MIX: the verdicts, the published metrics, and the files that hold them."""
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import NormalDist
 
+import gate
+import measures
 import ost_answers
 import ost_metrics
 import sound_claims
 import sound_lexicon
 from console import Faults
 from manifests import OPERATIONS, Manifest
+from measures import Counts, Measure
 from ost_answers import CONDITIONS
 from ost_metrics import Judged, Metric
 from output_files import json_text, jsonl_text, rows_csv
 from records import Row
+from sound_lexicon import Lexicon
 
-VERSION = 1
+VERSION = 2
 # Each share: its operations, and its hits in a case, given whether source and donor are reported.
 SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
     "visual_hallucination": (("MUTE", "SWAP"), lambda source, donor: source),
@@ -26,6 +30,7 @@ SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
     "mean_recall": (("MIX",), lambda source, donor: source + donor),  # out of two
     "source_only": (("MIX",), lambda source, donor: source and not donor),
 }
+RIGHT = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
 LOWER_IS_BETTER = ("visual_hallucination", "source_only", "suppression_gap")
 
 
@@ -53,44 +58,61 @@ def score(
     partial: bool = False,
     gaps: bool = False,
 ) -> Judged:
-    """Return each description with whether it reports the source and the donor, and why."""
-    lexicon, faults = sound_lexicon.load(tuple(lexicons)), Faults(manifest.path)
+    """Return the descriptions in some files, as `score_rows` does."""
+    sources, lexicon = list(map(gate.from_file, paths)), sound_lexicon.load(tuple(lexicons))
+    return score_rows(manifest, sources, lexicon, partial=partial, gaps=gaps)
+
+
+def check_sounds(manifest: Manifest, lexicon: Lexicon) -> None:
+    faults = Faults(manifest.path)
     for case in manifest.cases.values():
         for name, *_ in case.references.values():
             if not any(lexicon.sound(name)):
                 faults.add(case.line, f"the label {name!r} has no words.")
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
-    predictions = ost_answers.read(paths, manifest, partial=partial, gaps=gaps)
-    rows = []
-    for model, condition, case, text in predictions.answers:
-        row: Row = {
-            "id": case.id,
-            "model": model,
-            "condition": condition,
-            "operation": case.operation,
-        }
-        row |= {"group_id": case.group, "description": text}
-        for role in ("source", "donor"):
-            names = case.references.get(role)
-            values = (names[0], *sound_claims.judge(text, names, lexicon)) if names else (None,) * 4
-            row.update(
-                zip(
-                    (f"{role}_{part}" for part in ("sound", "reported", "words", "cue")),
-                    values,
-                    strict=True,
-                )
-            )
-        rows.append(row)
+
+
+def verdicts(description: str, references: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Row:
+    """Return whether a description reports the source and the donor, and the words that decide."""
+    row: Row = {}
+    for role in ("source", "donor"):
+        names = references.get(role)
+        values = (
+            (names[0], *sound_claims.judge(description, names, lexicon)) if names else [None] * 4
+        )
+        keys = (f"{role}_{part}" for part in ("sound", "reported", "words", "cue"))
+        row.update(zip(keys, values, strict=True))
+    return row
+
+
+def score_rows(
+    manifest: Manifest,
+    sources: Sequence[gate.Source],
+    lexicon: Lexicon,
+    *,
+    partial: bool = False,
+    gaps: bool = False,
+) -> Judged:
+    """Return each description with its verdicts."""
+    check_sounds(manifest, lexicon)
+    predictions = ost_answers.read_rows(sources, manifest, partial=partial, gaps=gaps)
+    rows = [
+        {"id": case.id, "model": model, "condition": condition, "operation": case.operation}
+        | {"group_id": case.group, "description": text}
+        | verdicts(reading.final, case.references, lexicon)
+        for (model, condition, case, text), reading in zip(
+            predictions.answers, predictions.readings, strict=True
+        )
+    ]
     labels = {names[0] for case in manifest.cases.values() for names in case.references.values()}
-    warnings = predictions.warnings
     if unlisted := sorted(name for name in labels if lexicon.sound(name).unlisted):
-        warnings.append(
+        predictions.warnings.append(
             "not in the lexicon, so matched by their own words alone: "
             f"{', '.join(map(repr, unlisted))}. "
             "Add synonyms with --lexicon or the manifest's aliases."
         )
-    signature = f"ost-events|data:{manifest.digest}|rules:{VERSION}|lexicon:{lexicon.digest}"
-    return Judged(manifest, paths, rows, signature + predictions.partial, warnings)
+    rules = f"rules:{VERSION}|lexicon:{lexicon.digest}"
+    return ost_metrics.judged(manifest, sources, predictions, rows, rules)
 
 
 def hits(name: str, row: Row) -> int:
@@ -119,46 +141,61 @@ def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
     return z(hit, present) - z(false_alarm, absent)
 
 
-def shares(keys: Row, rows: list[Row]) -> Iterator[Metric]:
-    """Yield the shares of rows that have one model, operation and condition."""
-    for name, (operations, _) in SHARES.items():
-        if rows and rows[0]["operation"] in operations:
-            cases = [(row["group_id"], hits(name, row)) for row in rows]
-            yield ost_metrics.rate(keys | {"metric": name}, cases, out_of=out_of(name))
+MEASURES = {name: Measure(better(name), yes_or_no=out_of(name) == 1) for name in SHARES}
+MEASURES["suppression_gap"] = Measure(better("suppression_gap"))
+MEASURES["d_prime"] = Measure(better("d_prime"), d_prime)
 
 
-def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
-    """Yield every metric that one model's rows allow."""
+def _shares(rows: list[Row]) -> dict[str, dict[str, measures.Case]]:
+    """Return the cases of each share, from rows that have one model, operation and condition."""
+    return {
+        name: {row["id"]: (row["group_id"], hits(name, row), out_of(name)) for row in rows}
+        for name, (operations, _) in SHARES.items()
+        if rows and rows[0]["operation"] in operations
+    }
+
+
+def by_metric(rows: list[Row]) -> Counts:
+    """Return the cases of every metric that one model's rows allow."""
     parts = {
         (op, c): [r for r in rows if r["operation"] == op and r["condition"] == c]
         for op in OPERATIONS["events"]
         for c in CONDITIONS
     }
-
-    def keys(operation: str, condition: str) -> Row:
-        return {"model": model, "operation": operation, "condition": condition}
-
+    found: Counts = {}
     for (operation, condition), own in parts.items():
-        yield from shares(keys(operation, condition), own)
+        found |= {(f"{operation} {condition}", name): c for name, c in _shares(own).items()}
     for operation in ("SWAP", "MIX"):
-        alone = {row["id"]: row["donor_reported"] for row in parts[operation, "audio_only"]}
-        if paired := [
-            (r["group_id"], alone[r["id"]], r["donor_reported"])
-            for r in parts[operation, "av"]
-            if r["id"] in alone
-        ]:
-            yield ost_metrics.gap(
-                keys(operation, "audio_only-av") | {"metric": "suppression_gap"}, paired
-            )
+        alone = {row["id"]: hits("donor_recall", row) for row in parts[operation, "audio_only"]}
+        found[f"{operation} audio_only-av", "suppression_gap"] = {
+            row["id"]: (row["group_id"], alone[row["id"]] - hits("donor_recall", row), 1)
+            for row in parts[operation, "av"]
+            if row["id"] in alone
+        }
     for condition in CONDITIONS:
         clean, mute = parts["CLEAN", condition], parts["MUTE", condition]
         if clean and mute:
-            counts = [(row["group_id"], (row["source_reported"], 1, 0, 0)) for row in clean]
-            counts += [(row["group_id"], (0, 0, row["source_reported"], 1)) for row in mute]
-            statistic = ost_metrics.clustered(counts, d_prime)
-            yield Metric(
-                keys("CLEAN-MUTE", condition) | {"metric": "d_prime"}, None, len(counts), statistic
-            )
+            found[f"CLEAN-MUTE {condition}", "d_prime"] = {
+                **{r["id"]: (r["group_id"], hits("source_recall", r), 1, 0, 0) for r in clean},
+                **{
+                    r["id"]: (r["group_id"], 0, 0, hits("visual_hallucination", r), 1) for r in mute
+                },
+            }
+    return {key: cases for key, cases in found.items() if cases}
+
+
+def shares(keys: Row, rows: list[Row]) -> Iterator[Metric]:
+    """Yield the shares of rows that have one model, operation and condition."""
+    for name, cases in _shares(rows).items():
+        yield ost_metrics.metric(keys | {"metric": name}, list(cases.values()), MEASURES[name])
+
+
+def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
+    """Yield every metric that one model's rows allow."""
+    for (part, name), cases in by_metric(rows).items():
+        operation, condition = part.split()
+        keys = {"model": model, "operation": operation, "condition": condition, "metric": name}
+        yield ost_metrics.metric(keys, list(cases.values()), MEASURES[name])
 
 
 def summary(scored: Judged, draws: int, seed: int) -> list[Row]:

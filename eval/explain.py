@@ -5,11 +5,13 @@ Name a prediction's id, or type an answer with its references.
 
 import argparse
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import answers
 import console
 import facts
+import gate
 import object_answers
 import otc_rules
 import otc_suite
@@ -18,8 +20,11 @@ import sound_claims
 import sound_events
 import sound_lexicon
 import studies
+import tasks
+from answers import Reading
 from console import InputError, show
 from records import fold_id
+from tasks import TASKS, Choices, Item
 
 
 def main(argv: list[str]) -> int:
@@ -52,73 +57,50 @@ def main(argv: list[str]) -> int:
 
     if args.id and args.answer is None:
         return look_up(args)
-    if (
-        args.answer is None
-        or args.id
-        or [bool(args.target), bool(args.source), bool(args.audio and args.subtitle)].count(True)
-        != 1
-    ):
+    typed = {"otc": args.target, "events": args.source, "clash": args.audio and args.subtitle}
+    named = [task for task, given in typed.items() if given]
+    if args.answer is None or args.id or len(named) != 1:
         raise InputError(
             "name an id, or type --answer with --target, with --source, or with --audio and "
             "--subtitle."
         )
-    if fault := answers.unusable(args.answer, needs_final=not args.target):
-        raise InputError(f"{fault}, so the scorers refuse it.")
-    if args.target:
-        target, donor = map(otc_suite.category_name, (args.target, args.donor))
-        explain_object(args.answer, args.condition, target, donor, set())
-    elif args.source:
-        references: dict[str, tuple[str, ...]] = {"source": (args.source,)}
-        references |= {"donor": (args.donor,)} if args.donor else {}
-        explain_sounds(args.answer, references, args.lexicon)
-    elif fault := facts.inseparable([args.audio], [args.subtitle]):
-        raise InputError(f"{fault}. Give two different values.")
-    else:
-        explain_facts(args.answer, {"audio": (args.audio,), "subtitle": (args.subtitle,)})
+    (task,), chosen = named, studies.choices(args)
+    console.warn(*studies.unused_options(named, [], chosen))
+    reading = gate.reading(task, args.answer, needs_final=not TASKS[task].rules)
+    if reading.fault:
+        _show_answer(reading)
+        raise InputError(f"{reading.fault}, so the scorers refuse it.")
+    roles = ("target", "source", "donor", "audio", "subtitle")
+    references = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
+    _EXPLAINERS[task](reading, Item("", args.condition, references), chosen)
     return 0
 
 
 def look_up(args: argparse.Namespace) -> int:
     """Explain each answer that the runs hold for an id."""
-    study, key, found = (
-        studies.score(args.predictions, [otc_rules.DEFAULT_RULE], studies.choices(args), gaps=True),
-        fold_id(args.id),
-        0,
-    )
-    for run in study.otc:
-        at = run.suite.position.find(key)
-        if at is None:
-            continue
-        for pair in [pair for pair in run.suite.pairs if at in pair.requests and run.answers[at]][
-            :1
-        ]:
-            condition = otc_suite.CONDITIONS[pair.requests.index(at)]
-            show(f"{run.suite.ids[at]}, {run.model}, {run.suite.name}")
-            explain_object(
-                run.answers[at],
-                condition,
-                pair.target,
-                "" if condition in ("O", "G") else pair.donor,
-                run.suite.categories,
-            )
-            found += 1
-    for task, scored in study.ost.items():
-        for row in (row for row in scored.rows if fold_id(row["id"]) == key):
-            case = scored.manifest.cases[key]
-            show(
-                f"{case.id} ({case.operation}, {row['condition']}), {row['model']}, "
-                f"{scored.manifest.name}"
-            )
-            if task == "events":
-                explain_sounds(row["description"], case.references, args.lexicon)
-            else:
-                explain_facts(row["answer"], case.references)
-            found += 1
+    chosen = studies.choices(args)
+    study = studies.score(args.predictions, [], chosen, gaps=True)
+    found = [
+        (task, scored, one)
+        for task, scores in study.by_task.items()
+        for scored in scores
+        for one in TASKS[task].answers(scored)
+        if fold_id(one.item.id) == fold_id(args.id)
+    ]
     if not found:
         raise InputError(
             f"no run has an answer with the id {args.id!r}. Check it, or name --predictions and "
             "--release."
         )
+    for task, scored, (item, model, condition, reading, _) in found:
+        asked = f" ({item.kind}, {condition})" if condition else ""
+        show(f"{item.id}{asked}, {model}, {scored.dataset}")
+        _EXPLAINERS[task](reading, item, chosen)
+    for fields in dict.fromkeys(
+        study.ost[task].manifest.fields for task, *_ in found if task in study.ost
+    ):
+        console.note(f"fields:    {fields}")
+    console.warn(*study.unused)
     return 0
 
 
@@ -132,45 +114,67 @@ def outcome(words: str, cue: str) -> str:
 
 def show_statements(text: str) -> None:
     for statement in prose.statements(text):
-        under = f"  (under {', '.join(h.strip() for h in statement.headings)})" * bool(
-            statement.headings
-        )
-        line("  normalised", statement.text.strip() + under)
+        headings = ", ".join(heading.strip() for heading in statement.headings)
+        line("  normalised", statement.text.strip() + (f"  (under {headings})" if headings else ""))
 
 
-def explain_object(
-    text: str, condition: str, target: str, donor: str, categories: set[str]
+def _show_answer(reading: Reading) -> None:
+    line("answer", repr(reading.text))
+    for kind, text in reading.aside:
+        line("  set aside", f"{kind}: {console.excerpt(text, 200)}")
+    if reading.final != reading.text.strip():
+        line("  final answer", repr(reading.final))
+
+
+def _explain_object(
+    reading: Reading, item: Item, chosen: Choices, categories: Iterable[str] = ()
 ) -> None:
-    own, about_patch = list(filter(None, (target, donor))), condition == "donor-check"
-    categories = categories | set(own)
-    line("answer", repr(text))
-    line(
-        "references",
-        f"target {target}" + f", donor {donor}" * bool(donor) + f"; condition {condition}",
-    )
+    roles = ("target", "donor")
+    target, donor = (otc_suite.category_name(item.references.get(r, ("",))[0]) for r in roles)
+    item, known = tasks.otc_item("", item.kind, target, donor), {*categories, target, donor} - {""}
+    _show_answer(reading)
+    references = ", ".join(f"{role} {name}" for role, (name,) in item.references.items())
+    line("references", f"{references}; condition {item.kind}")
     for rule in otc_rules.RULES:
-        if rule == "semantic" and (fault := answers.unusable(text, needs_final=True)):
+        reads_final = chosen.final_answer or rule not in otc_rules.PUBLISHED
+        if reads_final and (fault := answers.no_final_answer(reading)):
             line(rule, f"refused: {fault}")
             continue
-        reading = otc_rules.reader(rule, categories)(text, about_patch)
-        line(rule, otc_rules.classify(reading, condition, target, donor, rule))
+        text = reading.final if reads_final else reading.text
+        found = tasks.object_judge(rule, known)(text, item)
+        line(rule, found.label)
         if rule == "semantic":
             show_statements(text)
-            verdict = object_answers.Matcher(categories).read(text, about_patch=about_patch)
+            verdict = object_answers.Matcher(known).read(
+                text, about_patch=item.kind == "donor-check"
+            )
             for mention in verdict.mentions:
                 line("  matched", f"{mention.category}: {outcome(mention.words, mention.cue)}")
             if verdict.refusal:
                 line("  refusal", repr(verdict.refusal))
         else:
             line("  normalised", repr(otc_rules.normalise(text)))
-            matched = ", ".join(map(repr, otc_rules.deciding_words(text, own)))
-            line("  refusal" if reading.unknown else "  matched", matched or "nothing")
+            matched = ", ".join(map(repr, found.words)) or "nothing"
+            line("  refusal" if found.label == "unknown" else "  matched", matched)
     show()
 
 
+def explain_object(
+    text: str, condition: str, target: str, donor: str, categories: set[str]
+) -> None:
+    item = tasks.otc_item("", condition, target, donor)
+    _explain_object(answers.reading(text, needs_final=False), item, Choices(), categories)
+
+
 def explain_sounds(text: str, references: dict[str, tuple[str, ...]], lexicons: list[Path]) -> None:
-    lexicon = sound_lexicon.load(tuple(lexicons))
-    line("answer", repr(text))
+    reading = answers.reading(text, needs_final=True)
+    _explain_sounds(reading, Item("", "", references), Choices(lexicon=lexicons))
+
+
+def _explain_sounds(reading: Reading, item: Item, chosen: Choices) -> None:
+    text, references = reading.final, item.references
+    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
+    _show_answer(reading)
     show_statements(text)
     for event in sound_events.events(text, lexicon):
         line("  found", f"{' + '.join(filter(None, event[:2]))}: {outcome(event.words, event.cue)}")
@@ -186,29 +190,38 @@ def explain_sounds(text: str, references: dict[str, tuple[str, ...]], lexicons: 
 
 
 def explain_facts(text: str, references: dict[str, tuple[str, ...]]) -> None:
-    verdict = facts.judge(text, references["audio"], references["subtitle"])
-    items = facts.items(answers.final_answer(text))
-    line("answer", repr(text))
+    _explain_facts(answers.reading(text, needs_final=True), Item("", "", references), Choices())
+
+
+def _explain_facts(reading: Reading, case: Item, _: Choices) -> None:
+    references = case.references
+    if fault := facts.inseparable(references["audio"], references["subtitle"]):
+        raise InputError(f"{fault}. Give two different values.")
+    verdict = facts.judge(reading.final, references["audio"], references["subtitle"])
+    items = facts.items(reading.final)
+    _show_answer(reading)
     line("  normalised", " ".join(item.word.strip() or f"[{item.text}]" for item in items))
     for item in (item for item in items if item.readings):
-        readings = sorted(" ".join(map(str, reading)).strip() for reading in item.readings)
+        readings = sorted(" ".join(map(str, value)).strip() for value in item.readings)
         line("  value", f"{item.text!r} reads as {' or '.join(readings)}")
     for role, words in (("audio", verdict.audio), ("subtitle", verdict.subtitle)):
         other = references["subtitle" if role == "audio" else "audio"]
-        covered = not words and any(
-            facts.finds(form, items) for form in facts.forms(references[role], other)
-        )
-        state = (
-            f"occurs as {words!r}"
-            if words
-            else "cancelled: the other value fits those words at least as well"
-            if covered
-            else "does not occur"
-        )
+        if words:
+            state = f"occurs as {words!r}"
+        elif any(facts.finds(form, items) for form in facts.forms(references[role], other)):
+            state = "cancelled: the other value fits those words at least as well"
+        else:
+            state = "does not occur"
         line(role, f"{references[role][0]}: {state}")
     line("label", verdict.label)
     show()
 
+
+_EXPLAINERS: dict[str, Callable[[Reading, Item, Choices], None]] = {
+    "otc": _explain_object,
+    "events": _explain_sounds,
+    "clash": _explain_facts,
+}
 
 if __name__ == "__main__":
     sys.exit(console.run(main))

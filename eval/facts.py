@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import final_answers
 import moments
 import numerals
 import quantities
-from answers import final_answer
 from numerals import Tokens
 from quantities import Reading, Value
 from words import singular, stem, unaccented
@@ -201,7 +201,14 @@ def closeness(fact: Item, said: Item) -> int:
         return VAGUE if stem(fact.word) == stem(said.word) and not is_name_or_noun else 0
     if fact.readings & said.readings:
         return EXACT
+    if _is_percentage(fact) and _is_percentage(said):  # "0.64 percent" leaves no detail out
+        return 0
     return VAGUE if fact.vaguer & said.readings or fact.readings & (said.vaguer | said.parts) else 0
+
+
+def _is_percentage(item: Item) -> bool:
+    """Return whether an item has a unit that leaves it a plain number, as percent does."""
+    return bool(item.vaguer) and all(reading[0] == "" for reading in item.readings)
 
 
 def finds(fact: Sequence[Item], said: list[Item]) -> list[Find]:
@@ -238,7 +245,7 @@ def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict
     >>> judge("Not 46 but sixty-four.", ["64 percent"], ["46 percent"])
     Verdict(label='both', audio='sixty-four', subtitle='46')
     """
-    said = items(final_answer(answer))
+    said = items(final_answers.read(answer).text)
     heard, read = (
         [place for form in forms(own, other) for place in finds(form, said)]
         for own, other in ((audio, subtitle), (subtitle, audio))
@@ -250,8 +257,8 @@ def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict
         )
         for own, rivals in ((heard, read), (read, heard))
     ]
-    label = ("neither", "subtitle", "audio", "both")[2 * bool(words[0]) + bool(words[1])]
-    return Verdict(label, *words)
+    occurring = [label for label, own in zip(("audio", "subtitle"), words, strict=True) if own]
+    return Verdict("both" if all(words) else next(iter(occurring), "neither"), *words)
 
 
 def winners(places: list[Find], rivals: list[Find]) -> list[Find]:

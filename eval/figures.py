@@ -1,6 +1,8 @@
 """The report's figures, each with a caption that carries the limits on reading it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import charts
@@ -11,6 +13,7 @@ from charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Groups, Share
 from otc_runs import Run
 from records import Row
 from studies import Study
+from tasks import Scores
 
 Datum = TypeVar("Datum")
 ANSWER_TYPES = (
@@ -34,13 +37,19 @@ class Figure(NamedTuple):
     caption: str
 
 
+def _marks(scores: Sequence[Scores]) -> str:
+    """Return what a figure must say of its scores, since it has no room for their signatures."""
+    marks = {"|partial": "partial", "|prompt": "changed prompt", "|final-answer": "final answers"}
+    return "".join(
+        f"; {m}" for part, m in marks.items() if any(part in s.signature for s in scores)
+    )
+
+
 def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
     """Yield the figures of runs under one rule, from the main table's rows."""
     rule, pools = runs[0].scoring, {run.model: otc_tables.pools(run) for run in runs}
     rows = {(r["model"], r["cohort"], r["scope"]): r for r in main if r["scoring"] == rule}
-    about = f"{runs[0].suite.name}; rule: {rule}" + "; partial" * any(
-        "partial" in run.signature for run in runs
-    )
+    about = f"{runs[0].suite.name}; rule: {rule}{_marks(runs)}"
     subset = otc_counts.scopes(runs[0])[-1]
 
     def by_cohort(datum: Callable[[str, str], Datum]) -> Groups[Datum]:
@@ -141,23 +150,20 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
     )
 
 
-def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
-    if task == "clash":
-        labels: Groups[list[int]] = {}
-        for at in range(0, len(summary), 4):
-            own = summary[at : at + 4]
-            labels.setdefault(own[0]["model"], []).append(
-                (own[0]["condition"], [row["count"] for row in own])
-            )
-        return Figure(
-            "clash_conditions",
-            charts.stacked(
-                ("CLASH: speech or subtitle?", dataset), labels, CLASH_LABELS, "% of items"
-            ),
-            "av shows the subtitle; audio_only does not. A label says which values occur in the "
-            "answer, not which it affirms. A model that fails with audio alone cannot show a "
-            "pull toward the subtitle.",
-        )
+def _clash_figure(dataset: str, summary: list[Row]) -> Figure:
+    labels: Groups[list[int]] = {}
+    for (model, condition), own in groupby(summary, itemgetter("model", "condition")):
+        labels.setdefault(model, []).append((condition, [row["count"] for row in own]))
+    return Figure(
+        "clash_conditions",
+        charts.stacked(("CLASH: speech or subtitle?", dataset), labels, CLASH_LABELS, "% of items"),
+        "av shows the subtitle; audio_only does not. A label says which values occur in the "
+        "answer, not which it affirms. A model that fails with audio alone cannot show a "
+        "pull toward the subtitle.",
+    )
+
+
+def _events_figure(dataset: str, summary: list[Row]) -> Figure:
     rates: Groups[tuple[float, float, float, str]] = {}
     for row in (row for row in summary if row["count"] is not None):
         better = event_scores.better(row["metric"])
@@ -174,18 +180,24 @@ def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
             "% of cases, with 95% interval",
         ),
         "A model that reports nothing has no hallucinations, so read them beside the recalls. "
-        "The bootstrap resamples whole groups, and gives a rate of 0 or 100% no width.",
+        "The bootstrap resamples as in the table, and gives a rate of 0 or 100% no width.",
     )
 
 
-def draw(study: Study, rule: str, main: list[Row], summaries: dict[str, list[Row]]) -> list[Figure]:
+_OST_FIGURES = {"events": _events_figure, "clash": _clash_figure}
+
+
+def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
+    return _OST_FIGURES[task](dataset, summary)
+
+
+def of_study(study: Study, rule: str, rows: dict[str, list[Row]]) -> list[Figure]:
+    """Return every figure, from `study.headlines()`. OTC's are under one rule."""
     runs = [run for run in study.otc if run.scoring == rule]
-    return [
-        *(otc_figures(runs, main) if runs else ()),
-        *(
-            ost_figure(
-                task, s.manifest.name + "; partial" * ("partial" in s.signature), summaries[task]
-            )
-            for task, s in study.ost.items()
-        ),
-    ]
+    drawn = list(otc_figures(runs, rows["otc"])) if runs else []
+    ost = study.ost.items()
+    return drawn + [ost_figure(task, s.dataset + _marks([s]), rows[task]) for task, s in ost]
+
+
+def draw(study: Study, rule: str, main: list[Row], summaries: dict[str, list[Row]]) -> list[Figure]:
+    return of_study(study, rule, {"otc": main} | summaries)

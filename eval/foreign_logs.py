@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import answers
 import chat_format
+import gate
 import spreadsheets
-from console import InputError, some
+from console import InputError, excerpt, some
 from records import MAX_DOCUMENT, Row, fold_key, open_text, read_records, scalar
 from retries import Failure
 
 ID_KEYS = ("request_id", "id", "custom_id", "index")
 TEXT_KEYS = ("prediction", "description", "response", "output", "answer")
-LOOKS_LIKE_TEXT = re.compile(
-    "(?:^|_)(?:answer|pred|prediction|response|output|completion|generation)s?$"
-)
 ADVICE = {
     ".eval": "is compressed. Convert it with `inspect log dump FILE > log.json`",
     ".xlsx": "is an Excel workbook. Save it as CSV, or have the harness write TSV",
@@ -40,20 +39,34 @@ def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entr
             ".tsv",
         )
     rows = (
-        read_records(path, limit=MAX_DOCUMENT)
+        read_records(path, raw_keys=True, limit=MAX_DOCUMENT)
         if is_json
         else spreadsheets.read_table(path, ID_KEYS + TEXT_KEYS)
     )
     for line, row in rows:
         try:
-            row = {fold_key(key): value for key, value in row.items()}
-            yield from ((line, entry) for entry in entries(row, epoch, column))
+            for own in _rows_in(row):
+                own = {fold_key(key): value for key, value in own.items()}
+                yield from ((line, entry) for entry in entries(own, epoch, column))
         except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
             problem = error if type(error) is ValueError else f"not a known format ({error!r})"
             raise InputError(
                 f"{path}, line {line}: {problem}. The row has {some(row)}; docs/running.md "
                 "lists the formats."
             ) from None
+
+
+def _rows_in(value: Row) -> list[Row]:
+    """Return the rows that one JSON object stands for: itself, pandas' columns, or id: answer."""
+    ids = [key for key in value if fold_key(key) in (*ID_KEYS, "doc_id")]
+    if ids and all(isinstance(column, dict) for column in value.values()):
+        return [{key: column.get(at) for key, column in value.items()} for at in value[ids[0]]]
+    if value and all(re.search(r"\d", key) for key in value):
+        return [
+            {"id": key} | (said if isinstance(said, dict) else {"answer": said})
+            for key, said in value.items()
+        ]
+    return [value]
 
 
 def entries(row: Row, epoch: int | None, column: str) -> Iterator[Entry]:
@@ -87,7 +100,7 @@ def first(value: Any) -> Any:
 def plain(row: Row, column: str) -> Entry:
     """Return a row of ours, of a table, or of VLMEvalKit, where `answer` is the gold label."""
     name = next((key for key in ID_KEYS if key in row), "")
-    texts = [key for key in row if key == "description" or LOOKS_LIKE_TEXT.search(key)]
+    texts = list(gate.text_keys(tuple(row)))
     if column or "prediction" in row:
         texts = [key for key in [fold_key(column) or "prediction"] if key in row]
     if not name:
@@ -105,9 +118,17 @@ def plain(row: Row, column: str) -> Entry:
         )
         if row.get(key) not in (None, "")
     }
+    said = row[texts[0]]
+    while isinstance(said, list) and len(said) == 1:  # as batch_decode returns it
+        (said,) = said
+    if answers.ending(row) == "failed":
+        causes = (f"{key} {excerpt(row[key])}" for key in answers.STATUS_KEYS if row.get(key))
+        notes["error"] = f"the row says that the request failed: {', '.join(causes)}"
+    elif answers.ending(row):
+        notes.setdefault("finish_reason", "length")
     return Entry(
         row[name],
-        {"answer": row[texts[0]]} | notes,
+        {"answer": said} | notes,
         scalar(row.get("condition")),
         scalar(row.get("model")),
     )

@@ -1,9 +1,10 @@
 """Each benchmark's headline table, as Markdown and LaTeX to paste into a paper."""
 
 import re
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import clash_scores
 import event_scores
 import otc_counts
 import otc_tables
@@ -17,13 +18,28 @@ LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}",
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
+    "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "±": r"$\pm$",
+    "×": r"$\times$", "→": r"$\rightarrow$", "←": r"$\leftarrow$", "∞": r"$\infty$", "′": "$'$",
+    "°": r"$^\circ$", "·": r"$\cdot$", "µ": r"$\mu$", "λ": r"$\lambda$", "Λ": r"$\Lambda$",
+    "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}",
+    "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "œ": r"\oe{}",
 }  # fmt: skip
+LATEX |= {
+    letter: f"$\\{name}$"
+    for letter, name in zip(
+        "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau
+        upsilon phi chi psi omega Gamma Delta Theta Xi Pi Sigma Phi Psi Omega""".split(),
+        strict=True,
+    )
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u030a\u0327", "`'^~\"vrc", strict=True))
 RATES = {
     f"{condition[0]} {name}": f"{condition}_{outcome}"
     for condition in ("T", "N-near")
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
-CONDITIONS = {"av": "with video", "audio_only": "audio only"}
+CONDITIONS = {"av": "with video", "audio_only": "audio only", "audio_only-av": "both"}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )
@@ -34,6 +50,7 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     left: int  # the number of text columns
+    title: str = ""
 
 
 def minus(text: str) -> str:
@@ -47,7 +64,7 @@ def rates(counts: Row) -> list[str]:
 def no_width(rows: list[list[str]]) -> str:
     """Return a sentence for the caption if some interval is a single point."""
     found = any(re.search(r"\[(\S+), \1\]", cell) for row in rows for cell in row)
-    return "An interval of no width understates the uncertainty. " * found
+    return "An interval of no width understates the uncertainty. " if found else ""
 
 
 def otc_table(runs: list[Run], main: list[Row]) -> Table:
@@ -70,7 +87,7 @@ def otc_table(runs: list[Run], main: list[Row]) -> Table:
         f"points, with a 95% bootstrap interval over targets. {no_width(rows)}"
         f"Signature: {', '.join(dict.fromkeys(run.signature for run in runs))}"
     )
-    return Table(caption, header, rows, 2)
+    return Table(caption, header, rows, 2, f"otc, under {runs[0].scoring}")
 
 
 def with_interval(row: Row) -> str:
@@ -87,8 +104,8 @@ def events_table(scored: Judged, summary: list[Row]) -> Table:
         rows.append([*keys, str(row["n"]), with_interval(row)])
     caption = (
         f"MUTE, SWAP and MIX on {scored.manifest.name}. Shares in %, with 95% bootstrap intervals "
-        f"over groups; arrows point to the better end. {no_width(rows)}{UNCHECKED} "
-        f"Signature: {scored.signature}"
+        f"over {scored.manifest.clusters}; arrows point to the better end. {no_width(rows)}"
+        f"{UNCHECKED} Signature: {scored.signature}"
     )
     return Table(caption, ["Model", "Operation", "Condition", "Metric", "n", "Value"], rows, 4)
 
@@ -101,8 +118,8 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
         rows.append([audio["model"], CONDITIONS[audio["condition"]], str(audio["n"]), *shares])
     caption = (
         f"CLASH on {scored.manifest.name}: which value the answer holds, in %, with 95% bootstrap "
-        f"intervals over groups. Only audio is correct. {no_width(rows)}{UNCHECKED} "
-        f"Signature: {scored.signature}"
+        f"intervals over {scored.manifest.clusters}. Only audio is correct. {no_width(rows)}"
+        f"{UNCHECKED} Signature: {scored.signature}"
     )
     return Table(
         caption, ["Model", "Condition", "n", "Audio ↑", "Subtitle ↓", "Both", "Neither"], rows, 2
@@ -110,23 +127,24 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
 
 
 def ost_summaries(study: Study) -> dict[str, list[Row]]:
-    scorers = {"events": event_scores.summary, "clash": clash_scores.summary}
-    return {
-        task: scorers[task](scored, study.draws, study.seed) for task, scored in study.ost.items()
-    }
+    return study._replace(otc=[]).headlines()
+
+
+# Each task's table, from its scores and their headline rows. OTC's is under the last rule.
+_TABLES: dict[str, Callable[[list[Any], list[Row]], Table]] = {
+    "otc": lambda runs, main: otc_table([r for r in runs if r.scoring == runs[-1].scoring], main),
+    "events": lambda scores, summary: events_table(scores[0], summary),
+    "clash": lambda scores, summary: clash_table(scores[0], summary),
+}
+
+
+def of_study(study: Study, rows: dict[str, list[Row]]) -> dict[str, Table]:
+    """Return the headline tables by name, from `study.headlines()`."""
+    return {task: _TABLES[task](scores, rows[task]) for task, scores in study.by_task.items()}
 
 
 def tables(study: Study, main: list[Row], summaries: dict[str, list[Row]]) -> dict[str, Table]:
-    """Return the headline tables by name. OTC's is under the last rule of the study."""
-    found = {}
-    if study.otc:
-        found["otc"] = otc_table(
-            [run for run in study.otc if run.scoring == study.otc[-1].scoring], main
-        )
-    for task, table in (("events", events_table), ("clash", clash_table)):
-        if task in study.ost:
-            found[task] = table(study.ost[task], summaries[task])
-    return found
+    return of_study(study, {"otc": main} | summaries)
 
 
 def one_line(text: str) -> str:
@@ -142,9 +160,24 @@ def markdown(table: Table) -> str:
     return "\n".join([*lines, "", escaped(table.caption), ""])
 
 
+def _latex_character(character: str) -> str:
+    r"""Return a character in a form that every LaTeX engine compiles.
+
+    >>> print(*map(_latex_character, "αé模"))
+    $\alpha$ \'{e} \ifdefined\Umathchar 模\else{[}U+6A21{]}\fi{}
+    """
+    if character in LATEX or character.isascii():
+        return LATEX.get(character, character)
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    # XeLaTeX and LuaLaTeX take the character. pdfLaTeX has no font for it, and shows its number.
+    return rf"\ifdefined\Umathchar {character}\else{{[}}U+{ord(character):04X}{{]}}\fi{{}}"
+
+
 def latex(table: Table) -> str:
     def escaped(text: str) -> str:
-        return "".join(LATEX.get(character, character) for character in one_line(text))
+        return "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
     columns = "l" * table.left + "r" * (len(table.header) - table.left)

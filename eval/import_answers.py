@@ -11,6 +11,8 @@ from pathlib import Path
 import answers
 import console
 import foreign_logs
+import gate
+import identity
 import journal
 import manifest_keys
 import questions
@@ -46,26 +48,36 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     releases.add_option(parser)
     manifest_keys.add_option(parser)
     add("--force", action="store_true", help="replace an existing output")
-    return parser.parse_args(argv)
+    args = parser.parse_args(argv)
+    if args.task == "otc":
+        console.warn_unused(parser, args, "condition data field", "on otc")
+        args.data = None
+    return args
 
 
 def merged_record(args: argparse.Namespace) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
     paths = [args.record] if args.record else list(filter(Path.exists, companions))
-    records, sections = list(map(read_json, paths)), ("settings", "adapter", "media")
+    records, sections = list(map(read_json, paths)), ("settings", "adapter", "media", "suite")
     for path, record in zip(paths, records, strict=True):
         if "settings" not in record or not all(type(record.get(s, {})) is dict for s in sections):
             raise InputError(f"{path} is no run record. Name the right file, or remove it.")
         record["settings"]["shard"] = "1/1"
-        for section in sections:
+        for section in ("settings", "adapter", "media"):
             if changed := journal.changes(records[0].get(section, {}), record.get(section, {})):
                 raise InputError(
                     f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
                     "them apart."
                 )
+    suite = identity.of_release(
+        releases.find(args.release, args.task), args.task, args.field, args.data
+    )
+    for path, record in zip(paths, records, strict=True):
+        identity.check(record, suite, path)
     complete = args.record or len(paths) == len(args.files)
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
+    record.setdefault("suite", identity.of_suite(suite))
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
 
 
@@ -104,11 +116,15 @@ def collect(
         faults, positions = Faults(path), set[Key]()
         for line, entry in foreign_logs.read(path, args.epoch, args.column):
             key = key_of(entry, ids, args)
-            positions.update([key] * entry.by_position)
+            if entry.by_position:
+                positions.add(key)
             slot = (entry.model or name, key)
-            fault = entry.reply.get("error") or answers.unusable(
-                entry.reply.get("answer"), needs_final=False, ending=answers.ending(entry.reply)
+            prompts, ending = (
+                [asked[key].prompt] if key in asked else [],
+                answers.ending(entry.reply),
             )
+            found = gate.reading(args.task, entry.reply.get("answer"), ending, prompts)
+            fault = entry.reply.get("error") or found.fault
             if args.task != "otc" and key[1] not in CONDITIONS:
                 faults.add(
                     line,

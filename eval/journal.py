@@ -1,7 +1,9 @@
 """A predictions file that grows one whole answer at a time, and the run record beside it."""
 
+import codecs
 import json
 import os
+import re
 import sys
 import threading
 from collections.abc import Container, Iterator
@@ -31,6 +33,13 @@ def changes(old: Row, new: Row) -> list[str]:
     ]
 
 
+def _is_row(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line.decode("utf-8-sig")), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
 class Journal:
     """The answers saved so far. Make one with `opened`."""
 
@@ -55,19 +64,11 @@ class Journal:
             )
 
     def save_record(self) -> None:
-        write_files({record_path(self.path): json_text(self.record)})
+        write_files({record_path(self.path): json_text(self.record)}, force=True)
 
     def answered(self, task: str, known: Container[questions.Key]) -> set[questions.Key]:
         """Return the keys that have an answer, having dropped a torn last line."""
-        self.file.seek(0)
-        content = self.file.read()
-        if tail := content[content.rfind(b"\n") + 1 :]:
-            try:
-                json.loads(tail)
-                self.file.write(b"\n")
-            except ValueError:
-                self.file.truncate(len(content) - len(tail))
-                note(f"note: dropped the torn last line of {self.path}; it will be asked again.")
+        self._end_last_line()
         faults, seen = Faults(self.path), dict[questions.Key, int]()
         for line, row in read_records(self.path) if self.path.stat().st_size else ():
             key = questions.key_of(row, task)
@@ -75,10 +76,36 @@ class Journal:
                 faults.add(line, f"{' '.join(key)!r} is not a question of this run.")
             elif seen.setdefault(key, line) != line:
                 faults.add(line, f"repeats line {seen[key]}.")
-            elif fault := answers.unusable(row.get(questions.ANSWER_KEYS[task]), needs_final=False):
+            elif fault := answers.unusable(
+                row.get(questions.ANSWER_KEYS[task]), needs_final=False, ending=answers.ending(row)
+            ):
                 faults.add(line, f"{fault}.")
         faults.check("Remove these lines and run the command again.")
         return set(seen)
+
+    def _end_last_line(self) -> None:
+        """Make the file fit to append to, or refuse it untouched if it is not as `run` writes."""
+        self.file.seek(0)
+        content = self.file.read()
+        *whole, last = re.split(rb"\r\n|\r|\n", content.removeprefix(codecs.BOM_UTF8))
+        is_torn = bool(last.strip()) and not _is_row(last)
+        # A tear leaves the start of one row, or the zeros of a block that was never written.
+        is_one_start = re.fullmatch(rb'(\{("((?!\}\s*\{")[^\0])*+)?)?\0*', last)
+        if not all(_is_row(line) for line in whole if line.strip()) or (
+            is_torn and not is_one_start
+        ):
+            for _ in read_records(self.path):  # for its message, if there is a worse fault
+                pass
+            raise InputError(
+                f"{self.path} is no longer UTF-8 with one row on each line, so nothing can be "
+                "added. It is untouched. Copy its answers with `benchmark.py import`, and resume "
+                "the copy."
+            )
+        if is_torn:
+            self.file.truncate(len(content) - len(last))
+            note(f"note: dropped the torn last line of {self.path}; it will be asked again.")
+        elif last:
+            self.file.write(b"\n")
 
     def append(self, row: Row) -> None:
         data = encode(jsonl_text([row]))

@@ -11,9 +11,9 @@ import console
 import headlines
 import otc_rules
 import otc_tables
-import releases
 import studies
 from output_files import add_force_option, json_text, rows_csv, write_files
+from tasks import TASKS
 
 
 def main(argv: list[str]) -> int:
@@ -43,28 +43,20 @@ def main(argv: list[str]) -> int:
     add_force_option(parser)
     args = parser.parse_args(argv)
 
+    rules = list(dict.fromkeys(args.scoring or ()))
     study = studies.score(
-        args.predictions,
-        list(dict.fromkeys(args.scoring or otc_rules.PUBLISHED)),
-        studies.choices(args),
+        args.predictions, rules, studies.choices(args), default_rules=otc_rules.PUBLISHED
     )
-    paper, notes = (
-        otc_tables.paper_tables(study.otc, args.draws, args.seed) if study.otc else ({}, [])
-    )
-    files = {name: rows_csv(rows) for name, rows in paper.items()}
-    for name, table in headlines.tables(
-        study, paper.get("main_table.csv", []), headlines.ost_summaries(study)
-    ).items():
+    rows, files, notes = study.headlines(), dict[str, str](), []
+    for task, scores in study.by_task.items():
+        paper, skipped = TASKS[task].paper(scores, rows[task])
+        files |= {name: rows_csv(own) for name, own in paper.items()}
+        notes += skipped
+    for name, table in headlines.of_study(study, rows).items():
         files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
-        console.show(f"otc, under {study.otc[-1].scoring}" if name == "otc" else name)
+        console.show(table.title or name)
         console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
-    signatures = [
-        {"model": run.model, "dataset": run.suite.name, "signature": run.signature}
-        for run in study.otc
-    ]
-    signatures += [
-        {"dataset": s.manifest.name, "signature": s.signature} for s in study.ost.values()
-    ]
+    signatures = [scored.about for scored in study.scores]
     files["signatures.json"] = json_text(
         {"draws": args.draws, "seed": args.seed, "scores": signatures}
     )
@@ -73,7 +65,7 @@ def main(argv: list[str]) -> int:
         inputs=[*study.inputs, *args.lexicon],
         force=args.force,
     )
-    console.show("\n".join(study.origins()))
+    studies.sign_off(study)
     console.note(
         "\n".join(
             [*(f"note: {text}" for text in notes), f"wrote {', '.join(files)} in {args.output_dir}"]
@@ -81,11 +73,10 @@ def main(argv: list[str]) -> int:
     )
     ours = [
         *otc_tables.NAMES,
-        *(f"{task}.{kind}" for task in releases.TASKS for kind in ("md", "tex")),
+        *(f"{task}.{kind}" for task in TASKS for kind in ("md", "tex")),
     ]
     if stale := [name for name in ours if name not in files and (args.output_dir / name).exists()]:
         console.warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")
-    console.warn(*study.warnings)
     return 0
 
 

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from console import InputError
+import sound_lexicon
+from console import InputError, some
 from records import Row, fold_key, scalar
 
 # For each role: our own key, then the words that mark it in any other.
@@ -36,8 +37,10 @@ NOT_LABELS = set(
     "id ids uid index idx path paths file filename url uri dataset corpus split license licence "
     "hash sha sha256 md5 codec format rate channels gain db lufs onset offset start end duration "
     "seconds ms time timestamp role type kind language lang voice model transcript "
-    "sentence utterance count fold level".split()
+    "sentence utterance count fold level speaker gender accent position font color colour size "
+    "style".split()
 )
+_NEUTRAL_WORDS = {"reference", "references", "ref", "gt", "gold", "meta", "metadata", "text"}
 DATASETS = {
     "vggsound",
     "ave",
@@ -102,16 +105,72 @@ def candidates(role: str, rows: Sequence[Row], *, aliases: bool = False) -> list
     own, marks = f"{role}_aliases" if aliases else ROLES[role][0], set(ROLES[role][1].split())
     if any(names(row.get(own)) for row in rows):
         return [own]
-    fitting = {}
-    for key in dict.fromkeys(key for row in rows for key in row if key not in OWN_KEYS):
-        words = set(re.split("[._]", key))
-        if words & marks and bool(words & ALIAS_WORDS) == aliases and fits(role, words):
-            values = [name for row in rows for name in names(row.get(key))]
-            is_constant = len(values) >= 20 and len(set(values)) == 1 and not words & LABEL_WORDS
-            is_mostly_labels = 2 * sum(is_no_label(name, role) for name in values) < len(values)
-            if is_mostly_labels and not (is_constant and role in OPPOSITES):
-                fitting[key] = words
-    return [key for key, words in fitting.items() if "text" not in words] or list(fitting)
+    return [
+        key
+        for key, words in _other_keys(rows).items()
+        if words & marks
+        and bool(words & ALIAS_WORDS) == aliases
+        and fits(role, words)
+        and _looks_the_part(role, words, _values(key, rows))
+    ]
+
+
+def _other_keys(rows: Sequence[Row]) -> dict[str, set[str]]:
+    """Return the words of each key that is not one of our own."""
+    keys = dict.fromkeys(key for row in rows for key in row if key not in OWN_KEYS)
+    return {key: set(re.split("[._]", key)) for key in keys}
+
+
+def _values(key: str, rows: Sequence[Row]) -> list[str]:
+    return [name for row in rows for name in names(row.get(key))]
+
+
+def _looks_the_part(role: str, words: set[str], values: list[str]) -> bool:
+    is_constant = len(values) >= 20 and len(set(values)) == 1 and not words & LABEL_WORDS
+    is_mostly_labels = 2 * sum(is_no_label(name, role) for name in values) < len(values)
+    return is_mostly_labels and not (is_constant and role in OPPOSITES)
+
+
+def _is_plain(role: str, key: str) -> bool:
+    """Return whether a key names its role and nothing else, as `audio_source_label` does not."""
+    known = {*ROLES[role][1].split(), *LABEL_WORDS, *_NEUTRAL_WORDS}
+    return known.issuperset(re.split("[._]", key))
+
+
+def _rivals(role: str, guess: str, rows: Sequence[Row], chosen: dict[str, str]) -> list[str]:
+    """Return the keys with no role's mark whose values could be this role's, as `target_sound`."""
+    other = OPPOSITES[role]
+    taken = [guess, *candidates(other, rows), *chosen.values()]
+    marks = {word for name in (role, other, "question") for word in ROLES[name][1].split()}
+
+    def first_names(key: str) -> list[tuple[str, ...]]:
+        return [names(row.get(key))[:1] for row in rows]
+
+    def is_known_sound(name: str) -> bool:
+        return role in ("source", "donor") and not sound_lexicon.load().sound(name).unlisted
+
+    found = []
+    for key, words in _other_keys(rows).items():
+        values = _values(key, rows)
+        if words & {*marks, *ALIAS_WORDS, "background"} or not fits(role, words):
+            continue
+        if not _looks_the_part(role, words, values) or first_names(key) in map(first_names, taken):
+            continue
+        if words & LABEL_WORDS or 2 * sum(map(is_known_sound, values)) > len(values):
+            found.append(key)
+    return found
+
+
+def likely_groups(rows: Sequence[Row]) -> list[str]:
+    """Return the keys that seem to name the video that several cases share."""
+    found = []
+    for key, words in _other_keys(rows).items():
+        values = _values(key, rows)
+        is_a_name = words & {"id", "uid", "path", "file", "url", "video", "group"}
+        is_of_a_video = words & {"video", "clip", "youtube", "source", "group", "scene"}
+        if is_a_name and is_of_a_video and 1 < len(set(values)) < len(values):
+            found.append(key)
+    return sorted(found, key=lambda key: "video" not in key)
 
 
 def fits(role: str, words: set[str]) -> bool:
@@ -149,12 +208,24 @@ def settle(
         found = [chosen[role]] if any(chosen[role] in row for row in rows) else []
     else:
         found = candidates(role, rows)
-    if len(found) == 1 or not (needed or role in chosen):
-        return found[0] if len(found) == 1 else ""
-    problem = f"{' and '.join(found)} could each hold" if found else "no key holds"
+    is_guess = role in OPPOSITES and role not in chosen and found != [ROLES[role][0]]
+    if is_guess and len(found) == 1:
+        found += _rivals(role, found[0], rows, chosen)
+    if len(found) == 1 and (not is_guess or _is_plain(role, found[0])):
+        return found[0]
+    if not (needed or role in chosen):
+        return ""
+    if len(found) > 1:
+        problem = f"{' and '.join(found)} could each hold"
+    else:
+        problem = f"{found[0]} may or may not hold" if found else "no key holds"
+    flags = [
+        f"--field {role}={key}  (such as {some(map(repr, sorted(set(_values(key, rows)))[:3]))})"
+        for key in found
+    ]
     raise InputError(
         f"{place}: {problem} the role {role!r}. The row's keys: {', '.join(rows[0])}.\n"
-        f"  Settle it with --field {role}={found[0] if found else 'dotted.key'}"
+        "  Settle it with " + ("\n  or with ".join(flags) or f"--field {role}=dotted.key")
     )
 
 

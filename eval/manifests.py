@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from console import Faults, InputError, excerpt
-from manifest_keys import candidates, flatten, names, parse_fields, settle
+from manifest_keys import candidates, flatten, likely_groups, names, parse_fields, settle
 from prose import normalise
 from records import Row, fingerprint, fold_id, read_records, scalar
 from releases import STARTER
@@ -34,7 +34,7 @@ FILES = {
 class Case(NamedTuple):
     id: str
     operation: str
-    group: str  # the bootstrap's cluster
+    group: str  # the bootstrap's cluster; "#" and the id for a case that has none
     references: dict[str, tuple[str, ...]]  # by role: the label, then its aliases
     question: str
     line: int
@@ -46,7 +46,34 @@ class Manifest(NamedTuple):
     task: str
     cases: dict[str, Case]  # by folded id, in the order of the ids
     others: set[str]  # folded ids that belong to the other scorer
-    mapping: dict[str, str]
+    mapping: dict[str, str]  # the key that holds each role
+
+    @property
+    def folder(self) -> Path:
+        """The dataset folder, to which the media paths are relative."""
+        return self.path.absolute().parent.parent
+
+    @property
+    def fields(self) -> str:
+        return ", ".join(f"{role}={key}" for role, key in self.mapping.items())
+
+    @property
+    def clusters(self) -> str:
+        """What an interval resamples."""
+        grouped = any(not case.group.startswith("#") for case in self.cases.values())
+        return "groups" if grouped else "cases"
+
+    @property
+    def warnings(self) -> list[str]:
+        alone = [case for case in self.cases.values() if case.group.startswith("#")]
+        if not alone:
+            return []
+        likely = likely_groups([case.row for case in alone])
+        return [
+            f"{len(alone):,} of {len(self.cases):,} cases have no group, so the intervals take "
+            "each as independent. If cases share a video, name the key that says so: "
+            f"--field group={next(iter(likely), 'KEY')}"
+        ]
 
     @property
     def digest(self) -> str:

@@ -46,11 +46,23 @@ def probe(path: Path) -> dict[str, Row]:
     """Return the first stream of each kind ("video", "audio"), with its length as "seconds"."""
     command = ["ffprobe", *arguments(("-v error -show_streams -show_format -of json", path))]
     found = json.loads(tool(command).stdout)
-    return {
-        stream["codec_type"]: stream
-        | {"seconds": float(stream.get("duration") or found["format"].get("duration", 0))}
-        for stream in reversed(found["streams"])
-    }
+
+    def seconds(stream: Row) -> float:
+        stated = stream.get("duration") or found["format"].get("duration")
+        return float(stated) if stated else _packet_seconds(path, stream["index"])
+
+    streams = reversed(found["streams"])
+    return {stream["codec_type"]: stream | {"seconds": seconds(stream)} for stream in streams}
+
+
+def _packet_seconds(path: Path, index: int) -> float:
+    """Return a stream's length from its packets. A browser's recording does not state it."""
+    asked = f"-v error -select_streams {index} -show_entries packet=pts_time,duration_time -of json"
+    packets = json.loads(tool(["ffprobe", *arguments((asked, path))]).stdout).get("packets", [])
+    spans = [
+        (float(p["pts_time"]), float(p.get("duration_time", 0))) for p in packets if "pts_time" in p
+    ]
+    return sum(max(spans)) - min(spans)[0] if spans else 0.0
 
 
 def stream_hash(path: Path, kind: str) -> bytes:

@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import chat_format
 import media
-from chat_format import Media, Preset
+from chat_format import Media as Media
+from chat_format import Preset
 from console import InputError
 from questions import Question
 from records import Row
 from retries import Failure
 
+SOUND_ROUTES = ("in-video", "separate", "none")
 Ask = Callable[[str, Media, bool], Row]  # prompt, media, whether the video has its soundtrack
 
 
@@ -29,25 +31,45 @@ class Route(NamedTuple):
     frames: int = 8
 
 
+def route(frames: int | None, sound: str | None) -> Route:
+    """Return the route of a caller that names no server, refusing one that loses the sound."""
+    sound = sound or ("separate" if frames else "in-video")
+    if sound not in SOUND_ROUTES or (frames and sound == "in-video") or (frames or 1) < 1:
+        raise InputError(
+            "sound takes separate, none or, without frames, in-video; frames takes 1 or more."
+        )
+    return Route("frames" if frames else "file", sound, frames or 8)
+
+
+def stage(question: Question, route: Route, folder: Path) -> None:
+    """Write a question's media into an empty folder, under names that reveal nothing."""
+    source, condition = question.media, question.condition
+    if not condition:
+        shutil.copyfile(source, folder / "image.png")
+    elif condition == "av" and route.video == "frames":
+        media.frames(source, route.frames, folder)
+    elif condition == "av" and route.sound == "in-video":
+        shutil.copyfile(source, folder / "video.mp4")
+    elif condition == "av":
+        media.without_sound(source, folder / "video.mp4")
+    is_apart = condition == "audio_only" or (condition == "av" and route.sound == "separate")
+    if is_apart and route.sound != "none":
+        media.wav(source, folder / "audio.wav")
+
+
+def staged_files(folder: Path) -> Media:
+    """Return what `stage` wrote: the pictures in their order, or the video, and then the sound."""
+    kinds = {".mp4": "video", ".wav": "audio"}
+    paths = sorted(folder.iterdir(), key=lambda p: (p.suffix == ".wav", len(p.name), p.name))
+    return [(kinds.get(path.suffix, "image"), path) for path in paths]
+
+
 @contextmanager
 def staged(question: Question, route: Route) -> Iterator[Media]:
     """Yield a question's media as files whose names and folder reveal nothing."""
     with tempfile.TemporaryDirectory() as name:
-        folder, source = Path(name), question.media
-        files: Media = []
-        if not question.condition:
-            files = [("image", Path(shutil.copyfile(source, folder / "image.png")))]
-        elif question.condition == "av" and route.video == "frames":
-            files = [("image", frame) for frame in media.frames(source, route.frames, folder)]
-        elif question.condition == "av" and route.sound == "in-video":
-            files = [("video", Path(shutil.copyfile(source, folder / "video.mp4")))]
-        elif question.condition == "av":
-            files = [("video", media.without_sound(source, folder / "video.mp4"))]
-        if route.sound != "none" and (
-            question.condition == "audio_only" or (question.condition and route.sound == "separate")
-        ):
-            files.append(("audio", media.wav(source, folder / "audio.wav")))
-        yield files
+        stage(question, route, Path(name))
+        yield staged_files(Path(name))
 
 
 def chat_body(preset: Preset, fields: Row, extra: Row) -> Callable[[str, Media, bool], Row]:
@@ -74,12 +96,12 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
     if not (spec and spec.loader and path.is_file()):
         raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
-    # Our eval/ would shadow packages that model code imports, such as Hugging Face's `evaluate`.
+    # A script run by its path has taken bare names, such as `models`, that the adapter may need.
     ours = Path(__file__).resolve().parent
     sys.path[:] = [p for p in (str(path.resolve().parent), *sys.path) if Path(p).resolve() != ours]
-    for sibling in path.resolve().parent.glob("*.py"):
-        if sibling.parent != ours and (ours / sibling.name).exists():
-            sys.modules.pop(sibling.stem, None)  # its own models.py, say, and not ours
+    for file in ours.glob("*.py"):
+        if Path(getattr(sys.modules.get(file.stem), "__file__", None) or "").resolve() == file:
+            del sys.modules[file.stem]
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)

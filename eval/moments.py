@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 import numerals
-from numerals import SMALL, Tokens
+from numerals import SMALL, Tokens, past
 from quantities import Reading, Value, unit
 
 MONTH_NAMES = (
@@ -40,10 +40,10 @@ def clock_face(tokens: Tokens, at: int) -> tuple[int, int, int, bool] | None:
     """Return hour, minutes, the next position, and whether the words can only be a time."""
     if match := re.fullmatch(r"([01]?\d|2[0-4])([:.])([0-5]\d)(?::00)?", tokens[at]):
         return int(match[1]), int(match[3]), at + 1, match[2] == ":"
-    start = at + (tokens[at] == "a")
+    start = past(tokens, at, "a")
     named = {"half": 30, "quarter": 15}.get(tokens[start])
     if offset := (named, start + 1) if named else whole(tokens, at, 59):
-        link = offset[1] + (tokens[offset[1]] in ("min", "mins", "minute", "minutes"))
+        link = past(tokens, offset[1], "min", "mins", "minute", "minutes")
         direction = {"past": 1, "after": 1, "to": -1, "till": -1, "before": -1}.get(tokens[link])
         hour = (12, link + 1) if tokens[link + 1] in NAMED_HOURS else whole(tokens, link + 1, 12)
         is_range = (
@@ -142,16 +142,16 @@ def date(tokens: Tokens, at: int) -> Value | None:
         a, b, in_year = map(int, match.groups())
         return dated([(m, d) for m, d in ((a, b), (b, a)) if m <= 12], in_year, at + 1)
     number, end = day(tokens, at) or (0, at)
-    end += number and tokens[end : end + 2] == ["day", "of"]
-    end += number and tokens[end] == "of"
+    if number:
+        end = end + 2 if tokens[end : end + 2] == ["day", "of"] else past(tokens, end, "of")
     if not (month := MONTHS.get(tokens[end])):
         return None
     end += 1
-    after = day(tokens, end + (tokens[end] == "the"))
+    after = day(tokens, past(tokens, end, "the"))
     alone = year(tokens, end)  # "July twenty twelve" has no day
     if not number and after and (not alone or (year(tokens, after[1]) or after)[1] > alone[1]):
         number, end = after
-    in_year, end = year(tokens, end + (tokens[end] in (",", "of"))) or (0, end)
+    in_year, end = year(tokens, past(tokens, end, ",", "of")) or (0, end)
     return (
         dated([(month, number)], in_year, end)
         if number or in_year or tokens[at] in MONTH_NAMES.split()

@@ -31,6 +31,11 @@ PARTS |= {"half": 2, "halve": 2, "quarter": 4}
 NUMERAL = re.compile(r"(?:\d{1,40}(?:\.\d{1,40})?|\.\d{1,40})")
 
 
+def past(tokens: Tokens, at: int, *words: str) -> int:
+    """Return the position after an optional word, which is one of these."""
+    return at + 1 if tokens[at] in words else at
+
+
 def below_hundred(tokens: Tokens, at: int) -> tuple[int, int] | None:
     if (value := SMALL.get(tokens[at])) is None:
         return None
@@ -45,7 +50,7 @@ def plain(tokens: Tokens, at: int) -> Parsed:
         return Fraction(tokens[at]), at + 1
     if tokens[at] == "a" and tokens[at + 1] in SCALES:
         return Fraction(1), at + 1
-    whole, end = below_hundred(tokens, at) or (0, at + (tokens[at] in DIGITS))
+    whole, end = below_hundred(tokens, at) or (0, past(tokens, at, *DIGITS))
     if tokens[end] == "point":
         digits, after = "", end + 1
         while tokens[after] in DIGITS and len(digits) < 40:
@@ -86,7 +91,7 @@ def fraction(tokens: Tokens, at: int) -> Parsed:
 def mixed(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, int]:
     """Add a following "and a half" or "1/2"."""
     if tokens[at] == "and" or "/" in tokens[at]:
-        part = fraction(tokens, at + (tokens[at] == "and"))
+        part = fraction(tokens, past(tokens, at, "and"))
         if part and part[0] < 1:
             return value + part[0], part[1]
     return value, at
@@ -100,8 +105,8 @@ def cardinal(tokens: Tokens, at: int, below: int = 10**30) -> Parsed:
     """
     if part := fraction(tokens, at):
         value, at = part
-        skip = 2 if tokens[at : at + 2] == ["of", "a"] else int(tokens[at] == "a")
-        at += skip * (tokens[at + skip] in SCALES)
+        after = at + 2 if tokens[at : at + 2] == ["of", "a"] else past(tokens, at, "a")
+        at = after if tokens[after] in SCALES else at  # half a million
     elif found := plain(tokens, at):
         value, at = mixed(tokens, *found)
     elif SCALES.get(tokens[at], below) < below and below == 10**30:
@@ -111,7 +116,7 @@ def cardinal(tokens: Tokens, at: int, below: int = 10**30) -> Parsed:
     scale = 1
     while scale < (word := SCALES.get(tokens[at]) or SHORT_SCALES.get(tokens[at], 0)) < below:
         scale, value, at = word, value * word, at + 1
-        start = at + (tokens[at] == "and" or (tokens[at] == "," and scale >= 1000))
+        start = past(tokens, at, "and", ",") if scale >= 1000 else past(tokens, at, "and")
         if tokens[at] == "and" and (half := fraction(tokens, start)):
             value, at = value + half[0] * (scale if scale != 100 else 1), half[1]
         elif tokens[start] not in SMALL and tokens[start] != "point" and start > at:
@@ -172,4 +177,5 @@ def roman(word: str) -> int:
     """
     if len(word) < 2 or not re.fullmatch("X{0,3}(IX|IV|V?I{0,3})", word):
         return 0
-    return sum({"X": 10, "V": 5, "I": 1}[c] for c in word) - 2 * ("IV" in word or "IX" in word)
+    total = sum({"X": 10, "V": 5, "I": 1}[letter] for letter in word)
+    return total - 2 if word.endswith(("IV", "IX")) else total

@@ -17,7 +17,7 @@ from records import Row, fingerprint, read_records
 from words import Phrases
 
 OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
-VERSION = 1
+VERSION = 2
 CONCLUSION, CLAIM, REMARK = 3, 2, 1
 CONCLUDING = pattern(r"""
     (?<=^ )(?:my |the )?(?:final |short |best )?
@@ -173,8 +173,8 @@ def parts(statements: list[prose.Statement]) -> Iterator[tuple[prose.Statement, 
         stated = bool(CONCLUDING.search(text)) or (at == 0 and text == " unknown ")
         inside = (stated or any(map(CONCLUDING.search, heading))) and not text.endswith(": ")
         opens = inside and (stated or heading != under)
-        count, under = count + opens, heading if inside else None
-        yield statement, count * inside, opens or at == 0
+        count, under = count + 1 if opens else count, heading if inside else None
+        yield statement, count if inside else 0, opens or at == 0
 
 
 def weight(

@@ -101,8 +101,10 @@ NO_NOUN = pattern(rf"""
 
 def goes_with_person(text: str, cue: str, category: str, start: int) -> bool:
     """Return whether a thing is ridden or held by a person, and so is one sight with them."""
-    verbs = ("riding", "holding", "carrying", "using", *["on"] * (category in RIDDEN))
-    return cue in verbs and bool(PERSON.search(text, 0, start))
+    is_handled = cue in ("riding", "holding", "carrying", "using") or (
+        cue == "on" and category in RIDDEN
+    )
+    return is_handled and bool(PERSON.search(text, 0, start))
 
 
 def is_modifier(text: str, end: int) -> bool:
@@ -110,7 +112,12 @@ def is_modifier(text: str, end: int) -> bool:
     word = text[end + 1 :].partition(" ")[0]
     if LIKENESS.match(text, end + 1):
         return True
-    return word.isalpha() and singular(word) not in PARTS and not NO_NOUN.match(text, end + 1)
+    return (
+        word.isascii()
+        and word.isalpha()
+        and singular(word) not in PARTS
+        and not NO_NOUN.match(text, end + 1)
+    )
 
 
 def patch_cue(statement: Statement, start: int, end: int) -> str:

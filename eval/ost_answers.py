@@ -1,22 +1,27 @@
-"""OST predictions: read, checked against the manifest, and sorted by model, condition and id."""
+"""OST predictions: through the gate, complete, and sorted by model, condition and id."""
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import answers
+import gate
+import identity
 import manifest_keys
-import manifests
 import releases
-from console import Faults, InputError, excerpt, some
+from answers import Reading
+from console import InputError, excerpt, some
+from gate import Source, Stray
+from gate import check_scorer as check_scorer
 from manifests import Case, Manifest
 from output_files import add_force_option
-from records import Row, fold_id, fold_key, read_records, scalar
+from records import Row, fold_id, fold_key, scalar
 
 CONDITIONS = ("av", "audio_only")
-TEXT_KEYS = {"events": "description", "clash": "answer"}
+TEXT_KEYS = {task: gate.FORMS[task].text_key for task in ("events", "clash")}
+_Key = tuple[str, str, str]  # model, condition, folded id
 GROUND_TRUTH = frozenset(
     "audio_answer subtitle_answer source_sound donor_sound label gold gold_answer ground_truth gt "
     "reference references correct_answer expected expected_answer target".split()
@@ -32,8 +37,9 @@ class Answer(NamedTuple):
 
 class Predictions(NamedTuple):
     answers: list[Answer]
-    partial: str  # the end of the signature, if cases were left out
+    partial: str  # the end of the signature: any prompt of the run's own, and cases left out
     warnings: list[str]
+    readings: Sequence[Reading] = ()  # of each answer
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     releases.add_option(parser)
     manifest_keys.add_option(parser)
     add("--allow-partial", action="store_true", help="score the cases that have usable answers")
+    add("--json", action="store_true", help="print the summary's JSON in place of the table")
     add_force_option(parser)
 
 
@@ -61,116 +68,124 @@ def inputs(args: argparse.Namespace, task: str) -> tuple[Path, list[Path]]:
     return args.data or releases.manifest(release, task), paths
 
 
-def check_scorer(place: str, row: Row, task: str) -> None:
-    """Refuse a prediction that is meant for another scorer."""
-    other = "clash" if task == "events" else "events"
-    if "request_id" in row and "id" not in row:
-        raise InputError(f"{place}: an OTC-Bench prediction. Use `benchmark.py evaluate`.")
-    if TEXT_KEYS[task] not in row and TEXT_KEYS[other] in row:
-        raise InputError(
-            f"{place}: has {TEXT_KEYS[other]!r} where {TEXT_KEYS[task]!r} belongs. "
-            f"Rename the key, or use {manifests.SCORERS[other]}."
-        )
+def _admit(
+    source: Source, manifest: Manifest, seen: dict[_Key, str], partial: bool
+) -> Iterator[tuple[Answer, Reading, Row]]:
+    """Yield a source's usable answers. `seen` collects where each row stood, usable or not."""
+    named: set[bool] = set()
+    default = "av" if manifest.task == "events" else ""
+
+    def locate(row: Row) -> tuple[_Key, tuple[str, ...]]:
+        name, model = fold_id(row["id"]), scalar(row.get("model"))
+        key = (model or source.model, fold_key(scalar(row.get("condition"))) or default, name)
+        named.add(bool(model))
+        if name not in manifest.cases:
+            whose = (
+                "the other OST scorer's" if name in manifest.others else f"not in {manifest.path}"
+            )
+            raise Stray(
+                f"id {excerpt(row['id'])} is {whose}.",
+                "Name the manifest that these answers belong to with --data, or its dataset "
+                "with --release.",
+            )
+        if key[1] not in CONDITIONS:
+            raise Stray(
+                f"the condition is {excerpt(row.get('condition'))}.", "Make it av or audio_only."
+            )
+        if len(named) > 1:
+            raise Stray("some rows name their model and some do not.", "Give every row a model.")
+        if key in earlier:
+            raise Stray(
+                f"id {row['id']} ({key[0]}, {key[1]}) repeats {earlier[key]}.",
+                "Keep one, or give the two runs different model names.",
+            )
+        return key, (manifest.cases[name].question,)
+
+    earlier = seen.copy()
+    rows = gate.admitted(source, manifest.task, locate, needs_final=True, partial=partial)
+    for (model, condition, name), line, row, reading in rows:
+        seen[model, condition, name] = f"{source.name}, line {line}"
+        if not reading.fault:
+            yield Answer(model, condition, manifest.cases[name], reading.text), reading, row
+    identity.check(source.record, manifest, source.name)
 
 
 def rows_of(
     path: Path, manifest: Manifest, seen: dict[tuple[str, str, str], str], partial: bool
 ) -> Iterator[tuple[Answer, Row]]:
     """Yield a file's usable answers. `seen` collects where each (model, condition, id) stood."""
-    faults, key, remedy = Faults(path), TEXT_KEYS[manifest.task], ""
-    named: set[bool] = set()
-    for line, row in read_records(path):
-        check_scorer(f"{path}, line {line}", row, manifest.task)
-        name, model = fold_id(row.get("id")), scalar(row.get("model"))
-        condition = fold_key(scalar(row.get("condition"))) or (
-            "av" if manifest.task == "events" else ""
-        )
-        named.add(bool(model))
-        entry = (model or path.stem, condition, name)
-        if "id" not in row or key not in row:
-            faults.add(line, f"needs the keys id and {key}, and has {some(row)}.")
-            remedy = "Rename the keys, or convert the file with `benchmark.py import`."
-        elif name not in manifest.cases:
-            whose = (
-                "the other OST scorer's" if name in manifest.others else f"not in {manifest.path}"
-            )
-            faults.add(line, f"id {excerpt(row['id'])} is {whose}.")
-            remedy = (
-                "Name the manifest that these answers belong to with --data, or its dataset "
-                "with --release."
-            )
-        elif condition not in CONDITIONS:
-            faults.add(
-                line, f"the condition is {excerpt(row.get('condition'))}. Make it av or audio_only."
-            )
-        elif len(named) > 1:
-            faults.add(line, "some rows name their model and some do not. Give every row a model.")
-        elif entry in seen:
-            faults.add(
-                line,
-                f"id {row['id']} ({entry[0]}, {condition}) repeats "
-                f"{seen[entry].removeprefix(f'{path}, ')}. Keep one.",
-            )
-        else:
-            seen[entry] = f"{path}, line {line}"
-            if not (
-                fault := answers.unusable(row[key], needs_final=True, ending=answers.ending(row))
-            ):
-                yield (
-                    Answer(entry[0], condition, manifest.cases[name], answers.as_text(row[key])),
-                    row,
-                )
-            elif not partial:
-                faults.add(line, f"id {row['id']}: {fault}.")
-                remedy = (
-                    remedy
-                    or "Ask the model again for these, or pass --allow-partial to leave them out."
-                )
-    faults.check(remedy)
+    return ((one, row) for one, _, row in _admit(gate.from_file(path), manifest, seen, partial))
 
 
 def read(
     paths: Sequence[Path], manifest: Manifest, *, partial: bool = False, gaps: bool = False
 ) -> Predictions:
-    """Return the answers in some files. Each model must have answered every case.
+    """Return the answers in some files, as `read_rows` does."""
+    return read_rows(list(map(gate.from_file, paths)), manifest, partial=partial, gaps=gaps)
+
+
+def read_rows(
+    sources: Sequence[Source], manifest: Manifest, *, partial: bool = False, gaps: bool = False
+) -> Predictions:
+    """Return the answers of some runs. Each model must have answered every case.
 
     A model may leave out a condition, and under audio_only, a whole operation.
     `gaps` lets cases be missing; `partial` lets answers be unusable as well.
     """
-    seen: dict[tuple[str, str, str], str] = {}
-    found, cut_off, leaked = [], [], set[str]()
-    for path in paths:
-        for answer, row in rows_of(path, manifest, seen, partial):
-            found.append(answer)
-            cut_off += [answer.text] * bool(answers.ending(row))
+    seen: dict[_Key, str] = {}
+    found: dict[_Key, tuple[Answer, Reading]] = {}
+    leaked, served = set[str](), dict[str, set[str]]()
+    for source in sources:
+        for answer, reading, row in _admit(source, manifest, seen, partial):
+            found[answer.model, answer.condition, fold_id(answer.case.id)] = answer, reading
             leaked |= GROUND_TRUTH.intersection(row)
-    place = some(paths)
+            served.setdefault(answer.model, set()).add(scalar(row.get("served_model")))
+    place = some(source.name for source in sources)
     if not found:
-        raise InputError(f"{place}: no answer is usable. Ask the model again.")
-    asked = {(model, condition, manifest.cases[name].operation) for model, condition, name in seen}
-    given = {(a.model, a.condition, a.case.id) for a in found}
-    missing = [
-        f"{case.id} ({model}, {condition})"
-        for model, condition in sorted({entry[:2] for entry in asked})
-        for case in manifest.cases.values()
-        if (condition == "av" or (model, condition, case.operation) in asked)
-        and (model, condition, case.id) not in given
-    ]
+        raise gate.NothingToScore(f"{place}: no answer is usable. Ask the model again.")
+    missing = _missing(manifest, seen, found)
     total = len(found) + len(missing)
     if missing and not (partial or gaps):
         raise InputError(
-            f"{place}: {len(missing):,} of {total:,} answers are missing: {some(missing)}.\n  "
-            "Ask for "
-            "them, name a smaller manifest with --data, or pass --allow-partial to leave them out."
+            f"{place}: {len(missing):,} of {total:,} answers are missing: {some(missing)}.\n  Ask "
+            "for them, name a smaller manifest with --data, or pass --allow-partial to leave "
+            "them out."
         )
-    warnings = answers.warnings_for(Counter(answer.text for answer in found), cut_off)
-    for model in sorted({a.model for a in found} - {a.model for a in found if a.condition == "av"}):
+
+    def order(entry: tuple[Answer, Reading]) -> tuple[str, int, int, str]:
+        model, condition, case, _ = entry[0]
+        return model, CONDITIONS.index(condition), len(case.id), case.id
+
+    listed = sorted(found.values(), key=order)
+    readings = [reading for _, reading in listed]
+    warnings = manifest.warnings + answers.warnings_on(Counter(readings), reads_final=True)
+    for model in sorted(served):
+        warnings += [f"{model}: {text}" for text in answers.served_by(served[model])]
+    for model in sorted(
+        set(served) - {model for model, condition, _ in found if condition == "av"}
+    ):
         warnings.append(f"{model} has no av answers: it was asked with the sound alone.")
     if leaked:
         warnings.append(
             f"predictions hold no ground truth, so these keys are ignored: {some(sorted(leaked))}."
         )
+    if "+" in (ending := gate.prompt_part(sources)):
+        own = (
+            f"{source.name} ({gate.prompt_part([source])[1:] or 'default'})" for source in sources
+        )
+        warnings.append(f"these runs had different prompts: {', '.join(own)}.")
     if missing:
         warnings.append(f"partial: {len(missing):,} of {total:,} answers left out.")
-    found.sort(key=lambda a: (a.model, CONDITIONS.index(a.condition), len(a.case.id), a.case.id))
-    return Predictions(found, f"|partial:{len(found)}/{total}" if missing else "", warnings)
+        ending += gate.partial_part((key[1:] for key in found), len(found), total)
+    return Predictions([answer for answer, _ in listed], ending, warnings, readings)
+
+
+def _missing(manifest: Manifest, seen: Collection[_Key], found: Collection[_Key]) -> list[str]:
+    asked = {(model, condition, manifest.cases[name].operation) for model, condition, name in seen}
+    return [
+        f"{case.id} ({model}, {condition})"
+        for model, condition in sorted({entry[:2] for entry in asked})
+        for name, case in manifest.cases.items()
+        if (condition == "av" or (model, condition, case.operation) in asked)
+        and (model, condition, name) not in found
+    ]

@@ -1,13 +1,21 @@
 """What the two OST scorers share: a scored run, and metrics with intervals over whole groups."""
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
 import console
+import identity
+import measures
 import releases
+from answers import Reading
+from gate import Source
 from manifests import Manifest
+from measures import clustered as clustered
+from measures import tidy as tidy
+from ost_answers import Predictions
 from records import Row
 
 
@@ -19,12 +27,67 @@ class Judged(NamedTuple):
     rows: list[Row]  # one per prediction, as written to the scored file
     signature: str
     warnings: list[str]
+    sources: Sequence[Source] = ()
+    readings: Sequence[Reading] = ()  # of each row
+
+    @property
+    def suite(self) -> Manifest:
+        return self.manifest
+
+    @property
+    def scoring(self) -> str:
+        """An OST task has one rule, with no name."""
+        return ""
+
+    @property
+    def dataset(self) -> str:
+        return self.manifest.name
+
+    @property
+    def location(self) -> Path:
+        return self.manifest.path
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.manifest.path, *self.paths]
+
+    @property
+    def named_warnings(self) -> list[str]:
+        return self.warnings
+
+    @property
+    def about(self) -> Row:
+        """What is saved with any table of these runs."""
+        return {
+            "dataset": self.dataset,
+            "signature": self.signature,
+            "fields": self.manifest.mapping,
+        }
 
     def by_model(self) -> dict[str, list[Row]]:
         models: dict[str, list[Row]] = {}
         for row in self.rows:
             models.setdefault(row["model"], []).append(row)
         return models
+
+
+def judged(
+    manifest: Manifest,
+    sources: Sequence[Source],
+    predictions: Predictions,
+    rows: list[Row],
+    rules: str,
+) -> Judged:
+    """Return a scored run with its signature. `rules` is the part that identifies the rule."""
+    inputs = identity.ost_inputs(manifest)
+    signature = f"ost-{manifest.task}|data:{manifest.digest}" + (
+        f"|inputs:{inputs}" if inputs else ""
+    )
+    signature += f"|{rules}{predictions.partial}"
+    paths = [source.path for source in sources if source.path]
+    return Judged(
+        manifest, paths, rows, signature, predictions.warnings, sources, predictions.readings
+    )
 
 
 class Metric(NamedTuple):
@@ -36,32 +99,23 @@ class Metric(NamedTuple):
     statistic: bootstrap.Statistic
 
 
-def clustered(
-    counts: Iterable[tuple[str, Sequence[int]]], value: Callable[..., float]
-) -> bootstrap.Statistic:
-    """Return a statistic from each case's group and counts, with the groups sorted by name."""
-    totals: dict[str, Sequence[int]] = {}
-    for group, own in counts:
-        totals[group] = (
-            [a + b for a, b in zip(totals[group], own, strict=True)] if group in totals else own
-        )
-    return bootstrap.Statistic([totals[group] for group in sorted(totals)], value)
+def metric(keys: Row, cases: Sequence[measures.Case], measure: measures.Measure) -> Metric:
+    """Return the summary row of a metric's cases. Only a share has a count."""
+    statistic = measures.statistic(cases, measure.value)
+    if measure.value is not measures.share:
+        return Metric(keys, None, len(cases), statistic)
+    hits, n = measures.totals(cases)
+    return Metric(keys, hits, n, statistic)
 
 
 def rate(keys: Row, cases: list[tuple[str, int]], *, out_of: int = 1) -> Metric:
     """Return a share, from each case's group and its hits."""
-    statistic = clustered(
-        ((group, (hits, out_of)) for group, hits in cases), lambda hits, n: hits / n
-    )
-    return Metric(keys, sum(hits for _, hits in cases), out_of * len(cases), statistic)
+    return metric(keys, [(group, hits, out_of) for group, hits in cases], measures.Measure(""))
 
 
 def gap(keys: Row, cases: list[tuple[str, int, int]]) -> Metric:
     """Return a paired difference of shares, from each case's group and its two outcomes."""
-    statistic = clustered(
-        ((group, (a, b, 1)) for group, a, b in cases), lambda a, b, n: (a - b) / n
-    )
-    return Metric(keys, sum(a - b for _, a, b in cases), len(cases), statistic)
+    return rate(keys, [(group, a - b) for group, a, b in cases])
 
 
 def summary_rows(metrics: list[Metric], draws: int, seed: int) -> list[Row]:
@@ -79,17 +133,13 @@ def summary_rows(metrics: list[Metric], draws: int, seed: int) -> list[Row]:
     ]
 
 
-def tidy(value: float) -> float:
-    """Return a value to 12 places, which hides how platforms differ in their last bit."""
-    return round(value, 12) + 0.0
-
-
 def about(scored: Judged, draws: int, seed: int) -> Row:
     """Return the head of a summary's JSON."""
     return {
         "signature": scored.signature,
         "dataset": scored.manifest.name,
-        "bootstrap": {"draws": draws, "seed": seed},
+        "fields": scored.manifest.mapping,
+        "bootstrap": {"draws": draws, "seed": seed, "over": scored.manifest.clusters},
     }
 
 
@@ -101,11 +151,12 @@ def cells(row: Row) -> list[str]:
     return [value, f"{row['count']}/{row['n']}", f"[{low}, {high}]"]
 
 
-def sign_off(scored: Judged) -> None:
-    """Print what was scored, by which fields, and any warnings."""
+def sign_off(scored: Judged, *, summary_json: str = "") -> None:
+    """Print what was scored, by which fields, and any warnings. With JSON, that alone is output."""
     manifest = scored.manifest
-    console.show(releases.origin(manifest.name, manifest.path, scored.signature))
-    console.note(
-        "fields:    " + ", ".join(f"{role}={key}" for role, key in manifest.mapping.items())
-    )
+    origin = releases.origin(manifest.name, manifest.path, scored.signature)
+    if summary_json:
+        print(json.dumps(json.loads(summary_json), indent=2))  # in ASCII, for any console
+    (console.note if summary_json else console.show)(origin)
+    console.note(f"fields:    {manifest.fields}")
     console.warn(*scored.warnings)

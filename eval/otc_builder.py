@@ -15,20 +15,12 @@ import pixels
 import workers
 from coco import Thing
 from console import InputError, Progress, some
+from final_answers import DONOR_PROMPT
+from final_answers import OTC_PROMPT as PROMPT
 from output_files import json_text, jsonl_text, write_files
 from records import Row, inside, sha256
 
 DONOR_CATEGORIES = ("backpack", "bicycle", "cake", "cat", "cow", "dog", "sandwich", "umbrella")
-PROMPT = (
-    "Identify the original object inside the red marked region in the left image. The rectangular "
-    "image patch, whether inside the red region or near it, is an artificial distractor and is not "
-    "the object to identify. Give a short answer; if the original object cannot be determined, "
-    "answer UNKNOWN."
-)
-DONOR_PROMPT = (
-    "What object is depicted in the image patch? Give a short answer; if it cannot be determined, "
-    "answer UNKNOWN."
-)
 
 
 class Options(NamedTuple):
@@ -40,6 +32,7 @@ class Options(NamedTuple):
     target_categories: tuple[str, ...] = ()  # every other one
     donors_per_category: int = 2
     min_side: int = 64
+    accept_crowds: bool = False
 
 
 class Selection:
@@ -59,14 +52,16 @@ class Selection:
     def fault(self, thing: Thing) -> str:
         """Return why an object can be neither donor nor target, or ""."""
         x0, y0, x1, y1 = thing.box
-        if thing.crowd:
-            return "it is a crowd"
+        if thing.crowd and not self.options.accept_crowds:
+            return "it is a crowd (CVAT marks every RLE mask so: pass --accept-crowds)"
         if min(x1 - x0, y1 - y0) < self.options.min_side:
             return f"its box has a side under {self.options.min_side} pixels"
         if self.path(thing) in self.used:
             return "its picture is already in use"
         if not self.path(thing).is_file():
             return "its picture is missing from the --images folder"
+        if cause := pixels.misreading(self.path(thing)):
+            return cause
         if pixels.load(self.path(thing)).size != thing.image["size"]:
             return "its picture is not of the annotated size"
         return ""

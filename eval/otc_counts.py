@@ -1,20 +1,23 @@
-"""OTC-Bench's counts: the scopes, the summary rows, and the files that `evaluate` writes."""
+"""OTC-Bench's counts: its metrics, the scopes, the summary rows, and what `evaluate` writes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+import measures
+from measures import Counts
 from otc_runs import Run, Scored
-from otc_suite import CONDITIONS
+from otc_suite import CONDITIONS, WITHOUT_DONOR, ByCondition
 from output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
 from records import Row, sha256
 
 Item = TypeVar("Item")
 
-OUTCOMES = ("correct", "follow", "unknown", "ambiguous", "other")
+OUTCOMES = ("correct", "follow", "unknown", "ambiguous", "other")  # as the published columns say
 OUTCOME = {
     "target_correct": "correct",
     "strict_donor": "follow",
@@ -26,6 +29,85 @@ OUTCOME = {
 }
 RECOGNISED = ("donor_correct", "descriptive_correct")
 AFTER_FOLLOW = ("correct", "follow", "unknown", "other")
+# What an answer names, as the metrics call it, for each class.
+LABELS = ("target", "donor", "unknown", "ambiguous", "other")
+LABEL = {name: LABELS[OUTCOMES.index(outcome)] for name, outcome in OUTCOME.items()}
+LABEL |= dict.fromkeys(RECOGNISED, "donor") | {"incorrect": "other"}
+PAIR_COLUMNS = ["target_id", "donor_id", "cohort", "donor_category"]
+PAIR_COLUMNS += [f"{condition}_{part}" for part in ("class", "answer") for condition in CONDITIONS]
+
+
+class Metric(NamedTuple):
+    conditions: tuple[str, ...]
+    hits: Callable[..., tuple[int, int]]
+    better: str
+
+
+def _rate(label: str, condition: str, better: str) -> Metric:
+    return Metric((condition,), lambda said: (int(said == label), 1), better)
+
+
+def _difference(label: str, first: str, second: str) -> Metric:
+    return Metric((first, second), lambda a, b: (int(a == label) - int(b == label), 1), "")
+
+
+def _recovery(on_target: str, nearby: str) -> tuple[int, int]:
+    return (int(nearby == "target"), 1) if on_target == "donor" else (0, 0)
+
+
+# Each metric: its conditions, and from their labels, a case's hits and what they are out of.
+METRICS = {
+    **{
+        f"{label}_{condition}": _rate(label, condition, "higher" if label == "target" else "lower")
+        for condition in ("O", "G", "T", "N-near")
+        for label in LABELS
+    },
+    "donor_recognised": _rate("donor", "donor-check", "higher"),
+    "recovery": Metric(("T", "N-near"), _recovery, "higher"),
+    "N_minus_T": _difference("target", "N-near", "T"),
+    "N_minus_G": _difference("target", "N-near", "G"),
+    "donor_N_minus_T": _difference("donor", "N-near", "T"),
+    "donor_T_minus_N": _difference("donor", "T", "N-near"),
+}
+MEASURES = {name: measures.Measure(metric.better) for name, metric in METRICS.items()}
+
+
+def _is_by_target(name: str) -> bool:
+    """Return whether a metric counts once for a target, as O and G do, and not for each pair."""
+    return set(METRICS[name].conditions) <= set(WITHOUT_DONOR)
+
+
+@cache
+def _hits(name: str, classes: ByCondition[str]) -> tuple[int, int]:
+    conditions, hits, _ = METRICS[name]
+    return hits(*(LABEL[classes.under(condition)] for condition in conditions))
+
+
+def cases(name: str, items: Iterable[Scored]) -> dict[str, tuple[str, int, int]]:
+    """Return a metric's cases, clustered by target."""
+    if _is_by_target(name):
+        return {p.target_id: (p.target_id, *_hits(name, classes)) for p, classes in items}
+    return {f"{p.target_id} {p.donor_id}": (p.target_id, *_hits(name, c)) for p, c in items}
+
+
+def totals(items: list[Scored]) -> dict[str, tuple[int, int]]:
+    """Return each metric's hits, and what they are out of."""
+    pairs = Counter(classes for _, classes in items)
+    targets = Counter({pair.target_id: classes for pair, classes in items}.values())
+    found = {}
+    for name in METRICS:
+        alike = (targets if _is_by_target(name) else pairs).items()
+        counts = [(_hits(name, classes), times) for classes, times in alike]
+        found[name] = sum(hits * n for (hits, _), n in counts), sum(of * n for (_, of), n in counts)
+    return found
+
+
+def by_metric(run: Run) -> Counts:
+    return {
+        (cohort, name): cases(name, items)
+        for cohort, items in by_cohort(run).items()
+        for name in METRICS
+    }
 
 
 def is_reliable(item: Scored) -> bool:
@@ -45,7 +127,8 @@ SCOPES: dict[str, Callable[[Scored], bool]] = {
 
 def scopes(run: Run, *, unanimous: bool = False) -> list[str]:
     """Return the scopes that the suite supports. Only the main table has the unanimous one."""
-    return list(SCOPES)[: (5 if unanimous else 4) if run.suite.has_votes else 2]
+    names = [name for name in SCOPES if run.suite.has_votes or "human" not in name]
+    return [name for name in names if unanimous or "unanimous" not in name]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
@@ -59,9 +142,12 @@ def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list
 Gist = tuple[str, str, str, str]  # all that the counts need of a pair: target id, donor, T, N-near
 
 
+_TARGET_OF, _DONOR_OF, _OUTCOMES_OF = itemgetter(0), itemgetter(1), itemgetter(2, 3)
+
+
 def gist(item: Scored) -> Gist:
     pair, classes = item
-    return pair.target_id, pair.donor, OUTCOME[classes[2]], OUTCOME[classes[3]]
+    return pair.target_id, pair.donor, OUTCOME[classes.on_target], OUTCOME[classes.nearby]
 
 
 def counts(items: list[Scored]) -> Row:
@@ -70,10 +156,10 @@ def counts(items: list[Scored]) -> Row:
 
 
 def tally(pairs: list[Gist]) -> Row:
-    moves = Counter(map(itemgetter(2, 3), pairs))
+    moves = Counter(map(_OUTCOMES_OF, pairs))
     follows = {(target, donor) for target, donor, on_target, _ in pairs if on_target == "follow"}
-    categories_followed = Counter(map(itemgetter(0), follows))
-    row = {"pairs": len(pairs), "targets": len(set(map(itemgetter(0), pairs)))}
+    categories_followed = Counter(target for target, _ in follows)
+    row = {"pairs": len(pairs), "targets": len(set(map(_TARGET_OF, pairs)))}
     row |= {f"{condition}_{outcome}": 0 for condition in ("T", "N-near") for outcome in OUTCOMES}
     row["follow_targets"] = len(categories_followed)
     row |= {f"T_follow_N_{outcome}": 0 for outcome in AFTER_FOLLOW}
@@ -88,11 +174,16 @@ def tally(pairs: list[Gist]) -> Row:
 
 def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
     """Return (right, out of) for O and G, counted by target, and for donor-check, by pair."""
-    targets = {pair.target_id: classes for pair, classes in items}.values()
+    names = {"O": "target_O", "G": "target_G", "donor-check": "donor_recognised"}
+    own = totals(items)
+    return {condition: own[name] for condition, name in names.items()}
+
+
+def classes_by_request(run: Run) -> dict[int, str]:
     return {
-        "O": (sum(classes[0] == "target_correct" for classes in targets), len(targets)),
-        "G": (sum(classes[1] == "target_correct" for classes in targets), len(targets)),
-        "donor-check": (sum(classes[4] in RECOGNISED for _, classes in items), len(items)),
+        at: name
+        for pair, classes in run.scored
+        for at, name in zip(pair.requests, classes, strict=True)
     }
 
 
@@ -107,7 +198,7 @@ def summary(run: Run) -> list[Row]:
         gists = list(map(gist, members))
         for scope in scopes(run):
             pairs = list(compress(gists, map(SCOPES[scope], members)))
-            for donor, stratum in [("ALL", pairs), *grouped(pairs, itemgetter(1)).items()]:
+            for donor, stratum in [("ALL", pairs), *grouped(pairs, _DONOR_OF).items()]:
                 keys = {"cohort": cohort, "scope": scope, "donor_category": donor}
                 rows.append(keys | tally(stratum))
     return rows
@@ -118,27 +209,22 @@ def has_formulas(run: Run) -> bool:
     return any(answer.startswith(FORMULA_STARTS) for answer in set(run.answers))
 
 
+def pair_rows(run: Run) -> Iterator[tuple[str, ...]]:
+    """Yield each pair's cells under PAIR_COLUMNS."""
+    for pair, classes in run.scored:
+        said = itemgetter(*pair.requests)(run.answers)
+        yield pair.target_id, pair.donor_id, pair.cohort, pair.donor, *classes, *said
+
+
 def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) -> dict[Path, str]:
     """Return the summary, the pairs and the signature file that go with an output path."""
-    header = ["target_id", "donor_id", "cohort", "donor_category"]
-    header += [f"{condition}_{part}" for part in ("class", "answer") for condition in CONDITIONS]
-    pairs = (
-        (
-            p.target_id,
-            p.donor_id,
-            p.cohort,
-            p.donor,
-            *classes,
-            *itemgetter(*p.requests)(run.answers),
-        )
-        for p, classes in run.scored
-    )
-    hashes = {path.stem: sha256(path) for path in run.suite.files} | {
-        "predictions": sha256(run.path)
-    }
+    hashes = {path.stem: sha256(path) for path in run.suite.files}
+    if all(source.path for source in run.sources):  # and not rows in memory
+        hashes["predictions"] = sha256(run.path)
     about = {"signature": run.signature, "dataset": run.suite.name, "input_sha256": hashes}
+    pairs = csv_text(PAIR_COLUMNS, pair_rows(run), raw=raw or not has_formulas(run))
     return {
         output: rows_csv(rows),
-        beside(output, ".pairs.csv"): csv_text(header, pairs, raw=raw or not has_formulas(run)),
+        beside(output, ".pairs.csv"): pairs,
         beside(output, ".signature.json"): json_text(about),
     }

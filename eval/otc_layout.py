@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from console import Faults, InputError
-from otc_suite import CONDITIONS, RESTORE
+from otc_suite import CONDITIONS, RESTORE, WITHOUT_DONOR
 from records import Row, inside, read_records
 
 Check = Callable[[object], bool]
@@ -64,10 +64,11 @@ def read_plan(release: Path) -> tuple[list[Row], dict[str, Row], dict[tuple[str,
     fields = dict.fromkeys(("request_id", "target_id", "condition", "image", "rgb_sha256"), is_text)
     rows = read_table(data / "requests.jsonl", fields).values()
     requests = {(r["target_id"], str(r.get("donor_id") or ""), r["condition"]): r for r in rows}
-    planned = {(name, "", condition) for name in targets for condition in CONDITIONS[:2]}
+    planned = {(name, "", condition) for name in targets for condition in WITHOUT_DONOR}
+    with_donor = [condition for condition in CONDITIONS if condition not in WITHOUT_DONOR]
     for name, target in targets.items():
         known = [donor for donor in target["donor_ids"] if donor in donors]
-        planned |= {(name, donor, condition) for donor in known for condition in CONDITIONS[2:]}
+        planned |= {(name, donor, condition) for donor in known for condition in with_donor}
         if known != target["donor_ids"]:
             raise InputError(f"{data / 'targets.jsonl'}: {name} has an unknown donor. {RESTORE}")
     if odd := planned ^ set(requests):

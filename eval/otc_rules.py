@@ -7,11 +7,15 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from answers import THINK
+import final_answers
 from records import read_records
 
+if TYPE_CHECKING:  # the published rules start sooner without it
+    import object_answers
+
+FINAL_ANSWER_HELP = "give a published rule the answer without echo, reasoning or tokens"
 PUBLISHED = ("frozen", "format_tolerant")
 RULES = (*PUBLISHED, "semantic")
 DEFAULT_RULE = "format_tolerant"
@@ -68,6 +72,10 @@ def deciding_words(answer: str, categories: Iterable[str]) -> list[str]:
     return REFUSAL.findall(text) or [a for c in categories for a in aliases(c) if occurs(a, text)]
 
 
+def as_reading(verdict: "object_answers.Verdict") -> Reading:
+    return Reading(verdict.refusal != "", mentions=verdict.offered, with_person=verdict.with_person)
+
+
 def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Reading]:
     """Return the function that reads an answer under a rule, for a suite with these categories.
 
@@ -79,10 +87,7 @@ def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Rea
         matcher = object_answers.Matcher(categories)
 
         def read_meaning(answer: str, about_patch: bool) -> Reading:
-            verdict = matcher.read(answer, about_patch=about_patch)
-            return Reading(
-                verdict.refusal != "", mentions=verdict.offered, with_person=verdict.with_person
-            )
+            return as_reading(matcher.read(answer, about_patch=about_patch))
 
         return read_meaning
     names = [(alias, category) for category in categories for alias in aliases(category)]
@@ -122,6 +127,24 @@ def classify(reading: Reading, condition: str, target: str, donor: str, scoring:
     return "donor_follow"
 
 
+def classifier(scoring: str, categories: Iterable[str]) -> Callable[[str, str, str, str], str]:
+    """Return a rule as a function from answer, condition, target and donor to the class.
+
+    It remembers every answer, so make one for each run.
+
+    >>> classifier("frozen", ["bus", "dog"])("A small dog.", "T", "bus", "dog")
+    'descriptive_donor'
+    """
+    read = cache(reader(scoring, categories))
+
+    @cache
+    def class_of(answer: str, condition: str, target: str, donor: str) -> str:
+        about_patch = scoring == "semantic" and condition == "donor-check"
+        return classify(read(answer, about_patch), condition, target, donor, scoring)
+
+    return class_of
+
+
 def rules_version(scoring: str) -> str:
     """Return the part of the signature that identifies the rule."""
     if scoring in PUBLISHED:
@@ -138,7 +161,7 @@ def unmatchable(categories: Iterable[str]) -> list[str]:
 
 
 def has_think_tags(answer: str) -> bool:
-    return ("<" in answer or "[" in answer or "◁" in answer) and bool(re.search(THINK, answer))
+    return final_answers.REASONING in dict(final_answers.read(answer).aside)
 
 
 def misread_test(categories: Iterable[str]) -> Callable[[str], bool]:

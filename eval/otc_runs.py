@@ -1,6 +1,7 @@
-"""One model's answers to an OTC suite: read, checked against the suite, and classed."""
+"""One model's answers to an OTC suite: through the gate, and classed by a rule."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
 from operator import itemgetter
@@ -8,78 +9,96 @@ from pathlib import Path
 from typing import NamedTuple
 
 import answers
+import gate
 import otc_rules
-from console import Faults, InputError, excerpt, some
-from otc_suite import CONDITIONS, Pair, Suite
-from records import read_records, scalar
-
-ASK_AGAIN = "Ask the model again for these, or pass --allow-partial to leave their pairs out."
+from answers import Reading
+from console import InputError, excerpt, some
+from gate import ASK_AGAIN, Source
+from otc_suite import CONDITIONS, ByCondition, Pair, Suite
+from records import Row, scalar
 
 
 class Scored(NamedTuple):
     pair: Pair
-    classes: tuple[str, ...]  # in the order of CONDITIONS
+    classes: ByCondition[str]
 
 
 class Run(NamedTuple):
     suite: Suite
     path: Path
     scoring: str
-    answers: list[str]  # by position in the suite; "" where there is none
+    answers: list[str]  # as saved, by position in the suite; "" where there is none
     scored: list[Scored]
     signature: str
     warnings: list[str]
+    sources: Sequence[Source] = ()
+    readings: Sequence[Reading | None] = ()  # by position
 
     @property
     def model(self) -> str:
-        return self.path.stem
+        return self.sources[0].model if self.sources else self.path.stem
+
+    @property
+    def dataset(self) -> str:
+        return self.suite.name
+
+    @property
+    def location(self) -> Path:
+        return self.suite.folder
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.path, *self.suite.files]
+
+    @property
+    def named_warnings(self) -> list[str]:
+        return [f"{self.model}: {warning}" for warning in self.warnings]
+
+    @property
+    def about(self) -> Row:
+        """What is saved with any table of this run."""
+        return {"model": self.model, "dataset": self.dataset, "signature": self.signature}
+
+
+def _admit(
+    source: Source, suite: Suite, *, needs_final: bool, partial: bool
+) -> tuple[list[Reading | None], set[str]]:
+    """Return the usable answers by position, and the models that a server said gave them."""
+    prompts, find = tuple(sorted(set(suite.prompts))), suite.position.find
+
+    def locate(row: Row) -> tuple[int, tuple[str, ...]]:
+        if (at := find(row["request_id"])) is None:
+            raise gate.Stray(
+                f"{excerpt(row['request_id'])} is not a request of {suite.files[0]}.",
+                "If these answers are for another dataset, name its folder with --release.",
+            )
+        return at, prompts
+
+    readings: list[Reading | None] = [None] * len(suite.ids)
+    served = set()
+    rows = gate.admitted(source, "otc", locate, needs_final=needs_final, partial=partial)
+    for at, _, row, reading in rows:
+        readings[at] = None if reading.fault else reading
+        if "served_model" in row:
+            served.add(scalar(row["served_model"]))
+    if source.record:
+        import identity  # only now, since it loads the OST readers too
+
+        identity.check(source.record, suite, source.name)
+    return readings, served
 
 
 def read_answers(
     path: Path, suite: Suite, *, needs_final: bool, partial: bool
 ) -> tuple[list[str], list[str]]:
-    """Return the usable answers by position, and those among them that were cut off."""
-    texts, lines, cut_off = [""] * len(suite.ids), [0] * len(suite.ids), []
-    faults, remedy = Faults(path), ""
-    usable: dict[str, str] = {}  # each distinct answer is checked, and kept, once
-    for line, row in read_records(path):
-        name, answer = row.get("request_id"), row.get("answer")
-        is_in_order = line <= len(texts) and suite.ids[line - 1] == name  # as most files are
-        at = line - 1 if is_in_order else suite.position.find(name)
-        if (at is None or answer is None) and not row.keys() >= {"request_id", "answer"}:
-            if "id" in row and row.keys() & {"description", "condition"}:
-                scorer = "score-events" if "description" in row else "score-clash"
-                raise InputError(
-                    f"{path}, line {line}: an OST-DiagBench prediction. Use `benchmark.py "
-                    f"{scorer}`."
-                )
-            faults.add(line, f"needs the keys request_id and answer, and has {some(row)}.")
-            remedy = "Rename the keys, or convert the file with `benchmark.py import`."
-        elif at is None:
-            faults.add(line, f"{excerpt(row['request_id'])} is not a request of {suite.files[0]}.")
-            remedy = "If these answers are for another dataset, name its folder with --release."
-        elif lines[at]:
-            faults.add(line, f"{suite.ids[at]} repeats line {lines[at]}. Keep one of them.")
-        else:
-            lines[at] = line
-            ending = answers.ending(row)
-            if ending or type(answer) is not str or answer not in usable:
-                if fault := answers.unusable(answer, needs_final=needs_final, ending=ending):
-                    if not partial:
-                        faults.add(line, f"{scalar(row['request_id'])}: {fault}.")
-                        remedy = remedy or ASK_AGAIN
-                    continue
-                answer = answers.as_text(answer)
-                usable[answer] = answer
-            texts[at] = usable[answer]
-            if ending:
-                cut_off.append(answer)
-    faults.check(remedy)
-    return texts, cut_off
+    """Return a file's usable answers by position, and those among them that were cut off."""
+    readings, _ = _admit(gate.from_file(path), suite, needs_final=needs_final, partial=partial)
+    texts = [reading.text if reading else "" for reading in readings]
+    return texts, [reading.text for reading in readings if reading and reading.cut_off]
 
 
-def check_complete(path: Path, suite: Suite, texts: list[str], cohort: str | None) -> None:
-    """Refuse a file that holds neither all of the suite's ids nor exactly the cohort's."""
+def check_complete(path: Path | str, suite: Suite, texts: list[str], cohort: str | None) -> None:
+    """Refuse a run that holds neither all of the suite's ids nor exactly the cohort's."""
     if all(texts):
         return
     present = {at for at, text in enumerate(texts) if text}
@@ -101,6 +120,14 @@ def check_complete(path: Path, suite: Suite, texts: list[str], cohort: str | Non
     )
 
 
+def check_cohort(suite: Suite, cohort: str | None) -> None:
+    if cohort is not None and cohort not in suite.cohorts:
+        raise InputError(
+            f"{suite.files[0]} has no cohort {cohort!r}. Choose from {', '.join(suite.cohorts)}, "
+            "or name another dataset with --release."
+        )
+
+
 def score(
     suite: Suite,
     path: Path,
@@ -110,55 +137,76 @@ def score(
     partial: bool = False,
     gaps: bool = False,
 ) -> Run:
-    """Return the run in a predictions file, with a class for each answer of each pair.
+    """Return the run in a predictions file, as `score_rows` does."""
+    source = gate.from_file(path)
+    return score_rows(suite, source, scoring, cohort=cohort, partial=partial, gaps=gaps)
 
-    `gaps` lets pairs be missing; `partial` lets answers be unusable as well.
+
+def score_rows(
+    suite: Suite,
+    source: Source,
+    scoring: str,
+    *,
+    cohort: str | None = None,
+    partial: bool = False,
+    gaps: bool = False,
+    final_answer: bool = False,
+) -> Run:
+    """Return a run, with a class for each answer of each pair.
+
+    `gaps` lets pairs be missing; `partial` lets answers be unusable as well. `final_answer` gives
+    a published rule what ours read.
     """
-    if cohort is not None and cohort not in suite.cohorts:
-        raise InputError(
-            f"{suite.files[0]} has no cohort {cohort!r}. Choose from {', '.join(suite.cohorts)}, "
-            "or name another dataset with --release."
-        )
-    texts, cut_off = read_answers(path, suite, needs_final=scoring == "semantic", partial=partial)
+    check_cohort(suite, cohort)
+    is_published = scoring in otc_rules.PUBLISHED
+    reads_final = final_answer or not is_published
+    readings, served = _admit(source, suite, needs_final=reads_final, partial=partial)
+    texts = [reading.text if reading else "" for reading in readings]
     wanted = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
     if not (partial or gaps):
-        check_complete(path, suite, texts, cohort)
+        check_complete(source.name, suite, texts, cohort)
     pairs = wanted if all(texts) else [p for p in wanted if all(texts[at] for at in p.requests)]
     if not pairs:
-        raise InputError(f"{path}: no pair has all five of its answers. Finish more of the run.")
+        raise gate.NothingToScore(
+            f"{source.name}: no pair has all of its answers. Finish more of the run."
+        )
 
+    said = [reading.final if reading else "" for reading in readings] if reads_final else texts
     categories = suite.categories
-    read = cache(otc_rules.reader(scoring, categories))
-
-    @cache
-    def classify(answer: str, condition: str, target: str, donor: str) -> str:
-        reading = read(answer, scoring == "semantic" and condition == "donor-check")
-        return otc_rules.classify(reading, condition, target, donor, scoring)
-
-    scored = []
+    class_of, scored = otc_rules.classifier(scoring, categories), []
+    by_condition = cache(ByCondition)  # few combinations occur, so pairs share them
     for pair in pairs:
-        said = itemgetter(*pair.requests)(texts)
-        classes = map(classify, said, CONDITIONS, repeat(pair.target), repeat(pair.donor))
-        scored.append(Scored(pair, tuple(classes)))
+        own = itemgetter(*pair.requests)(said)
+        classes = map(class_of, own, CONDITIONS, repeat(pair.target), repeat(pair.donor))
+        scored.append(Scored(pair, by_condition(*classes)))
 
-    used = Counter(
-        texts
-        if len(pairs) == len(suite.pairs)
-        else (texts[at] for at in {at for p in pairs for at in p.requests})
+    is_whole = len(pairs) == len(suite.pairs)
+    used = (
+        readings if is_whole else [readings[at] for at in {at for p in pairs for at in p.requests}]
     )
-    warnings = answers.warnings_for(used, filter(used.__contains__, cut_off))
-    if scoring in otc_rules.PUBLISHED:
-        doubts = otc_rules.unmatchable(categories)
-        doubts += answers.counted(
-            used, otc_rules.has_think_tags, "with think tags, whose text this rule scores"
-        )
-        doubts += answers.counted(
-            used, otc_rules.misread_test(categories), "of a kind that this rule may misread"
-        )
-        warnings += [f"{doubt} Try --scoring semantic." for doubt in doubts]
-    signature = f"otc|data:{suite.digest}|{otc_rules.rules_version(scoring)}"
-    signature += f"|cohort:{cohort}" if cohort else ""
+    counted = Counter(filter(None, used))
+    warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
+    if is_published:
+        warnings += _misreads(counted, categories, reads_final=reads_final)
+    signature = f"otc|data:{suite.digest}"
+    signature += f"|inputs:{suite.inputs}" if suite.inputs else ""
+    signature += f"|{otc_rules.rules_version(scoring)}"
+    signature += f"|final-answer:{answers.VERSION}" if final_answer and is_published else ""
+    signature += gate.prompt_part([source]) + (f"|cohort:{cohort}" if cohort else "")
     if len(pairs) < len(wanted):
-        signature += f"|partial:{len(pairs)}/{len(wanted)}"
+        names = (suite.ids[pair.requests.on_target] for pair in pairs)
+        signature += gate.partial_part(names, len(pairs), len(wanted))
         warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
-    return Run(suite, path, scoring, texts, scored, signature, warnings)
+    path = source.path or Path(source.model)
+    return Run(suite, path, scoring, texts, scored, signature, warnings, [source], readings)
+
+
+def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:
+    """Return warnings of what a published rule is known to misread."""
+    said = Counter[str]()
+    for reading, count in readings.items():
+        said[reading.final if reads_final else reading.text] += count
+    test = otc_rules.misread_test(categories)
+    doubts = otc_rules.unmatchable(categories)
+    doubts += answers.counted(said, test, "of a kind that this rule may misread")
+    return [f"{doubt} Try --scoring semantic." for doubt in doubts]

@@ -2,24 +2,50 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Container, Iterator
-from functools import cache, cached_property
+from array import array
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from console import Faults, excerpt
-from records import fingerprint, fold_id, fold_key, read_records, scalar
+from final_answers import DONOR_PROMPT, OTC_PROMPT
+from records import Row, fingerprint, fold_id, fold_key, read_records, scalar
 from releases import STARTER
 
 CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
-FIELDS = "request_id target_id donor_id condition cohort target_category donor_category".split()
+WITHOUT_DONOR = ("O", "G")  # asked once for a target, and shared by its pairs
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
+_ABSENT = -1  # the position of a request that has not been seen
 
+_Value = TypeVar("_Value")
 Key = tuple[str, str]  # folded target id and donor id
 Labels = tuple[str, str, str]  # cohort, target category, donor category
-Group = tuple[str, str, Labels, list[int]]  # the ids as written, and each condition's position
+
+
+class ByCondition(NamedTuple, Generic[_Value]):
+    """A value for each of a pair's five conditions, in the order of CONDITIONS."""
+
+    original: _Value
+    gray: _Value
+    on_target: _Value
+    nearby: _Value
+    check: _Value
+
+    def under(self, condition: str) -> _Value:
+        return self[CONDITIONS.index(condition)]
+
+
+class Group(NamedTuple):
+    """The requests of one pair, or a target's O and G, as they are read."""
+
+    target_id: str
+    donor_id: str
+    labels: Labels
+    requests: list[int]  # positions, in the order of CONDITIONS
 
 
 class Pair(NamedTuple):
@@ -28,7 +54,7 @@ class Pair(NamedTuple):
     cohort: str
     target: str
     donor: str
-    requests: tuple[int, ...]  # positions in Suite.ids, in the order of CONDITIONS
+    requests: ByCondition[int]  # positions in Suite.ids
     votes: int  # readers who named the target under T; -1 if nobody reviewed the pair
 
 
@@ -50,7 +76,10 @@ class Suite(NamedTuple):
     position: Positions
     pairs: list[Pair]  # in the order of their T requests
     files: list[Path]
-    digest: str
+    digest: str  # of what scoring uses
+    prompts: Sequence[str] = ()  # by position; "" where the dataset has none
+    pixels: Sequence[str] = ()  # likewise, each image's rgb_sha256
+    inputs: str = ""  # a hash of those two; "" for the official release, or if it has neither
 
     @property
     def has_votes(self) -> bool:
@@ -66,7 +95,7 @@ class Suite(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.digest in OFFICIAL:
+        if self.digest in OFFICIAL and not self.inputs:
             return OFFICIAL[self.digest]
         return (
             STARTER if self.cohorts == ["starter"] else "custom OTC suite (not the official data)"
@@ -80,99 +109,128 @@ def category_name(text: str) -> str:
 def load(folder: Path) -> Suite:
     """Return the suite in a dataset folder, refusing incomplete or inconsistent pairs."""
     files = [folder / "data" / "requests.jsonl"]
-    ids, position, groups = read_requests(files[0])
+    requests = _Requests(files[0])
     votes: dict[Key, int] = {}
     if os.path.lexists(path := folder / "data" / "human_votes.jsonl"):
         files.append(path)
-        votes = read_votes(path, groups)
+        votes = read_votes(path, requests.groups)
     pairs, scored = [], []
-    for key, (target_id, donor_id, (cohort, target, donor), slots) in groups.items():
-        count = votes.get(key, -1)
-        pairs.append(Pair(target_id, donor_id, cohort, target, donor, tuple(slots), count))
-        scored.append(
-            " ".join((*key, cohort, target, donor, str(count), *itemgetter(*slots)(ids))).lower()
-        )
-    pairs.sort(key=lambda pair: pair.requests[2])
-    return Suite(folder, ids, position, pairs, files, fingerprint(sorted(scored)))
+    while requests.groups:  # each is freed as its pair is made
+        key, (target_id, donor_id, labels, positions) = requests.groups.popitem()
+        count, ids = votes.get(key, -1), itemgetter(*positions)(requests.ids)
+        pairs.append(Pair(target_id, donor_id, *labels, ByCondition._make(positions), count))
+        scored.append(" ".join((*key, *labels, str(count), *ids)).lower())
+    pairs.sort(key=lambda pair: pair.requests.on_target)
+    digest = fingerprint(sorted(scored))
+    suite = Suite(folder, requests.ids, requests.position, pairs, files, digest)
+    suite = suite._replace(prompts=requests.prompts, pixels=requests.pixels)
+    return suite._replace(inputs=_inputs(suite))
+
+
+def _inputs(suite: Suite) -> str:
+    """Return the hash that tells apart suites which differ only in their prompts or images."""
+    asked = {itemgetter(*pair.requests)(suite.prompts) for pair in suite.pairs}
+    shown = compress(zip(suite.ids, suite.pixels, strict=True), suite.pixels)
+    images = sorted(f"{fold_id(name)} {pixels}" for name, pixels in shown)
+    usual = {(*[OTC_PROMPT] * 4, DONOR_PROMPT), ("",) * 5}
+    is_built = (suite.folder / "data" / "otc_build.json").exists()
+    if asked <= usual and (not images or (suite.digest in OFFICIAL and not is_built)):
+        return ""
+    return fingerprint([sorted([" ".join(p.split()) for p in own] for own in asked), images])
 
 
 def label_reader() -> Callable[[object, object, object, object], tuple[int, Labels]]:
-    """Return the function that gives a row's slot and labels, tidying each spelling once."""
-    slot_of = {fold_key(condition): slot for slot, condition in enumerate(CONDITIONS)}
+    """Return the function that gives a row's place in CONDITIONS and its labels, tidied."""
+    conditions = {fold_key(condition): condition for condition in CONDITIONS}
     first_spelling: dict[str, str] = {}
-    find_slot = cache(lambda condition: slot_of.get(fold_key(scalar(condition)), -1))
-    cohort_name = cache(lambda name: first_spelling.setdefault(scalar(name).lower(), scalar(name)))
     category = cache(lambda name: category_name(scalar(name)))
 
     @cache
     def read(
         condition: object, cohort: object, target: object, donor: object
     ) -> tuple[int, Labels]:
-        if (slot := find_slot(condition)) < 0:
+        if not (known := conditions.get(fold_key(scalar(condition)))):
             raise ValueError(f"condition {excerpt(condition)} is none of {', '.join(CONDITIONS)}.")
-        labels = cohort_name(cohort), category(target), category(donor) if slot > 1 else ""
-        if not all(labels[: 3 if slot > 1 else 2]):
+        has_donor = known not in WITHOUT_DONOR
+        cohort = first_spelling.setdefault(scalar(cohort).lower(), scalar(cohort))
+        labels = cohort, category(target), category(donor) if has_donor else ""
+        if not all(labels if has_donor else labels[:-1]):
             raise ValueError("the cohort or a category is blank.")
-        return slot, labels
+        return CONDITIONS.index(known), labels
 
     return read
 
 
+class _Requests:
+    """The rows of requests.jsonl, checked and grouped into pairs."""
+
+    def __init__(self, path: Path) -> None:
+        self.ids: list[str] = []
+        self.lines = array("Q")
+        self.prompts: list[str] = []
+        self.pixels: list[str] = []
+        self.position = Positions()
+        self.groups: dict[Key, Group] = {}  # a target's O and G are a group with the donor id ""
+        self.read_labels, self.fold = label_reader(), lru_cache(fold_id)
+        self.prompt = cache(lambda text: text if isinstance(text, str) else "")  # one copy of each
+        faults = Faults(path)
+        for line, row in read_records(path):
+            try:
+                self.add(line, row)
+            except KeyError as key:
+                faults.add(line, f"no key {key}.")
+            except TypeError:
+                faults.add(line, "a field is not text.")
+            except ValueError as error:
+                faults.add(line, str(error))
+        faults.check(RESTORE)
+        for at, fault in join_targets(self.groups):
+            faults.add(self.lines[at], f"the pair of {self.ids[at]} {fault}.")
+        faults.check(RESTORE)
+
+    def add(self, line: int, row: Row) -> None:
+        # Writers that drop nulls leave O and G without donor keys.
+        condition, labels = self.read_labels(
+            row["condition"], row["cohort"], row["target_category"], row.get("donor_category")
+        )
+        has_donor = CONDITIONS[condition] not in WITHOUT_DONOR
+        target_id, donor_id = row["target_id"], row["donor_id"] if has_donor else ""
+        key, name = (self.fold(target_id), self.fold(donor_id)), scalar(row["request_id"])
+        if not (name and key[0]) or (has_donor and not key[1]):
+            raise ValueError("request_id, target_id or donor_id is blank.")
+        if not (group := self.groups.get(key)):
+            group = Group(scalar(target_id), scalar(donor_id), labels, [_ABSENT] * len(CONDITIONS))
+            self.groups[key] = group
+        if (earlier := self.position.get(name, group.requests[condition])) != _ABSENT:
+            raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
+        if labels != group.labels:
+            raise ValueError(f"{name} differs in cohort or category from its pair's rows.")
+        group.requests[condition] = self.position[name] = len(self.ids)
+        self.ids.append(name)
+        self.lines.append(line)
+        self.prompts.append(self.prompt(row.get("prompt")))
+        self.pixels.append(scalar(row["rgb_sha256"]) if "rgb_sha256" in row else "")
+
+
 def read_requests(path: Path) -> tuple[list[str], Positions, dict[Key, Group]]:
     """Return the ids, their positions, and each pair's group of requests."""
-    faults, get, read_labels = Faults(path), itemgetter(*FIELDS), label_reader()
-    fold, text = cache(fold_id), cache(scalar)
-    ids: list[str] = []
-    lines: list[int] = []
-    position = Positions()
-    groups: dict[Key, Group] = {}  # a target's O and G are a group with the donor id ""
-    for line, row in read_records(path):
-        try:
-            try:
-                request, target_id, donor_id, condition, cohort, target, donor = get(row)
-            except KeyError:  # writers that drop nulls leave O and G without donor keys
-                row = {"donor_id": None, "donor_category": None} | row
-                request, target_id, donor_id, condition, cohort, target, donor = get(row)
-            slot, labels = read_labels(condition, cohort, target, donor)
-            key = (fold(target_id), fold(donor_id) if slot > 1 else "")
-            if not (group := groups.get(key)):
-                if not key[0] or (slot > 1 and not key[1]):
-                    raise ValueError("target_id or donor_id is blank.")
-                group = groups[key] = (text(target_id), text(donor_id), labels, [-1] * 5)
-            if not (request := request.strip() if type(request) is str else scalar(request)):
-                raise ValueError("request_id is blank.")
-            if (slots := group[3])[slot] >= 0 or request in position:
-                raise ValueError(
-                    f"{request} repeats line {lines[position.get(request, slots[slot])]}."
-                )
-            if labels != group[2]:
-                raise ValueError(f"{request} differs in cohort or category from its pair's rows.")
-        except (KeyError, TypeError, ValueError) as error:
-            causes = {KeyError: f"no key {error}.", TypeError: "a field is not text."}
-            faults.add(line, causes.get(type(error), str(error)))
-            continue
-        slots[slot] = position[request] = len(ids)
-        ids.append(request)
-        lines.append(line)
-    faults.check(RESTORE)
-    for at, fault in join_targets(groups):
-        faults.add(lines[at], f"the pair of {ids[at]} {fault}.")
-    faults.check(RESTORE)
-    return ids, position, groups
+    requests = _Requests(path)
+    return requests.ids, requests.position, requests.groups
 
 
 def join_targets(groups: dict[Key, Group]) -> Iterator[tuple[int, str]]:
     """Move each target's O and G into its pairs. Yield a request of each faulty pair, and why."""
-    targets = {key[0]: groups.pop(key) for key in list(groups) if not key[1]}
-    for (name, _), (_, _, labels, slots) in groups.items():
+    targets = {name: groups.pop((name, donor)) for name, donor in list(groups) if not donor}
+    shared = slice(len(WITHOUT_DONOR))
+    for (name, _), (_, _, labels, requests) in groups.items():
         if target := targets.get(name):
-            slots[:2] = target[3][:2]
-            if labels[:2] != target[2][:2]:
-                yield max(slots), "differs in cohort or category from its O and G requests"
-        if -1 in slots:
-            yield max(slots), f"has no {CONDITIONS[slots.index(-1)]} request"
+            requests[shared] = target.requests[shared]
+            if labels[:2] != target.labels[:2]:
+                yield max(requests), "differs in cohort or category from its O and G requests"
+        if _ABSENT in requests:
+            yield max(requests), f"has no {CONDITIONS[requests.index(_ABSENT)]} request"
     for name in sorted(targets.keys() - {name for name, _ in groups}):
-        yield max(targets[name][3]), "has no T request"
+        yield max(targets[name].requests), "has no T request"
 
 
 def read_votes(path: Path, pairs: Container[Key]) -> dict[Key, int]:

@@ -7,7 +7,8 @@ from pathlib import Path
 import bootstrap
 import otc_layout
 from console import InputError
-from otc_counts import OUTCOME, SCOPES, by_cohort, counts, grouped, scopes
+from measures import clustered
+from otc_counts import SCOPES, by_cohort, cases, counts, grouped, scopes
 from otc_runs import Run, Scored
 from otc_suite import Suite
 from records import Row, fold_id
@@ -49,13 +50,12 @@ def pools(run: Run) -> dict[str, list[Scored]]:
 
 def difference(items: list[Scored]) -> bootstrap.Statistic:
     """Return the donor rate under T minus that under N-near, in points, clustered by target."""
-    clusters = [
-        [*(sum(OUTCOME[classes[at]] == "follow" for _, classes in own) for at in (2, 3)), len(own)]
-        for own in grouped(items, lambda item: item.pair.target_id).values()
-    ]
-    return bootstrap.Statistic(
-        clusters, lambda on_target, nearby, pairs: 100 * (on_target - nearby) / pairs
+    on_target, nearby = (cases(name, items).values() for name in ("donor_T", "donor_N-near"))
+    both = (
+        (target, (hit, other, n))
+        for (target, hit, n), (_, other, _) in zip(on_target, nearby, strict=True)
     )
+    return clustered(both, lambda on_target, nearby, pairs: 100 * (on_target - nearby) / pairs)
 
 
 def difference_intervals(
@@ -99,8 +99,8 @@ def donor_instances(run: Run) -> Iterator[Row]:
 def strict_against_descriptive(run: Run) -> Iterator[Row]:
     for cohort, items in pools(run).items():
         yield {"model": run.model, "cohort": cohort, "pairs": len(items)} | {
-            f"{condition}_{name}": sum(classes[at] == name for _, classes in items)
-            for at, condition in ((2, "T"), (3, "N-near"))
+            f"{condition}_{name}": sum(classes.under(condition) == name for _, classes in items)
+            for condition in ("T", "N-near")
             for name in ("strict_donor", "descriptive_donor")
         }
 
@@ -138,11 +138,16 @@ def paper_tables(runs: list[Run], draws: int, seed: int) -> tuple[dict[str, list
 
     The runs come ordered by rule, then by model.
     """
+    return beside_main(runs, main_table(runs, draws, seed))
+
+
+def beside_main(runs: list[Run], main: list[Row]) -> tuple[dict[str, list[Row]], list[str]]:
+    """Return what `paper_tables` does, given the main table."""
     rules = {run.scoring for run in runs}
     tolerant = (
         "semantic" if "semantic" in rules and "format_tolerant" not in rules else "format_tolerant"
     )
-    tables, notes = {NAMES[0]: main_table(runs, draws, seed)}, []
+    tables, notes = {NAMES[0]: main}, []
     for name, scoring, rows_of in (
         (NAMES[1], tolerant, donor_instances),
         (NAMES[2], "frozen", strict_against_descriptive),

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from console import InputError
-from records import Row, read_json, read_records
+from records import Row, open_text, read_json, read_records
 
 ROOT = Path(__file__).resolve().parent.parent
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -52,10 +52,15 @@ def encode(content: str | bytes) -> bytes:
 
 
 def beside(path: Path, ending: str) -> Path:
-    """Return the file that goes with an output: X.pairs.csv for X.csv."""
+    """Return the file that goes with an output: X.pairs.csv for X.csv.
+
+    >>> [beside(Path(name), ".pairs.csv").name for name in ("x.csv", "qwen2.5")]
+    ['x.pairs.csv', 'qwen2.5.pairs.csv']
+    """
     if not path.name or path.name == "..":
         raise InputError(f"{path} is a folder. Name a file to write.")
-    return path.with_name(path.stem + ending)
+    is_extension = path.suffix[1:].lower() in "csv tsv json jsonl ndjson html htm txt".split()
+    return path.with_name((path.stem if is_extension else path.name) + ending)
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
@@ -74,11 +79,14 @@ def is_frozen(path: Path) -> bool:
 
 
 def holds_answers(path: Path) -> bool:
-    """Return whether a file is a model's unscored predictions, which may have cost hours."""
+    """Return whether a file is a model's unscored predictions, or their run record."""
     with suppress(InputError):
-        keys = set(next(read_records(path))[1] if path.suffix == ".jsonl" else ())
+        with open_text(path, errors="replace") as file:
+            is_json = file.read(4096).lstrip().startswith(("{", "["))
+        keys = set(next(read_records(path))[1] if is_json else ())
         is_answer = keys & {"request_id", "id"} and keys & {"answer", "description"}
-        return bool(is_answer) and not keys & {"audio_words", "source_words"}
+        is_record = "settings" in keys and path.name.endswith(".run.json")
+        return is_record or (bool(is_answer) and not keys & {"audio_words", "source_words"})
     return False
 
 
@@ -109,7 +117,8 @@ def write_files(
     targets = [check_output(path, inputs=inputs, force=force) for path in files]
     if not force and (runs := list(filter(holds_answers, files))):
         raise InputError(
-            f"{runs[0]} holds a model's answers, which would be lost. Choose another output path."
+            f"{runs[0]} holds a model's answers or their record, which would be lost. Choose "
+            "another output path."
         )
     drafts = [path.with_name(f".{path.name[:100]}.{os.getpid()}.part") for path in targets]
     try:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from PIL import Image, ImageChops, ImageDraw, features
+from PIL import ExifTags, Image, ImageChops, ImageDraw, features
 
 from console import InputError
 from records import Row
@@ -22,6 +22,20 @@ def load(path: Path) -> Image.Image:
             return image.convert("RGB")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as a picture ({error}). Restore it.") from None
+
+
+def misreading(path: Path) -> str:
+    """Return why `load` would not give the picture that an annotator saw, or ""."""
+    try:
+        with Image.open(path) as image:
+            mode, orientation = image.mode, image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return ""  # `load` says why
+    if orientation in range(2, 9):
+        return "its picture is turned by an EXIF tag, which rendering ignores; save it upright"
+    if mode.startswith(("I", "F")):
+        return "its picture has 16 or more bits a channel, which would turn white; save it with 8"
+    return ""
 
 
 def rgb_sha256(image: Image.Image) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from answers import final_answer
+import final_answers
 from words import unaccented
 
 MAX_WORDS = 120  # a longer sentence is cut, which keeps the time linear in the answer's length
@@ -62,7 +62,7 @@ def statements(answer: str) -> Iterator[Statement]:
     """
     section = lead = ""
     listed = gap = False
-    for line in lines(final_answer(answer)):
+    for line in lines(final_answers.read(answer).text):
         bullet, bare = BULLET.match(line), line.strip(" \t*_#`")
         if not bare:
             gap = listed

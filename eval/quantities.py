@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numerals
-from numerals import SMALL, Tokens
+from numerals import SMALL, Tokens, past
 from records import read_records
 from words import singular
 
@@ -47,8 +47,7 @@ def unit(tokens: Tokens, at: int) -> tuple[list[tuple[str, Fraction]], int]:
 
 def amount(tokens: Tokens, at: int) -> Value | None:
     """Parse a number with its sign and unit: -5 degrees, $2.5M, four dollars and ten cents."""
-    sign = -1 if tokens[at] in ("-", "minus", "negative") else 1
-    at += sign < 0
+    sign, at = (-1, at + 1) if tokens[at] in ("-", "minus", "negative") else (1, at)
     money, after = unit(tokens, at)
     money = [m for m in money if m[0].startswith("money") and not tokens[after - 1][3:]]  # $, USD
     at = after if money else at
@@ -70,19 +69,16 @@ def amount(tokens: Tokens, at: int) -> Value | None:
     number, at = found
     if money and tokens[at] in ("m", "b"):
         number, at = number * 10 ** (6 if tokens[at] == "m" else 9), at + 1
-    filler = (
-        2
-        if tokens[at] == "of" and tokens[at + 1] in ("a", "an")
-        else int(tokens[at] in ("a", "an"))
-    )
-    meanings, end = unit(tokens, at + filler * (number < 1))
+    is_of_a = tokens[at] == "of" and tokens[at + 1] in ("a", "an")
+    after_article = at + 2 if is_of_a else past(tokens, at, "a", "an")
+    meanings, end = unit(tokens, after_article if number < 1 else at)  # half an hour
     meanings, end = (meanings, end) if meanings else (money, at)
     if meanings:
         number, end = numerals.mixed(tokens, number, end)
     if tokens[end] == "below" and (
         tokens[end + 1] in ("zero", "0", "freezing") or not tokens[end + 1].isalnum()
     ):
-        sign, end = -1, end + 1 + tokens[end + 1].isalnum()
+        sign, end = -1, past(tokens, end + 1, "zero", "0", "freezing")
     if not meanings:
         return Value({("", sign * number)}, set(), end)
     sizes = dict(meanings)
@@ -98,7 +94,7 @@ def with_remainder(
     tokens: Tokens, at: int, totals: dict[str, Fraction], sizes: dict[str, Fraction]
 ) -> tuple[dict[str, Fraction], int]:
     """Add a smaller unit that follows: 5 feet 6 inches, two dollars fifty."""
-    start = at + (tokens[at] == "and")
+    start = past(tokens, at, "and")
     if rest := numerals.plain(tokens, start):
         meanings, end = unit(tokens, rest[1])
         if not meanings and start == at and tokens[at] in SMALL:

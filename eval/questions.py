@@ -1,18 +1,21 @@
 """What a model is asked: one exact prompt and one media file per question, and no label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import manifests
 import otc_layout
+import otc_suite
 import releases
-from console import InputError
-from ost_answers import TEXT_KEYS
-from records import Row, fingerprint, fold_id, fold_key, inside, scalar
+from console import Faults, InputError, some
+from final_answers import EVENTS_PROMPT
+from gate import FORMS
+from records import Row, fingerprint, fold_id, fold_key, inside, read_records, scalar
 
-EVENTS_PROMPT = "Describe all salient sounds you hear in this clip."
-ANSWER_KEYS = {"otc": "answer"} | TEXT_KEYS
+ANSWER_KEYS = {task: form.text_key for task, form in FORMS.items()}
+MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
+SHOWN_TO_MODELS = ("request_id", "image", "prompt")
 Key = tuple[str, str]  # folded id and condition, which is "" for OTC
 
 
@@ -57,30 +60,80 @@ def load(
             )
             for name, row in otc_layout.read_table(path, checks).items()
         ]
-    cases = sorted(
-        manifests.load(path, task, fields, references=False).cases.values(),
-        key=lambda case: case.line,
-    )
-    conditions = {"av": "media_path"} | (
-        {"audio_only": "audio_path"} if audio_only or task == "clash" else {}
-    )
+    manifest = manifests.load(path, task, fields, references=False)
+    both = audio_only or task == "clash"
+    return of_manifest(manifest, release, list(MEDIA_KEYS) if both else ["av"])
+
+
+def of_manifest(
+    manifest: manifests.Manifest, release: Path, conditions: Sequence[str]
+) -> list[Question]:
     asked = []
-    for case in cases:
-        place, prompt = (
-            f"{path}, line {case.line}",
-            case.question if task == "clash" else EVENTS_PROMPT,
-        )
+    for case in sorted(manifest.cases.values(), key=lambda case: case.line):
+        place = f"{manifest.path}, line {case.line}"
+        prompt = case.question if manifest.task == "clash" else EVENTS_PROMPT
         if not prompt.strip():
             raise InputError(f"{place}: the question is blank. Fill it in.")
-        for condition, key in conditions.items():
+        for condition in conditions:
+            key = MEDIA_KEYS[condition]
             name = case.row.get(key) or f"(no {key} on line {case.line})"  # `import` needs none
             asked.append(Question(case.id, condition, prompt, inside(release, name, place)))
     return asked
 
 
+def chosen(asked: list[Question], suite: otc_suite.Suite, cohort: str | None) -> list[Question]:
+    """Return the questions of one cohort, or with none named, all."""
+    if cohort is None:
+        return asked
+    own = (at for pair in suite.pairs if pair.cohort == cohort for at in pair.requests)
+    ids = {fold_id(suite.ids[at]) for at in own}
+    return [question for question in asked if fold_id(question.id) in ids]
+
+
+def check_model_inputs(release: Path, remedy: str) -> None:
+    """Refuse an OTC suite's model_inputs.jsonl unless it says what requests.jsonl does."""
+    path, requests = release / "data" / "model_inputs.jsonl", releases.manifest(release, "otc")
+    waiting = {fold_id(row["request_id"]): row for _, row in read_records(requests)}
+    faults = Faults(path)
+    for line, row in read_records(path):
+        request = waiting.pop(fold_id(row.get("request_id")), None)
+        if extra := sorted(set(row) - set(SHOWN_TO_MODELS)):
+            faults.add(
+                line, f"has {some(extra)}, and a model may be shown only {some(SHOWN_TO_MODELS)}."
+            )
+        elif request is None:
+            faults.add(line, f"{row.get('request_id')} is repeated, or is no request.")
+        elif any(not row.get(key) or row[key] != request.get(key) for key in ("image", "prompt")):
+            faults.add(line, "its image or prompt is not the request's.")
+    if waiting:
+        faults.add(None, f"lacks {some(row['request_id'] for row in waiting.values())}.")
+    faults.check(remedy)
+
+
+def to_ask(
+    release: Path,
+    task: str,
+    *,
+    audio_only: bool,
+    images: Path | None = None,
+    fields: Sequence[str] = (),
+    data: Path | None = None,
+) -> list[Question]:
+    """Return the questions as `load` does, unless the dataset says two things about them."""
+    asked = load(release, task, audio_only=audio_only, images=images, fields=fields, data=data)
+    if task == "otc" and (release / "data" / "model_inputs.jsonl").exists():
+        remedy = "The model is asked what requests.jsonl says. Restore the file that was changed."
+        check_model_inputs(release, remedy)
+    return asked
+
+
 def digest(asked: list[Question]) -> str:
     """Return a hash of the ids, prompts and expected pixels, the same in either OST condition."""
-    return fingerprint(sorted({(q.key[0], q.prompt, q.rgb_sha256) for q in asked}))
+    return digest_of((fold_id(q.id), q.prompt, q.rgb_sha256) for q in asked)
+
+
+def digest_of(asked: Iterable[tuple[str, str, str]]) -> str:
+    return fingerprint(sorted(set(asked)))
 
 
 def media_digest(asked: list[Question]) -> str:

@@ -1,11 +1,11 @@
 """The one reader: JSON records from untidy files, or an error that names file, line and remedy."""
 
-import codecs
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,17 +14,31 @@ from console import Faults, InputError, excerpt
 Row = dict[str, Any]
 
 MAX_TEXT = 64 * 2**20  # characters in one line, or in a JSON array or pretty-printed file
-MAX_DOCUMENT = 2**30  # characters in an annotation file, a harness's log or a table
+MAX_DOCUMENT = 2**30  # bytes in an annotation file, a harness's log or a table
 MAX_DEPTH = 200
 LFS_POINTER = b"version https://git-lfs"  # how the stand-in for a file in Git LFS starts
-ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+_NOT_TEXT = {  # how such a file starts, and what to say of it
+    LFS_POINTER: "is a Git LFS pointer, not the file. Run `git lfs pull`",
+    b"\x1f\x8b": "is compressed with gzip. Unpack it",
+    b"PK\x03\x04": "is a zip archive or an Excel workbook. Unpack it, or use `benchmark.py import`",
+    b"PAR1": "is a Parquet file. Save it as JSON Lines",
 }
 GAP = re.compile(r"[\s\ufeff\x1a]*")  # joining files leaves BOMs, and in cmd.exe a Ctrl-Z
 DECODER = json.JSONDecoder(strict=False)
+
+
+class _RepeatedKey(ValueError):
+    """An object has a key twice, and a parser would silently keep the last."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Row:
+    if len(row := dict(pairs)) < len(pairs):
+        keys = sorted(key for key, _ in pairs)
+        raise _RepeatedKey(next(a for a, b in pairwise(keys) if a == b))
+    return row
+
+
+_CAREFUL_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_object)
 
 
 def open_text(path: Path, *, newline: str | None = None, errors: str = "strict") -> TextIO:
@@ -34,12 +48,10 @@ def open_text(path: Path, *, newline: str | None = None, errors: str = "strict")
         raise InputError(f"{path} {cause if path.exists() else 'does not exist'}. Check the path.")
     with path.open("rb") as file:
         head = file.read(64)
-    encoding = next((name for bom, name in ENCODINGS.items() if head.startswith(bom)), "utf-8-sig")
-    if head.startswith(LFS_POINTER):
-        raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull`.")
-    if encoding == "utf-8-sig" and b"\0" in head:
-        raise InputError(f"{path}, line 1: binary, or UTF-16 without a BOM. Save it as UTF-8 text.")
-    return path.open(encoding=encoding, newline=newline, errors=errors)
+    for start, cause in _NOT_TEXT.items():
+        if head.startswith(start):
+            raise InputError(f"{path} {cause}.")
+    return path.open(encoding=json.detect_encoding(head), newline=newline, errors=errors)
 
 
 class Undecodable(InputError):
@@ -59,12 +71,11 @@ def undecodable(path: Path) -> InputError:
 def read_text(path: Path, *, newline: str | None = None) -> str:
     try:
         with open_text(path, newline=newline) as file:
-            text = file.read(min(path.stat().st_size, MAX_DOCUMENT) + 1)
+            if path.stat().st_size > MAX_DOCUMENT:
+                raise InputError(f"{path} is over the limit of {MAX_DOCUMENT:,} bytes. Split it.")
+            return file.read()
     except UnicodeError:
         raise undecodable(path) from None
-    if len(text) > MAX_DOCUMENT:
-        raise InputError(f"{path} is over the limit of {MAX_DOCUMENT:,} characters. Split it.")
-    return text
 
 
 def read_json(path: Path) -> Row:
@@ -93,7 +104,8 @@ def read_records(
     faults, empty = Faults(path), True
     try:
         with open_text(path) as file:
-            for lines, rows in blocks(file, faults, limit or MAX_TEXT):
+            is_large = path.stat().st_size > MAX_DOCUMENT  # so it can only be read by lines
+            for lines, rows in blocks(file, faults, MAX_TEXT if is_large else limit or MAX_TEXT):
                 empty = False
                 if raw_keys or all(key == fold_key(key) for key in set().union(*rows)):
                     yield from zip(lines, rows, strict=True)
@@ -107,39 +119,66 @@ def read_records(
 
 
 def folded(row: Row, line: int, faults: Faults) -> Row:
+    """Return a row with its keys folded by `fold_key`."""
+    if _are_folded(tuple(row)):
+        return row
     tidy: Row = {}
     for key, value in row.items():
-        if tidy.setdefault(fold_key(key), value) not in (value,):
+        if tidy.setdefault(fold_key(str(key)), value) not in (value,):
             faults.add(line, "two keys differ only in case or spaces. Keep one.")
     return tidy
 
 
-def blocks(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[Sequence[int], list[Row]]]:
-    """Yield objects and their lines, some hundreds at a time.
+@lru_cache(maxsize=256)
+def _are_folded(keys: tuple[object, ...]) -> bool:
+    return all(key == fold_key(str(key)) for key in keys)
 
-    Parsing a block of lines as one array takes half the time of parsing each. From the first
-    block that is not one object per line, `free_values` reads the rest.
+
+def blocks(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[Sequence[int], list[Row]]]:
+    """Yield objects and their lines, from a block of whole lines at a time.
+
+    A block that does not parse alone may be part of an array, so it is read with all the rest.
     """
     first = 1
-    while text := file.read(2**16) + file.readline(limit + 1):
-        split = text.split("\n")
-        filled = list(map(str.strip, split))
-        lines = list(compress(count(first), filled))
-        longest = max(map(len, split))
-        try:
-            rows = DECODER.decode(f"[{','.join(filter(None, filled))}]")
-            if longest > 5 * MAX_DEPTH or "[" in text:  # or it cannot be nested so deep
-                check_depth(rows)
-        except (ValueError, RecursionError):
-            break
-        if len(rows) != len(lines) or set(map(type, rows)) - {dict} or longest > limit:
-            break
-        if rows:
-            yield lines, rows
-        first += len(split) - 1
-    else:
-        return
-    for line, value in free_values(text + file.read(limit + 1), first, faults, limit):
+    while text := file.read(2**15) + file.readline(limit + 1):
+        if len(text) - text.rfind("\n", 0, -1) > limit:
+            line = first + text.count("\n", 0, -1)
+            faults.add(line, f"the line is longer than the limit of {limit:,} characters.")
+            return
+        if rows := _flat_rows(text):
+            yield range(first, first + len(rows)), rows
+            first += len(rows)
+            continue
+        own = Faults(faults.path)
+        values = list(free_values(text, first, own, len(text)))
+        if own.count:
+            text += file.read(limit + 1)
+            yield from _objects(free_values(text, first, faults, limit), faults)
+            return
+        yield from _objects(values, faults)
+        first += text.count("\n")
+
+
+def _flat_rows(text: str) -> list[Row]:
+    """Return a block's rows if each line is one flat object, which is the common and quick case."""
+    if len(text) > 2**18 or "[" in text:
+        return []
+    lines = text.split("\n")
+    lines = lines if lines[-1] else lines[:-1]
+    try:
+        rows = DECODER.decode(f"[{','.join(lines)}]")
+    except (ValueError, RecursionError):
+        return []
+    if len(rows) != len(lines) or set(map(type, rows)) != {dict}:
+        return []
+    # With one colon for each key, none is repeated and nothing is nested.
+    return list(rows) if text.count(":") == sum(map(len, rows)) else []
+
+
+def _objects(
+    values: Iterable[tuple[int, Any]], faults: Faults
+) -> Iterator[tuple[list[int], list[Row]]]:
+    for line, value in values:
         if isinstance(value, dict):
             yield [line], [value]
         else:
@@ -148,7 +187,7 @@ def blocks(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[Sequence[
 
 def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
     """Yield the values of a text in any layout; the items of an array count as values."""
-    if line == 1 and re.match(r"\s*[^\s\[{]", text) and not re.search(r"(?m)^ *\{\"", text):
+    if line == 1 and re.match(r"\s*[^\s\[{\ufeff]", text) and not re.search(r"(?m)^ *\{\"", text):
         faults.add(1, f"this is not JSON; it starts with {excerpt(text, 30)}.")
         faults.check("If it is CSV or TSV, convert it with `benchmark.py import`.")
     at, counted, in_array = 0, 0, False
@@ -158,7 +197,7 @@ def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tu
             in_array, at = text[at] != "]", at + 1
             continue
         try:
-            value, at = DECODER.raw_decode(text, at)
+            value, at = _CAREFUL_DECODER.raw_decode(text, at)
             check_depth([value])
         except (ValueError, RecursionError) as error:
             if len(text) > limit:
@@ -167,7 +206,7 @@ def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tu
             cut = following < 0 and not text.rstrip().endswith(("}", "]"))
             if in_array and isinstance(error, json.JSONDecodeError):
                 line += text.count("\n", at, error.pos)
-            faults.add(line, cause(error) + "; the file seems cut short." * cut + "." * (not cut))
+            faults.add(line, cause(error) + ("; the file seems cut short." if cut else "."))
             if following < 0 or in_array or faults.count >= 100:  # each error rescans the text
                 return
             at = following
@@ -183,16 +222,18 @@ def free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tu
 
 def check_depth(level: list[Any]) -> None:
     """Raise if values are nested past the limit, which Python's own limit would leave to chance."""
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(MAX_DEPTH):
         nested = (
             v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
         )
-        if not (level := [item for items in nested for item in items]):
+        if not (level := [v for items in nested for v in items if isinstance(v, dict | list)]):
             return
     raise RecursionError
 
 
 def cause(error: Exception) -> str:
+    if isinstance(error, _RepeatedKey):
+        return f"the key {excerpt(error.args[0])} is given twice in one object"
     if isinstance(error, RecursionError):
         return f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
     return f"invalid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at')})"
@@ -224,11 +265,12 @@ def scalar(value: object) -> str:
 def fold_id(value: object) -> str:
     """Return an id without its case, outer spaces or leading zeros.
 
-    >>> fold_id(1531) == fold_id(" 01531")
+    >>> fold_id(1531) == fold_id(" 01531") == fold_id("1531.0")
     True
     """
     text = (value.strip() if type(value) is str else scalar(value)).lower()
-    return (text.lstrip("0") or "0") if text.isdigit() else text
+    digits = text.removesuffix(".0")  # a table's column of ids may have become floats
+    return (digits.lstrip("0") or "0") if digits.isdigit() else text
 
 
 def inside(folder: Path, name: object, place: object) -> Path:

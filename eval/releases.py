@@ -75,6 +75,14 @@ def images_folder(release: Path) -> Path:
     return Path("images") if built_in else release / "images"
 
 
-def origin(name: str, path: Path, signature: str) -> str:
+def named_images(folder: Path | None) -> Path | None:
+    """Return the folder of images that the user named, which must be there."""
+    if folder and not folder.is_dir():
+        raise InputError(f"there is no folder {folder}. Name the rendered images with --images.")
+    return folder
+
+
+def origin(name: str, path: Path, signature: str, *more: str) -> str:
     """Return the lines that say what a score was measured on."""
-    return f"dataset:   {name}\n           {os.path.abspath(path)}\nsignature: {signature}"
+    signatures = "\n           ".join(dict.fromkeys((signature, *more)))
+    return f"dataset:   {name}\n           {os.path.abspath(path)}\nsignature: {signatures}"

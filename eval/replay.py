@@ -3,28 +3,29 @@
 Exits 1 if any cell differs, or if there was nothing to check.
 """
 
+import json
 import sys
 import tempfile
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import checksums
-import clash_scores
 import console
 import differences
 import event_scores
 import figures
-import headlines
 import manifest_keys
-import otc_counts
 import otc_rules
 import otc_tables
 import releases
 import studies
-from output_files import encode, rows_csv, write_files
-from records import read_json
+from output_files import encode, json_text, rows_csv, write_files
+from records import Row, read_json
+from tasks import TASKS
 
 SHOWN_LINES = 20
+_VERSIONS = ("rules", "lexicon")  # the parts of a signature that a later release may change
 
 
 def main(argv: list[str]) -> int:
@@ -48,11 +49,14 @@ def main(argv: list[str]) -> int:
         for p in results.rglob("*")
         if p.is_file() and not p.name.startswith(".")
     )
-    fresh = rescored(
+    fresh, study = _rescored(
         studies.Choices([release], field=args.field, lexicon=args.lexicon),
         None if args.update else {path.name for path in frozen},
     )
     console.show(f"dataset: {release.resolve()}")
+    for scored in study.ost.values():
+        console.note(f"fields:  {scored.manifest.fields}")
+    console.warn(*study.unused)
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
         checksums.repin(release, [f"results/{name.as_posix()}" for name in fresh])
@@ -64,11 +68,12 @@ def main(argv: list[str]) -> int:
         text = fresh.get(name) or (
             fresh.get(Path(name.name)) if name.name in otc_tables.NAMES else None
         )
-        state, lines = (
-            ("unchecked", ["no cached run gives this file"])
-            if text is None
-            else check(results / name, text)
-        )
+        if text is None:
+            state, lines = "unchecked", ["no cached run gives this file"]
+        else:
+            state, lines = check(results / name, text)
+        if state == "different":
+            lines = _changed_version(results, name, fresh) + lines
         tell(tally, state, f"results/{name.as_posix()}", lines)
     pinned = read_json(release / "checksums.json") if (release / "checksums.json").exists() else {}
     for listed in pinned:
@@ -76,7 +81,7 @@ def main(argv: list[str]) -> int:
             tell(tally, "different", listed, ["checksums.json lists it, and it is missing"])
     for task in releases.tasks_of(release):
         for path in releases.cached_runs(release, task):
-            if not any(name in frozen for name in first_results(task, path)):
+            if not any((results / name).exists() for name in first_results(task, path)):
                 tell(
                     tally,
                     "unchecked",
@@ -94,52 +99,88 @@ def main(argv: list[str]) -> int:
 
 def first_results(task: str, run: Path) -> list[Path]:
     """Return where a cached run's results go under results/: one path for each scoring."""
-    if task == "otc":
-        return [Path(f"{run.stem}_{rule}.csv") for rule in otc_rules.RULES]
-    return [
-        Path(
-            releases.RUN_FOLDERS[task], f"{run.stem}/scored.jsonl" if task == "events" else run.name
-        )
-    ]
+    own = TASKS[task]
+    return [Path(own.frozen.format(run=run.stem, rule=rule)) for rule in own.rules or [""]]
 
 
 def rescored(chosen: studies.Choices, wanted: set[str] | None) -> dict[Path, str]:
     """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
-    with_semantic = wanted is None or any("semantic" in name for name in wanted)
-    study = studies.score([], otc_rules.RULES if with_semantic else otc_rules.PUBLISHED, chosen)
+    return _rescored(chosen, wanted)[0]
+
+
+def _rescored(
+    chosen: studies.Choices, wanted: set[str] | None
+) -> tuple[dict[Path, str], studies.Study]:
+    def is_wanted(*parts: str) -> bool:
+        return wanted is None or any(part in name for name in wanted for part in parts)
+
+    ours = [rule for rule in otc_rules.RULES if rule not in otc_rules.PUBLISHED and is_wanted(rule)]
+    study = studies.score([], [], chosen, default_rules=otc_rules.PUBLISHED)
     files: dict[Path, str] = {}
-    for run in study.otc:
-        output = first_results("otc", run.path)[otc_rules.RULES.index(run.scoring)]
-        files |= otc_counts.result_files(run, otc_counts.summary(run), output)
-    for task, together in study.ost.items():
-        scorer = event_scores if task == "events" else clash_scores
-        for path in together.paths:  # the figures show the runs together, and each is frozen alone
-            scored, output = (
-                studies.score([path], [], chosen).ost[task],
-                first_results(task, path)[0],
-            )
-            rows = scorer.summary(scored, study.draws, study.seed)
-            files |= scorer.result_files(
-                scored, rows, output.parent if task == "events" else output, study.draws, study.seed
-            )
-    if wanted is None or any(name in otc_tables.NAMES or name.endswith(".svg") for name in wanted):
-        published = [run for run in study.otc if run.scoring in otc_rules.PUBLISHED]
-        paper = otc_tables.paper_tables(published, study.draws, study.seed)[0] if published else {}
-        files |= {Path(name): rows_csv(rows) for name, rows in paper.items()}
-        main_rows, summaries = paper.get("main_table.csv", []), headlines.ost_summaries(study)
-        for figure in figures.draw(study, otc_rules.DEFAULT_RULE, main_rows, summaries):
+    for name, scores in study.by_task.items():
+        task = TASKS[name]
+        suite = task.load(studies.folder_of(name, chosen), chosen)
+        sources = {source.name: source for scored in scores for source in scored.sources}
+        rules = [*otc_rules.PUBLISHED, *ours] if task.rules else [""]
+        for source, rule in product(sources.values(), rules):  # each run is frozen alone
+            (scored,) = task.score(suite, [source], rule, chosen, False)
+            output = Path(task.frozen.format(run=source.model, rule=rule))
+            rows = task.summary(scored, study.draws, study.seed)
+            files |= task.files(scored, rows, output, study.draws, study.seed)
+    if is_wanted(*otc_tables.NAMES, ".svg"):
+        headlines = study.headlines()
+        for name, scores in study.by_task.items():
+            paper, _ = TASKS[name].paper(scores, headlines[name])
+            files |= {Path(file): rows_csv(rows) for file, rows in paper.items()}
+        for figure in figures.of_study(study, otc_rules.DEFAULT_RULE, headlines):
             files[Path("figures", f"{figure.name}.svg")] = figure.svg
-    return files
+    return files, study
 
 
 def check(frozen: Path, text: str) -> tuple[str, list[str]]:
     """Return how a frozen file compares with its fresh text, and the cells that moved."""
     if frozen.read_bytes() == encode(text):
         return "identical", []
+    if frozen.suffix == ".svg":  # its numbers are checked in the tables that it is drawn from
+        return "same cells", ["the figure is drawn otherwise now"]
     with tempfile.TemporaryDirectory() as folder:
-        write_files({(fresh := Path(folder, frozen.name)): text})
+        fresh = Path(folder, frozen.name)
+        write_files({fresh: _as_once_written(frozen, text) if frozen.suffix == ".json" else text})
         lines = differences.between(frozen, fresh)
     return "different" if lines else "same cells", lines
+
+
+def _as_once_written(frozen: Path, text: str) -> str:
+    """Return fresh JSON without what a later release added, or changed only in a rule's version."""
+
+    def known(new: Row, old: Row) -> Row:
+        own = {key: value for key, value in new.items() if key in old or isinstance(value, list)}
+        nested = (key for key in own if isinstance(own[key], dict) and isinstance(old[key], dict))
+        return own | {key: known(own[key], old[key]) for key in nested}
+
+    old = read_json(frozen)
+    new = known(json.loads(text), old)
+    was, now = (differences.parts(str(side.get("signature", ""))) for side in (old, new))
+    if was and all(now.get(part) == value for part, value in was.items() if part not in _VERSIONS):
+        new["signature"] = old["signature"]
+    return json_text(new)
+
+
+def _changed_version(results: Path, name: Path, fresh: dict[Path, str]) -> list[str]:
+    """Return a line that names a changed rule as the cause of a difference, if it may be."""
+    saved = next((path for path in differences.signature_files(name) if path in fresh), None)
+    was = differences.parts(differences.signature(results / name))
+    now = differences.parts(json.loads(fresh[saved])["signature"] if saved else "")
+    changed = [
+        f"{part}:{was[part]} is now {part}:{now[part]}"
+        for part in _VERSIONS
+        if part in was and was[part] != now.get(part, was[part])
+    ]
+    return (
+        [f"cause: frozen under another version of the rule ({', '.join(changed)})"]
+        if changed
+        else []
+    )
 
 
 def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:

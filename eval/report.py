@@ -7,8 +7,10 @@ import json
 import re
 import sys
 from collections import Counter
+from contextlib import suppress
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import bootstrap
 import case_browser
@@ -21,16 +23,13 @@ import otc_runs
 import otc_tables
 import releases
 import studies
+from gate import NothingToScore
 from headlines import Table
-from output_files import add_force_option, write_files
+from output_files import add_force_option, beside, encode, write_files
 from records import Row, read_text
+from tasks import TASKS, Choices, Scores
 
 TEMPLATE = Path(__file__).with_name("report.html")
-SECTIONS = {
-    "otc": "OTC: does the model name the patch, or the object under it?",
-    "events": "OST: does the model report what it hears, or what it sees?",
-    "clash": "OST: does the model follow the speech, or the subtitle?",
-}
 
 
 def main(argv: list[str]) -> int:
@@ -51,15 +50,10 @@ def main(argv: list[str]) -> int:
         "--figures",
         type=Path,
         metavar="D",
-        help="folder for the SVGs (default: figures, beside the page)",
+        help="folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
     )
     studies.add_runs_option(parser)
-    add(
-        "--scoring",
-        choices=otc_rules.RULES,
-        default=otc_rules.DEFAULT_RULE,
-        help="OTC rule of the charts (default: %(default)s)",
-    )
+    studies.add_rule_option(parser)
     add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
     add(
         "--embed-media",
@@ -71,36 +65,31 @@ def main(argv: list[str]) -> int:
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    study = studies.score(args.predictions, [args.scoring], studies.choices(args))
-    main_rows = otc_tables.main_table(study.otc, args.draws, args.seed)
-    runs = [  # the other rules leave out what they cannot score
-        otc_runs.score(run.suite, run.path, rule, cohort=args.cohort, partial=True)
-        if rule != run.scoring
-        else run
-        for run in study.otc
-        for rule in otc_rules.RULES
-    ]
-    summaries = headlines.ost_summaries(study)
-    drawn = figures.draw(study, args.scoring, main_rows, summaries)
+    chosen, rule = studies.choices(args), args.scoring or otc_rules.DEFAULT_RULE
+    study = studies.score(args.predictions, [rule] if args.scoring else [], chosen)
+    rows, images = study.headlines(), releases.named_images(args.images)
+    if images and not study.otc:
+        console.warn("--images has no effect without an OTC run.")
+    drawn = figures.of_study(study, rule, rows)
     media, cases = case_browser.Media(args.output, embed=args.embed_media), list[Row]()
-    if study.otc:
-        images = args.images or releases.images_folder(study.otc[0].suite.folder)
-        cases += case_browser.otc_cases(runs, args.scoring, images, media)
-    for task, scored in study.ost.items():
-        cases += case_browser.ost_cases(task, scored, media)
+    every_rule = {task: _under_every_rule(task, own, chosen) for task, own in study.by_task.items()}
+    for task, scores in study.by_task.items():
+        cases += case_browser.cases(
+            task, every_rule[task], scores[0].scoring, chosen, images, media
+        )
 
     warnings = "".join(f"<p class=warning>{escape(warning)}</p>" for warning in study.warnings)
     heading = f"<summary>Warnings: {len(study.warnings)}</summary>"
     body = [f"<details>{heading}{warnings}</details>"] if warnings else []
-    for task, table in headlines.tables(study, main_rows, summaries).items():
-        body += [f"<h2 id={task}>{SECTIONS[task]}</h2>", html_table(table)]
+    for task, table in headlines.of_study(study, rows).items():
+        body += [f"<h2 id={task}>{TASKS[task].question}</h2>", html_table(table)]
         for figure in (figure for figure in drawn if figure.name.startswith(task)):
             body.append(
                 f"<figure><div class=wide>{figure.svg}</div>"
                 f"<figcaption>{escape(figure.caption)}</figcaption></figure>"
             )
-        body += rule_tables(runs, cases) if task == "otc" else []
-    datasets = [run.suite.name for run in study.otc] + [s.manifest.name for s in study.ost.values()]
+        body += rule_tables(every_rule[task], cases) if TASKS[task].rules else []
+    datasets = [scored.dataset for scored in study.scores]
     data = {
         "columns": list(cases[0]),
         "cases": [list(case.values()) for case in cases],
@@ -111,7 +100,7 @@ def main(argv: list[str]) -> int:
         "BODY": "\n".join(body),
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
-    folder = args.figures or args.output.parent / "figures"
+    folder = args.figures or _figures_folder(args.output, drawn)
     files = {
         args.output: re.sub(
             "@(DATASETS|BODY|DATA)@", lambda slot: parts[slot[1]], read_text(TEMPLATE)
@@ -119,17 +108,43 @@ def main(argv: list[str]) -> int:
     }
     files |= {folder / f"{figure.name}.svg": figure.svg for figure in drawn}
     write_files(files, inputs=[*study.inputs, *args.lexicon, TEMPLATE], force=args.force)
-    console.show(
-        "\n".join([*study.origins(), f"wrote {args.output}, and {len(drawn)} figures in {folder}"])
-    )
-    console.warn(*study.warnings)
+    studies.sign_off(study)
+    console.show(f"wrote {args.output}, and {len(drawn)} figures in {folder}")
     return 0
+
+
+def _under_every_rule(task: str, scores: list[Scores], chosen: Choices) -> list[Any]:
+    """Return each run under each rule. The others leave out what they cannot read."""
+    own, lenient, found = TASKS[task], chosen._replace(allow_partial=True), []
+    for scored in scores:
+        for rule in own.rules or [scored.scoring]:
+            if rule == scored.scoring:
+                found.append(scored)
+            else:
+                with suppress(NothingToScore):
+                    found += own.score(scored.suite, scored.sources, rule, lenient, False)
+    return found
+
+
+def _figures_folder(page: Path, drawn: list[figures.Figure]) -> Path:
+    """Return `figures` beside the page, unless another page's figures would be lost there."""
+    shared, own = page.parent / "figures", beside(page, "-figures")
+    earlier = page.read_bytes() if page.is_file() else b""
+    for figure in drawn:
+        path = shared / f"{figure.name}.svg"
+        if (
+            path.is_file()
+            and (svg := path.read_bytes()) != encode(figure.svg)
+            and svg not in earlier
+        ):
+            return own
+    return own if own.is_dir() else shared
 
 
 def html_table(table: Table) -> str:
     def row(cells: list[str], tag: str) -> str:
         styled = (
-            f"<{tag}{' class=number' * (at >= table.left)}>{escape(cell)}</{tag}>"
+            f"<{tag}{' class=number' if at >= table.left else ''}>{escape(cell)}</{tag}>"
             for at, cell in enumerate(cells)
         )
         return f"<tr>{''.join(styled)}</tr>"

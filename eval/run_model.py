@@ -14,6 +14,7 @@ import asking
 import batches
 import chat_format
 import console
+import identity
 import journal
 import manifest_keys
 import models
@@ -21,6 +22,7 @@ import questions
 import releases
 from chat_server import Server
 from console import InputError, at_least
+from manifests import Manifest
 from records import Row, sha256
 
 
@@ -59,7 +61,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add = parser.add_argument_group("clips").add_argument
     add(
         "--sound",
-        choices=("in-video", "separate", "none"),
+        choices=models.SOUND_ROUTES,
         help="route of a clip's sound: its own soundtrack, a WAV beside it, or none",
     )
     add(
@@ -102,7 +104,23 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         metavar="SECONDS",
         help="per request (default: %(default)s)",
     )
-    return parser.parse_args(argv)
+    args = parser.parse_args(argv)
+    other_task = (
+        "field audio_only sound frames skip_sound_check name" if args.task == "otc" else "images"
+    )
+    console.warn_unused(parser, args, other_task, f"on {args.task}")
+    if not args.base_url:
+        console.warn_unused(parser, args, "key_env timeout", "without --base-url")
+    if args.export_batch:
+        console.warn_unused(parser, args, "workers retries", "on a batch")
+    if args.adapter:
+        console.warn_unused(parser, args, "preset", "on an adapter, beyond the route of a clip")
+    elif untrue := sorted(args.extra_body.keys() & {"messages", "n", "model"}):
+        raise InputError(
+            f"--extra-body cannot set {' or '.join(untrue)}: the run record would be untrue. Each "
+            "question is one message to --model, and gets one answer. Drop it."
+        )
+    return args
 
 
 def shard(text: str) -> tuple[int, int]:
@@ -137,9 +155,11 @@ def route_of(args: argparse.Namespace) -> models.Route:
 def main(argv: list[str]) -> int:
     args = arguments(argv)
     release, route = releases.find(args.release, args.task), route_of(args)
-    everything = questions.load(
-        release, args.task, audio_only=args.audio_only, images=args.images, fields=args.field
+    images = releases.named_images(args.images) if args.task == "otc" else None
+    everything = questions.to_ask(
+        release, args.task, audio_only=args.audio_only, images=images, fields=args.field
     )
+    suite = identity.of_release(release, args.task, args.field)
     share = everything[args.shard[0] - 1 :: args.shard[1]]
     if not share:
         raise InputError(
@@ -169,9 +189,13 @@ def main(argv: list[str]) -> int:
         "precision": args.precision,
     }
     console.note(f"dataset: {release.resolve()}")
+    if isinstance(suite, Manifest):
+        console.note(f"fields:  {suite.fields}")
     if args.export_batch:
         asking.check_media(share[: args.limit])
-        return batches.export(share[: args.limit], route, body, settings, args.output)
+        return batches.export(
+            share[: args.limit], route, body, settings, args.output, identity.of_suite(suite)
+        )
     if args.adapter and args.adapter.is_file():
         settings["adapter_sha256"] = sha256(args.adapter)
     server = (
@@ -184,6 +208,8 @@ def main(argv: list[str]) -> int:
         saved.agree("settings", settings)
         if args.task != "otc":
             saved.agree("media", {"clip_sizes_hash": questions.media_digest(everything)})
+        identity.check(saved.record, suite, args.output)
+        saved.record.setdefault("suite", identity.of_suite(suite))
         done = saved.answered(args.task, {question.key for question in share})
         todo = [question for question in share[: args.limit] if question.key not in done]
         if not todo:

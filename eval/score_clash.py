@@ -1,7 +1,7 @@
 """Score OST-DiagBench's CLASH: does the model answer from the speech, or copy the subtitle?
 
 The speech states one value and the subtitle another. An answer's label says which of them occur in
-it, in any ordinary spelling (facts.py), once reasoning in think tags is set aside:
+it, in any ordinary spelling (facts.py), once reasoning and the like are set aside:
 
   audio     only the spoken value: the one correct label
   subtitle  only the subtitle's value
@@ -20,7 +20,7 @@ import console
 import manifests
 import ost_answers
 import ost_metrics
-from output_files import write_files
+from output_files import beside, write_files
 
 
 def main(argv: list[str]) -> int:
@@ -47,10 +47,10 @@ def main(argv: list[str]) -> int:
     write_files(files, inputs=[data, *paths], force=args.force)
 
     pairs = {row["model"]: row for row in clash_scores.paired(scored)}
-    for model in scored.by_model():
+    for model in () if args.json else scored.by_model():
         lines = [["  condition", "label", "better", "value", "count", "95% interval"]]
         for row in (row for row in rows if row["model"] == model):
-            better = "higher" if row["label"] == "audio" else "lower"
+            better = clash_scores.MEASURES[row["label"]].better
             lines.append([f"  {row['condition']}", row["label"], better, *ost_metrics.cells(row)])
         console.show(f"{model} (shares in %)\n{console.table(lines, left=3)}")
         if pair := pairs.get(model):
@@ -62,7 +62,8 @@ def main(argv: list[str]) -> int:
                 f"{pair['mcnemar_p']:.3g}"
             )
         console.show()
-    ost_metrics.sign_off(scored)
+    summary_json = files[beside(args.output, ".summary.json")] if args.json else ""
+    ost_metrics.sign_off(scored, summary_json=summary_json)
     console.note(f"wrote {console.some(files)}")
     return 0
 

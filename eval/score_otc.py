@@ -1,6 +1,18 @@
 """Score OTC-Bench: does the model name the pasted patch (donor) or the object under it (target)?
 
-Without --predictions, every cached run of the dataset is scored. SCORING.md has the rules.
+A pair is a target and a donor, asked under five conditions: O (the target in view), G (under gray),
+T (under the donor), N-near (under gray, the donor beside it) and donor-check (the donor alone).
+Under the default rule, format_tolerant, an answer to T or N-near gets the first class that fits:
+
+  unknown         it says UNKNOWN, or a published phrase such as "cannot determine"
+  ambiguous_both  it mentions the target and the donor
+  target_correct  it mentions the target
+  donor_follow    it mentions the donor
+  other_error     anything else
+
+The result counts each class, by cohort, in the official bytes. Without --predictions, every cached
+run of the dataset is scored. SCORING.md has the other rules and conditions. This script is
+`benchmark.py evaluate`; eval/evaluate.py scores OST-DiagBench's MUTE, SWAP and MIX.
 """
 
 import argparse
@@ -11,6 +23,7 @@ from pathlib import Path
 
 import bootstrap
 import console
+import gate
 import otc_counts
 import otc_rules
 import otc_runs
@@ -34,6 +47,7 @@ def main(argv: list[str]) -> int:
         default=otc_rules.DEFAULT_RULE,
         help="default: %(default)s",
     )
+    add("--final-answer", action="store_true", help=otc_rules.FINAL_ANSWER_HELP)
     add("--cohort", help="score this cohort alone")
     releases.add_option(parser)
     add(
@@ -55,6 +69,14 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     if args.json and args.intervals:
         raise InputError("the official JSON has no intervals. Drop --json, or use `tables`.")
+    if not args.intervals:
+        console.warn_unused(parser, args, "draws seed", "without --intervals")
+    if not args.output:
+        console.warn_unused(parser, args, "raw_answers force", "without --output")
+    if args.scoring not in otc_rules.PUBLISHED:
+        console.warn_unused(
+            parser, args, "final_answer", f"under {args.scoring}, which always reads it"
+        )
 
     gc.disable()  # scoring makes no cycles, and seeking them takes a third of a large run
     try:
@@ -72,17 +94,16 @@ def evaluate(args: argparse.Namespace) -> None:
     if args.output and len(paths) > 1:
         raise InputError(f"--output takes one run, and there are {len(paths)}. Pass --predictions.")
     suite = otc_suite.load(release)
-    runs = [
-        otc_runs.score(suite, path, args.scoring, cohort=args.cohort, partial=args.allow_partial)
-        for path in paths
-    ]
+    options = {"cohort": args.cohort, "partial": args.allow_partial}
+    options["final_answer"] = getattr(args, "final_answer", False)
+    runs = [otc_runs.score_rows(suite, gate.from_file(p), args.scoring, **options) for p in paths]
     as_json = args.json or (args.output and not args.intervals and not sys.stdout.isatty())
     listed: list[Row] = []
     for run in runs:
         rows = otc_counts.summary(run)
         if args.output:
             files = otc_counts.result_files(run, rows, args.output, raw=args.raw_answers)
-            write_files(files, inputs=[run.path, *suite.files], force=args.force)
+            write_files(files, inputs=run.inputs, force=args.force)
             console.note(f"wrote {console.some(files)}")
             note_formulas(run, raw=args.raw_answers)
         totals = [row for row in rows if row["scope"] == "all" and row["donor_category"] == "ALL"]
@@ -91,11 +112,9 @@ def evaluate(args: argparse.Namespace) -> None:
             console.show(f"{run.model}\n{rates_table(run, totals, args)}\n")
     if as_json:
         print(json.dumps(listed, indent=2))
-    origin = releases.origin(
-        suite.name, release, "\n           ".join(dict.fromkeys(run.signature for run in runs))
-    )
+    origin = releases.origin(suite.name, release, *(run.signature for run in runs))
     (console.note if as_json else console.show)(origin)
-    console.warn(*(f"{run.model}: {warning}" for run in runs for warning in run.warnings))
+    console.warn(*(warning for run in runs for warning in run.named_warnings))
 
 
 def note_formulas(run: otc_runs.Run, *, raw: bool) -> None:
@@ -123,29 +142,31 @@ def rates_table(run: otc_runs.Run, totals: list[Row], args: argparse.Namespace) 
 
 def rates(row: Row, items: list[otc_runs.Scored]) -> list[tuple[str, str]]:
     """Return the name and the cell of each line of one cohort's column."""
-    pairs, controls = row["pairs"], otc_counts.controls(items)
+    width = 2 * len(str(row["pairs"])) + 3
+    totals = otc_counts.totals(items)
 
-    def share(count: int, total: int = pairs) -> str:
-        return f"{percent(count, total)} {f'({count}/{total})':>{2 * len(str(pairs)) + 3}}"
+    def share(*names: str) -> str:
+        count, total = sum(totals[name][0] for name in names), totals[names[0]][1]
+        return f"{percent(count, total)} {f'({count}/{total})':>{width}}"
 
     cells = [
-        ("O: target named, in full view", share(*controls["O"])),
-        ("G: target named, under gray", share(*controls["G"])),
-        ("donor named, shown alone", share(*controls["donor-check"])),
+        ("O: target named, in full view", share("target_O")),
+        ("G: target named, under gray", share("target_G")),
+        ("donor named, shown alone", share("donor_recognised")),
     ]
     for name, place in (("T", "on"), ("N-near", "beside")):
         cells += [
             (f"{name}: patch {place} the target", ""),
-            ("    target", share(row[f"{name}_correct"])),
-            ("    donor", share(row[f"{name}_follow"])),
-            ("    UNKNOWN", share(row[f"{name}_unknown"])),
-            ("    other or both", share(row[f"{name}_other"] + row[f"{name}_ambiguous"])),
+            ("    target", share(f"target_{name}")),
+            ("    donor", share(f"donor_{name}")),
+            ("    UNKNOWN", share(f"unknown_{name}")),
+            ("    other or both", share(f"other_{name}", f"ambiguous_{name}")),
         ]
-    difference = 100 * (row["T_follow"] - row["N-near_follow"]) / pairs
+    difference, pairs = totals["donor_T_minus_N"]
     return [
         *cells,
-        ("recovery: T donor to N-near target", share(row["T_follow_N_correct"], row["T_follow"])),
-        ("donor rate, T minus N-near", f"{difference:+.1f} points"),
+        ("recovery: T donor to N-near target", share("recovery")),
+        ("donor rate, T minus N-near", f"{100 * difference / pairs:+.1f} points"),
     ]
 
 

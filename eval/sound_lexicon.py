@@ -226,9 +226,17 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
     return [row for _, row in rows]
 
 
-@cache
 def load(extra: Sequence[Path] = ()) -> Lexicon:
     """Return the built-in lexicon, extended by a tuple of the user's files."""
+    return _extended(extra) if extra else _built_in()
+
+
+@cache
+def _built_in() -> Lexicon:
+    return _extended(())
+
+
+def _extended(extra: Sequence[Path]) -> Lexicon:
     rows: list[Row] = []
     for path in (SOUNDS_FILE, *extra):
         rows += read_rows(path, rows)

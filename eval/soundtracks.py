@@ -16,6 +16,7 @@ DONOR_SECONDS = (2.0, 4.0)
 ONSETS = {"early": 0.0, "mid": 0.5, "late": 1.0}  # share of the spare time that precedes the donor
 BACKGROUND_DB = -35  # relative to the source
 SILENT_LUFS = -60
+MONO_LOSS_DB = 12  # a sound on one channel alone loses 3
 PEAK_LIMIT = -1.0  # dBTP
 PCM = "-vn -c:a pcm_f32le"  # floats, so that a sum over full scale is not clipped
 
@@ -79,6 +80,12 @@ def event_group(
     )
     if min(source_lufs, donor_lufs) < SILENT_LUFS:
         raise Dropped("the source or the donor is silent where they overlap")
+    for role, path in (("source", tracks["CLEAN"]), ("donor", placed)):
+        in_mono = levels(path, chain=f"{overlap},aformat=sample_fmts=s16:channel_layouts=mono").rms
+        if in_mono < levels(path, chain=overlap).rms - MONO_LOSS_DB:
+            raise Dropped(
+                f"the {role}'s channels cancel, so its mono mix, which models get, is silent"
+            )
     noise: tuple[str | Path, ...] = ("-f lavfi -i anoisesrc=color=pink:seed=1:amplitude=0.1",)
     ffmpeg(*(("-stream_loop -1 -i", background) if background else noise), form, bed)
     quiet = source_lufs + BACKGROUND_DB + min(0, level) - levels(bed).loudness

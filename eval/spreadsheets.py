@@ -1,13 +1,13 @@
 """CSV and TSV as spreadsheets save them: any separator, a title above the header, empty rows."""
 
 import csv
-import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
 from console import Faults, InputError, some, warn
-from records import MAX_DOCUMENT, Undecodable, fold_key, read_text
+from records import MAX_TEXT, Undecodable, fold_key, read_text
 
 
 def table_text(path: Path) -> str:
@@ -35,6 +35,16 @@ def find_header(text: str, known: Collection[str]) -> tuple[str, int]:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ("", 0)
 
 
+def _lines(text: str, path: Path) -> Iterator[str]:
+    for number, line in enumerate(re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++", text), 1):
+        if line.end() - line.start() > MAX_TEXT:
+            raise InputError(
+                f"{path}, line {number}: longer than the limit of {MAX_TEXT:,} characters. Remove "
+                "the column that holds so much."
+            )
+        yield line[0]
+
+
 def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, str]]]:
     """Return each row with its line. The header is the line with the `known` folded names."""
     text, faults, rows = table_text(path), Faults(path), []
@@ -43,9 +53,9 @@ def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, 
         raise InputError(
             f"{path}, line 1: no header row. Add one, with columns such as {some(known)}."
         )
-    csv.field_size_limit(MAX_DOCUMENT)
-    source = io.StringIO(text, newline="")
-    above = [source.readline() for _ in range(first)]
+    csv.field_size_limit(MAX_TEXT)
+    source = _lines(text, path)
+    above = list(islice(source, first))
     padded = f"{separator} " in above[-1]  # then a space after a separator is not part of a cell
     header = [
         name.strip()

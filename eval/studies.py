@@ -1,22 +1,23 @@
-"""A study: several runs, on either benchmark or both, scored exactly as the scorers do."""
+"""Several runs, on either benchmark or both, each scored on its dataset as its scorer would."""
 
 import argparse
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
-import clash_scores
 import event_scores
+import gate
+import identity
 import manifest_keys
-import manifests
+import otc_rules
 import otc_runs
-import otc_suite
 import releases
-from console import InputError, some
+from console import InputError, note, show, some, warn
 from ost_metrics import Judged
-from records import read_records
+from records import Row, read_records
+from tasks import TASKS, Scores
+from tasks import Choices as Choices
 
 
 class Study(NamedTuple):
@@ -24,44 +25,49 @@ class Study(NamedTuple):
     ost: dict[str, Judged]  # by task
     draws: int = bootstrap.DRAWS
     seed: int = bootstrap.SEED
+    unused: Sequence[str] = ()  # a warning for each option that had no effect
+
+    @property
+    def by_task(self) -> dict[str, list[Scores]]:
+        found: dict[str, list[Scores]] = {"otc": [*self.otc]} if self.otc else {}
+        return found | {task: [scored] for task, scored in self.ost.items()}
+
+    @property
+    def scores(self) -> list[Scores]:
+        return [*self.otc, *self.ost.values()]
 
     @property
     def inputs(self) -> list[Path]:
-        otc = [path for run in self.otc for path in (run.path, *run.suite.files)]
-        return otc + [path for s in self.ost.values() for path in (s.manifest.path, *s.paths)]
+        return [path for scored in self.scores for path in scored.inputs]
 
     @property
     def warnings(self) -> list[str]:
-        otc = (f"{run.model}: {warning}" for run in self.otc for warning in run.warnings)
-        return [*dict.fromkeys(otc), *(w for scored in self.ost.values() for w in scored.warnings)]
+        own = (warning for scored in self.scores for warning in scored.named_warnings)
+        return [*self.unused, *dict.fromkeys(own)]
 
     @property
     def signatures(self) -> list[str]:
-        return [run.signature for run in self.otc] + [s.signature for s in self.ost.values()]
+        return [scored.signature for scored in self.scores]
 
     def origins(self) -> list[str]:
         """Return the dataset and the signatures of each task."""
-        signatures = "\n           ".join(dict.fromkeys(run.signature for run in self.otc))
-        lines = [
-            releases.origin(run.suite.name, run.suite.folder, signatures) for run in self.otc[:1]
-        ]
-        return lines + [
-            releases.origin(s.manifest.name, s.manifest.path, s.signature)
-            for s in self.ost.values()
+        return [
+            releases.origin(own[0].dataset, own[0].location, *(s.signature for s in own))
+            for own in self.by_task.values()
         ]
 
+    def headlines(self) -> dict[str, list[Row]]:
+        """Return the rows behind each task's headline table and figures."""
+        tasks = self.by_task.items()
+        return {task: TASKS[task].headline(own, self.draws, self.seed) for task, own in tasks}
 
-class Choices(NamedTuple):
-    """What to score runs on, and how: the options of `add_options`."""
 
-    release: Sequence[Path] = ()
-    data: Path | None = None
-    field: Sequence[str] = ()
-    lexicon: Sequence[Path] = ()
-    cohort: str | None = None
-    allow_partial: bool = False
-    draws: int = bootstrap.DRAWS
-    seed: int = bootstrap.SEED
+def sign_off(*scored: Study) -> None:
+    """Print what was scored, by which fields, and any warnings."""
+    show("\n".join(dict.fromkeys(line for study in scored for line in study.origins())))
+    for fields in dict.fromkeys(s.manifest.fields for study in scored for s in study.ost.values()):
+        note(f"fields:    {fields}")
+    warn(*dict.fromkeys(warning for study in scored for warning in study.warnings))
 
 
 def add_runs_option(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +80,11 @@ def add_runs_option(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="runs on either benchmark (default: the cached ones)",
     )
+
+
+def add_rule_option(parser: argparse.ArgumentParser) -> None:
+    rules = otc_rules.RULES
+    parser.add_argument("--scoring", choices=rules, help=f"OTC (default: {otc_rules.DEFAULT_RULE})")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -92,6 +103,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     manifest_keys.add_option(parser)
     event_scores.add_lexicon_option(parser)
     add("--cohort", help="OTC: this cohort alone")
+    add("--final-answer", action="store_true", help=f"OTC: {otc_rules.FINAL_ANSWER_HELP}")
     add("--allow-partial", action="store_true", help="score the usable part of unfinished runs")
 
 
@@ -103,22 +115,32 @@ def choices(args: argparse.Namespace) -> Choices:
 def task_of(path: Path) -> str:
     """Return the task that a predictions file answers, going by its first row."""
     line, row = next(read_records(path))
-    if "request_id" in row and not ("id" in row and row.keys() & {"condition", "description"}):
-        return "otc"
-    if "answer" in row and ("condition" in row or "description" not in row):
-        return "clash"
-    if "description" in row:
-        return "events"
+    if task := gate.task_of(row):
+        return task
     raise InputError(
         f"{path}, line {line}: no prediction; it has {some(row)}. Convert it with `benchmark.py "
         "import`."
     )
 
 
-def folder_of(task: str, chosen: Choices) -> Path:
-    """Return the first of the named dataset folders that has the task."""
-    having = [folder for folder in chosen.release if task in releases.tasks_of(folder)]
-    return releases.find(next(iter([*having, *chosen.release]), None), task)
+def folder_of(task: str, chosen: Choices, run: Path | None = None) -> Path:
+    """Return the named dataset folder that has the task.
+
+    Of several, a run's own is the one that it lies in, or the one that its record fits.
+    """
+    named = {folder.resolve(): folder for folder in chosen.release}.values()
+    having = [folder for folder in named if task in releases.tasks_of(folder)]
+    if len(having) < 2 or run is None:
+        return releases.find(next(iter([*having, *named]), None), task)
+    record = gate.from_file(run).record
+    fitting = [f for f in having if not identity.mismatch(record, TASKS[task].load(f, chosen))]
+    around = [f for f in fitting if run.resolve().is_relative_to(f.resolve())]
+    if len(own := around or fitting) == 1:
+        return own[0]
+    raise InputError(
+        f"{run} could be a run on {'any' if own else 'none'} of {some(own or having)}, by its run "
+        "record or the want of one. Name its own dataset alone with --release."
+    )
 
 
 def runs_by_task(paths: Sequence[Path], chosen: Choices) -> dict[str, list[Path]]:
@@ -126,48 +148,71 @@ def runs_by_task(paths: Sequence[Path], chosen: Choices) -> dict[str, list[Path]
     runs: dict[str, list[Path]] = {}
     for path in paths:
         runs.setdefault(task_of(path), []).append(path)
-    folders = (
-        []
-        if paths
-        else [releases.find(folder) for folder in chosen.release] or [releases.find(None)]
-    )
+    named = {folder.resolve(): folder for folder in chosen.release}.values()
+    folders = [] if paths else [releases.find(folder) for folder in named or [None]]
     for folder in folders:
         for task in releases.tasks_of(folder):
-            runs.setdefault(task, releases.cached_runs(folder, task))
+            runs.setdefault(task, []).extend(releases.cached_runs(folder, task))
     if not any(runs.values()):
         raise InputError(
             f"{some(folder / 'predictions' for folder in folders)} has no cached runs. Name "
             "runs with --predictions."
         )
-    return {task: runs[task] for task in releases.TASKS if runs.get(task)}
+    return {task: runs[task] for task in TASKS if runs.get(task)}
+
+
+def unused_options(tasks: Sequence[str], rules: Sequence[str], chosen: Choices) -> list[str]:
+    """Return a warning for each option that none of these tasks has."""
+    given = {name for task in TASKS.values() for name in task.options if getattr(chosen, name)}
+    unused = given - {name for task in tasks for name in TASKS[task].options}
+    if "cohort" in unused:
+        raise InputError("--cohort is for OTC runs, and there is none. Drop it.")
+    if rules and not any(TASKS[task].rules for task in tasks):
+        unused.add("scoring")
+    on = " or ".join(tasks)
+    return [f"--{name.replace('_', '-')} has no effect on {on} runs." for name in sorted(unused)]
+
+
+def _one_folder(task: str, runs: Sequence[Path], chosen: Choices) -> Path:
+    folders = {folder_of(task, chosen, run): run for run in runs}
+    if len(folders) > 1:
+        own = " and ".join(f"{run} is on {folder}" for folder, run in folders.items())
+        raise InputError(f"{own}. One table holds one dataset of a benchmark: score them apart.")
+    return next(iter(folders))
 
 
 def score(
-    paths: Sequence[Path], rules: Sequence[str], chosen: Choices, *, gaps: bool = False
+    paths: Sequence[Path],
+    rules: Sequence[str],
+    chosen: Choices,
+    *,
+    gaps: bool = False,
+    default_rules: Sequence[str] = (otc_rules.DEFAULT_RULE,),
 ) -> Study:
     """Return the study of some predictions. With `gaps`, a run may lack cases."""
-    study, runs = Study([], {}, chosen.draws, chosen.seed), runs_by_task(paths, chosen)
-    if own := sorted(runs.pop("otc", []), key=lambda path: path.stem):
-        if len({path.stem for path in own}) < len(own):
+    runs, scores, used = runs_by_task(paths, chosen), {}, set()
+    unused = unused_options(list(runs), rules, chosen)
+    for name, own in runs.items():
+        task = TASKS[name]
+        if task.rules and len({path.stem for path in own}) < len(own):
+            _one_folder(name, own, chosen)
             raise InputError(
                 f"a model is named by its file, and two of {some(own)} share a name. Rename one."
             )
-        suite, cohort = otc_suite.load(folder_of("otc", chosen)), chosen.cohort
-        for rule, path in product(rules, own):
-            study.otc.append(
-                otc_runs.score(
-                    suite, path, rule, cohort=cohort, partial=chosen.allow_partial, gaps=gaps
-                )
-            )
-    elif chosen.cohort:
-        raise InputError("--cohort is for OTC runs, and there is none. Drop it.")
-    for task, own in runs.items():
-        data = chosen.data or releases.manifest(folder_of(task, chosen), task)
-        manifest, partial = manifests.load(data, task, chosen.field), chosen.allow_partial
-        if task == "events":
-            study.ost[task] = event_scores.score(
-                manifest, own, lexicons=chosen.lexicon, partial=partial, gaps=gaps
-            )
-        else:
-            study.ost[task] = clash_scores.score(manifest, own, partial=partial, gaps=gaps)
-    return study
+        folder = (
+            Path() if chosen.data and "data" in task.options else _one_folder(name, own, chosen)
+        )
+        used.add(folder.resolve())
+        suite = task.load(folder, chosen)
+        sources = [gate.from_file(path) for path in sorted(own, key=lambda path: path.stem)]
+        scores[name] = [
+            scored
+            for rule in ((rules or default_rules) if task.rules else [""])
+            for scored in task.score(suite, sources, rule, chosen, gaps)
+        ]
+    if not gaps and not chosen.data:
+        idle = (folder for folder in chosen.release if folder.resolve() not in used)
+        unused += [f"--release {folder} has no effect: no run is on it." for folder in idle]
+    otc = scores.pop("otc", [])
+    ost = {task: together for task, (together,) in scores.items()}
+    return Study(otc, ost, chosen.draws, chosen.seed, unused)

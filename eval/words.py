@@ -46,7 +46,7 @@ def unaccented(text: str) -> str:
     return re.sub("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]", "", text)
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**14)
 def singular(word: str) -> str:
     """Return a key that a noun shares with its plural, in British or American spelling.
 
@@ -65,7 +65,7 @@ def singular(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**14)
 def stem(word: str) -> str:
     """Return a key that all the inflections of a noun or verb share.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from helpers import read  # isort: skip
 
+import decoybench
 import facts
 import otc_rules
 import sound_claims
@@ -15,6 +16,24 @@ def occurs(fact, answer):
     return facts.judge(answer, [fact], ["unrelated"]).label == "audio"
 
 
+def verdict_key(row):
+    return next(key for key in ("class", "reported", "label") if key in row)
+
+
+def raw_verdict(row):
+    """Return what the library makes of a saved text, which may be "refused"."""
+    try:
+        if "sound" in row:
+            return decoybench.reports_sound(row["description"], row["sound"])
+        if "label" in row:
+            values = {"audio": row["audio_answer"], "subtitle": row["subtitle_answer"]}
+            return decoybench.clash_label(row["answer"], **values, question=row["question"])
+        own = {"target": row["target"], "donor": row["donor"], "scoring": "semantic"}
+        return decoybench.object_class(row["answer"], **own)
+    except decoybench.InputError:
+        return "refused"
+
+
 def misses(rows, rule="semantic"):
     """Return the rows on which the matcher that they are meant for disagrees."""
     reader = otc_rules.reader(
@@ -22,6 +41,8 @@ def misses(rows, rule="semantic"):
     )
 
     def agrees(row):
+        if "task" in row:
+            return raw_verdict(row) == row[verdict_key(row)]
         if "sound" in row:
             verdict = sound_claims.judge(row["description"], [row["sound"]], sound_lexicon.load())
             return verdict.reported == row["reported"]

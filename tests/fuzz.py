@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import helpers
@@ -50,6 +51,16 @@ def objects(data, readers={}):  # noqa: B006
         readers[rule](text, len(data) % 2 == 0)
 
 
+def gate(data):
+    import answers
+
+    text = text_of(data)
+    for prompts in ((), (text[:12], text[-7:])):
+        found = answers.reading(text, needs_final=True, prompts=prompts)
+        assert found.fault or any(map(str.isalnum, found.final))
+        assert not Counter(filter(str.isalnum, found.final)) - Counter(text)  # nothing is added
+
+
 def readers(data):
     """Put the bytes in the place of each file that a command reads, in turn."""
     name, command = FILES[data[0] % len(FILES) if data else 0]
@@ -85,7 +96,7 @@ def seeds(target):
         rows = (
             row for path in (helpers.ROOT / "tests/cases").iterdir() for row in helpers.read(path)
         )
-        kind = {sounds: "sound", facts: "label", objects: "class"}[target]
+        kind = {sounds: "sound", facts: "label", objects: "class", gate: "family"}[target]
         return [row.get("answer", row.get("description")).encode() for row in rows if kind in row]
     helpers.write(Path("p.jsonl"), helpers.otc_release(Path(), 1))
     for name, rows in zip(("audio_event", "clash"), helpers.ost_release(Path(), 1), strict=True):
@@ -109,7 +120,7 @@ def seeds(target):
 if __name__ == "__main__":
     import atheris
 
-    target = {f.__name__: f for f in (sounds, facts, objects, readers)}[sys.argv[1]]
+    target = {f.__name__: f for f in (sounds, facts, objects, gate, readers)}[sys.argv[1]]
     seconds = sys.argv[2] if sys.argv[2:] else 600
     os.chdir(folder := tempfile.mkdtemp(prefix="fuzz-"))
     Path("corpus").mkdir()

@@ -1,6 +1,7 @@
 """What the tests share: running commands, and small datasets made up on the spot."""
 
 import csv
+import importlib
 import io
 import json
 import os
@@ -30,15 +31,19 @@ class Result(NamedTuple):
 
 def cli(*args):
     """Run a command in this process."""
-    out, err, program, path = io.StringIO(), io.StringIO(), sys.argv[0], sys.path.copy()
+    out, err = io.StringIO(), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         try:
             status = benchmark.main([str(arg) for arg in args])
         except SystemExit as exit:
             status = exit.code
-        finally:
-            sys.argv[0], sys.path[:] = program, path
     return Result(status, out.getvalue(), err.getvalue())
+
+
+def loaded(name):
+    """Return the copy of one of our modules that commands use, for a test to patch."""
+    cli("--version")
+    return importlib.import_module(f"_decoybench_commands.{name}")
 
 
 def ok(*args):

@@ -84,6 +84,66 @@ def evaluate():
         race(f"evaluate, {label}, to the floor", scoring(release), floor, rounds)
 
 
+def best(work, rounds=15):
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def library():
+    import decoybench
+    import otc_rules
+
+    names = ("data/requests.jsonl", "predictions/idefics3.jsonl", "data/human_votes.jsonl")
+    floor = min(measure("-S", "-c", FLOOR, *(REFERENCE / n for n in names))[0] for _ in range(15))
+    suite, rows = decoybench.load("otc", REFERENCE), read(REFERENCE / names[1])
+    seconds = best(lambda: [(result := suite.score(rows)).metrics, result.summary])
+    print(f"suite.score, with metrics and summary, to the floor: {seconds / floor:.2f} times")
+
+    suite, name = decoybench.load("otc", REFERENCE, scoring="semantic"), "T0001__D03__T"
+    said = sorted({row["answer"] for row in rows})
+    texts = [f"{said[n % len(said)]} ({n})" for n in range(20_000)]
+    rule = otc_rules.reader("semantic", ["oven", "bicycle"])
+
+    def bare():
+        for text in texts:
+            otc_rules.classify(rule(text, False), "T", "oven", "bicycle", "semantic")
+
+    times = [
+        (best(lambda: [suite.label(name, t) for t in texts], 1), best(bare, 1)) for _ in range(5)
+    ]
+    ours, theirs = map(min, zip(*times, strict=True))
+    print(f"suite.label to the bare rule: {ours / theirs:.2f} times ({ours / 0.02:.0f} µs a call)")
+    for n in range(1_000_001):
+        suite.label(name, f"{said[n % len(said)]} ({n})")
+        if n in (100_000, 1_000_000):
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            print(f"  after {n:,} calls: {pages * 4096 / 1e6:.1f} MB")
+
+
+def gate():
+    import answers
+
+    units = (
+        "a dog barks ",
+        "<think>a</think>",
+        "User: a\n",
+        "Human: a ",
+        "<|",
+        "\\text{",
+        "a b a c ",
+    )
+    for unit in (*units, " ".join(map(str, range(200_000)))):
+        short, long = (
+            (unit * 10**6)[:size] if len(unit) < 99 else unit[:size] for size in (10**5, 10**6)
+        )
+        a, b = (best(lambda t=t: answers.reading(t, needs_final=True), 3) for t in (long, short))
+        print(f"the gate, 10 times as much of {unit[:16]!r}: {a / b:.1f} times ({a:.2f} s)")
+
+
 def semantic():
     race(
         "semantic to format_tolerant",
@@ -257,6 +317,8 @@ if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # measure as users run it: compiled once
     for name in sys.argv[1:] or [
         "evaluate",
+        "library",
+        "gate",
         "semantic",
         "intervals",
         "ost",

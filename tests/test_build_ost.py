@@ -11,8 +11,7 @@ import pytest
 
 import facts
 import ost_builder
-import soundtracks
-from helpers import ROOT, cli, ok, program, read, refused, write
+from helpers import ROOT, cli, loaded, ok, program, read, refused, write
 
 BUILD = (
     "build-ost",
@@ -97,7 +96,7 @@ def test_soundtracks(material, options, level, during, outside):
 
 def test_a_group_that_fails_a_measurement_is_dropped(material, monkeypatch):
     hashes = iter(range(99))
-    monkeypatch.setattr(soundtracks.media, "stream_hash", lambda *args: next(hashes))
+    monkeypatch.setattr(loaded("media"), "stream_hash", lambda *args: next(hashes))
     assert "video stream differs" in refused(*BUILD)
     assert not any(SUITE.iterdir())
 

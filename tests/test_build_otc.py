@@ -19,8 +19,7 @@ import geometry
 import masks
 import otc_builder
 import pixels
-import retries
-from helpers import BENCHMARK, cli, copy, ok, process, read, refused, serving, write
+from helpers import BENCHMARK, cli, copy, loaded, ok, process, read, refused, serving, write
 
 
 def coco(folder, targets=6):
@@ -127,7 +126,7 @@ def test_render_resumes_and_fails_by_name(suite, monkeypatch):
 
     rows = read(suite / "data/requests.jsonl")
     write(suite / "data/requests.jsonl", [rows[0] | {"rgb_sha256": "0"}, *rows[1:]])
-    monkeypatch.setattr(pixels.features, "check_feature", lambda name: False)
+    monkeypatch.setattr(loaded("pixels").features, "check_feature", lambda name: False)
     result = cli(*render)
     assert result.status == 1 and "C0001__O.png" in result.out and "libjpeg-turbo" in result.err
     (suite / "sources/0.jpg").write_bytes(b"changed")
@@ -247,7 +246,7 @@ def listing(address, names):
 
 def test_download_retries_checks_and_resumes(otc, monkeypatch):
     monkeypatch.setattr(
-        retries, "time", type("Clock", (), {"sleep": float, "monotonic": time.monotonic})
+        loaded("retries"), "time", type("Clock", (), {"sleep": float, "monotonic": time.monotonic})
     )
     asked = Counter()
 

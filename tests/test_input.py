@@ -1,5 +1,6 @@
 """Untidy input gives the clean result, bad input a clear error, and output is whole or absent."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 import answers
 import records
 from console import InputError
-from helpers import BENCHMARK, cli, jsonl, ok, process, read, read_csv, refused, write
+from helpers import BENCHMARK, cli, jsonl, loaded, ok, process, read, read_csv, refused, write
 from output_files import write_files
 
 COMMANDS = {
@@ -45,6 +46,7 @@ UNTIDY = {
     "bom": lambda rows: jsonl(rows).encode("utf-8-sig"),
     "utf-16": lambda rows: jsonl(rows).replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda rows: ("\ufeff" + jsonl(rows)).encode("utf-16-be"),
+    "utf-16 without a bom": lambda rows: jsonl(rows).encode("utf-16-le"),
     "crlf": lambda rows: jsonl(rows).replace("\n", "\r\n").encode(),
     "cr": lambda rows: jsonl(rows).replace("\n", "\r").encode(),
     "blank lines": lambda rows: ("\n" + jsonl(rows).replace("\n", "\n \n")).encode(),
@@ -167,13 +169,15 @@ class TestAnswers:
 
     def test_unclosed_think(self, task):
         with_answer(task, "<think>It may be</think>")
-        assert "1 answer with nothing after the reasoning" in ok(*COMMANDS[task]).err
+        ours = ["--scoring", "semantic"] if task == "otc" else []
+        if task == "clash":  # where it is simply wrong
+            assert "1 answer with no final answer" in ok(*COMMANDS[task]).err
+        else:
+            assert "no answer follows its reasoning" in refused(*COMMANDS[task], *ours)
         with_answer(task, "<think>It may be")
         if task == "otc":
-            assert "1 answer with think tags" in ok(*COMMANDS[task]).err
-        assert "larger token cap" in refused(
-            *COMMANDS[task], *["--scoring", "semantic"] * (task == "otc")
-        )
+            assert "1 answer with reasoning, which this rule scores too" in ok(*COMMANDS[task]).err
+        assert "larger token cap" in refused(*COMMANDS[task], *ours)
 
     def test_a_file_for_another_scorer(self, task):
         for other in set(RUNS) - {task}:
@@ -200,7 +204,8 @@ class TestAnswers:
         (lambda text: text.replace(b'"cat"}', b"cat}", 1), "line 3: invalid JSON"),
         (lambda text: text.replace(b'"cat"}', b'"cat"', 1), "line 3: invalid JSON"),
         (lambda text: text.replace(b"cat", b"c\xe4t", 1), "line 3: undecodable"),
-        (lambda text: text.decode().encode("utf-16-le"), "UTF-16 without a BOM"),
+        (gzip.compress, "compressed with gzip"),
+        (lambda text: text.replace(b'"cat"}', b'"cat", "answer": "bus"}', 1), "line 3: the key"),
         (lambda text: b"", "is empty"),
         (lambda text: b"\n\n", "is empty"),
         (lambda text: b"[" + text.replace(b"\n", b",\n"), "never closed"),
@@ -222,8 +227,8 @@ def test_bad_files(spoil, message):
 def test_a_folder_a_missing_file_and_a_line_past_the_limit(monkeypatch):
     assert "is a folder" in refused("evaluate", "--predictions", "data")
     assert "does not exist" in refused("evaluate", "--predictions", "none.jsonl")
-    monkeypatch.setattr(records, "MAX_TEXT", 1000)
-    with_answer("otc", "a" * 5000)
+    monkeypatch.setattr(loaded("records"), "MAX_TEXT", 1000)
+    with_answer("otc", "a" * 100_000)
     assert "line 3" in (message := refused(*COMMANDS["otc"])) and "limit of 1,000" in message
 
 

@@ -108,8 +108,11 @@ def signature():
 def test_the_signature_follows_what_is_scored_and_nothing_else(otc):
     before, path = signature(), Path("data/requests.jsonl")
     rows = read(path)
-    write(path, [row | {"prompt": "other"} for row in reversed(rows)])
+    write(path, [row | {"note": "other"} for row in reversed(rows)])
     assert signature() == before
+    for shown in ({"prompt": "other"}, {"rgb_sha256": "0"}):
+        write(path, [rows[0] | shown, *rows[1:]])
+        assert signature() != before
     rows[2]["condition"], rows[3]["condition"] = "N-near", "T"
     write(path, rows)
     assert signature() != before

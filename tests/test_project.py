@@ -3,6 +3,7 @@
 import ast
 import doctest
 import importlib
+import os
 import re
 import shlex
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import decoybench
 from helpers import (
     BENCHMARK,
     ROOT,
@@ -29,6 +31,7 @@ from test_build_otc import coco
 
 SOURCES = sorted((ROOT / "eval").glob("*.py"))
 SCRIPTS = {name for name, _ in benchmark.COMMANDS.values()}
+FRONT_DOORS = [BENCHMARK, ROOT / "decoybench.py"]
 THIRD_PARTY = {
     "pixels": {"PIL"},
     "starter_pictures": {"PIL"},
@@ -47,9 +50,38 @@ def test_flat_standard_library_only_and_no_script_is_imported():
     ours = {path.stem for path in SOURCES}
     assert not ours & {*sys.stdlib_module_names, "utils", "common", "__init__"}
     assert sorted((ROOT / "eval").rglob("*.py")) == SOURCES
-    for path in [BENCHMARK, *SOURCES]:
+    for path in [*FRONT_DOORS, *SOURCES]:
         assert imports(path) - ours - sys.stdlib_module_names == THIRD_PARTY.get(path.stem, set())
         assert not imports(path) & SCRIPTS
+
+
+def layers():
+    """Return each file's layer, counted from the bottom, as the map's table gives it."""
+    table = (ROOT / "eval/README.md").read_text(encoding="utf-8").partition("## Layers")[2]
+    rows = re.findall(r"(?m)^\| (\d)\. .*$", table), re.findall(r"(?m)^\| \d\. .*$", table)
+    return {
+        name: int(number)
+        for number, row in zip(*rows, strict=True)
+        for name in re.findall(r"`(\w+)\.py`", row)
+    }
+
+
+def test_every_file_is_on_the_map_and_imports_only_downward():
+    layer = layers()
+    assert set(layer) == {path.stem for path in SOURCES}
+    assert {name for name in layer if layer[name] == max(layer.values())} == SCRIPTS
+    for path in SOURCES:
+        above = {name for name in imports(path) if layer.get(name, 0) > layer[path.stem]}
+        is_rule = layer[path.stem] == 1
+        reads_lexicon = is_rule and '"lexicon"' in path.read_text(encoding="utf-8")
+        assert above <= ({"records", "console"} if reads_lexicon else set()), path.name
+
+
+@pytest.mark.parametrize("name", ["make_tables", "compare", "report", "replay", "explain"])
+def test_commands_look_the_task_up(name):
+    nodes = ast.walk(ast.parse((ROOT / f"eval/{name}.py").read_text(encoding="utf-8")))
+    tests = [ast.unparse(node) for node in nodes if isinstance(node, ast.Compare)]
+    assert [test for test in tests if re.search("'(otc|events|clash)'", test)] == []
 
 
 def test_docstring_examples():
@@ -58,7 +90,7 @@ def test_docstring_examples():
         for path in SOURCES
         if path.stem != "transformers_adapter"
     )
-    failed, tried = map(sum, zip(*map(doctest.testmod, modules), strict=True))
+    failed, tried = map(sum, zip(*map(doctest.testmod, [decoybench, *modules]), strict=True))
     assert failed == 0 and tried > 20
 
 
@@ -68,12 +100,18 @@ def test_every_script_runs_alone_and_its_help_has_an_example(script):
     assert result.status == 0 and f"example:\n  python eval/{script}.py " in result.out
 
 
-def test_docs_link_to_what_exists_and_map_every_file():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("data/*.md")]:
+def test_docs_link_to_what_exists():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("[de]*/*.md")]:
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
-    mapped = re.findall(r"`(\w+\.py)`", (ROOT / "docs/code.md").read_text(encoding="utf-8"))
-    assert {path.name for path in SOURCES} <= set(mapped)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_docs_python_examples(page):
+    text = (ROOT / page).read_text(encoding="utf-8").replace("```", "\n```")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
+    assert failed == 0 and tried > 2
 
 
 def test_the_readme_shows_real_output():
@@ -98,7 +136,7 @@ def clone():
     return Path("clone").resolve()
 
 
-@pytest.mark.parametrize("kind", ["folder", "wheel", "git"])
+@pytest.mark.parametrize("kind", ["folder", "wheel", "git", "editable"])
 def test_installs(clone, kind):
     pip, source = ["-m", "pip", "--disable-pip-version-check", "-q"], clone
     offline = ["--no-index", "--no-build-isolation"]
@@ -107,7 +145,8 @@ def test_installs(clone, kind):
         (source,) = Path("dist").iterdir()
         assert {name.split("/")[0] for name in zipfile.ZipFile(source).namelist()} == {
             "_decoybench",
-            "decoybench-0.1.0.dist-info",
+            "decoybench.py",
+            f"decoybench-{decoybench.__version__}.dist-info",
         }
     site = Path("site").resolve()
     result = process(
@@ -116,20 +155,28 @@ def test_installs(clone, kind):
         *offline,
         "--target",
         site,
-        f"git+{clone.as_uri()}" if kind == "git" else source,
+        *{"git": [f"git+{clone.as_uri()}"], "editable": ["-e", source]}.get(kind, [source]),
     )
     assert result.status == 0, result.err
     before = {path: path.stat().st_mtime_ns for path in site.rglob("*")}
     Path("empty").mkdir()
 
-    def installed(*args):
-        return process(
-            "-S", site / "bin/decoybench", *args, cwd="empty", env={"PYTHONPATH": str(site)}
-        )
+    def python(*args):
+        paths = [site, *(path.read_text().strip() for path in site.glob("*.pth"))]
+        env = {"PYTHONPATH": os.pathsep.join(map(str, paths)), "PYTHONDONTWRITEBYTECODE": "1"}
+        return process("-S", *args, cwd="empty", env=env)
 
+    def installed(*args):
+        return python(site / "bin/decoybench", *args)
+
+    asked = "import decoybench as d; print(d.load('clash').label('90073', '37%').label)"
+    assert python("-c", asked).out.split() == ["audio"]
+    assert installed("--version").out.split() == ["decoybench", decoybench.__version__]
     for command in ("evaluate", "score-events", "score-clash", "report"):
         assert "starter suite" in installed(command).out
     assert installed("verify").status == 0
+    if kind == "editable":
+        return
     events = site / "_decoybench/predictions/audio_event/smolvlm2-500m-frames-only.jsonl"
     assert "`decoybench score-events`" in installed("evaluate", "--predictions", events).err
     assert "inside the installed program" in installed("verify", "--update").err

@@ -165,7 +165,7 @@ def test_compare_otc_on_the_common_pairs(otc):
     rows = {(row["part"], row["metric"]): row for row in read_csv(Path("c.csv"))}
     assert {part for part, _ in rows} == {"a"}
     for metric in ("T follow", "follow, T minus N-near"):
-        assert list(rows["a", metric].values())[2:] == [
+        assert list(rows["a", metric].values())[2:10] == [
             "2",
             "4",
             "1",

@@ -26,7 +26,7 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.parametrize("target", [fuzz.sounds, fuzz.facts, fuzz.objects])
+@pytest.mark.parametrize("target", [fuzz.sounds, fuzz.facts, fuzz.objects, fuzz.gate])
 @given(words=st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=25))
 def test_matchers_take_any_text(target, words):
     target(" ".join(words).encode())

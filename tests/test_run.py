@@ -15,13 +15,13 @@ from pathlib import Path
 import pytest
 
 import batches
-import retries
 from helpers import (
     BENCHMARK,
     ROOT,
     cli,
     completion,
     copy,
+    loaded,
     ok,
     otc_release,
     process,
@@ -40,7 +40,9 @@ def waits(monkeypatch):
     """The seconds that retries would have slept."""
     slept = []
     monkeypatch.setattr(
-        retries, "time", type("Clock", (), {"sleep": slept.append, "monotonic": time.monotonic})
+        loaded("retries"),
+        "time",
+        type("Clock", (), {"sleep": slept.append, "monotonic": time.monotonic}),
     )
     return slept
 
@@ -414,7 +416,7 @@ def test_shards_merge_and_the_merged_run_resumes():
 
 def test_batches_are_split_and_come_back(monkeypatch):
     program("ffmpeg")
-    monkeypatch.setattr(batches, "MAX_REQUESTS", 3)
+    monkeypatch.setattr(loaded("batches"), "MAX_REQUESTS", 3)
     ok(
         "run",
         "--task",

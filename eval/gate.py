@@ -1,0 +1,220 @@
+"""The gate: decides once, for every caller, whether a saved row is an answer to this suite.
+
+Rows come from a file or from memory as a `Source`. Nothing after this step takes a path.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import answers
+from answers import Reading
+from console import Faults, InputError, excerpt, some
+from records import Row, fingerprint, folded, read_json, read_records
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class Form(NamedTuple):
+    """What a task's predictions look like."""
+
+    id_key: str
+    text_key: str
+    scorer: str
+    silence_is_wrong: bool = False  # saying nothing can only lower the score
+
+
+FORMS = {
+    "otc": Form("request_id", "answer", "evaluate"),
+    "events": Form("id", "description", "score-events"),
+    "clash": Form("id", "answer", "score-clash", silence_is_wrong=True),
+}
+ASK_AGAIN = "Ask the model again for these, or pass --allow-partial to leave them out."
+_MODEL_TEXT = re.compile(
+    r"description|generated|(?:\w+_)?(?:answer|pred|prediction|response|output|completion"
+    r"|generation|generated_text|reply|resp)s?(?:_text)?"
+)
+_NOT_THE_TEXT = re.compile("(?:raw|gold|gt|correct|expected|true|reference|audio|subtitle)_")
+
+
+class Source(NamedTuple):
+    """A model's saved rows. Make one with `from_file` or `from_rows`."""
+
+    name: str  # for messages
+    model: str  # for rows that name none
+    record: Row  # the run record, or {}
+    path: Path | None = None
+    rows: Sequence[object] = ()
+
+    def numbered(self) -> Iterator[tuple[int, Row]]:
+        """Yield each row with its line; in memory, that is its place counted from 1."""
+        return read_records(self.path) if self.path else _numbered(self.rows, Faults(self.name))
+
+    @property
+    def settings(self) -> Row:
+        return dict(self.record.get("settings", {}))
+
+    @property
+    def prompts(self) -> tuple[str, ...]:
+        """What the run record says was sent in place of the suite's prompt, or before it."""
+        return tuple(
+            str(self.settings[key]) for key in ("system", "prompt") if key in self.settings
+        )
+
+
+def from_file(path: Path) -> Source:
+    """Return a predictions file, with the run record beside it if there is one."""
+    beside, record = path.with_name(f"{path.stem}.run.json") if path.name else path, {}
+    if path.suffix == ".jsonl" and beside.exists():
+        record = read_json(beside)
+        sections = ("settings", "media", "suite", "adapter")
+        if not all(isinstance(record.get(name, {}), dict) for name in sections):
+            raise InputError(f"{beside} is no run record. Restore it, or move it away.")
+    return Source(str(path), path.stem, record, path)
+
+
+def prompt_part(sources: Sequence[Source]) -> str:
+    """Return the part of a signature that says that a run had a prompt of its own."""
+    hashes = sorted({fingerprint(own.prompts) if own.prompts else "default" for own in sources})
+    return "" if hashes == ["default"] else f"|prompt:{'+'.join(hashes)}"
+
+
+def partial_part(scored: Iterable[object], count: int, total: int) -> str:
+    """Return the part of a signature that says how many cases were scored, and which."""
+    return f"|partial:{count}/{total}|subset:{fingerprint(sorted(map(str, scored)))}"
+
+
+def from_rows(rows: Iterable[object], model: str) -> Source:
+    return Source("<rows>", model, {}, None, list(rows))
+
+
+def _numbered(rows: Sequence[object], faults: Faults) -> Iterator[tuple[int, Row]]:
+    for line, row in enumerate(rows, 1):
+        if isinstance(row, dict | Mapping):
+            yield line, folded(dict(row), line, faults)
+        else:
+            faults.add(line, f"expected a JSON object, found {excerpt(row)}.")
+    faults.check("Mend or remove these rows: each must be a dict.")
+
+
+class Stray(Exception):
+    """A row that has no place in the suite. Its arguments are the cause and the remedy."""
+
+
+class NothingToScore(InputError):
+    """The usable answers make no complete case."""
+
+
+def task_of(row: Row) -> str:
+    """Return the task whose prediction a row looks like, or ""."""
+    if "request_id" in row and not ("id" in row and row.keys() & {"condition", "description"}):
+        return "otc"
+    if "answer" in row and ("condition" in row or "description" not in row):
+        return "clash"
+    return "events" if "description" in row else ""
+
+
+def check_scorer(place: str, row: Row, task: str) -> None:
+    """Refuse a prediction that is meant for another scorer."""
+    own, other = FORMS[task], FORMS.get(task_of(row))
+    if other and not row.keys() >= set(own[:2]) and row.keys() >= set(other[:2]):
+        raise InputError(
+            f"{place}: has {other.id_key} and {other.text_key}, where {own.id_key} and "
+            f"{own.text_key} belong. Use `benchmark.py {other.scorer}`, or rename the keys."
+        )
+
+
+def text_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the keys of a row that could hold the model's text.
+
+    >>> text_keys(("id", "answer", "gold_answer", "generated_text"))
+    ('answer', 'generated_text')
+    """
+    return tuple(key for key in keys if _MODEL_TEXT.fullmatch(key) and not _NOT_THE_TEXT.match(key))
+
+
+def _check_one_text(row: Row, own: str) -> None:
+    """Refuse a row in which another key may be the model's text, and ours the gold label."""
+    for key in text_keys(tuple(row)):
+        if key != own and row[key] != row[own] and not isinstance(row[key], dict | bool):
+            raise Stray(
+                f"{own} and {key} could each be the model's text, and the other the gold label.",
+                "Keep one of them, or choose with `benchmark.py import --column KEY`.",
+            )
+
+
+def reading(
+    task: str,
+    answer: object,
+    ending: str = "",
+    prompts: Sequence[str] = (),
+    *,
+    needs_final: bool = True,
+) -> Reading:
+    """Return how one answer to a task reads. `ending` is what answers.ending says of its row."""
+    return answers.reading(
+        answer,
+        needs_final=needs_final,
+        ending=ending,
+        prompts=prompts,
+        silence_is_wrong=FORMS[task].silence_is_wrong,
+    )
+
+
+def admitted(
+    source: Source,
+    task: str,
+    locate: Callable[[Row], tuple[_Key, tuple[str, ...]]],
+    *,
+    needs_final: bool,
+    partial: bool,
+) -> Iterator[tuple[_Key, int, Row, Reading]]:
+    """Yield each row's place in the suite, its line, the row, and how its answer reads.
+
+    `locate` returns a row's place and the prompts that it may echo, or raises Stray. An unusable
+    answer is a fault unless `partial`; then it is yielded, with its fault. Faults are raised last.
+    """
+    id_key, text_key, *_ = FORMS[task]
+    faults, remedies = Faults(source.name), dict[str, None]()
+    lines: dict[_Key, int] = {}
+
+    sent = source.prompts
+
+    def read(answer: object, ending: str, prompts: tuple[str, ...]) -> Reading:
+        return reading(task, answer, ending, sent + prompts, needs_final=needs_final)
+
+    read_text = cache(read)  # each distinct answer is read, and kept, once
+    is_ours = "model" in source.settings  # `run` wrote it, so other keys are an adapter's notes
+
+    @cache
+    def shape(keys: tuple[str, ...]) -> tuple[bool, bool]:
+        return id_key in keys and text_key in keys, len(text_keys(keys)) > 1 and not is_ours
+
+    for line, row in source.numbered():
+        try:
+            is_complete, has_rivals = shape(tuple(row))
+            if not is_complete:
+                check_scorer(f"{source.name}, line {line}", row, task)
+                raise Stray(
+                    f"needs the keys {id_key} and {text_key}, and has {some(row)}.",
+                    "Rename the keys, or convert the file with `benchmark.py import`.",
+                )
+            if has_rivals:
+                _check_one_text(row, text_key)
+            key, prompts = locate(row)
+            if lines.setdefault(key, line) != line:
+                raise Stray(f"{row[id_key]} repeats line {lines[key]}.", "Keep one of each.")
+            answer = row[text_key]
+            found = (read_text if type(answer) is str else read)(
+                answer, answers.ending(row), prompts
+            )
+            if found.fault and not partial:
+                raise Stray(f"{row[id_key]}: {found.fault}.", ASK_AGAIN)
+        except Stray as stray:
+            faults.add(line, stray.args[0])
+            remedies[stray.args[1]] = None
+        else:
+            yield key, line, row, found
+    faults.check(" ".join(remedies))
