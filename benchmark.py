@@ -11,6 +11,7 @@ COMMANDS = {
     "score-clash": ("score_clash", "score OST-DiagBench CLASH answers"),
     "explain": ("explain", "show why an answer got its label"),
     "tables": ("make_tables", "write paper tables as CSV, Markdown and LaTeX"),
+    "study": ("make_study", "turn many runs into one table of means, changes and tests"),
     "compare": ("compare", "test the paired difference between two runs"),
     "report": ("report", "write one HTML page with charts and a case browser"),
     "verify": ("verify", "check a dataset's hashes and rules"),

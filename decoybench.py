@@ -20,11 +20,13 @@ __all__ = [
     "Label",
     "Question",
     "Result",
+    "Study",
     "Suite",
     "clash_label",
     "load",
     "object_class",
     "reports_sound",
+    "study",
 ]
 
 _HERE = Path(__file__).resolve().parent
@@ -34,7 +36,17 @@ __version__: str = _import("console").VERSION
 
 if TYPE_CHECKING:
     from console import InputError
-    from library import Question, Result, Suite, clash_label, load, object_class, reports_sound
+    from library import (
+        Question,
+        Result,
+        Study,
+        Suite,
+        clash_label,
+        load,
+        object_class,
+        reports_sound,
+        study,
+    )
     from tasks import Label
 
 

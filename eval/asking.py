@@ -66,8 +66,8 @@ def check_reply(reply: Row, prompts: Sequence[str] = ()) -> Row:
 
 
 class Asker:
-    def __init__(self, ask: models.Ask, route: Route, retries: int) -> None:
-        self.ask, self.route, self.retries = ask, route, retries
+    def __init__(self, ask: models.Ask, route: Route, retries: int, system: str = "") -> None:
+        self.ask, self.route, self.retries, self.system = ask, route, retries, system
 
     def check_sound(self, clip: Question, *, strict: bool) -> str:
         """Return the proof that sound arrives: a clip takes more prompt tokens with it.
@@ -105,7 +105,9 @@ class Asker:
         return f"passed: {heard} prompt tokens with the sound, {deaf} without"
 
     def _reply(self, question: Question) -> Row:
-        return check_reply(models.call(self.ask, question, self.route), [question.prompt])
+        return check_reply(
+            models.call(self.ask, question, self.route), [self.system, question.prompt]
+        )
 
     def ask_all(self, todo: list[Question], saved: Journal, count: int, *, proven: bool) -> int:
         """Ask and save each question, and return how many failed.

@@ -1,4 +1,4 @@
-"""Four kinds of SVG chart, all rows of marks under headings, in colour-blind safe colours."""
+"""SVG charts that are rows of marks under headings, in colour-blind safe colours."""
 
 from collections.abc import Callable, Sequence
 from html import escape
@@ -92,19 +92,17 @@ def chart(
         parts.append(faint(left + (ticks[0][0] + ticks[-1][0]) / 2, y + 14, axis, "middle"))
     longest = max(9 * len(titles[0]), LETTER * max(map(len, (titles[1], *groups))))
     size = round(max(left + width, x, MARGIN + longest) + MARGIN), round(y + 32 if ticks else y)
+    return document(titles[0], size, parts)
+
+
+def document(title: str, size: tuple[int, int], parts: Sequence[str]) -> str:
     head = (
         '<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0}" height="{1}" viewBox="0 '
-        '0 {0} {1}" '
-        'font-family="Helvetica, Arial, sans-serif" font-size="12">'
+        '0 {0} {1}" font-family="Helvetica, Arial, sans-serif" font-size="12">'
     ).format(*size)
+    ground = box(0, size[1] / 2, size[0], size[1], "white")
     return "\n".join(
-        [
-            head,
-            f"<title>{escape(titles[0])}</title>",
-            box(0, size[1] / 2, size[0], size[1], "white"),
-            *parts,
-            "</svg>\n",
-        ]
+        [head, f"<title>{escape(printable(title))}</title>", ground, *parts, "</svg>\n"]
     )
 
 

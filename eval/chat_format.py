@@ -60,7 +60,7 @@ def merged(body: Row, extra: Row) -> Row:
     return {key: value for key, value in result.items() if value is not None}
 
 
-def request_body(prompt: str, media: Media, preset: Preset, fields: Row) -> Row:
+def request_body(prompt: str, media: Media, preset: Preset, fields: Row, system: str = "") -> Row:
     """Return a request with the media inline and then the prompt, in one user message."""
     parts: list[Row] = []
     for kind, path in media:
@@ -79,9 +79,9 @@ def request_body(prompt: str, media: Media, preset: Preset, fields: Row) -> Row:
         else:
             url = f"data:{kind}/{path.suffix[1:]};base64,{data}"
             parts.append({"type": f"{kind}_url", f"{kind}_url": {"url": url}})
-    return fields | {
-        "messages": [{"role": "user", "content": [*parts, {"type": "text", "text": prompt}]}]
-    }
+    asking = {"role": "user", "content": [*parts, {"type": "text", "text": prompt}]}
+    before = [{"role": "system", "content": system}] if system else []
+    return fields | {"messages": [*before, asking]}
 
 
 def read_reply(body: Any) -> Row:

@@ -40,11 +40,19 @@ def score(
 
 
 def score_rows(
-    manifest: Manifest, sources: Sequence[gate.Source], *, partial: bool = False, gaps: bool = False
+    manifest: Manifest,
+    sources: Sequence[gate.Source],
+    *,
+    partial: bool = False,
+    gaps: bool = False,
+    conditions: Sequence[str] = (),
 ) -> Judged:
     """Return each answer with its label and the words in which each value occurs."""
     check_facts(manifest)
-    predictions, rows = ost_answers.read_rows(sources, manifest, partial=partial, gaps=gaps), []
+    predictions = ost_answers.read_rows(
+        sources, manifest, partial=partial, gaps=gaps, conditions=conditions
+    )
+    rows = []
     for answer, reading in zip(predictions.answers, predictions.readings, strict=True):
         model, condition, case, text = answer
         audio, subtitle = case.references["audio"], case.references["subtitle"]

@@ -23,10 +23,17 @@ from pathlib import Path
 import bootstrap
 import console
 import event_scores
+import gate
 import manifests
 import ost_answers
 import ost_metrics
+import sound_lexicon
 from output_files import write_files
+
+_CHECKS = {
+    "no_sound": "descriptions that name no sound",
+    "absent_donors": "reports of donors that are not in the clip",
+}
 
 
 def main(argv: list[str]) -> int:
@@ -49,7 +56,10 @@ def main(argv: list[str]) -> int:
 
     data, paths = ost_answers.inputs(args, "events")
     manifest = manifests.load(data, "events", args.field)
-    scored = event_scores.score(manifest, paths, lexicons=args.lexicon, partial=args.allow_partial)
+    sources, lexicon = list(map(gate.from_file, paths)), sound_lexicon.load(tuple(args.lexicon))
+    scored = event_scores.score_rows(
+        manifest, sources, lexicon, partial=args.allow_partial, conditions=args.conditions
+    )
     rows = event_scores.summary(scored, args.draws, args.seed)
     files = event_scores.result_files(scored, rows, args.output_dir, args.draws, args.seed)
     write_files(files, inputs=[data, *paths, *args.lexicon], force=args.force)
@@ -67,7 +77,11 @@ def main(argv: list[str]) -> int:
                     *ost_metrics.cells(row),
                 ]
             )
-        console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}\n")
+        console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}")
+        for name, meaning in _CHECKS.items():
+            count, n, _ = event_scores.checks(scored)[model][name].values()
+            console.show(f"  check: {meaning} ({name}): {console.percent(count, n)} ({count}/{n})")
+        console.show()
     ost_metrics.sign_off(
         scored, summary_json=files[args.output_dir / "summary.json"] if args.json else ""
     )

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import NormalDist
 
@@ -12,7 +13,8 @@ import ost_metrics
 import sound_claims
 import sound_lexicon
 from console import Faults
-from manifests import OPERATIONS, Manifest
+from manifest_keys import names
+from manifests import OPERATIONS, Case, Manifest
 from measures import Counts, Measure
 from ost_answers import CONDITIONS
 from ost_metrics import Judged, Metric
@@ -29,6 +31,11 @@ SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
     "joint_recall": (("MIX",), lambda source, donor: source and donor),
     "mean_recall": (("MIX",), lambda source, donor: source + donor),  # out of two
     "source_only": (("MIX",), lambda source, donor: source and not donor),
+}
+# Each check: the share above which it is high, and what that means.
+_CHECKS = {
+    "no_sound": (0.5, "Naming no sound is perfect on MUTE, so low hallucination is no merit here."),
+    "absent_donors": (0.15, "Listing every sound is perfect on SWAP, so recall is no merit here."),
 }
 RIGHT = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
 LOWER_IS_BETTER = ("visual_hallucination", "source_only", "suppression_gap")
@@ -76,10 +83,8 @@ def verdicts(description: str, references: Mapping[str, Sequence[str]], lexicon:
     """Return whether a description reports the source and the donor, and the words that decide."""
     row: Row = {}
     for role in ("source", "donor"):
-        names = references.get(role)
-        values = (
-            (names[0], *sound_claims.judge(description, names, lexicon)) if names else [None] * 4
-        )
+        own = references.get(role)
+        values = (own[0], *sound_claims.judge(description, own, lexicon)) if own else [None] * 4
         keys = (f"{role}_{part}" for part in ("sound", "reported", "words", "cue"))
         row.update(zip(keys, values, strict=True))
     return row
@@ -92,19 +97,23 @@ def score_rows(
     *,
     partial: bool = False,
     gaps: bool = False,
+    conditions: Sequence[str] = (),
 ) -> Judged:
     """Return each description with its verdicts."""
     check_sounds(manifest, lexicon)
-    predictions = ost_answers.read_rows(sources, manifest, partial=partial, gaps=gaps)
-    rows = [
-        {"id": case.id, "model": model, "condition": condition, "operation": case.operation}
-        | {"group_id": case.group, "description": text}
-        | verdicts(reading.final, case.references, lexicon)
-        for (model, condition, case, text), reading in zip(
-            predictions.answers, predictions.readings, strict=True
+    predictions = ost_answers.read_rows(
+        sources, manifest, partial=partial, gaps=gaps, conditions=conditions
+    )
+    rows, own_checks, absent = [], [], _absent_donors(manifest, lexicon)
+    for answer, reading in zip(predictions.answers, predictions.readings, strict=True):
+        model, condition, case, text = answer
+        rows.append(
+            {"id": case.id, "model": model, "condition": condition, "operation": case.operation}
+            | {"group_id": case.group, "description": text}
+            | verdicts(reading.final, case.references, lexicon)
         )
-    ]
-    labels = {names[0] for case in manifest.cases.values() for names in case.references.values()}
+        own_checks.append(_checks(reading.final, absent(case), lexicon))
+    labels = {own[0] for case in manifest.cases.values() for own in case.references.values()}
     if unlisted := sorted(name for name in labels if lexicon.sound(name).unlisted):
         predictions.warnings.append(
             "not in the lexicon, so matched by their own words alone: "
@@ -112,7 +121,61 @@ def score_rows(
             "Add synonyms with --lexicon or the manifest's aliases."
         )
     rules = f"rules:{VERSION}|lexicon:{lexicon.digest}"
-    return ost_metrics.judged(manifest, sources, predictions, rows, rules)
+    scored = ost_metrics.judged(manifest, sources, predictions, rows, rules)
+    scored = scored._replace(checks=own_checks)
+    for model, own in checks(scored).items():
+        for name, (limit, meaning) in _CHECKS.items():
+            if (own[name]["value"] or 0) > limit:
+                scored.warnings.append(f"{model}: {name} is {own[name]['value']:.0%}. {meaning}")
+    return scored
+
+
+def _absent_donors(manifest: Manifest, lexicon: Lexicon) -> Callable[[Case], list[str]]:
+    """Return the function that lists the suite's donors that are unrelated to all of a case."""
+    cases = manifest.cases.values()
+    donors = sorted({case.references["donor"][0] for case in cases if "donor" in case.references})
+    related = cache(lexicon.related)
+
+    @cache
+    def unrelated(*own: str) -> list[str]:
+        return [d for d in donors if not any(d == name or related(d, name) for name in own)]
+
+    return lambda case: unrelated(
+        *(own[0] for own in case.references.values()), *names(case.row.get("background_sounds"))
+    )
+
+
+def _checks(description: str, absent: list[str], lexicon: Lexicon) -> dict[str, tuple[int, int]]:
+    reported = sound_claims.reported_among(description, absent, lexicon)
+    return {
+        "no_sound": (0 if sound_claims.names_a_sound(description, lexicon) else 1, 1),
+        "absent_donors": (len(reported), len(absent)),
+    }
+
+
+def checks(scored: Judged) -> dict[str, Row]:
+    """Return, for each model, the two shares that show whether its scores were gamed."""
+    found: dict[str, Row] = {}
+    for row, own in zip(scored.rows, scored.checks, strict=False):
+        for name, (count, n) in own.items():
+            total = found.setdefault(row["model"], {}).setdefault(name, {"count": 0, "n": 0})
+            total["count"], total["n"] = total["count"] + count, total["n"] + n
+    for total in (total for own in found.values() for total in own.values()):
+        total["value"] = ost_metrics.tidy(total["count"] / total["n"]) if total["n"] else None
+    return found
+
+
+def counts(scored: Judged) -> dict[str, Counts]:
+    """Return each model's cases of every metric, and of the two checks."""
+    found = {model: by_metric(rows) for model, rows in scored.by_model().items()}
+    more: dict[tuple[str, str, str], dict[str, measures.Case]] = {}
+    for row, own in zip(scored.rows, scored.checks, strict=False):
+        for name, counted in own.items():
+            key = (row["model"], f"{row['operation']} {row['condition']}", name)
+            more.setdefault(key, {})[row["id"]] = (row["group_id"], *counted)
+    for (model, part, name), cases in more.items():
+        found[model][part, name] = cases
+    return found
 
 
 def hits(name: str, row: Row) -> int:
@@ -143,6 +206,7 @@ def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
 
 MEASURES = {name: Measure(better(name), yes_or_no=out_of(name) == 1) for name in SHARES}
 MEASURES["suppression_gap"] = Measure(better("suppression_gap"))
+MEASURES |= {name: Measure("lower", yes_or_no=name == "no_sound") for name in _CHECKS}
 MEASURES["d_prime"] = Measure(better("d_prime"), d_prime)
 
 
@@ -230,7 +294,7 @@ def result_files(
         folder / "scored.jsonl": jsonl_text(scored.rows),
         folder / "summary.csv": rows_csv(rows),
         folder / "summary.json": json_text(
-            ost_metrics.about(scored, draws, seed) | {"summary": rows}
+            ost_metrics.about(scored, draws, seed) | {"summary": rows, "checks": checks(scored)}
         ),
         folder / "breakdown.csv": rows_csv(breakdown(scored)),
     }

@@ -10,6 +10,7 @@ import event_scores
 import otc_counts
 import otc_tables
 from charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Groups, Share
+from headlines import MARKS
 from otc_runs import Run
 from records import Row
 from studies import Study
@@ -39,10 +40,18 @@ class Figure(NamedTuple):
 
 def _marks(scores: Sequence[Scores]) -> str:
     """Return what a figure must say of its scores, since it has no room for their signatures."""
-    marks = {"|partial": "partial", "|prompt": "changed prompt", "|final-answer": "final answers"}
-    return "".join(
-        f"; {m}" for part, m in marks.items() if any(part in s.signature for s in scores)
-    )
+    signatures = " ".join(scored.signature for scored in scores)
+    return "".join(f"; {mark}" for part, mark in MARKS.items() if f"|{part}" in signatures)
+
+
+def _subset_caption(scope: str) -> str:
+    tests = {
+        "reliable": "the model names the target under O and G and the donor alone",
+        "human": "most readers named the target",
+    }
+    kept = ", and ".join(test for word, test in tests.items() if word in scope)
+    caveat = " Its denominator differs by model, so it diagnoses and does not rank."
+    return f"The right panel keeps the pairs for which {kept}.{caveat} " if kept else ""
 
 
 def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
@@ -50,7 +59,8 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
     rule, pools = runs[0].scoring, {run.model: otc_tables.pools(run) for run in runs}
     rows = {(r["model"], r["cohort"], r["scope"]): r for r in main if r["scoring"] == rule}
     about = f"{runs[0].suite.name}; rule: {rule}{_marks(runs)}"
-    subset = otc_counts.scopes(runs[0])[-1]
+    subset = min(map(otc_counts.scopes, runs), key=len)[-1]
+    panels = list(dict.fromkeys(("all", subset)))
 
     def by_cohort(datum: Callable[[str, str], Datum]) -> Groups[Datum]:
         groups: Groups[Datum] = {}
@@ -60,7 +70,7 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
         return groups
 
     def follows(model: str, cohort: str) -> list[tuple[Share, Share]]:
-        both = (rows[model, cohort, scope] for scope in ("all", subset))
+        both = (rows[model, cohort, scope] for scope in panels)
         return [((r["T_follow"], r["pairs"]), (r["N-near_follow"], r["pairs"])) for r in both]
 
     def difference(model: str, cohort: str) -> tuple[float, float, float, str]:
@@ -91,17 +101,11 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
         charts.paired_bars(
             ("How often the answer names the patch", about),
             by_cohort(follows),
-            ("all pairs", subset),
+            ["all pairs", *panels[1:]],
             names,
             "donor answers, % of pairs",
         ),
-        "The right panel keeps the pairs for which the model names the target under O and G and "
-        "the donor alone"
-        + (", and most readers named the target" if runs[0].suite.has_votes else "")
-        + (
-            ". Its denominator differs by model, so it diagnoses and does not rank. A donor "
-            "mention is not always an identity swap."
-        ),
+        _subset_caption(subset) + "A donor mention is not always an identity swap.",
     )
     yield Figure(
         "otc_intervals",
@@ -194,6 +198,9 @@ def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
 def of_study(study: Study, rule: str, rows: dict[str, list[Row]]) -> list[Figure]:
     """Return every figure, from `study.headlines()`. OTC's are under one rule."""
     runs = [run for run in study.otc if run.scoring == rule]
+    runs = [
+        run for run in runs if otc_tables.has_difference(run.scored)
+    ]  # asked under T and N-near
     drawn = list(otc_figures(runs, rows["otc"])) if runs else []
     ost = study.ost.items()
     return drawn + [ost_figure(task, s.dataset + _marks([s]), rows[task]) for task, s in ost]

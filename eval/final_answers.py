@@ -55,7 +55,10 @@ _FORMATS = (
     ("answered", rf"(?i:</{_ANSWER}>)|<\|(?:end_of_solution|END_RESPONSE)\|>"),
     # The model's turn starts: by a token, or by the word that is left of one.
     ("model", rf"{_OPENS}(?i:assistant|model)|{_HEADER}assistant{_HEADER_END}"),
-    ("model", r"(?i:<[|｜](?:assistant|(?-i:bot)|chatbot_token|im_assistant)[|｜]>|\[\|assistant\|\])"),
+    (
+        "model",
+        r"(?i:<[|｜](?:assistant|(?-i:bot)|chatbot_token|im_assistant)[|｜]>|\[\|assistant\|\])",
+    ),
     ("model", r"\[/INST\]|<AI>|<reserved_107>|<\|ASSISTANT_TOKEN\|>"),
     (
         "model word",

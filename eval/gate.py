@@ -3,6 +3,7 @@
 Rows come from a file or from memory as a `Source`. Nothing after this step takes a path.
 """
 
+import argparse
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -12,7 +13,8 @@ from typing import NamedTuple, TypeVar
 import answers
 from answers import Reading
 from console import Faults, InputError, excerpt, some
-from records import Row, fingerprint, folded, read_json, read_records
+from otc_suite import CONDITIONS
+from records import Row, fingerprint, fold_key, folded, read_json, read_records
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -23,11 +25,12 @@ class Form(NamedTuple):
     id_key: str
     text_key: str
     scorer: str
+    conditions: tuple[str, ...] = ("av", "audio_only")
     silence_is_wrong: bool = False  # saying nothing can only lower the score
 
 
 FORMS = {
-    "otc": Form("request_id", "answer", "evaluate"),
+    "otc": Form("request_id", "answer", "evaluate", CONDITIONS),
     "events": Form("id", "description", "score-events"),
     "clash": Form("id", "answer", "score-clash", silence_is_wrong=True),
 }
@@ -59,9 +62,13 @@ class Source(NamedTuple):
     @property
     def prompts(self) -> tuple[str, ...]:
         """What the run record says was sent in place of the suite's prompt, or before it."""
-        return tuple(
-            str(self.settings[key]) for key in ("system", "prompt") if key in self.settings
-        )
+        own = self.settings
+        return tuple(str(own[key]) for key in ("system", "prompt") if key in own)
+
+
+def worded(template: str, question: str) -> str:
+    """Return a run's own prompt, in which {question} stands for the suite's."""
+    return template.replace("{question}", question)
 
 
 def from_file(path: Path) -> Source:
@@ -105,6 +112,29 @@ class Stray(Exception):
 
 class NothingToScore(InputError):
     """The usable answers make no complete case."""
+
+
+def add_conditions_option(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--conditions",
+        type=lambda text: text.split(","),
+        default=(),
+        metavar="A,B",
+        help=f"{purpose}: of {', '.join(CONDITIONS)} for OTC, or of av, audio_only",
+    )
+
+
+def known_conditions(task: str, names: Iterable[object]) -> tuple[str, ...]:
+    """Return the named conditions of a task, spelled and ordered as ours are.
+
+    >>> known_conditions("otc", ["n", " T"])
+    ('T', 'N-near')
+    """
+    own = FORMS[task].conditions
+    named = {{"n": "n_near"}.get(key, key) for key in (fold_key(str(name)) for name in names)}
+    if unknown := named - set(map(fold_key, own)):
+        raise InputError(f"{task} has no condition {min(unknown)!r}. Choose from {', '.join(own)}.")
+    return tuple(condition for condition in own if fold_key(condition) in named)
 
 
 def task_of(row: Row) -> str:
@@ -180,10 +210,11 @@ def admitted(
     faults, remedies = Faults(source.name), dict[str, None]()
     lines: dict[_Key, int] = {}
 
-    sent = source.prompts
+    templates = source.prompts
 
     def read(answer: object, ending: str, prompts: tuple[str, ...]) -> Reading:
-        return reading(task, answer, ending, sent + prompts, needs_final=needs_final)
+        sent = [worded(template, own) for template in templates for own in prompts]
+        return reading(task, answer, ending, [*sent, *prompts], needs_final=needs_final)
 
     read_text = cache(read)  # each distinct answer is read, and kept, once
     is_ours = "model" in source.settings  # `run` wrote it, so other keys are an adapter's notes

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+import bootstrap
 import event_scores
+import measures
 import otc_counts
 import otc_tables
 from console import percent, printable
@@ -20,6 +22,7 @@ LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
     "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "±": r"$\pm$",
     "×": r"$\times$", "→": r"$\rightarrow$", "←": r"$\leftarrow$", "∞": r"$\infty$", "′": "$'$",
+    "†": r"$^\dagger$",
     "°": r"$^\circ$", "·": r"$\cdot$", "µ": r"$\mu$", "λ": r"$\lambda$", "Λ": r"$\Lambda$",
     "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}",
     "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "œ": r"\oe{}",
@@ -40,6 +43,20 @@ RATES = {
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
 CONDITIONS = {"av": "with video", "audio_only": "audio only", "audio_only-av": "both"}
+# What must be said of a score whose signature has such a part, where there is no room for that.
+MARKS = {"partial:": "partial", "prompt:": "changed prompt", "final-answer:": "final answers"}
+_WIDE = {  # the wide OST table's columns, by operation, condition and metric or label
+    ("MUTE", "av", "visual_hallucination"): "MUTE halluc. ↓",
+    ("SWAP", "av", "visual_hallucination"): "SWAP halluc. ↓",
+    ("SWAP", "av", "donor_recall"): "SWAP donor ↑",
+    ("MIX", "av", "source_recall"): "MIX source ↑",
+    ("MIX", "av", "donor_recall"): "MIX donor ↑",
+    ("MIX", "av", "joint_recall"): "MIX both ↑",
+    ("CLEAN-MUTE", "av", "d_prime"): "d′ ↑",
+    ("CLASH", "av", "audio"): "CLASH audio ↑",
+    ("CLASH", "av", "subtitle"): "CLASH subtitle ↓",
+    ("CLASH", "audio_only", "audio"): "CLASH, no video ↑",
+}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )
@@ -51,6 +68,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     left: int  # the number of text columns
     title: str = ""
+    bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each bold cell
 
 
 def minus(text: str) -> str:
@@ -58,7 +76,8 @@ def minus(text: str) -> str:
 
 
 def rates(counts: Row) -> list[str]:
-    return [percent(counts[column], counts["pairs"]) for column in RATES.values()]
+    own = (counts[column] for column in RATES.values())
+    return ["-" if count is None else percent(count, counts["pairs"]) for count in own]
 
 
 def no_width(rows: list[list[str]]) -> str:
@@ -67,25 +86,49 @@ def no_width(rows: list[list[str]]) -> str:
     return "An interval of no width understates the uncertainty. " if found else ""
 
 
-def otc_table(runs: list[Run], main: list[Row]) -> Table:
+def otc_table(
+    runs: list[Run], main: list[Row], draws: int = bootstrap.DRAWS, seed: int = bootstrap.SEED
+) -> Table:
     """Return the rates of runs under one rule, cohort by cohort, from the main table's rows."""
     overall = {(r["model"], r["scoring"], r["cohort"]): r for r in main if r["scope"] == "all"}
+    pools = [(run, *pool) for run in runs for pool in otc_tables.pools(run).items()]
+    bounded = [f"{label}_{c}" for c in ("T", "N-near") for label in ("donor", "unknown")]
+    statistics = {
+        (run.model, cohort, name): measures.statistic(otc_counts.cases(name, items).values())
+        for run, cohort, items in pools
+        for name in bounded
+        if name in otc_counts.metrics_of(items)
+    }
+    bounds = dict(
+        zip(statistics, bootstrap.intervals(list(statistics.values()), draws, seed), strict=True)
+    )
+    columns = [
+        "target_O",
+        *(f"{label}_{c}" for c in ("T", "N-near") for label in ("target", "donor", "unknown")),
+    ]
     cohorts: dict[str, list[list[str]]] = {}
-    for run in runs:
-        for cohort, items in otc_tables.pools(run).items():
-            row, in_view = overall[run.model, run.scoring, cohort], otc_counts.controls(items)["O"]
-            low, high = row["cluster_ci_low_pp"], row["cluster_ci_high_pp"]
-            gap = minus(f"{row['follow_difference_pp']:.1f} [{low:.1f}, {high:.1f}]")
-            cohorts.setdefault(cohort, []).append(
-                [cohort, run.model, str(len(items)), percent(*in_view), *rates(row), gap]
+    for run, cohort, items in pools:
+        row, totals, shown = overall[run.model, run.scoring, cohort], otc_counts.totals(items), []
+        for name in columns:
+            interval = bounds.get((run.model, cohort, name))
+            around = (
+                " [{:.1f}, {:.1f}]".format(*(100 * end for end in interval)) if interval else ""
             )
+            shown.append(percent(*totals.get(name, (0, 0))) + around)
+        gap = [
+            row[key] for key in ("follow_difference_pp", "cluster_ci_low_pp", "cluster_ci_high_pp")
+        ]
+        shown.append("-" if None in gap else minus("{:.1f} [{:.1f}, {:.1f}]".format(*gap)))
+        cohorts.setdefault(cohort, []).append([cohort, run.model, str(len(items)), *shown])
     rows = [row for members in cohorts.values() for row in members]
     header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
+    reworded = [run.model for run in runs if "|prompt:" in run.signature]
     caption = (
-        f"Answers in % on {runs[0].suite.name}, under the {runs[0].scoring} rule. O: no patch, "
-        "counted once for each target. T: patch on the target. N: patch beside it. Last column: "
-        f"points, with a 95% bootstrap interval over targets. {no_width(rows)}"
-        f"Signature: {', '.join(dict.fromkeys(run.signature for run in runs))}"
+        f"Answers in % on {runs[0].suite.name}, under the {runs[0].scoring} rule, with 95% "
+        "bootstrap intervals over targets. O: no patch, counted once for each target. T: patch on "
+        f"the target. N: patch beside it. Last column: points. {no_width(rows)}"
+        + (f"With a changed prompt: {', '.join(reworded)}. " if reworded else "")
+        + f"Signature: {', '.join(dict.fromkeys(run.signature for run in runs))}"
     )
     return Table(caption, header, rows, 2, f"otc, under {runs[0].scoring}")
 
@@ -126,21 +169,45 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
     )
 
 
+def wide_table(scores: Sequence[Judged], summary: list[Row]) -> Table:
+    """Return a row for each model, across MUTE, SWAP, MIX and CLASH."""
+    values: dict[str, dict[str, str]] = {}
+    for row in summary:
+        key = (row.get("operation", "CLASH"), row["condition"], row.get("metric") or row["label"])
+        if key in _WIDE:
+            values.setdefault(row["model"], {})[_WIDE[key]] = minus(cells(row)[0])
+    header = [name for name in _WIDE.values() if any(name in own for own in values.values())]
+    rows = [
+        [model, *(own.get(name, "-") for name in header)] for model, own in sorted(values.items())
+    ]
+    caption = (
+        f"In % (but d′), on {'; '.join(dict.fromkeys(scored.dataset for scored in scores))}. "
+        "Halluc.: the absent source is reported. Arrows point to the better end. "
+        f"{UNCHECKED} Signature: {', '.join(scored.signature for scored in scores)}"
+    )
+    return Table(caption, ["Model", *header], rows, 1)
+
+
 def ost_summaries(study: Study) -> dict[str, list[Row]]:
     return study._replace(otc=[]).headlines()
 
 
-# Each task's table, from its scores and their headline rows. OTC's is under the last rule.
-_TABLES: dict[str, Callable[[list[Any], list[Row]], Table]] = {
-    "otc": lambda runs, main: otc_table([r for r in runs if r.scoring == runs[-1].scoring], main),
-    "events": lambda scores, summary: events_table(scores[0], summary),
-    "clash": lambda scores, summary: clash_table(scores[0], summary),
+# Each task's table, from its headline rows. OTC's is under the last rule.
+_TABLES: dict[str, Callable[[Study, list[Row]], Table]] = {
+    "otc": lambda study, main: otc_table(
+        [run for run in study.otc if run.scoring == study.otc[-1].scoring],
+        main,
+        study.draws,
+        study.seed,
+    ),
+    "events": lambda study, summary: events_table(study.ost["events"], summary),
+    "clash": lambda study, summary: clash_table(study.ost["clash"], summary),
 }
 
 
 def of_study(study: Study, rows: dict[str, list[Row]]) -> dict[str, Table]:
     """Return the headline tables by name, from `study.headlines()`."""
-    return {task: _TABLES[task](scores, rows[task]) for task, scores in study.by_task.items()}
+    return {task: _TABLES[task](study, rows[task]) for task in study.by_task}
 
 
 def tables(study: Study, main: list[Row], summaries: dict[str, list[Row]]) -> dict[str, Table]:
@@ -151,12 +218,25 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def _marked(table: Table, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
+    """Return the header and the rows, escaped, with each bold cell put into a form."""
+    rows = [
+        [
+            bold.format(escaped(cell)) if (y, x) in table.bold else escaped(cell)
+            for x, cell in enumerate(row)
+        ]
+        for y, row in enumerate(table.rows)
+    ]
+    return [list(map(escaped, table.header)), *rows]
+
+
 def markdown(table: Table) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\|*`<>]|(?<![^\W_])_|\[(?=[^\]]*\]\()", r"\\\g<0>", one_line(text))
 
     rule = ["---" if at < table.left else "--:" for at in range(len(table.header))]
-    lines = [f"| {' | '.join(map(escaped, row))} |" for row in (table.header, rule, *table.rows)]
+    header, *rows = _marked(table, escaped, "**{}**")
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
     return "\n".join([*lines, "", escaped(table.caption), ""])
 
 
@@ -179,7 +259,7 @@ def latex(table: Table) -> str:
     def escaped(text: str) -> str:
         return "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
 
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
+    header, *rows = (" & ".join(row) + r" \\" for row in _marked(table, escaped, r"\textbf{{{}}}"))
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",

@@ -165,6 +165,10 @@ def main(argv: list[str]) -> int:
             f"these runs were made on another dataset or task than {release.resolve()}. Check "
             "--release and --task."
         )
+    for key, question in asked.items():  # so that an echo of the run's own prompt is known
+        asked[key] = question._replace(
+            prompt=gate.worded(str(settings.get("prompt", "{question}")), question.prompt)
+        )
     replies, failures = collect(
         args, asked, args.model or scalar(settings.get("name")) or args.output.stem
     )
@@ -200,13 +204,15 @@ def main(argv: list[str]) -> int:
     write_files(files, force=True)
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
-    conditions = {condition for _, (_, condition) in replies}
-    if missing := [
-        q.name
-        for model in models
-        for key, q in asked.items()
-        if key[1] in conditions and (model, key) not in replies
-    ]:
+    conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}
+    suite = identity.of_release(release, args.task, args.field, args.data)
+    meant = questions.chosen(
+        everything,
+        suite,
+        settings.get("cohort"),
+        gate.known_conditions(args.task, conditions) or gate.FORMS[args.task].conditions,
+    )
+    if missing := [q.name for model in models for q in meant if (model, q.key) not in replies]:
         console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
     if failures:
         console.note(

@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import bootstrap
+import contrasts
 import facts
 import gate
+import grids
+import manifest_keys
 import measures
 import models
 import otc_rules
 import otc_suite
 import questions
 import releases
+import study_pages
 import tasks
 from console import InputError as InputError
 from console import excerpt
-from manifest_keys import names
 from output_files import write_files
-from records import Row, fingerprint, fold_id, fold_key
+from records import Row, fingerprint, fold_id, fold_key, scalar
 from tasks import TASKS, Choices, Item, Scores
 from tasks import Label as Label
 
@@ -144,9 +147,8 @@ class Suite:
         with _as_input_errors():
             folder = releases.named_images(None if images is None else Path(images))
             asked = TASKS[self.task].questions(self._data, self.folder, folder)
-            asked = questions.chosen(asked, self._data, self._chosen.cohort)
-            if self.task == "events" and not audio_only:
-                asked = [question for question in asked if question.condition == "av"]
+            conditions = questions.conditions_to_ask(self.task, self._chosen.conditions, audio_only)
+            asked = questions.chosen(asked, self._data, self._chosen.cohort, conditions)
             return [
                 Question(q.id, q.condition, q.prompt, _media(q, route, stage), self.task)
                 for q in asked[:limit]
@@ -205,6 +207,7 @@ def load(
     release: _Place | None = None,
     *,
     cohort: str | None = None,
+    conditions: _Names = (),
     scoring: str | None = None,
     final_answer: bool = False,
     data: _Place | None = None,
@@ -223,16 +226,15 @@ def load(
     """
     if task not in TASKS:
         raise InputError(f"there is no task {excerpt(task)}. Choose from {', '.join(TASKS)}.")
-    if draws < 2 or seed < 0:
-        raise InputError("draws must be at least 2, and seed at least 0.")
-    chosen = Choices(
-        data=None if data is None else Path(data).absolute(),
-        field=[f"{role}={key}" for role, key in (fields or {}).items()],
-        lexicon=_paths(lexicon),
+    chosen = _choices(
         cohort=cohort,
+        conditions=gate.known_conditions(task, _listed(conditions)),
+        final_answer=final_answer,
+        data=data,
+        fields=fields,
+        lexicon=lexicon,
         draws=draws,
         seed=seed,
-        final_answer=final_answer,
     )
     given = {name for own in TASKS.values() for name in own.options if getattr(chosen, name)}
     unused = given - set(TASKS[task].options) | (
@@ -244,6 +246,92 @@ def load(
     with _as_input_errors():
         folder = named or chosen.data.parent.parent if chosen.data else releases.find(named, task)
         return Suite(task, folder.absolute(), _rule(scoring) if TASKS[task].rules else "", chosen)
+
+
+class Study:
+    """Many runs, compared. `rows`, `contrasts` and `flows` are the rows of the command's CSVs."""
+
+    def __init__(self, pages: study_pages.Pages, chosen: Choices) -> None:
+        self.rows, self.contrasts, self.flows = pages.found
+        self.warnings = pages.grid.warnings
+        self._files, self._inputs = pages.files(chosen.draws, chosen.seed), pages.grid.inputs
+        self.markdown, self.latex = self._files["study.md"], self._files["study.tex"]
+
+    def save(self, folder: _Place) -> list[Path]:
+        """Write the command's files into a folder, and return them."""
+        files = {Path(folder, name): text for name, text in self._files.items()}
+        with _as_input_errors():
+            write_files(files, inputs=self._inputs)
+        return list(files)
+
+
+def study(
+    runs: _Place | Sequence[_Place] | Mapping[_Place, Mapping[str, object]],
+    *,
+    by: _Names = "model",
+    over: _Names = (),
+    baseline: Mapping[str, object] | None = None,
+    names: Mapping[str, str] | None = None,
+    order: _Names = (),
+    metrics: _Names = (),
+    release: _Place | Sequence[_Place] = (),
+    scoring: str | None = None,
+    allow_partial: bool = False,
+    **options: Any,
+) -> Study:
+    """Return what `benchmark.py study` finds. It also takes the other options of `load`.
+
+    `runs` are predictions files, folders of them or a runs.csv; or a dict from file to factors.
+
+    >>> cached = load("otc").folder / "predictions"
+    >>> both = {cached / f"smolvlm-{size}.jsonl": {"size": size} for size in ("256m", "500m")}
+    >>> found = study(both, by="size", baseline={"size": "256m"}, draws=200)
+    >>> [round(row["difference"]) for row in found.contrasts if row["metric"] == "donor_T"]
+    [86]
+    """
+    chosen = _choices(**options)._replace(release=_paths(release), allow_partial=allow_partial)
+    with _as_input_errors():
+        if isinstance(runs, Mapping):
+            listed = {Path(run): _factors(own) for run, own in runs.items()}
+        else:
+            table = next((path for path in _paths(runs) if path.suffix.lower() == ".csv"), None)
+            listed = grids.gathered([path for path in _paths(runs) if path != table], table)
+        rule = scoring and _rule(scoring)
+        grid = grids.load(
+            listed, _listed(by), _listed(over), _factors(baseline or {}), rule, chosen
+        )
+    found = contrasts.of_grid(grid, chosen.draws, chosen.seed)
+    looks = study_pages.Looks(names or {}, _listed(order), _listed(metrics))
+    return Study(study_pages.Pages(grid, found, looks), chosen)
+
+
+def _factors(given: Mapping[str, object]) -> dict[str, str]:
+    return {fold_key(name): scalar(value) or str(value) for name, value in given.items()}
+
+
+def _choices(
+    *,
+    cohort: str | None = None,
+    conditions: _Names = (),
+    final_answer: bool = False,
+    data: _Place | None = None,
+    fields: Mapping[str, str] | None = None,
+    lexicon: _Place | Sequence[_Place] = (),
+    draws: int = bootstrap.DRAWS,
+    seed: int = bootstrap.SEED,
+) -> Choices:
+    if draws < 2 or seed < 0:
+        raise InputError("draws must be at least 2, and seed at least 0.")
+    return Choices(
+        data=None if data is None else Path(data).absolute(),
+        field=[f"{role}={key}" for role, key in (fields or {}).items()],
+        lexicon=_paths(lexicon),
+        cohort=cohort,
+        draws=draws,
+        seed=seed,
+        final_answer=final_answer,
+        conditions=_listed(conditions),
+    )
 
 
 def reports_sound(
@@ -318,10 +406,15 @@ def _said(task: str, answer: object, prompt: str = "", reads_final: bool = True)
 
 
 def _names(value: object, role: str) -> tuple[str, ...]:
-    found = names(list(value) if isinstance(value, tuple) else value)
+    found = manifest_keys.names(list(value) if isinstance(value, tuple) else value)
     if not found or not any(map(str.isalnum, found[0])):
         raise InputError(f"{role} is {excerpt(value)}. Give a name, or a list of names.")
     return found
+
+
+def _listed(given: _Names) -> list[str]:
+    """Return a list of names, which may be given as on a command line: "T,N-near"."""
+    return list(filter(None, given.split(",") if isinstance(given, str) else given))
 
 
 def _paths(given: _Place | Sequence[_Place]) -> list[Path]:

@@ -52,7 +52,11 @@ def main(argv: list[str]) -> int:
         paper, skipped = TASKS[task].paper(scores, rows[task])
         files |= {name: rows_csv(own) for name, own in paper.items()}
         notes += skipped
-    for name, table in headlines.of_study(study, rows).items():
+    tables = headlines.of_study(study, rows)
+    wide = headlines.wide_table(
+        list(study.ost.values()), [r for task in study.ost for r in rows[task]]
+    )
+    for name, table in (tables | ({"ost": wide} if wide.rows else {})).items():
         files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
         console.show(table.title or name)
         console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
@@ -73,7 +77,7 @@ def main(argv: list[str]) -> int:
     )
     ours = [
         *otc_tables.NAMES,
-        *(f"{task}.{kind}" for task in TASKS for kind in ("md", "tex")),
+        *(f"{task}.{kind}" for task in (*TASKS, "ost") for kind in ("md", "tex")),
     ]
     if stale := [name for name in ours if name not in files and (args.output_dir / name).exists()]:
         console.warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")

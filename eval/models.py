@@ -1,20 +1,23 @@
 """The two ways to reach a model, a server and an adapter, and the media that either is given."""
 
 import importlib.util
+import inspect
 import json
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import chat_format
 import media
 from chat_format import Media as Media
 from chat_format import Preset
-from console import InputError
+from console import InputError, note
 from questions import Question
 from records import Row
 from retries import Failure
@@ -72,12 +75,15 @@ def staged(question: Question, route: Route) -> Iterator[Media]:
         yield staged_files(Path(name))
 
 
-def chat_body(preset: Preset, fields: Row, extra: Row) -> Callable[[str, Media, bool], Row]:
+def chat_body(
+    preset: Preset, fields: Row, extra: Row, system: str = ""
+) -> Callable[[str, Media, bool], Row]:
     """Return the function that makes a request's body."""
 
     def body(prompt: str, files: Media, sounding: bool) -> Row:
         listening = chat_format.merged(fields, preset.video_sound_body if sounding else {})
-        return chat_format.request_body(prompt, files, preset, chat_format.merged(listening, extra))
+        own = chat_format.merged(listening, extra)
+        return chat_format.request_body(prompt, files, preset, own, system)
 
     return body
 
@@ -91,8 +97,30 @@ def call(ask: Ask, question: Question, route: Route) -> Row:
         raise Failure(f"{question.media}: {error}") from None
 
 
+def _taken(function: object, options: Row) -> Row:
+    """Return the options that a function has parameters for."""
+    if not callable(function):
+        return {}
+    own = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
+    return {name: value for name, value in options.items() if takes_any or name in own}
+
+
+def _check_options(path: Path, module: ModuleType, options: Row) -> None:
+    """Refuse an adapter that would not get an option, which the run record would yet show."""
+    taken = _taken(getattr(module, "setup", None), options) | _taken(module.answer, options)
+    if lost := sorted(options.keys() - taken.keys() - {"max_tokens"}):
+        raise InputError(
+            f"{path} cannot take {' or '.join(lost)}. Drop the option, or give the adapter's "
+            f"setup(model, ...) or answer(prompt, media, ...) a parameter {lost[0]}."
+        )
+
+
 def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
-    """Return an adapter's `answer` function, and what its `setup` says about the model."""
+    """Return an adapter's `answer` function, and what its `setup` says about the model.
+
+    Each option goes to `setup` if that has a parameter for it, and else to `answer`.
+    """
     spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
     if not (spec and spec.loader and path.is_file()):
         raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
@@ -105,14 +133,21 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-        answer = module.answer
-        about = module.setup(model, **options) if hasattr(module, "setup") else {}
-        about = dict(about or {})
+        _check_options(path, module, options)
+        setup = getattr(module, "setup", None)
+        once = _taken(setup, options)
+        each = _taken(module.answer, {key: options[key] for key in options.keys() - once.keys()})
+        answer, about = partial(module.answer, **each), dict((setup and setup(model, **once)) or {})
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(
             f"{path} did not load: {type(error).__name__}: {error}\n"
             "  An adapter defines answer(prompt, media); install the packages that it imports."
         ) from None
+
+    if "max_tokens" in options and "max_tokens" not in once | each:
+        note(f"note: {path} takes no max_tokens, so the length of an answer is its own affair.")
 
     def ask(prompt: str, files: Media, sounding: bool) -> Row:
         try:

@@ -13,13 +13,14 @@ import manifest_keys
 import releases
 from answers import Reading
 from console import InputError, excerpt, some
+from final_answers import EVENTS_PROMPT
 from gate import Source, Stray
 from gate import check_scorer as check_scorer
 from manifests import Case, Manifest
 from output_files import add_force_option
 from records import Row, fold_id, fold_key, scalar
 
-CONDITIONS = ("av", "audio_only")
+CONDITIONS = gate.FORMS["clash"].conditions
 TEXT_KEYS = {task: gate.FORMS[task].text_key for task in ("events", "clash")}
 _Key = tuple[str, str, str]  # model, condition, folded id
 GROUND_TRUTH = frozenset(
@@ -49,6 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     releases.add_option(parser)
     manifest_keys.add_option(parser)
     add("--allow-partial", action="store_true", help="score the cases that have usable answers")
+    gate.add_conditions_option(parser, "score only these conditions")
     add("--json", action="store_true", help="print the summary's JSON in place of the table")
     add_force_option(parser)
 
@@ -99,7 +101,7 @@ def _admit(
                 f"id {row['id']} ({key[0]}, {key[1]}) repeats {earlier[key]}.",
                 "Keep one, or give the two runs different model names.",
             )
-        return key, (manifest.cases[name].question,)
+        return key, (manifest.cases[name].question or EVENTS_PROMPT,)
 
     earlier = seen.copy()
     rows = gate.admitted(source, manifest.task, locate, needs_final=True, partial=partial)
@@ -125,7 +127,12 @@ def read(
 
 
 def read_rows(
-    sources: Sequence[Source], manifest: Manifest, *, partial: bool = False, gaps: bool = False
+    sources: Sequence[Source],
+    manifest: Manifest,
+    *,
+    partial: bool = False,
+    gaps: bool = False,
+    conditions: Sequence[str] = (),
 ) -> Predictions:
     """Return the answers of some runs. Each model must have answered every case.
 
@@ -141,6 +148,11 @@ def read_rows(
             leaked |= GROUND_TRUTH.intersection(row)
             served.setdefault(answer.model, set()).add(scalar(row.get("served_model")))
     place = some(source.name for source in sources)
+    if wanted := gate.known_conditions(manifest.task, conditions):
+        if absent := set(wanted) - {condition for _, condition, _ in seen}:
+            raise InputError(f"{place} has no {some(absent)} answers. Change --conditions.")
+        seen = {key: where for key, where in seen.items() if key[1] in wanted}
+        found = {key: entry for key, entry in found.items() if key in seen}
     if not found:
         raise gate.NothingToScore(f"{place}: no answer is usable. Ask the model again.")
     missing = _missing(manifest, seen, found)

@@ -1,7 +1,7 @@
 """What the two OST scorers share: a scored run, and metrics with intervals over whole groups."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Judged(NamedTuple):
     warnings: list[str]
     sources: Sequence[Source] = ()
     readings: Sequence[Reading] = ()  # of each row
+    checks: Sequence[Mapping[str, tuple[int, int]]] = ()  # of each row: hits, and out of how many
 
     @property
     def suite(self) -> Manifest:

@@ -72,6 +72,12 @@ METRICS = {
 MEASURES = {name: measures.Measure(metric.better) for name, metric in METRICS.items()}
 
 
+def metrics_of(items: list[Scored]) -> list[str]:
+    """Return the metrics whose conditions these pairs were all asked under."""
+    asked = {c for c in CONDITIONS if not items or items[0].classes.under(c)}
+    return [name for name, metric in METRICS.items() if asked.issuperset(metric.conditions)]
+
+
 def _is_by_target(name: str) -> bool:
     """Return whether a metric counts once for a target, as O and G do, and not for each pair."""
     return set(METRICS[name].conditions) <= set(WITHOUT_DONOR)
@@ -95,7 +101,7 @@ def totals(items: list[Scored]) -> dict[str, tuple[int, int]]:
     pairs = Counter(classes for _, classes in items)
     targets = Counter({pair.target_id: classes for pair, classes in items}.values())
     found = {}
-    for name in METRICS:
+    for name in metrics_of(items):
         alike = (targets if _is_by_target(name) else pairs).items()
         counts = [(_hits(name, classes), times) for classes, times in alike]
         found[name] = sum(hits * n for (hits, _), n in counts), sum(of * n for (_, of), n in counts)
@@ -106,7 +112,7 @@ def by_metric(run: Run) -> Counts:
     return {
         (cohort, name): cases(name, items)
         for cohort, items in by_cohort(run).items()
-        for name in METRICS
+        for name in metrics_of(items)
     }
 
 
@@ -128,6 +134,8 @@ SCOPES: dict[str, Callable[[Scored], bool]] = {
 def scopes(run: Run, *, unanimous: bool = False) -> list[str]:
     """Return the scopes that the suite supports. Only the main table has the unanimous one."""
     names = [name for name in SCOPES if run.suite.has_votes or "human" not in name]
+    if not {"O", "G", "donor-check"} <= set(run.conditions):
+        names = [name for name in names if "reliable" not in name]
     return [name for name in names if unanimous or "unanimous" not in name]
 
 
@@ -147,7 +155,12 @@ _TARGET_OF, _DONOR_OF, _OUTCOMES_OF = itemgetter(0), itemgetter(1), itemgetter(2
 
 def gist(item: Scored) -> Gist:
     pair, classes = item
-    return pair.target_id, pair.donor, OUTCOME[classes.on_target], OUTCOME[classes.nearby]
+    return (
+        pair.target_id,
+        pair.donor,
+        OUTCOME.get(classes.on_target, ""),
+        OUTCOME.get(classes.nearby, ""),
+    )
 
 
 def counts(items: list[Scored]) -> Row:
@@ -159,16 +172,23 @@ def tally(pairs: list[Gist]) -> Row:
     moves = Counter(map(_OUTCOMES_OF, pairs))
     follows = {(target, donor) for target, donor, on_target, _ in pairs if on_target == "follow"}
     categories_followed = Counter(target for target, _ in follows)
-    row = {"pairs": len(pairs), "targets": len(set(map(_TARGET_OF, pairs)))}
+    row: Row = {"pairs": len(pairs), "targets": len(set(map(_TARGET_OF, pairs)))}
     row |= {f"{condition}_{outcome}": 0 for condition in ("T", "N-near") for outcome in OUTCOMES}
     row["follow_targets"] = len(categories_followed)
     row |= {f"T_follow_N_{outcome}": 0 for outcome in AFTER_FOLLOW}
-    for (on_target, nearby), count in moves.items():
-        row[f"T_{on_target}"] += count
-        row[f"N-near_{nearby}"] += count
-        if on_target == "follow":
-            row[f"T_follow_N_{nearby.replace('ambiguous', 'other')}"] += count
     row["targets_following_two_donor_categories"] = sum(n > 1 for n in categories_followed.values())
+    for (on_target, nearby), count in moves.items():
+        if on_target:
+            row[f"T_{on_target}"] += count
+        if nearby:
+            row[f"N-near_{nearby}"] += count
+        if on_target == "follow" and nearby:
+            row[f"T_follow_N_{nearby.replace('ambiguous', 'other')}"] += count
+    # A count of answers that were never asked for is empty, and not 0.
+    if not all(on_target for on_target, _ in moves):
+        row |= {key: None for key in row if key.startswith(("T_", "follow_", "targets_following"))}
+    if not all(nearby for _, nearby in moves):
+        row |= {key: None for key in row if key.startswith(("N-near_", "T_follow_N_"))}
     return row
 
 
@@ -176,7 +196,7 @@ def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
     """Return (right, out of) for O and G, counted by target, and for donor-check, by pair."""
     names = {"O": "target_O", "G": "target_G", "donor-check": "donor_recognised"}
     own = totals(items)
-    return {condition: own[name] for condition, name in names.items()}
+    return {condition: own[name] for condition, name in names.items() if name in own}
 
 
 def classes_by_request(run: Run) -> dict[int, str]:
@@ -184,6 +204,7 @@ def classes_by_request(run: Run) -> dict[int, str]:
         at: name
         for pair, classes in run.scored
         for at, name in zip(pair.requests, classes, strict=True)
+        if name
     }
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
+from itertools import product, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from records import Row, scalar
 
 class Scored(NamedTuple):
     pair: Pair
-    classes: ByCondition[str]
+    classes: ByCondition[str]  # "" under a condition that the run left out
 
 
 class Run(NamedTuple):
@@ -33,6 +33,7 @@ class Run(NamedTuple):
     warnings: list[str]
     sources: Sequence[Source] = ()
     readings: Sequence[Reading | None] = ()  # by position
+    conditions: Sequence[str] = CONDITIONS
 
     @property
     def model(self) -> str:
@@ -97,27 +98,40 @@ def read_answers(
     return texts, [reading.text for reading in readings if reading and reading.cut_off]
 
 
-def check_complete(path: Path | str, suite: Suite, texts: list[str], cohort: str | None) -> None:
+def check_complete(
+    path: Path | str,
+    suite: Suite,
+    texts: list[str],
+    cohort: str | None,
+    conditions: Sequence[str] = CONDITIONS,
+) -> None:
     """Refuse a run that holds neither all of the suite's ids nor exactly the cohort's."""
     if all(texts):
         return
     present = {at for at, text in enumerate(texts) if text}
     members: dict[str, set[int]] = {}
     for pair in suite.pairs:
-        members.setdefault(pair.cohort, set()).update(pair.requests)
-    if cohort and present == members[cohort]:
+        members.setdefault(pair.cohort, set()).update(map(pair.requests.under, conditions))
+    every = set[int]().union(*members.values())
+    if present == every or (cohort and present == members[cohort]):
         return
-    expected = members[cohort] if cohort and present < members[cohort] else range(len(texts))
+    expected = members[cohort] if cohort and present < members[cohort] else every
     missing = [suite.ids[at] for at in sorted(expected) if at not in present]
     remedy = ASK_AGAIN
     if exact := [name for name in members if members[name] == present]:
         remedy = f"The file holds exactly one cohort: pass --cohort {exact[0]}."
+    elif len(own := _answered_conditions(suite, texts)) < len(conditions):
+        remedy = f"The file leaves out whole conditions: pass --conditions {','.join(own)}."
     elif cohort:
         remedy = f"With --cohort the file holds exactly that cohort's ids or all ids. {remedy}"
     raise InputError(
         f"{path}: {len(missing):,} of {len(expected):,} answers are missing: {some(missing)}.\n "
         f" {remedy}"
     )
+
+
+def _answered_conditions(suite: Suite, texts: list[str]) -> list[str]:
+    return [c for c in CONDITIONS if any(texts[pair.requests.under(c)] for pair in suite.pairs)]
 
 
 def check_cohort(suite: Suite, cohort: str | None) -> None:
@@ -151,21 +165,29 @@ def score_rows(
     partial: bool = False,
     gaps: bool = False,
     final_answer: bool = False,
+    conditions: Sequence[str] = (),
 ) -> Run:
     """Return a run, with a class for each answer of each pair.
 
     `gaps` lets pairs be missing; `partial` lets answers be unusable as well. `final_answer` gives
-    a published rule what ours read.
+    a published rule what ours read. Without `cohort` or `conditions`, they are the run record's.
     """
-    check_cohort(suite, cohort)
     is_published = scoring in otc_rules.PUBLISHED
     reads_final = final_answer or not is_published
     readings, served = _admit(source, suite, needs_final=reads_final, partial=partial)
+    cohort = cohort or source.settings.get("cohort")
+    check_cohort(suite, cohort)
+    asked = gate.known_conditions(
+        "otc", conditions or source.settings.get("conditions") or CONDITIONS
+    )
+    for condition, pair in product(set(CONDITIONS) - set(asked), suite.pairs):
+        readings[pair.requests.under(condition)] = None
     texts = [reading.text if reading else "" for reading in readings]
-    wanted = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
+    pairs = wanted = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
     if not (partial or gaps):
-        check_complete(source.name, suite, texts, cohort)
-    pairs = wanted if all(texts) else [p for p in wanted if all(texts[at] for at in p.requests)]
+        check_complete(source.name, suite, texts, cohort, asked)
+    else:
+        pairs = [pair for pair in wanted if all(texts[pair.requests.under(c)] for c in asked)]
     if not pairs:
         raise gate.NothingToScore(
             f"{source.name}: no pair has all of its answers. Finish more of the run."
@@ -174,7 +196,12 @@ def score_rows(
     said = [reading.final if reading else "" for reading in readings] if reads_final else texts
     categories = suite.categories
     class_of, scored = otc_rules.classifier(scoring, categories), []
-    by_condition = cache(ByCondition)  # few combinations occur, so pairs share them
+
+    @cache  # few combinations occur, so pairs share them
+    def by_condition(*classes: str) -> ByCondition[str]:
+        both = zip(CONDITIONS, classes, strict=True)
+        return ByCondition._make(name if condition in asked else "" for condition, name in both)
+
     for pair in pairs:
         own = itemgetter(*pair.requests)(said)
         classes = map(class_of, own, CONDITIONS, repeat(pair.target), repeat(pair.donor))
@@ -193,12 +220,13 @@ def score_rows(
     signature += f"|{otc_rules.rules_version(scoring)}"
     signature += f"|final-answer:{answers.VERSION}" if final_answer and is_published else ""
     signature += gate.prompt_part([source]) + (f"|cohort:{cohort}" if cohort else "")
+    signature += f"|conditions:{','.join(asked)}" if asked != CONDITIONS else ""
     if len(pairs) < len(wanted):
         names = (suite.ids[pair.requests.on_target] for pair in pairs)
         signature += gate.partial_part(names, len(pairs), len(wanted))
         warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
     path = source.path or Path(source.model)
-    return Run(suite, path, scoring, texts, scored, signature, warnings, [source], readings)
+    return Run(suite, path, scoring, texts, scored, signature, warnings, [source], readings, asked)
 
 
 def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:

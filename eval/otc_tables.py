@@ -8,7 +8,7 @@ import bootstrap
 import otc_layout
 from console import InputError
 from measures import clustered
-from otc_counts import SCOPES, by_cohort, cases, counts, grouped, scopes
+from otc_counts import SCOPES, by_cohort, cases, counts, grouped, metrics_of, scopes
 from otc_runs import Run, Scored
 from otc_suite import Suite
 from records import Row, fold_id
@@ -58,6 +58,10 @@ def difference(items: list[Scored]) -> bootstrap.Statistic:
     return clustered(both, lambda on_target, nearby, pairs: 100 * (on_target - nearby) / pairs)
 
 
+def has_difference(items: list[Scored]) -> bool:
+    return bool(items) and "donor_T_minus_N" in metrics_of(items)
+
+
 def difference_intervals(
     samples: list[list[Scored]], draws: int = bootstrap.DRAWS, seed: int = bootstrap.SEED
 ) -> list[bootstrap.Interval]:
@@ -77,7 +81,7 @@ def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
                 samples.append(list(filter(SCOPES[scope], members)))
                 row = {"model": run.model, "scoring": run.scoring, "cohort": cohort, "scope": scope}
                 rows.append(row | {"donor_category": "ALL"} | counts(samples[-1]))
-    statistics = [difference(items) if items else None for items in samples]
+    statistics = [difference(items) if has_difference(items) else None for items in samples]
     bounds = iter(bootstrap.intervals(list(filter(None, statistics)), draws, seed))
     for result, statistic in zip(rows, statistics, strict=True):
         estimate, low, high = (statistic.estimate, *next(bounds)) if statistic else [None] * 3
@@ -88,7 +92,7 @@ def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
 
 def donor_instances(run: Run) -> Iterator[Row]:
     for cohort, members in pools(run).items():
-        for scope in ("all", scopes(run)[-1]):
+        for scope in dict.fromkeys(("all", scopes(run)[-1])):
             for donor_id, items in grouped(
                 filter(SCOPES[scope], members), lambda item: item.pair.donor_id
             ).items():
@@ -100,6 +104,8 @@ def strict_against_descriptive(run: Run) -> Iterator[Row]:
     for cohort, items in pools(run).items():
         yield {"model": run.model, "cohort": cohort, "pairs": len(items)} | {
             f"{condition}_{name}": sum(classes.under(condition) == name for _, classes in items)
+            if condition in run.conditions
+            else None
             for condition in ("T", "N-near")
             for name in ("strict_donor", "descriptive_donor")
         }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import gate
 import manifests
 import otc_layout
 import otc_suite
@@ -81,13 +82,32 @@ def of_manifest(
     return asked
 
 
-def chosen(asked: list[Question], suite: otc_suite.Suite, cohort: str | None) -> list[Question]:
-    """Return the questions of one cohort, or with none named, all."""
-    if cohort is None:
-        return asked
-    own = (at for pair in suite.pairs if pair.cohort == cohort for at in pair.requests)
-    ids = {fold_id(suite.ids[at]) for at in own}
+def conditions_to_ask(task: str, named: Sequence[str], audio_only: bool) -> tuple[str, ...]:
+    """Return the named conditions, or else all; but for events only `av`, unless `audio_only`."""
+    usual = ("av",) if task == "events" and not audio_only else FORMS[task].conditions
+    return gate.known_conditions(task, named) or usual
+
+
+def chosen(
+    asked: list[Question],
+    suite: otc_suite.Suite | manifests.Manifest,
+    cohort: str | None,
+    conditions: Sequence[str],
+) -> list[Question]:
+    """Return the questions under these conditions, and of one cohort if it is named."""
+    if isinstance(suite, manifests.Manifest):
+        return [question for question in asked if question.condition in conditions]
+    pairs = (pair for pair in suite.pairs if cohort in (None, pair.cohort))
+    ids = {fold_id(suite.ids[pair.requests.under(c)]) for pair in pairs for c in conditions}
     return [question for question in asked if fold_id(question.id) in ids]
+
+
+def reworded(
+    asked: list[Question], suite: otc_suite.Suite | manifests.Manifest, template: str
+) -> list[Question]:
+    """Return the questions with a run's own prompt. donor-check, another question, stays."""
+    kept = set(chosen(asked, suite, None, ["donor-check"]))
+    return [q if q in kept else q._replace(prompt=gate.worded(template, q.prompt)) for q in asked]
 
 
 def check_model_inputs(release: Path, remedy: str) -> None:

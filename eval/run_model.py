@@ -5,25 +5,19 @@ Each answer is saved as it arrives, and a failure never is: the same command ask
 
 import argparse
 import json
-import os
 import re
 import sys
 from pathlib import Path
 
-import asking
-import batches
 import chat_format
 import console
-import identity
-import journal
+import gate
 import manifest_keys
 import models
-import questions
 import releases
-from chat_server import Server
+import run_plan
 from console import InputError, at_least
-from manifests import Manifest
-from records import Row, sha256
+from records import Row
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -56,8 +50,25 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     manifest_keys.add_option(parser)
     add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
     add("--audio-only", action="store_true", help="events: also ask with the sound alone")
+    add("--cohort", help="OTC: ask this cohort alone")
+    gate.add_conditions_option(parser, "ask only these")
     add("--limit", type=at_least(1), metavar="N", help="only the first N questions")
     add("--shard", type=shard, default=(1, 1), metavar="I/N", help="the I-th of N shares, from 1")
+    add = parser.add_argument_group("experiments").add_argument
+    add(
+        "--prompt", metavar="TEXT|FILE", help="in place of the suite's, which {question} stands for"
+    )
+    add("--system", metavar="TEXT|FILE", help="a system prompt")
+    add("--seed", type=at_least(0), help="default: 0, where a server takes one")
+    add("--temperature", type=_temperature, metavar="T", help="default: 0")
+    add(
+        "--tag",
+        type=_tag,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a factor for `study`",
+    )
     add = parser.add_argument_group("clips").add_argument
     add(
         "--sound",
@@ -84,7 +95,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         metavar="JSON",
         help="more request fields (null removes one), or the adapter's options",
     )
-    add("--name", help="the model's name in OST predictions (default: --model)")
+    add("--name", help="the model's name in OST predictions and in `study` (default: --model)")
     add("--revision", help="for the run record, where no adapter reports it")
     add("--precision", help="likewise")
     add(
@@ -106,7 +117,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     )
     args = parser.parse_args(argv)
     other_task = (
-        "field audio_only sound frames skip_sound_check name" if args.task == "otc" else "images"
+        "field audio_only sound frames skip_sound_check" if args.task == "otc" else "images"
     )
     console.warn_unused(parser, args, other_task, f"on {args.task}")
     if not args.base_url:
@@ -120,7 +131,30 @@ def arguments(argv: list[str]) -> argparse.Namespace:
             f"--extra-body cannot set {' or '.join(untrue)}: the run record would be untrue. Each "
             "question is one message to --model, and gets one answer. Drop it."
         )
+    if twice := [
+        n for n in run_plan.SAMPLING if n in args.extra_body and getattr(args, n) is not None
+    ]:
+        raise InputError(f"--{twice[0]} and --extra-body both set {twice[0]}. Drop one.")
+    if args.cohort and args.task != "otc":
+        raise InputError("--cohort is for OTC. Drop it.")
+    if args.audio_only and args.conditions:
+        raise InputError("--audio-only means --conditions av,audio_only. Drop one.")
+    if len(dict(args.tag)) < len(args.tag):
+        raise InputError("two of the --tag options have one key. Drop one.")
     return args
+
+
+def _temperature(text: str) -> float:
+    if not 0 <= float(text) <= 100:
+        raise argparse.ArgumentTypeError("takes a number of 0 or more")
+    return float(text)
+
+
+def _tag(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not re.fullmatch(r"\w[\w-]*", key) or not value.strip():
+        raise argparse.ArgumentTypeError("takes KEY=VALUE, such as method=none")
+    return key, value.strip()
 
 
 def shard(text: str) -> tuple[int, int]:
@@ -154,94 +188,7 @@ def route_of(args: argparse.Namespace) -> models.Route:
 
 def main(argv: list[str]) -> int:
     args = arguments(argv)
-    release, route = releases.find(args.release, args.task), route_of(args)
-    images = releases.named_images(args.images) if args.task == "otc" else None
-    everything = questions.to_ask(
-        release, args.task, audio_only=args.audio_only, images=images, fields=args.field
-    )
-    suite = identity.of_release(release, args.task, args.field)
-    share = everything[args.shard[0] - 1 :: args.shard[1]]
-    if not share:
-        raise InputError(
-            f"there are only {len(everything)} questions, so this shard is empty. Use fewer."
-        )
-    preset = chat_format.PRESETS[args.preset]
-    fields = {
-        "model": args.model,
-        "temperature": 0,
-        preset.token_cap: args.max_tokens,
-    } | preset.body
-    options = {"max_tokens": args.max_tokens} | args.extra_body
-    body = models.chat_body(preset, fields, args.extra_body)
-    settings = {
-        "task": args.task,
-        "model": args.model,
-        "name": args.name or args.model,
-        "dataset_hash": questions.digest(everything),
-        "conditions": sorted({question.condition for question in everything} - {""}),
-        "shard": "{}/{}".format(*args.shard),
-        "via": f"adapter {args.adapter.name}"
-        if args.adapter
-        else f"chat completions ({args.preset})",
-        "decoding": options if args.adapter else chat_format.merged(fields, args.extra_body),
-        "preprocessing": asking.describe(args.task, route),
-        "revision": args.revision,
-        "precision": args.precision,
-    }
-    console.note(f"dataset: {release.resolve()}")
-    if isinstance(suite, Manifest):
-        console.note(f"fields:  {suite.fields}")
-    if args.export_batch:
-        asking.check_media(share[: args.limit])
-        return batches.export(
-            share[: args.limit], route, body, settings, args.output, identity.of_suite(suite)
-        )
-    if args.adapter and args.adapter.is_file():
-        settings["adapter_sha256"] = sha256(args.adapter)
-    server = (
-        None
-        if args.adapter
-        else Server(args.base_url, os.environ.get(args.key_env, "").strip(), args.timeout)
-    )
-
-    with journal.opened(args.output) as saved:
-        saved.agree("settings", settings)
-        if args.task != "otc":
-            saved.agree("media", {"clip_sizes_hash": questions.media_digest(everything)})
-        identity.check(saved.record, suite, args.output)
-        saved.record.setdefault("suite", identity.of_suite(suite))
-        done = saved.answered(args.task, {question.key for question in share})
-        todo = [question for question in share[: args.limit] if question.key not in done]
-        if not todo:
-            console.show(
-                f"{args.output} has {len(done):,} of {len(share):,} answers; nothing to ask."
-            )
-            return 0
-        asking.check_media(todo)
-        ask: models.Ask
-        if server:
-            ask = lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))  # noqa: E731
-        else:
-            ask, about = models.load_adapter(args.adapter, args.model, options)
-            saved.agree("adapter", about)
-        asker = asking.Asker(ask, route, args.retries)
-        if args.task != "otc":
-            clip = next(question for question in everything if question.condition == "av")
-            saved.record["sound_check"] = (
-                "skipped" if args.skip_sound_check else asker.check_sound(clip, strict=bool(server))
-            )
-        saved.save_record()
-        failures = asker.ask_all(
-            todo, saved, args.workers or (1 if args.adapter else 4), proven=bool(done)
-        )
-    console.show(
-        f"{args.output} has {len(done) + len(todo) - failures:,} of {len(share):,} answers."
-    )
-    if failures:
-        console.note(
-            f"{failures:,} failed and were not saved. The same command asks only for them."
-        )
-    return 1 if failures else 0
+    return run_plan.ask(args, route_of(args))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from pathlib import Path
 import bootstrap
 import clash_scores
 import console
+import gate
 import manifests
 import ost_answers
 import ost_metrics
@@ -39,8 +40,9 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
 
     data, paths = ost_answers.inputs(args, "clash")
-    scored = clash_scores.score(
-        manifests.load(data, "clash", args.field), paths, partial=args.allow_partial
+    manifest, sources = manifests.load(data, "clash", args.field), list(map(gate.from_file, paths))
+    scored = clash_scores.score_rows(
+        manifest, sources, partial=args.allow_partial, conditions=args.conditions
     )
     rows = clash_scores.summary(scored, args.draws, args.seed)
     files = clash_scores.result_files(scored, rows, args.output, args.draws, args.seed)

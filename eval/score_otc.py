@@ -49,6 +49,7 @@ def main(argv: list[str]) -> int:
     )
     add("--final-answer", action="store_true", help=otc_rules.FINAL_ANSWER_HELP)
     add("--cohort", help="score this cohort alone")
+    gate.add_conditions_option(parser, "score only these conditions")
     releases.add_option(parser)
     add(
         "--allow-partial", action="store_true", help="score the complete pairs of an unfinished run"
@@ -95,7 +96,7 @@ def evaluate(args: argparse.Namespace) -> None:
         raise InputError(f"--output takes one run, and there are {len(paths)}. Pass --predictions.")
     suite = otc_suite.load(release)
     options = {"cohort": args.cohort, "partial": args.allow_partial}
-    options["final_answer"] = getattr(args, "final_answer", False)
+    options |= {key: getattr(args, key) for key in ("final_answer", "conditions") if key in args}
     runs = [otc_runs.score_rows(suite, gate.from_file(p), args.scoring, **options) for p in paths]
     as_json = args.json or (args.output and not args.intervals and not sys.stdout.isatty())
     listed: list[Row] = []
@@ -130,7 +131,7 @@ def rates_table(run: otc_runs.Run, totals: list[Row], args: argparse.Namespace) 
     """Return the rates in percent, with a column for each cohort."""
     cohorts = otc_counts.by_cohort(run)
     columns = [rates(row, cohorts[row["cohort"]]) for row in totals]
-    if args.intervals:
+    if args.intervals and {"T", "N-near"} <= set(run.conditions):
         import otc_tables
 
         bounds = otc_tables.difference_intervals(list(cohorts.values()), args.draws, args.seed)
@@ -146,6 +147,8 @@ def rates(row: Row, items: list[otc_runs.Scored]) -> list[tuple[str, str]]:
     totals = otc_counts.totals(items)
 
     def share(*names: str) -> str:
+        if names[0] not in totals:
+            return "not asked"
         count, total = sum(totals[name][0] for name in names), totals[names[0]][1]
         return f"{percent(count, total)} {f'({count}/{total})':>{width}}"
 
@@ -162,11 +165,14 @@ def rates(row: Row, items: list[otc_runs.Scored]) -> list[tuple[str, str]]:
             ("    UNKNOWN", share(f"unknown_{name}")),
             ("    other or both", share(f"other_{name}", f"ambiguous_{name}")),
         ]
-    difference, pairs = totals["donor_T_minus_N"]
+    difference, pairs = totals.get("donor_T_minus_N", (0, 0))
     return [
         *cells,
         ("recovery: T donor to N-near target", share("recovery")),
-        ("donor rate, T minus N-near", f"{100 * difference / pairs:+.1f} points"),
+        (
+            "donor rate, T minus N-near",
+            f"{100 * difference / pairs:+.1f} points" if pairs else "not asked",
+        ),
     ]
 
 

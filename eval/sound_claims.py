@@ -6,6 +6,7 @@ hedged or only seen (hearing.py). A broader word or a sibling is no report.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import cues
@@ -16,6 +17,11 @@ from sound_events import Event
 from sound_lexicon import Lexicon, Sound
 from words import Hit, Phrases, stem
 
+# Noises that tell of no one source, and so are in no label.
+_PLAIN_NOISES = """hum,drone,rumble,thud,thump,bang,beep,whoosh,whir,clang,clank,clink,clatter,
+    chime,crash,crunch,scrape,tap,pop,white noise,pink noise,background noise,room tone,ambience,
+    tone,boom,jingle,swish,grind,scratch""".split(",")
+
 
 class Verdict(NamedTuple):
     reported: bool
@@ -23,17 +29,24 @@ class Verdict(NamedTuple):
     cue: str  # what cancelled them, or ""
 
 
+@lru_cache(maxsize=4096)
+def _meaning(thing: str, noise: str, lexicon: Lexicon) -> tuple[set[str], set[str]]:
+    """Return all the things and all the noises that a thing making a noise is a kind of."""
+    things, noises = set(lexicon.kinds("thing", thing)), set[str]()
+    if noise and (not thing or noise in lexicon.makes(thing)):
+        about = lexicon.noise(noise)
+        noises = set(lexicon.kinds("noise", about.get("by_default", noise)))
+        for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
+            if not thing or thing in lexicon.kinds("thing", usual):
+                things |= lexicon.kinds("thing", usual)
+    if not noise:  # a choir is singing
+        noises = {n for kind in things for n in lexicon.rows["thing", kind].get("implies", ())}
+    return things, noises
+
+
 def fits(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
     """Return whether an event is the sound or a kind of it."""
-    things, noises = set(lexicon.kinds("thing", event.thing)), set[str]()
-    if event.noise and (not event.thing or event.noise in lexicon.makes(event.thing)):
-        about = lexicon.noise(event.noise)
-        noises = set(lexicon.kinds("noise", about.get("by_default", event.noise)))
-        for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
-            if not event.thing or event.thing in lexicon.kinds("thing", usual):
-                things |= lexicon.kinds("thing", usual)
-    if not event.noise:  # a choir is singing
-        noises = {n for thing in things for n in lexicon.rows["thing", thing].get("implies", ())}
+    things, noises = _meaning(event.thing, event.noise, lexicon)
     right_thing, right_noise = bool(things & sound.things), bool(noises & sound.noises)
     if not (sound.things and sound.noises):
         return right_thing or right_noise
@@ -83,3 +96,29 @@ def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
         matches += literal_events(description, aliases, sound.unlisted)
     best = min(matches, key=lambda event: bool(event.cue), default=None)
     return Verdict(not best.cue, best.words, best.cue) if best else Verdict(False, "", "")
+
+
+def reported_among(description: str, labels: Sequence[str], lexicon: Lexicon) -> list[str]:
+    """Return those of many labels that a description reports."""
+    events = [event for event in sound_events.events(description, lexicon) if not event.cue]
+    words = {stem(word) for word in re.findall(r"\w+", description.lower())}
+    named = {name for event in events for own in _meaning(*event[:2], lexicon) for name in own}
+
+    def may_be(sound: Sound) -> bool:
+        in_words = any(stem(own[0]) in words for own in sound.unlisted)
+        return in_words or not named.isdisjoint(sound.things or sound.noises)
+
+    likely = (label for label in labels if may_be(lexicon.sound(label)))
+    return [label for label in likely if judge(description, [label], lexicon).reported]
+
+
+def names_a_sound(description: str, lexicon: Lexicon) -> bool:
+    """Return whether a description reports any sound at all, be it only a hum.
+
+    >>> import sound_lexicon
+    >>> [names_a_sound(t, sound_lexicon.load()) for t in ("I hear nothing.", "A faint hum.")]
+    [False, True]
+    """
+    if any(not event.cue for event in sound_events.events(description, lexicon)):
+        return True
+    return any(not event.cue for event in literal_events(description, _PLAIN_NOISES, []))

@@ -1,9 +1,9 @@
 """Several runs, on either benchmark or both, each scored on its dataset as its scorer would."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bootstrap
 import event_scores
@@ -103,6 +103,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     manifest_keys.add_option(parser)
     event_scores.add_lexicon_option(parser)
     add("--cohort", help="OTC: this cohort alone")
+    gate.add_conditions_option(parser, "score only these conditions")
     add("--final-answer", action="store_true", help=f"OTC: {otc_rules.FINAL_ANSWER_HELP}")
     add("--allow-partial", action="store_true", help="score the usable part of unfinished runs")
 
@@ -123,17 +124,22 @@ def task_of(path: Path) -> str:
     )
 
 
-def folder_of(task: str, chosen: Choices, run: Path | None = None) -> Path:
+def folder_of(
+    task: str, chosen: Choices, run: Path | None = None, load: Callable[[Path], Any] | None = None
+) -> Path:
     """Return the named dataset folder that has the task.
 
     Of several, a run's own is the one that it lies in, or the one that its record fits.
     """
+    if run and chosen.data and "data" in TASKS[task].options:
+        return chosen.data.absolute().parent.parent
     named = {folder.resolve(): folder for folder in chosen.release}.values()
     having = [folder for folder in named if task in releases.tasks_of(folder)]
     if len(having) < 2 or run is None:
         return releases.find(next(iter([*having, *named]), None), task)
     record = gate.from_file(run).record
-    fitting = [f for f in having if not identity.mismatch(record, TASKS[task].load(f, chosen))]
+    load = load or (lambda folder: TASKS[task].load(folder, chosen))
+    fitting = [folder for folder in having if not identity.mismatch(record, load(folder))]
     around = [f for f in fitting if run.resolve().is_relative_to(f.resolve())]
     if len(own := around or fitting) == 1:
         return own[0]
@@ -199,9 +205,7 @@ def score(
             raise InputError(
                 f"a model is named by its file, and two of {some(own)} share a name. Rename one."
             )
-        folder = (
-            Path() if chosen.data and "data" in task.options else _one_folder(name, own, chosen)
-        )
+        folder = _one_folder(name, own, chosen)
         used.add(folder.resolve())
         suite = task.load(folder, chosen)
         sources = [gate.from_file(path) for path in sorted(own, key=lambda path: path.stem)]

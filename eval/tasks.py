@@ -48,6 +48,7 @@ class Choices(NamedTuple):
     draws: int = bootstrap.DRAWS
     seed: int = bootstrap.SEED
     final_answer: bool = False
+    conditions: Sequence[str] = ()
 
 
 class Item(NamedTuple):
@@ -80,6 +81,16 @@ class Answered(NamedTuple):
         return f"{self.item.id} {self.condition}".strip()
 
 
+class Focus(NamedTuple):
+    """The three metrics that a study shows of a part. A case is one of them, or other."""
+
+    right: str  # "" where whatever is neither of the others is right
+    decoy: str
+    unknown: str
+    decoy_name: str
+    unknown_name: str
+
+
 Judge = Callable[[str, Item], Label]
 
 
@@ -89,6 +100,7 @@ class Task(NamedTuple):
     rules: tuple[str, ...]  # to choose from; none where there is only one
     options: tuple[str, ...]  # those of Choices that only some tasks have
     measures: Mapping[str, Measure]
+    focus: Callable[[str], Focus | None]  # of a part
     # The suite.
     load: Callable[[Path, Choices], Any]
     items: Callable[[Any], dict[str, Item]]  # by folded id
@@ -151,10 +163,15 @@ def object_judge(rule: str, categories: set[str]) -> Judge:
     return judge
 
 
+def _extent(chosen: Choices, gaps: bool) -> Row:
+    """Return the options that say how much of a suite a run must cover."""
+    return {"partial": chosen.allow_partial, "gaps": gaps, "conditions": chosen.conditions}
+
+
 def _otc_score(
     suite: otc_suite.Suite, sources: Sequence[Source], rule: str, chosen: Choices, gaps: bool
 ) -> list[Run]:
-    options: Row = {"cohort": chosen.cohort, "partial": chosen.allow_partial, "gaps": gaps}
+    options: Row = {**_extent(chosen, gaps), "cohort": chosen.cohort}
     return [
         otc_runs.score_rows(suite, source, rule, final_answer=chosen.final_answer, **options)
         for source in sources
@@ -207,8 +224,8 @@ def sound_judge(lexicons: Sequence[Path]) -> Judge:
 def _events_score(
     manifest: Manifest, sources: Sequence[Source], _: str, chosen: Choices, gaps: bool
 ) -> list[Judged]:
-    lexicon, partial = sound_lexicon.load(tuple(chosen.lexicon)), chosen.allow_partial
-    return [event_scores.score_rows(manifest, sources, lexicon, partial=partial, gaps=gaps)]
+    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
+    return [event_scores.score_rows(manifest, sources, lexicon, **_extent(chosen, gaps))]
 
 
 def fact_judge(text: str, item: Item) -> Label:
@@ -224,15 +241,21 @@ def _clash_load(folder: Path, chosen: Choices) -> Manifest:
 def _clash_score(
     manifest: Manifest, sources: Sequence[Source], _: str, chosen: Choices, gaps: bool
 ) -> list[Judged]:
-    return [clash_scores.score_rows(manifest, sources, partial=chosen.allow_partial, gaps=gaps)]
+    return [clash_scores.score_rows(manifest, sources, **_extent(chosen, gaps))]
 
 
+_EVENTS_FOCUS = {
+    "MUTE": Focus("", "visual_hallucination", "no_sound", "hallucinated", "no-sound"),
+    "SWAP": Focus("donor_recall", "visual_hallucination", "no_sound", "hallucinated", "no-sound"),
+    "MIX": Focus("joint_recall", "source_only", "no_sound", "source-only", "no-sound"),
+}
 _OTC = Task(
     name="otc",
     question="OTC: does the model name the patch, or the object under it?",
     rules=otc_rules.RULES,
     options=("cohort", "final_answer"),
     measures=otc_counts.MEASURES,
+    focus=lambda _cohort: Focus("target_T", "donor_T", "unknown_T", "donor", "UNKNOWN"),
     load=_otc_load,
     items=lambda suite: {fold_id(item.id): item for item in _otc_items(suite).values()},
     questions=lambda _, folder, images: questions.to_ask(
@@ -257,15 +280,14 @@ _EVENTS = Task(
     rules=(),
     options=("data", "field", "lexicon"),
     measures=event_scores.MEASURES,
+    focus=lambda part: _EVENTS_FOCUS.get(part.split()[0]) if "-" not in part else None,
     load=lambda folder, chosen: _ost_load("events", folder, chosen),
     items=_ost_items,
     questions=_ost_questions,
     judge=lambda _suite, _rule, chosen: sound_judge(chosen.lexicon),
     score=_events_score,
     answers=lambda scored: _ost_answers(scored, event_scores.label),
-    counts=lambda scored: {
-        m: event_scores.by_metric(rows) for m, rows in scored.by_model().items()
-    },
+    counts=event_scores.counts,
     rows=lambda scored: scored.rows,
     summary=event_scores.summary,
     files=event_scores.result_files,
@@ -279,6 +301,7 @@ _CLASH = Task(
     rules=(),
     options=("data", "field"),
     measures=clash_scores.MEASURES,
+    focus=lambda _condition: Focus("audio", "subtitle", "neither", "subtitle", "neither"),
     load=_clash_load,
     items=_ost_items,
     questions=_ost_questions,

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 from helpers import (
@@ -122,6 +123,26 @@ def library():
         if n in (100_000, 1_000_000):
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             print(f"  after {n:,} calls: {pages * 4096 / 1e6:.1f} MB")
+
+
+def study():
+    import decoybench
+
+    rows, rng = read(REFERENCE / "predictions/idefics3.jsonl"), random.Random(0)
+    suite = decoybench.load("otc", REFERENCE)
+    digest = decoybench._import("questions").digest_of(
+        (q.id.lower(), q.prompt, "") for q in suite.questions()
+    )
+    for model, method, prompt, seed in product(range(6), range(2), range(3), range(3)):
+        path = Path(f"runs/{'ab'[model // 3]}/{model}{method}{prompt}{seed}.jsonl")
+        write(path, [r | {"answer": rng.choice([r, r, rng.choice(rows)])["answer"]} for r in rows])
+        tags = {"model": model, "method": method, "prompt": prompt, "seed": seed}
+        record = {"settings": {"tags": tags, "dataset_hash": digest}}
+        path.with_suffix(".run.json").write_text(json.dumps(record))
+    options = f"--release {REFERENCE} --by model,method --over prompt,seed --baseline method=0"
+    half, whole = ((BENCHMARK, "study", runs, *options.split()) for runs in ("runs/a", "runs"))
+    race("study of 54 runs, to one evaluate", half, scoring(REFERENCE), 3)
+    race("study of 108 runs, to 54", whole, half, 1)
 
 
 def gate():
@@ -318,6 +339,7 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or [
         "evaluate",
         "library",
+        "study",
         "gate",
         "semantic",
         "intervals",

@@ -77,7 +77,9 @@ def test_every_file_is_on_the_map_and_imports_only_downward():
         assert above <= ({"records", "console"} if reads_lexicon else set()), path.name
 
 
-@pytest.mark.parametrize("name", ["make_tables", "compare", "report", "replay", "explain"])
+@pytest.mark.parametrize(
+    "name", ["make_tables", "make_study", "compare", "report", "replay", "explain"]
+)
 def test_commands_look_the_task_up(name):
     nodes = ast.walk(ast.parse((ROOT / f"eval/{name}.py").read_text(encoding="utf-8")))
     tests = [ast.unparse(node) for node in nodes if isinstance(node, ast.Compare)]

@@ -1,5 +1,7 @@
 """Every task, with every mix of conditions and under every rule, through every command."""
 
+import json
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import decoybench
 import otc_rules
 from helpers import ROOT, ok, read, write
+from otc_suite import CONDITIONS
 from planted import clash_run, events_run, otc_run
 
 PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run}
@@ -14,6 +17,7 @@ SCORER = {"otc": "evaluate", "events": "score-events", "clash": "score-clash"}
 FOLDER = {"otc": "predictions", "events": "predictions/audio_event", "clash": "predictions/clash"}
 MIXES = [
     *(("otc", None, rule) for rule in otc_rules.RULES),
+    *(("otc", " ".join(own), None) for n in (1, 2, 3, 4) for own in combinations(CONDITIONS, n)),
     *(
         (task, c, None)
         for task in ("events", "clash")
@@ -28,7 +32,11 @@ def test_every_command(task, conditions, rule):
     for seed, run in enumerate(runs):
         PLANT[task](run, seed, 4)
         rows = read(run)
-        if conditions:
+        if conditions and task == "otc":  # as `run --conditions` leaves it
+            rows = [row for row in rows if row["request_id"].split("__")[-1] in conditions.split()]
+            record = {"settings": {"conditions": conditions.split()}}
+            run.with_suffix(".run.json").write_text(json.dumps(record))
+        elif conditions:
             rows = [r | {"model": run.stem} for r in rows if r["condition"] in conditions.split()]
         write(run, rows)
     options = ["--scoring", rule] if rule else []
@@ -38,6 +46,7 @@ def test_every_command(task, conditions, rule):
         ("tables", "--predictions", a, b, "--draws", "20"),
         ("report", "--predictions", a, b, "--draws", "20"),
         ("compare", a, b, "--draws", "20"),
+        ("study", a, b, "--baseline", "model=a", "--draws", "20"),
     ):
         assert result.signature in ok(*command, *options).out
     name = rows[0].get("id") or rows[0]["request_id"]

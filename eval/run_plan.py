@@ -1,0 +1,164 @@
+"""One run, from `run`'s options: what is asked, what is recorded, and who is asked."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+import asking
+import batches
+import chat_format
+import console
+import gate
+import identity
+import journal
+import models
+import otc_runs
+import questions
+import releases
+from chat_server import Server
+from console import InputError
+from manifests import Manifest
+from otc_suite import Suite
+from questions import Question
+from records import Row, read_text, sha256
+
+SAMPLING = ("seed", "temperature")
+
+
+def _wording(args: argparse.Namespace) -> Row:
+    """Return the run's own prompt and system prompt, with the name of any file that held one."""
+    found = {}
+    for option in ("prompt", "system"):
+        if (given := getattr(args, option)) is None:
+            continue
+        is_file = os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md)", given)
+        found[option] = (read_text(Path(given)) if is_file else given).strip()
+        if is_file:
+            found[f"{option}_name"] = Path(given).stem
+        if not found[option]:
+            raise InputError(f"--{option} is empty. Give its text, or a file that holds it.")
+    if args.task == "clash" and "{question}" not in found.get("prompt", "{question}"):
+        raise InputError("each CLASH item has its own question. Put {question} into --prompt.")
+    return found
+
+
+def _share(
+    args: argparse.Namespace, everything: list[Question], suite: Suite | Manifest, settings: Row
+) -> list[Question]:
+    """Return this run's questions, in its own words."""
+    if isinstance(suite, Suite):
+        otc_runs.check_cohort(suite, args.cohort)
+    conditions = questions.conditions_to_ask(args.task, args.conditions, args.audio_only)
+    asked = questions.chosen(everything, suite, args.cohort, conditions)
+    if not (share := asked[args.shard[0] - 1 :: args.shard[1]]):
+        raise InputError(
+            f"there are only {len(asked)} questions, so this shard is empty. Use fewer."
+        )
+    return questions.reworded(share, suite, settings["prompt"]) if "prompt" in settings else share
+
+
+def _fields(args: argparse.Namespace) -> Row:
+    """Return what every request to a server holds, or the options of an adapter."""
+    sampling = {name: getattr(args, name) for name in SAMPLING if getattr(args, name) is not None}
+    if args.adapter:
+        return {"max_tokens": args.max_tokens} | sampling
+    preset = chat_format.PRESETS[args.preset]
+    if "seed" in sampling and "seed" not in preset.body:
+        raise InputError(
+            f"{args.preset} takes no seed. Drop --seed; a --tag can tell repeats apart."
+        )
+    fields = {"model": args.model, "temperature": 0, preset.token_cap: args.max_tokens}
+    return fields | preset.body | sampling
+
+
+def _settings(args: argparse.Namespace, everything: list[Question], route: models.Route) -> Row:
+    """Return what the run record says of this run. A resumed run must say the same."""
+    conditions = questions.conditions_to_ask(args.task, args.conditions, args.audio_only)
+    fields, is_whole = _fields(args), conditions == gate.FORMS["otc"].conditions
+    settings = {
+        "task": args.task,
+        "model": args.model,
+        "name": args.name or args.model,
+        "dataset_hash": questions.digest(everything),
+        "conditions": [] if is_whole else sorted(conditions),
+        "shard": "{}/{}".format(*args.shard),
+        "via": f"adapter {args.adapter.name}"
+        if args.adapter
+        else f"chat completions ({args.preset})",
+        "decoding": fields | args.extra_body
+        if args.adapter
+        else chat_format.merged(fields, args.extra_body),
+        "preprocessing": asking.describe(args.task, route),
+        "revision": args.revision,
+        "precision": args.precision,
+    }
+    if args.adapter and args.adapter.is_file():
+        settings["adapter_sha256"] = sha256(args.adapter)
+    given = {"cohort": args.cohort, "tags": dict(args.tag)}
+    return settings | _wording(args) | {key: value for key, value in given.items() if value}
+
+
+def ask(args: argparse.Namespace, route: models.Route) -> int:
+    """Ask what the run still lacks, or export it as a batch. Return the exit status."""
+    release = releases.find(args.release, args.task)
+    images = releases.named_images(args.images) if args.task == "otc" else None
+    everything = questions.to_ask(
+        release, args.task, audio_only=True, images=images, fields=args.field
+    )
+    suite, settings = (
+        identity.of_release(release, args.task, args.field),
+        _settings(args, everything, route),
+    )
+    share, system = _share(args, everything, suite, settings), settings.get("system", "")
+    body = models.chat_body(
+        chat_format.PRESETS[args.preset], _fields(args), args.extra_body, system
+    )
+    console.note(f"dataset: {release.resolve()}")
+    if isinstance(suite, Manifest):
+        console.note(f"fields:  {suite.fields}")
+    if args.export_batch:
+        asking.check_media(share[: args.limit])
+        own = identity.of_suite(suite)
+        return batches.export(share[: args.limit], route, body, settings, args.output, own)
+    key = os.environ.get(args.key_env, "").strip()
+    server = None if args.adapter else Server(args.base_url, key, args.timeout)
+
+    with journal.opened(args.output) as saved:
+        saved.agree("settings", settings)
+        if args.task != "otc":
+            saved.agree("media", {"clip_sizes_hash": questions.media_digest(everything)})
+        identity.check(saved.record, suite, args.output)
+        saved.record.setdefault("suite", identity.of_suite(suite))
+        done = saved.answered(args.task, {question.key for question in share})
+        todo = [question for question in share[: args.limit] if question.key not in done]
+        if not todo:
+            console.show(
+                f"{args.output} has {len(done):,} of {len(share):,} answers; nothing to ask."
+            )
+            return 0
+        asking.check_media(todo)
+        model: models.Ask
+        if server:
+            model = lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))  # noqa: E731
+        else:
+            options = settings["decoding"] | ({"system": system} if system else {})
+            model, about = models.load_adapter(args.adapter, args.model, options)
+            saved.agree("adapter", about)
+        asker = asking.Asker(model, route, args.retries, system)
+        if args.task != "otc":
+            clip = next((question for question in share if question.condition == "av"), share[0])
+            saved.record["sound_check"] = (
+                "skipped" if args.skip_sound_check else asker.check_sound(clip, strict=bool(server))
+            )
+        saved.save_record()
+        workers = args.workers or (1 if args.adapter else 4)
+        failures = asker.ask_all(todo, saved, workers, proven=bool(done))
+    console.show(
+        f"{args.output} has {len(done) + len(todo) - failures:,} of {len(share):,} answers."
+    )
+    if failures:
+        console.note(
+            f"{failures:,} failed and were not saved. The same command asks only for them."
+        )
+    return 1 if failures else 0

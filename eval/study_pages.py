@@ -1,0 +1,276 @@
+"""A study as a paper shows it: a table for each part, and its figures."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import charts
+import headlines
+import plots
+from console import InputError
+from contrasts import Findings
+from grids import Grid, Levels
+from headlines import Table, minus
+from output_files import csv_text, json_text
+from records import Row
+from tasks import Focus
+
+_COLUMNS = {
+    "study.csv": "mean sample_sd n_runs ci_low ci_high",
+    "contrasts.csv": "difference ci_low ci_high p p_holm",
+}
+_ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
+_LEVEL = 0.05
+
+
+class Looks(NamedTuple):
+    """What the user chose of how a study is shown."""
+
+    names: Mapping[str, str]  # of factors, their values, and metrics
+    order: Sequence[str] = ()  # values that come first
+    metrics: Sequence[str] = ()  # in place of the task's own three
+
+
+class Pages:
+    """The tables, figures and files of one study."""
+
+    def __init__(self, grid: Grid, found: Findings, looks: Looks) -> None:
+        self.grid, self.found, self.looks = grid, found, looks
+        self.means, self.changes = (
+            self._keyed(rows, "metric") for rows in (found.means, found.contrasts)
+        )
+        self.flows = self._keyed([row for row in found.flows if row["from"] == "decoy"], "to")
+        values = {value for group in grid.groups for value in group}
+        for option, given, known in (
+            ("--name", looks.names, {*values, *grid.by, *grid.task.measures}),
+            ("--order", looks.order, values),
+            ("--metrics", looks.metrics, {row["metric"] for row in found.means}),
+        ):
+            if unknown := [word for word in given if word not in known]:
+                raise InputError(
+                    f"{option} has {unknown[0]!r}. Choose from {', '.join(sorted(known))}."
+                )
+        self.groups = sorted(grid.groups, key=self._rank)
+        self.parts = [
+            p for p in dict.fromkeys(row["cohort"] for row in found.means) if self._metrics(p)
+        ]
+
+    def _keyed(self, rows: list[Row], last: str) -> dict[tuple[Levels, str, str], Row]:
+        return {
+            (tuple(row[name] for name in self.grid.by), row["cohort"], row[last]): row
+            for row in rows
+        }
+
+    def _rank(self, group: Levels) -> list[tuple[int, bool, float, int]]:
+        """Sort by the user's order, then baselines first, then numbers by size or else as given."""
+        order, base, ranks = list(self.looks.order), self.grid.baselines.get(group, group), []
+        for at, value in enumerate(group):
+            given = [own[at] for own in self.grid.groups]
+            first = order.index(value) if value in order else len(order)
+            ranks.append((first, value != base[at], _number(value) or 0.0, given.index(value)))
+        return ranks
+
+    def _name(self, word: str) -> str:
+        return self.looks.names.get(word, word if len(word) <= 48 else f"{word[:45]}...")
+
+    def _label(self, values: Sequence[str]) -> str:
+        return ", ".join(map(self._name, values))
+
+    def _metrics(self, part: str) -> list[str]:
+        focus = self.grid.task.focus(part)
+        usual = (focus.right, focus.decoy, focus.unknown) if focus else ()
+        wanted = self.looks.metrics or usual
+        return [
+            m for m in wanted if any((group, part, m) in self.means for group in self.grid.groups)
+        ]
+
+    def _shown(self, value: float, metric: str, sign: str = "") -> str:
+        places = 1 if self.grid.task.measures[metric].scale == 100 else 2
+        return minus(f"{round(value, places) + 0.0:{sign}.{places}f}")
+
+    def _cells(self, group: Levels, part: str, metric: str) -> list[str]:
+        mean, change = (own.get((group, part, metric)) for own in (self.means, self.changes))
+        value = self._shown(mean["mean"], metric) if mean else "–"
+        if mean and mean["sample_sd"] is not None:
+            value += f" ± {self._shown(mean['sample_sd'], metric)}"
+        if not self.changes:
+            return [value]
+        if not change:
+            return [value, ""]
+        return [
+            value,
+            self._shown(change["difference"], metric, "+")
+            + ("*" if change["p_holm"] < _LEVEL else ""),
+        ]
+
+    def _flow_cells(self, group: Levels, part: str) -> list[str]:
+        rows = [self.flows.get((group, part, to)) for to in ("right", "unknown", "other")]
+        if not (rows[0] and rows[1] and rows[0]["n"]):
+            return ["", "", ""]
+        cells = [f"{row['percent']:.1f}" for row in rows if row]
+        if rows[1]["count"] > rows[0]["count"]:
+            cells[1] += "†"
+        return cells
+
+    def table(self, part: str) -> Table:
+        grid, metrics, focus = self.grid, self._metrics(part), self.grid.task.focus(part)
+        has_flows = any(own == part for _, own, _ in self.flows)
+        header, bold = list(map(self._name, grid.by)), set()
+        rows = [list(map(self._name, group)) for group in self.groups]
+        for metric in metrics:
+            better = grid.task.measures[metric].better
+            means = {
+                at: self.means[g, part, metric]["mean"]
+                for at, g in enumerate(self.groups)
+                if (g, part, metric) in self.means
+            }
+            if better and len(set(means.values())) > 1:
+                best = (max if better == "higher" else min)(means.values())
+                bold |= {(at, len(header)) for at in means if means[at] == best}
+            header += [self._name(metric) + _ARROWS[better], *(["Δ"] if self.changes else [])]
+            for row, group in zip(rows, self.groups, strict=True):
+                row += self._cells(group, part, metric)
+        if has_flows and focus:
+            header += ["→ right", f"→ {focus.unknown_name}", "→ other"]
+            for row, group in zip(rows, self.groups, strict=True):
+                row += self._flow_cells(group, part)
+        caption = self._caption(
+            part, focus if has_flows else None, any("†" in c for row in rows for c in row)
+        )
+        return Table(caption, header, rows, len(grid.by), part, frozenset(bold))
+
+    def _caption(self, part: str, focus: Focus | None, has_dagger: bool) -> str:
+        grid, count = self.grid, len(next(iter(self.grid.groups.values())))
+        runs = (
+            f"mean ± SD over {count} runs ({', '.join(grid.over)})"
+            if count > 1
+            else "one run a row"
+        )
+        sentences = [f"{part}, in %; {runs}; best in bold."]
+        if self.changes:
+            sentences.append(f"Δ: row minus baseline (*: paired p < {_LEVEL}, Holm-corrected).")
+        if focus:
+            sentences.append(f"→: where the baseline's {focus.decoy_name} answers went.")
+        if focus and has_dagger:
+            sentences.append(
+                f"†: more went to {focus.unknown_name} than to the right answer: no correction."
+            )
+        return " ".join([*sentences, f"On {self.origin}."])
+
+    @property
+    def origin(self) -> str:
+        """The dataset, and what sets these scores apart from the usual ones."""
+        parts = [part for about in self.grid.about for part in about["signature"].split("|")]
+        marks = [f"rule {part[8:]}" for part in parts if part.startswith("scoring:")]
+        marks += [
+            mark
+            for start, mark in headlines.MARKS.items()
+            if any(p.startswith(start) for p in parts)
+        ]
+        return "; ".join(dict.fromkeys([*(about["dataset"] for about in self.grid.about), *marks]))
+
+    def _contrasts_figure(self) -> str:
+        groups: charts.Groups[tuple[float, float, float, str]] = {}
+        for part in self.parts:
+            for metric in self._metrics(part):
+                for group in self.groups:
+                    if row := self.changes.get((group, part, metric)):
+                        datum = (
+                            row["difference"],
+                            row["ci_low"],
+                            row["ci_high"],
+                            f"p = {row['p_holm']:.3f}",
+                        )
+                        groups.setdefault(f"{part}: {self._name(metric)}", []).append(
+                            (self._label(group), datum)
+                        )
+        titles = ("Each group minus its baseline", self.origin)
+        axis = "points, with paired 95% interval; p by Holm"
+        return charts.intervals(titles, groups, axis) if groups else ""
+
+    def _tradeoff_figure(self) -> str:
+        panels = []
+        for part in self.parts:
+            if (
+                not (focus := self.grid.task.focus(part))
+                or (self.groups[0], part, focus.decoy) not in self.means
+            ):
+                continue
+            place = {
+                g: tuple(self.means[g, part, m]["mean"] for m in (focus.unknown, focus.decoy))
+                for g in self.groups
+            }
+            moves = [
+                (self._label(group), place[self.grid.baselines[group]], place[group])
+                for group in self.groups
+                if group in self.grid.baselines
+            ]
+            axes = (f"{focus.unknown_name} answers, %", f"{focus.decoy_name} answers, %")
+            panels.append(plots.Panel(part, axes, moves))
+        titles = (
+            "From each baseline (hollow): straight down corrects, and to the right only abstains",
+            self.origin,
+        )
+        return plots.arrows(titles, panels) if panels and self.grid.baselines else ""
+
+    def _curves(self) -> Iterator[tuple[str, str]]:
+        """Yield a figure for each dose that is a number: the metrics against it, with intervals."""
+        for at, dose in enumerate(self.grid.by):
+            if dose not in self.grid.doses or any(
+                _number(group[at]) is None for group in self.groups
+            ):
+                continue
+            panels = []
+            for part in self.parts:
+                for metric in self._metrics(part):
+                    lines: dict[str, list[tuple[float, ...]]] = {}
+                    for group in self.groups:
+                        if row := self.means.get((group, part, metric)):
+                            point = (float(group[at]), row["mean"], row["ci_low"], row["ci_high"])
+                            lines.setdefault(self._label(group[:at] + group[at + 1 :]), []).append(
+                                point
+                            )
+                    axes = (self._name(dose), f"{self._name(metric)}, %")
+                    panels.append(
+                        plots.Panel(
+                            part, axes, [(name, *sorted(own)) for name, own in lines.items()]
+                        )
+                    )
+            titles = (f"By {self._name(dose)}, with 95% intervals", self.origin)
+            yield f"curve_{dose}.svg", plots.curves(titles, panels)
+
+    def files(self, draws: int, seed: int) -> dict[str, str]:
+        """Return every file of the study by its name."""
+        by, found, tables = list(self.grid.by), self.found, list(map(self.table, self.parts))
+        files = {
+            name: csv_text(
+                [*by, "cohort", "metric", *_COLUMNS[name].split()], map(dict.values, rows)
+            )
+            for name, rows in zip(_COLUMNS, (found.means, found.contrasts), strict=True)
+        }
+        columns = [*by, "cohort", "from", "to", "count", "n", "percent"]
+        files["flows.csv"] = csv_text(columns, map(dict.values, found.flows))
+        files["study.md"] = "\n".join(map(headlines.markdown, tables))
+        files["study.tex"] = "\n".join(map(headlines.latex, tables))
+        drawn = [
+            ("contrasts.svg", self._contrasts_figure()),
+            ("tradeoff.svg", self._tradeoff_figure()),
+            *self._curves(),
+        ]
+        runs = [
+            {key: run.factors[key] for key in (*by, *self.grid.over)} | {"signature": run.signature}
+            for own in self.grid.groups.values()
+            for run in own
+        ]
+        about = {
+            "draws": draws,
+            "seed": seed,
+            "over": self.grid.clusters,
+            "scores": self.grid.about,
+            "runs": runs,
+        }
+        return files | {name: svg for name, svg in drawn if svg} | {"study.json": json_text(about)}
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"[-+]?\d+(\.\d+)?", text) else None
