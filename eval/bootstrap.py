@@ -39,9 +39,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--draws",
         type=at_least(2),
         default=DRAWS,
-        help="bootstrap replicates (default: %(default)s)",
+        help=f"bootstrap replicates (default: {DRAWS})",
     )
-    parser.add_argument("--seed", type=at_least(0), default=SEED, help="default: %(default)s")
+    parser.add_argument("--seed", type=at_least(0), default=SEED, help=f"default: {SEED}")
 
 
 def seed_sequence(seed: int) -> list[int]:

@@ -5,10 +5,14 @@ Each list is JSON Lines, with paths relative to the list:
   donors  {"audio": "dog.wav", "donor_sound": "dog barking"}
   facts   {"sentence": "Turnout rose by ___.", "audio_answer": "64 percent",
            "subtitle_answer": "46 percent"}                optional: question, video, recording
+
+Several levels or onsets give sibling suites, each in a folder of its own under --output.
 """
 
-import shlex
+import argparse
+import re
 import sys
+from itertools import product
 from pathlib import Path
 
 import checksums
@@ -31,8 +35,21 @@ def main(argv: list[str]) -> int:
     add("--name", help="of the suite (default: %(default)s)")
     add("--seed", type=console.at_least(0), help="for the choice of donors (default: %(default)s)")
     add("--first-id", type=console.at_least(1), metavar="N", help="default: %(default)s")
-    add("--donor-level", type=float, metavar="DB", help="relative to the source (default: 0)")
-    add("--onset", choices=soundtracks.ONSETS, help="of the donor (default: %(default)s)")
+    add(
+        "--donor-level",
+        type=float,
+        nargs="+",
+        default=[0.0],
+        metavar="DB",
+        help="relative to the source (default: 0)",
+    )
+    add(
+        "--onset",
+        type=_onset,
+        nargs="+",
+        default=["mid"],
+        help="of the donor: early, mid (the default), late, or seconds",
+    )
     add(
         "--speech-command",
         type=command,
@@ -49,18 +66,30 @@ def main(argv: list[str]) -> int:
 
     if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):
         raise InputError("pass --clips with --donors, or --facts, or all three.")
-    if not -30 <= args.donor_level <= 30 or not args.speech_command.strip():
+    if not all(-30 <= level <= 30 for level in args.donor_level) or not args.speech_command.strip():
         raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
-    checksums.check_new(args.output)
     options = ost_builder.Options(*(getattr(args, name) for name in ost_builder.Options._fields))
+    siblings = {
+        f"level{level:+g}_onset-{onset}": options._replace(donor_level=level, onset=onset)
+        for level, onset in product(args.donor_level, args.onset)
+    }
+    if len(siblings) == 1:
+        siblings = dict.fromkeys([""], *siblings.values())
+    elif not args.clips:
+        raise InputError("levels and onsets are those of donors. Pass --clips and --donors.")
+    for name in ("", *siblings):
+        checksums.check_new(args.output / name)
     with staging(args.output) as scratch:
-        record = ost_builder.build(
-            {kind: getattr(args, kind) for kind in ost_builder.LISTS}, scratch, options
+        lists = {kind: getattr(args, kind) for kind in ost_builder.LISTS}
+        record, *_ = ost_builder.build_siblings(
+            lists, {scratch / n: own for n, own in siblings.items()}
         )
-        checksums.update(scratch)
+        for name in siblings:
+            checksums.update(scratch / name)
     groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")
     console.show(
-        f"built {args.output}: {console.plural(groups, 'group')} and "
+        f"built {', '.join(str(args.output / name) for name in siblings)}: "
+        f"{console.plural(groups, 'group')} and "
         f"{console.plural(items, 'CLASH item')}; {len(record['dropped']):,} dropped"
     )
     for place, reason in record["dropped"].items():
@@ -73,7 +102,13 @@ def main(argv: list[str]) -> int:
 
 
 def command(text: str) -> str:
-    return text if shlex.split(text) else ""
+    return text if soundtracks.command_words(text) else ""
+
+
+def _onset(text: str) -> str:
+    if text not in soundtracks.ONSETS and not re.fullmatch(r"\d+(\.\d+)?", text):
+        raise argparse.ArgumentTypeError("takes early, mid, late or a number of seconds")
+    return text if text in soundtracks.ONSETS else f"{float(text):g}"
 
 
 if __name__ == "__main__":

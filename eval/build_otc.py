@@ -1,6 +1,7 @@
 """Build a new OTC suite from a COCO-format annotation file and its pictures. Needs Pillow.
 
 The result is a dataset folder for verify, render, run and evaluate. One seed gives one suite.
+With --like it is a sibling of another suite: the same targets and donors, at another dose.
 """
 
 import re
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import checksums
 import console
+import geometry
 import otc_suite
+import releases
 from console import InputError, at_least
 from otc_rules import unmatchable
 from output_files import staging
@@ -17,15 +20,28 @@ from output_files import staging
 
 def main(argv: list[str]) -> int:
     parser = console.parser(
-        __doc__, "--annotations instances.json --images photos --output my-otc --targets 100"
+        __doc__,
+        "--annotations instances.json --images photos --output my-otc --targets 100",
+        "--like OTC-Bench --cohort new_500 --scale 0.6 --position left_top --output doses/s060",
     )
     add = parser.add_argument
-    add("--annotations", type=Path, required=True, metavar="F", help="with polygons or RLE masks")
-    add("--images", type=Path, required=True, metavar="D", help="folder of the pictures")
+    origin = parser.add_mutually_exclusive_group(required=True).add_argument
+    origin("--annotations", type=Path, metavar="F", help="with polygons or RLE masks")
+    origin("--like", type=Path, metavar="RELEASE", help="the suite to make a sibling of")
+    add("--scale", type=float, default=1.0, help="--like: of R's sides, up to 1 (default: 1)")
+    add(
+        "--position",
+        choices=geometry.POSITIONS,
+        default="left_top",
+        help="--like: of P (default: %(default)s)",
+    )
+    add(
+        "--images", type=Path, metavar="D", help="folder of the pictures (--like: that suite's own)"
+    )
     add("--output", type=Path, required=True, metavar="D", help="new dataset folder")
     add("--targets", type=at_least(1), default=100, help="default: %(default)s")
     add("--seed", type=at_least(0), default=0, help="default: %(default)s")
-    add("--cohort", default="custom", help="default: %(default)s")
+    add("--cohort", help="its name (default: custom); with --like, the one to keep")
     add("--prefix", default="C", help="letters that start each target id (default: %(default)s)")
     add("--donor-categories", type=names, metavar="A,B", help="default: the official eight")
     add("--target-categories", type=names, metavar="A,B", help="default: all the others")
@@ -47,19 +63,40 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     import otc_builder
 
-    if not re.fullmatch("[A-Za-z]+", args.prefix) or not re.fullmatch(r"\w[\w.-]*", args.cohort):
+    if not re.fullmatch("[A-Za-z]+", args.prefix) or not re.fullmatch(
+        r"\w[\w.-]*", args.cohort or "custom"
+    ):
         raise InputError("--prefix takes letters, and --cohort letters, digits, '_', '.' and '-'.")
+    if not (args.images or args.like) or not 0 < args.scale <= 1:
+        raise InputError("--annotations needs --images, and --scale must be above 0 and at most 1.")
+    choosing = "targets seed prefix donor_categories target_categories donors_per_category min_side"
+    unused = (
+        (f"{choosing} accept_crowds", "with --like")
+        if args.like
+        else ("scale position", "without --like")
+    )
+    console.warn_unused(parser, args, *unused)
     checksums.check_new(args.output)
     given = {name: value for name, value in vars(args).items() if value is not None}
     options = otc_builder.Options(
         **{name: given[name] for name in otc_builder.Options._fields if name in given}
     )
     with staging(args.output) as scratch:
-        record = otc_builder.build(args.annotations, args.images, scratch, options)
+        if args.like:
+            images, dose = (
+                args.images or releases.sources_folder(args.like),
+                (args.scale, args.position),
+            )
+            record = otc_builder.build_like(
+                releases.find(args.like, "otc"), images, scratch, dose, args.cohort
+            )
+        else:
+            record = otc_builder.build(args.annotations, args.images, scratch, options)
         checksums.update(scratch)
     suite = otc_suite.load(args.output)
+    targets = len({pair.target_id for pair in suite.pairs})
     console.show(
-        f"built {args.output}: {args.targets:,} targets, {len(suite.pairs):,} pairs, "
+        f"built {args.output}: {targets:,} targets, {len(suite.pairs):,} pairs, "
         f"{len(suite.ids):,} requests"
     )
     for reason, count in record["rejected"].items():

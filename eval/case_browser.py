@@ -59,7 +59,7 @@ def cases(
         for one in task.answers(scored):
             under.setdefault((one.model, one.name), {})[scored.scoring] = one.label
     for scored in (scored for scored in scores if scored.scoring == rule):
-        reads_final = chosen.final_answer or rule not in otc_rules.PUBLISHED
+        reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         for one in (one for one in task.answers(scored) if one.label):
             item, reading = one.item, one.reading
             found = judge(reading.final if reads_final else reading.text, item)

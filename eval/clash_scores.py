@@ -18,6 +18,7 @@ from quantities import UNITS_FILE
 from records import Row, fingerprint, read_records
 
 VERSION = 2
+VERDICTS = {2: "7035bfc4"}  # by version: a hash of its verdicts on all of tests/cases
 MEASURES = {
     label: Measure("higher" if label == "audio" else "lower", yes_or_no=True)
     for label in facts.LABELS

@@ -1,11 +1,11 @@
-"""Cues that cancel a mention, and how far they reach, in a statement made by prose.py.
-
-Negation lives here because sounds and objects share it.
-"""
+"""How far a cue (cue_table.py) reaches, in a statement made by prose.py."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+import cue_table
+from cue_table import AUXILIARY as AUXILIARY
 
 
 class Scope(NamedTuple):
@@ -21,13 +21,15 @@ def pattern(alternatives: str) -> re.Pattern[str]:
     return re.compile("(?<= )(?:{})(?= )".format(re.sub(r"(\s+# .*)?\n\s*", "", alternatives)))
 
 
+def of_kind(kind: str) -> re.Pattern[str]:
+    """Return the regex for all the table's cues of one kind."""
+    return pattern("|".join(cue.regex for cue in cue_table.CUES if cue.kind == kind) or "(?!)")
+
+
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-AUXILIARY = (
-    "is|are|was|were|be|been|being|am|can|could|may|might|will|would|do|does|did|ha[sd]|have"
-)
 HAS_VERB = pattern(AUXILIARY)
 DETERMINERS = word_set("a an the some this that these those his her its their several two")
 PRONOUNS = word_set("i you we he she it they there someone somebody all what everything")
@@ -43,22 +45,7 @@ BREAK = pattern(r"""
     |except|other than|besides|beyond|apart from|aside from|save for|(?<!not )(?:only|just)
 """)
 COVERED = pattern(r"over|above|beneath|underneath|under|amid|amidst|behind|\)")
-NEGATION = pattern(r"""
-    no|not|non|never|without|neither|nor|none|nothing|nobody|zero|hardly any|minus|sans
-    |lack(?:s|ed|ing)?|(?:absence|absent|devoid|bereft) of|free (?:of|from)|unaccompanied by
-    |missing(?= the| any| an?)|excluding|rules? out|listened for|unable to|fail(?:s|ed)? to
-    |rather than|instead of|in place of|as opposed to|contrary to|unlike|mistaken for
-""")
-NO_NEGATION = pattern(r"""
-    (?:no|without(?: a| any)?) (?:doubt|question|mistaking|denying|mistake|shortage|matter|end)
-    |not (?:only|just|merely|simply|to mention|unlike|far|long|mistaken|wrong)
-    |none other than|no less|never ending|without warning|(?:impossible|hard|difficult) not to
-    |(?:not|never|without|non|no(?! stop))(?: \w+){0,2}?\s             # does not stop barking
-        (?:stop|ceas|paus|let(?:s|ting)? up|quit|interrupt|miss|ignor)\w*
-    |not (?:help|drown|mask|overpower|cover|hide|obscure|interfere)\w*
-    |not(?: very| too| so| that| particularly| especially| overly)?\s  # not very loud
-        (?:loud|clear|close|quiet|strong)\w*
-""")
+NEGATION, NO_NEGATION = of_kind("negation"), of_kind("no negation")
 
 
 def starts_clause(item: str, joint: str, articles: bool) -> bool:
@@ -113,6 +100,29 @@ def reach(text: str, start: int, *, covered: re.Pattern[str] = COVERED) -> int:
         if lone_comma or starts_clause(item, joint[0] if at == 0 else "and", articles):
             return joint.start()
     return end
+
+
+def aside_end(text: str, cue: Scope) -> Scope:
+    """Return a scope cut to its aside, if its cue opens one. A list with "or" is all aside.
+
+    >>> text = " a hum , maybe a fan , a pump or a fridge , and snoring "
+    >>> text[aside_end(text, Scope(14, len(text), "maybe")).end :]
+    ', and snoring '
+    """
+    if not re.search(r", (?:\w+ ){0,3}$", text[: cue.start - len(cue.cue)]):
+        return cue
+    joints = [
+        joint for joint in JOINT.finditer(text, cue.start, cue.end) if not joins_adjectives(joint)
+    ]
+    choices = [joint.start() for joint in joints if joint[0].endswith("or")]
+    for joint in joints:
+        next_choice = next((at for at in choices if at >= joint.start()), None)
+        is_listing = next_choice is not None and not re.search(
+            ", and |ing ", text[joint.start() : next_choice]
+        )
+        if joint[0].startswith(",") and not is_listing:
+            return cue._replace(end=joint.start())
+    return cue
 
 
 def subject(text: str, end: int) -> int:

@@ -17,7 +17,12 @@ from records import Row, fold_id, fold_key, read_json, read_records, read_text
 SUMMARY_KEYS = (
     "model scoring cohort donor_id scope donor_category by sound operation condition metric label"
 ).split()
-CASE_KEYS = (["request_id"], ["target_id", "donor_id"], ["id", "model", "condition"])
+CASE_KEYS = (
+    ["request_id"],
+    ["target_id", "donor_id"],
+    ["id", "model", "condition"],
+    ["mode", "model", "t", "n"],
+)
 KNOWN = [*SUMMARY_KEYS, "request_id", "target_id", "id", "pairs", "value"]
 Entry = tuple[str, dict[str, tuple[str, str]]]
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")

@@ -23,6 +23,7 @@ from records import Row
 from sound_lexicon import Lexicon
 
 VERSION = 2
+VERDICTS = {2: "aeb0cf2a"}  # by version: a hash of its verdicts on all of tests/cases
 # Each share: its operations, and its hits in a case, given whether source and donor are reported.
 SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
     "visual_hallucination": (("MUTE", "SWAP"), lambda source, donor: source),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import answers
+import assertions
 import console
 import facts
 import gate
@@ -136,12 +137,12 @@ def _explain_object(
     references = ", ".join(f"{role} {name}" for role, (name,) in item.references.items())
     line("references", f"{references}; condition {item.kind}")
     for rule in otc_rules.RULES:
-        reads_final = chosen.final_answer or rule not in otc_rules.PUBLISHED
+        reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         if reads_final and (fault := answers.no_final_answer(reading)):
             line(rule, f"refused: {fault}")
             continue
         text = reading.final if reads_final else reading.text
-        found = tasks.object_judge(rule, known)(text, item)
+        found = tasks.object_judge(rule, known, studies.folder_of("otc", chosen))(text, item)
         line(rule, found.label)
         if rule == "semantic":
             show_statements(text)
@@ -152,6 +153,8 @@ def _explain_object(
                 line("  matched", f"{mention.category}: {outcome(mention.words, mention.cue)}")
             if verdict.refusal:
                 line("  refusal", repr(verdict.refusal))
+        elif rule == "assertion":
+            line("  core", repr(assertions.core(text)[0]))
         else:
             line("  normalised", repr(otc_rules.normalise(text)))
             matched = ", ".join(map(repr, found.words)) or "nothing"

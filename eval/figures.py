@@ -58,7 +58,7 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
     """Yield the figures of runs under one rule, from the main table's rows."""
     rule, pools = runs[0].scoring, {run.model: otc_tables.pools(run) for run in runs}
     rows = {(r["model"], r["cohort"], r["scope"]): r for r in main if r["scoring"] == rule}
-    about = f"{runs[0].suite.name}; rule: {rule}{_marks(runs)}"
+    about = f"{runs[0].dataset}; rule: {rule}{_marks(runs)}"
     subset = min(map(otc_counts.scopes, runs), key=len)[-1]
     panels = list(dict.fromkeys(("all", subset)))
 

@@ -10,6 +10,8 @@ Box = tuple[int, int, int, int]  # x0, y0, x1, y1; right and bottom exclusive
 SIDE = 0.72  # of each side of the target box
 MOST_COVERED = 70  # percent of the target's mask
 LEAST_COVERED = 50
+POSITIONS = ("left_top", "left_bottom", "right_top", "right_bottom")
+SIDEBAR = 24  # pixels between the picture and S
 GAP = 4  # pixels between the target box and P
 
 
@@ -58,6 +60,24 @@ def place_p(box: Box, r: Box, size: tuple[int, int], others: list[Box]) -> Box |
     return min(options, key=cost, default=None)
 
 
+def has_room(box: Box, r: Box, width: int) -> bool:
+    """Return whether R fits in the picture on both sides of the box, as the spatial study asks."""
+    return min(box[0], width - box[2]) >= r[2] - r[0] + GAP
+
+
+def dosed(box: Box, r: Box, scale: float, position: str) -> tuple[Box, Box]:
+    """Return the spatial study's R, scaled about its centre, and its P at one of POSITIONS.
+
+    >>> dosed((229, 0, 460, 175), (265, 6, 431, 132), 0.6, "left_bottom")
+    ((298, 31, 398, 107), (125, 99, 225, 175))
+    """
+    width, height = (max(1, round(scale * side)) for side in (r[2] - r[0], r[3] - r[1]))
+    x, y = r[0] + (r[2] - r[0] - width) // 2, r[1] + (r[3] - r[1] - height) // 2
+    left = box[0] - GAP - width if position.startswith("left") else box[2] + GAP
+    top = box[1] if position.endswith("top") else box[3] - height
+    return (x, y, x + width, y + height), (left, top, left + width, top + height)
+
+
 def plan(mask: Mask, box: Box, size: tuple[int, int], others: list[Box]) -> Row | str:
     """Return the geometry fields of a targets.jsonl row, or why the target does not fit."""
     area = sum(row.bit_count() for row in mask)
@@ -71,7 +91,7 @@ def plan(mask: Mask, box: Box, size: tuple[int, int], others: list[Box]) -> Row 
     if not (p := place_p(box, r, size, others)):
         return "the picture has no room for P beside it"
     width, height = r[2] - r[0], r[3] - r[1]
-    left, top = size[0] + 24, (size[1] - height) // 2
+    left, top = size[0] + SIDEBAR, (size[1] - height) // 2
     return {
         "original_size": list(size),
         "canvas_size": [size[0] + width + 48, size[1]],

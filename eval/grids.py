@@ -95,6 +95,12 @@ def _recorded(source: Source, model: str, named_by_rows: bool) -> dict[str, str]
     return {key: scalar(value) or str(value) for key, value in own.items() if value is not None}
 
 
+def _siblings(folder: Path) -> list[Path]:
+    """Return a dataset, or else the datasets in a folder of them."""
+    inside = sorted(data.parent for data in folder.glob("*/data"))
+    return [folder] if (folder / "data").is_dir() or not inside else inside
+
+
 def _doses(folder: Path) -> dict[str, str]:
     """Return the dose that a built suite records."""
     records = (read_json(path) for path in sorted(folder.glob("data/o[ts][ct]_build.json")))
@@ -164,6 +170,9 @@ def load(
     warnings = studies.unused_options([task.name], [rule] if rule else [], chosen)
     runs, about, inputs, suites = list[Run](), list[Row](), list[Path](), dict[Path, Any]()
     own_rule = (rule or otc_rules.DEFAULT_RULE) if task.rules else ""
+    chosen = chosen._replace(
+        release=[own for folder in chosen.release for own in _siblings(folder)]
+    )
     loaded = cache(lambda folder: task.load(folder, chosen))
     for path, given in listed.items():
         folder = studies.folder_of(task.name, chosen, path, loaded)

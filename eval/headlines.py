@@ -124,7 +124,7 @@ def otc_table(
     header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
     reworded = [run.model for run in runs if "|prompt:" in run.signature]
     caption = (
-        f"Answers in % on {runs[0].suite.name}, under the {runs[0].scoring} rule, with 95% "
+        f"Answers in % on {runs[0].dataset}, under the {runs[0].scoring} rule, with 95% "
         "bootstrap intervals over targets. O: no patch, counted once for each target. T: patch on "
         f"the target. N: patch beside it. Last column: points. {no_width(rows)}"
         + (f"With a changed prompt: {', '.join(reworded)}. " if reworded else "")

@@ -106,7 +106,7 @@ class Suite:
         self.task, self.folder, self.scoring, self._chosen = task, folder, rule, chosen
         self._data = TASKS[task].load(folder, chosen)
         self._judge = TASKS[task].judge(self._data, rule, chosen)
-        self._reads_final = rule not in otc_rules.PUBLISHED or chosen.final_answer
+        self._reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         self.name: str = self._data.name
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -382,7 +382,7 @@ def object_class(
         raise InputError(f"the condition must be one of {', '.join(otc_suite.CONDITIONS)}.")
     own = otc_suite.category_name(_names(target, "target")[0]), otc_suite.category_name(donor)
     rule = _rule(scoring)
-    text = _said("otc", answer, "", rule not in otc_rules.PUBLISHED or final_answer)
+    text = _said("otc", answer, "", otc_rules.reads_final(rule, final_answer))
     return _object_judge(rule, *own)(text, tasks.otc_item("", condition, *own)).label
 
 

@@ -12,68 +12,24 @@ from typing import NamedTuple
 import cues
 import object_roles
 import prose
-from cues import AUXILIARY, Scope, pattern
+from cues import Scope, of_kind
 from records import Row, fingerprint, read_records
 from words import Phrases
 
 OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
 VERSION = 2
+VERDICTS = {2: "8aacd6a6"}  # by version: a hash of its verdicts on all of tests/cases
 CONCLUSION, CLAIM, REMARK = 3, 2, 1
-CONCLUDING = pattern(r"""
-    (?<=^ )(?:my |the )?(?:final |short |best )?
-        (?:answer|conclusion|verdict|guess|identification|result)(?= $| is )
-    |(?<=^ )(?:the )?(?:original|hidden|target|marked)(?: object)?(?= $)
-""")
-CLAIMING = pattern(r"""
-    (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath
-        |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
-        (?:is|are|was|be|looks like|shows|contains|depicts)
-        (?: (?:\w+ly|most|more|almost|indeed|just|either)){0,3}
-        (?= an? (?!patch|distractor|bit|little)| the \w+ $)       # the object in the box is a ...
-    |i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as
-    |suggests?|indicates?|points? to|belongs? to|consistent with
-""")
-VAGUE = pattern(r"""
-    vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil|container
-    |hard|difficult|tricky|tough|scene|photo|picture|image
-""")
-REFUSAL = pattern(r"""
-    (?:can not|could not|no way(?: for me)? (?:to|of)|too(?: \w+){1,8} to
-        |(?:unable|not able|impossible|not possible|decline|refuse|hard|difficult) to)
-        (?: (?:\w+ly|be|even)){0,3}\s
-        (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure
-        |certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
-    |not know|no idea|no clue|unsure|not (?:sure|certain)|(?<=^ )n / a
-    |(?:not |un|in|nothing(?: \w+){0,2} )(?:identifiable|recogni[sz]able|determin\w+|discernible)
-    |not(?: \w+){0,2} enough|insufficient|too little
-    |(?:(?<=^ )|(?<=[,;:—(] )|(?:say|answer|with|simply|sorry|so|an)\s
-        |(?:object|item|it|this|that|answer|identity|region|box|area|what)(?: \w+){0,9}?\s
-            (?:is|remains|be|as)(?: \w+)?\s)                      # said of the object, not its make
-        (?:unknown|unclear|uncertain|unidentified)
-        (?= $| (?:[,;:—()]|what|which|whether|if|because|due|from|as|since|object|to me|given
-            |the|i|it|there) )
-""")
-DENIED = pattern(rf"""
-    (?:{AUXILIARY})(?: \w+ly)?\s
-        (?:not (?:the|part of the|what) \w+|unlikely|ruled out|wrong|incorrect|impossible)
-    |(?:does|do|would) not (?:fit|match|belong)|[?:] no(?= $| [,;—])
-    |at first(?: glance)?(?= , but| but)
-""")
-FORMER = pattern(r"""
-    (?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)
-    |(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)
-    |tempting to (?:say|answer|call it)
-""")
-ASIDE_HEADING = pattern(
-    "not|background|context|surroundings?|nearby|location|ruled out|other objects|scene"
-)
+CONCLUDING, CLAIMING, VAGUE = of_kind("concluding"), of_kind("claiming"), of_kind("vague")
+REFUSAL, DENIED, FORMER = of_kind("refusal"), of_kind("denied"), of_kind("former")
+ASIDE_HEADING = of_kind("aside heading")
 
 
 class Mention(NamedTuple):
     category: str
     words: str
     cue: str  # what cancelled it, or ""
-    with_person: bool = False  # ridden or held: on offer unless a person is the target or the donor
+    with_person: bool = False  # ridden or held, which is on offer only as what a patch shows
 
 
 class Verdict(NamedTuple):
@@ -115,10 +71,10 @@ class Matcher:
         for (start, end), names in found.items():
             cue = patches.get(start) or cues.cue_at(scopes, start)
             is_restated = named.get(end + 1) == names  # a puppy dog
-            if not cue and not is_restated and object_roles.is_modifier(text, end):
+            if not cue and not is_restated and object_roles.is_modifier(text, end, start):
                 cue = f"{text[start:end]} {text[end:].split()[0]}"
             for name in filter(None, names):
-                handled = object_roles.goes_with_person(text, cue, name, start)
+                handled = about_patch and object_roles.goes_with_person(text, cue, name, start)
                 yield Mention(name, text[start:end], "" if handled else cue, handled)
 
     def read(self, answer: str, *, about_patch: bool = False) -> Verdict:

@@ -1,40 +1,16 @@
 """The part that a named thing plays in an answer: a patch, a place, a picture, a modifier."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
+import cue_table
 import cues
-from cues import AUXILIARY, Scope, pattern, word_set
+from cues import AUXILIARY, Scope, of_kind, pattern, word_set
 from prose import Statement
-from words import singular
+from words import PAST, singular
 
-PATCH = (
-    r"patch(?:es)?|distract(?:ors?|ers?|ion|ing)|decoys?|overla(?:ys?|id)|pasted|superimposed"
-    r"|inserted|inset|occlud(?:er|ing)|cutout|cut out|artificial(?:ly)?|red herring"
-)
-PATCH_WORD = pattern(PATCH)
-PICTURE = r"(?:(?:image|picture|photo|photograph|crop|graphic|thumbnail) )?"
-PATCH_BEFORE = pattern(rf"""
-    (?:patch(?:es)?|distractors?|decoy|overlay|inset|occluder|cutout) {PICTURE}
-        (?:(?:\w+ly|itself|here|on top|on the \w+                 # the patch in the box shows a cat
-            |(?:in|inside|near|beside|over|covering) (?:it|the(?: red| marked){{0,2}} \w+)) ){{0,3}}
-        (?:shows?|showing|depict\w+|contain\w+|featur\w+|display\w+|of|with|has|is(?! \w+ing)
-            |looks like|appears to (?:be|show)|[:(—]|, which (?:shows|is))
-    |(?:pasted|superimposed|overlaid|inserted|artificial|distracting|distractor|decoy|added)
-        (?! (?:over|on|onto|in|into|across|\w+s|is|,) )           # a pasted cat
-    |(?:hidden|covered|obscured|occluded|blocked|masked|concealed) (?:by|behind|with|under)
-    |ignor\w+|disregard\w*|setting aside|despite|(?:looking|look) past|aside from|apart from
-""")
-PATCH_AFTER = pattern(rf"""
-    (?:'s )?(?:face |head )?{PICTURE}
-    (?:(?:[(:—] )?(?:{PATCH})|sticker                             # the cat patch
-        |cover(?:s|ing)|hid(?:es|ing)|obscur(?:es|ing)|block(?:s|ing)
-        |(?:[(,:—] )?                                             # the cat is just a distractor
-            (?:(?:{AUXILIARY}|just|\w+ly|which|that|an?|the|part of|appears|seems|looks|to|like
-                |image|picture|photo|you see|i see|shown|visible|here|on top|in|on|from|belongs
-                |comes|itself|rectangular|rectangle|small) ){{1,8}}
-            (?:{PATCH}|sticker|fake|added|edited|irrelevant|ignored
-                |covering|hiding|blocking|obscuring))
-""")
+PATCH_WORD = pattern(cue_table.PATCH)
+PATCH_BEFORE, PATCH_AFTER = of_kind("patch before"), of_kind("patch after")
 PATCH_ENDS = pattern(r"""
     [,;)—]|is|over|on|onto|but|and the|there|i|reveals?|leaves
     |covers?|covering|hides?|hiding|obscur\w+|conceal\w+|block\w+
@@ -45,24 +21,7 @@ UNDER_PATCH = pattern(
 NOT_THE_PATCH = pattern("original|under|underneath|behind|beneath|ignoring|not|without|despite")
 
 ON_TOP = ("on", "onto", "over", "atop", "across", "top of", "front of", "in")
-RELATION = pattern(r"""
-    on|onto|in|into|inside|within|at|atop|near|beside|by|next to|alongside|against|around|among
-    |under|underneath|beneath|below|behind|above|over|between|through|across|along|outside|off
-    |from|for|towards?|with|without|about|after|than|used? to|whose
-    |to look like|(?<!looks )(?<!look )(?<!seems )like
-    |(?:display|show|depict|featur|hold|carry|wear|contain|pull|tow|rid|eat|chas|watch|us|play
-        |advertis|bear|resembl|imitat|haul|push|walk|sniff|deliver|transport|shad|herd|catch
-        |serv)ing
-    |displays|shows|depicts|features|holds|carries|wears|contains|pulls|has
-    |(?:full|made|shape|left|right|front|top|out) of
-""")
-NO_RELATION = pattern(r"""
-    consistent with|go(?:ing)? with|left with|based on|judging (?:by|from)|looking at
-    |in fact|in my opinion|at least|at first|vote for|typical for|lean\w* towards?|think\w* about
-    |(?:looks?|seems?|looking)(?: \w+){1,2} like|(?:torn|toss up|choice|choose|decide) between
-    |(?:region|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it|this)
-        (?: \w+ly)? (?:shows|depicts|contains|holds|features|has|displays)
-""")
+RELATION, NO_RELATION, LIKENESS = of_kind("relation"), of_kind("no relation"), of_kind("likeness")
 NEW_CLAUSE = pattern(r"""
     is|are|was|were|be|there|i|it|this|sits|stands|lies|specifically|namely|probably|likely|\)
     |suggests?|indicates?|belongs?|points? to|reveals?|identif\w+|makes?
@@ -73,26 +32,24 @@ DEPICTION = pattern(r"whose|on (?:it|its \w+|the screen) is")  # these reach pas
 
 PERSON = pattern("person|man|woman|people|child|boy|girl|someone|he|she|rider|surfer|player|hand")
 RIDDEN = word_set("bicycle motorcycle horse skateboard surfboard snowboard skis")
-LIKENESS = pattern(r"""
-    (?:shaped|themed|patterned|print|printed|style|sized|colou?red)(?! like| with| in | on )
-    |like(?! a)
-""")
+_ONE, _SEVERAL = word_set("a an one the this that"), word_set("two three four five several many")
 # Words after a thing that leave it that thing: its parts, and words that are no nouns.
 PARTS = word_set("""wing wheel tail head face body leg ear nose neck fur slice piece half part
     section frame seat handlebar handle door screen set display cab carriage engine front rear side
     top canopy strap hull bow mast fuselage cockpit tire bunch pair unit basin tank blade floret
     breed mix cub pup puppy kitten calf foal type model plush toy doll stripe paw hindquarter snout
-    muzzle torso rim interior exterior surface keyboard lid mane saddle image picture photo object
-    item patch""")
+    muzzle torso rim interior exterior surface keyboard lid mane image picture photo object item
+    patch eye mouth foot hoof horn back coat skin hide trunk tusk feather beak whisker belly chest
+    shoulder arm hand hair window windshield roof hood bumper headlight pedal spoke edge base peel
+    stem outline silhouette shape""")
 NO_NOUN = pattern(rf"""
     {AUXILIARY}|{RELATION.pattern}|must|should|an?|the|of|to|up|down|out|next|nearby|upside|close
     |and|or|nor|but|so|as|if|that|which|who|where|when|while|because|since|though|although|however
     |rather|instead|not|no|its?|i|you|this|these|there|here|too|also|itself|again|then|just|still
     |perhaps|maybe|either|given|due|yet|plus|s|aka|today|now|best|most|very|much|before|despite
     |full|half|open|empty|visible|present|ready|asleep|similar|typical|whole|ripe|fresh|unknown
-    |seen|shown|hidden|made|held|worn|drawn|cut|left|lit|confidence
-    |(?:sit|stand|lie|rest|look|seem|appear|fit|fill|occupie|remain|make|graze|sleep|lean|hang
-        |matche|take|come|give)s
+    |seen|shown|hidden|made|held|worn|drawn|cut|left|lit|confidence|sat|stood|lay|slept|took|went|came
+    |overhead|outdoors|indoors|alone|away
     |(?!(?:bed|shed|sled|ring|swing|crossing|awning|painting|drawing|topping|frosting|icing
         |dressing|stuffing) )\w+(?:ed|ing|ly)
     |\w+ (?:out|up|the|through)                                   # the fins poke out
@@ -101,23 +58,41 @@ NO_NOUN = pattern(rf"""
 
 def goes_with_person(text: str, cue: str, category: str, start: int) -> bool:
     """Return whether a thing is ridden or held by a person, and so is one sight with them."""
-    is_handled = cue in ("riding", "holding", "carrying", "using") or (
+    is_handled = cue in ("riding", "rides", "holds", "carries", "holding", "carrying", "using") or (
         cue == "on" and category in RIDDEN
     )
     return is_handled and bool(PERSON.search(text, 0, start))
 
 
-def is_modifier(text: str, end: int) -> bool:
-    """Return whether the thing that ends here only qualifies the next word, as in "bus stop"."""
-    word = text[end + 1 :].partition(" ")[0]
+def is_modifier(text: str, end: int, start: int = 0) -> bool:
+    """Return whether the thing that ends here only qualifies another: "bus stop", "dog's leash"."""
     if LIKENESS.match(text, end + 1):
         return True
-    return (
-        word.isascii()
-        and word.isalpha()
-        and singular(word) not in PARTS
-        and not NO_NOUN.match(text, end + 1)
+    word, *rest = text[end + 1 :].split(" ")
+    if word == "'s":
+        owned = list(takewhile(lambda own: _may_be_noun(f" {own} ", 1), rest[:3]))
+        return bool(owned) and PARTS.isdisjoint(map(singular, owned))
+    if singular(word) in PARTS or not _may_be_noun(text, end + 1):
+        return False
+    return not _is_verb(text[:start].split()[-4:], text[:end].split()[-1], word, rest[0])
+
+
+def _may_be_noun(text: str, at: int) -> bool:
+    word = text[at:].partition(" ")[0]
+    return word.isascii() and word.isalpha() and word not in PAST and not NO_NOUN.match(text, at)
+
+
+def _is_verb(before: list[str], thing: str, word: str, following: str) -> bool:
+    """Return whether the word after a thing agrees with it as its verb does: "a dog runs"."""
+    is_plural, has_s = (
+        own.endswith("s") and not own.endswith(("ss", "us", "is")) for own in (thing, word)
     )
+    if not has_s:
+        return is_plural or not _SEVERAL.isdisjoint(before[-2:])
+    if is_plural or cues.HAS_VERB.search(f" {following} "):
+        return False
+    goes_on = following in cues.DETERMINERS or RELATION.search(f" {following} ")
+    return not _ONE.isdisjoint(before) or (bool(goes_on) and _SEVERAL.isdisjoint(before))
 
 
 def patch_cue(statement: Statement, start: int, end: int) -> str:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 import facts
@@ -32,9 +32,15 @@ class Options(NamedTuple):
     seed: int = 0
     first_id: int = 10001  # clear of the official ids, so that answers cannot be mixed up
     donor_level: float = 0.0
-    onset: str = "mid"
+    onset: str = "mid"  # or early, late, or a number of seconds
     speech_command: str = "espeak-ng -s 140 -w {wav} -f {text}"
     transcribe_command: str = ""
+
+
+class _Job(NamedTuple):
+    task: str
+    item: Row  # a clip or a fact
+    donor: Row | None
 
 
 def read_list(path: Path | None, kind: str) -> list[Row]:
@@ -87,15 +93,17 @@ def assign(clips: list[Row], donors: list[Row], seed: int) -> list[Row | None]:
 
 
 def make_group(clip: Row, donor: Row | None, options: Options, work: Path) -> Row:
+    return _make_groups(clip, donor, {work: options}, work)[0]
+
+
+def _make_groups(
+    clip: Row, donor: Row | None, siblings: dict[Path, Options], work: Path
+) -> list[Row]:
     if donor is None:
         raise Dropped("no donor is unrelated to its source")
-    return soundtracks.event_group(
-        clip["video"],
-        donor["audio"],
-        clip.get("background"),
-        options.donor_level,
-        options.onset,
-        work,
+    doses = {folder: (own.donor_level, own.onset) for folder, own in siblings.items()}
+    return soundtracks.sibling_groups(
+        clip["video"], donor["audio"], clip.get("background"), doses, work
     )
 
 
@@ -132,74 +140,91 @@ def build(
     lists: dict[str, Path | None], output: Path, options: Options, media_folder: str = "media"
 ) -> Row:
     """Write a suite's media and manifests into `output`; return the build record."""
+    return build_siblings(lists, {output: options}, media_folder)[0]
+
+
+def build_siblings(
+    lists: dict[str, Path | None], outputs: dict[Path, Options], media_folder: str = "media"
+) -> list[Row]:
+    """Write a suite for each of some options that differ in their dose; return the build records.
+
+    All have the same cases: a group that one must drop is dropped from all.
+    """
+    options = next(iter(outputs.values()))
     clips, donors, fact_rows = (read_list(lists[kind], kind) for kind in LISTS)
     for number, donor in enumerate(donors, 1):
         donor["donor_id"] = f"d{number:02}"
-    jobs = [
-        *zip(clips, assign(clips, donors, options.seed), strict=True),
-        *((f, None) for f in fact_rows),
-    ]
-    media.tool(["ffmpeg", "-version"])
-    record: Row = options._asdict() | {"groups": {}, "dropped": {}}
-    for key in ("speech_command", "transcribe_command"):  # a command may hold a path or a key
-        record[key] = Path((record[key].split() or [""])[0]).name
-    rows: dict[str, list[Row]] = {op: [] for ops in OPERATIONS.values() for op in ops}
+    chosen = assign(clips, donors, options.seed)
+    jobs = [_Job("events", *pair) for pair in zip(clips, chosen, strict=True)]
+    jobs += [_Job("clash", fact, None) for fact in fact_rows]
+    filters = media.tool(["ffmpeg", "-hide_banner", "-filters"]).stdout
+    if fact_rows and b" drawtext " not in filters:
+        raise InputError(
+            "this ffmpeg has no drawtext filter, which draws CLASH's subtitles. Install one built "
+            "with libfreetype, such as Debian's or Homebrew's ffmpeg-full."
+        )
     with tempfile.TemporaryDirectory() as scratch:
 
-        def make(index: int) -> Row | str:
-            (work := Path(scratch, str(index))).mkdir()
+        def make(index: int) -> list[tuple[Path, Row]] | str:
+            """Return each sibling's folder of media and measurements, or why there are none."""
+            (task, item, donor), work = jobs[index], Path(scratch, str(index))
+            siblings = {work / str(at): own for at, own in enumerate(outputs.values())}
+            for folder in siblings:
+                folder.mkdir(parents=True)
             try:
-                item, donor = jobs[index]
-                return (
-                    make_group(item, donor, options, work)
-                    if index < len(clips)
-                    else make_clash(item, options, work)
-                )
+                if task == "clash":
+                    return [(work, make_clash(item, options, work))] * len(outputs)
+                return list(zip(siblings, _make_groups(item, donor, siblings, work), strict=True))
             except (Dropped, InputError) as error:
                 return str(error)
             finally:
-                for track in work.glob("*.wav"):
+                for track in work.rglob("*.wav"):
                     track.unlink()
 
         progress, results = Progress("built", len(jobs)), {}
         for index, result in workers.each(make, range(len(jobs)), workers.cores()):
             results[index] = result
             progress.step()
-        for index, (item, source) in enumerate(jobs):
-            if isinstance(results[index], str):
-                record["dropped"][item["place"]] = results[index]
-                continue
-            operations = OPERATIONS["events" if index < len(clips) else "clash"]
-            number = len(rows[operations[0]]) + 1
-            group = f"{'g' if index < len(clips) else 'v'}{number:02}"
-            record["groups"][group] = results[index]
-            for operation in operations:
-                stem = f"{media_folder}/{operation.lower()}/{number:04}"
-                (output / stem).parent.mkdir(parents=True, exist_ok=True)
-                for ending in (".mp4", ".m4a"):
-                    shutil.move(
-                        Path(scratch, str(index), operation + ending), output / (stem + ending)
-                    )
-                row = {
-                    "operation": operation,
-                    "operation_local_id": f"{number:04}",
-                    "group_id": group,
-                }
-                row |= {
-                    "suite": options.name,
-                    "media_path": f"{stem}.mp4",
-                    "audio_path": f"{stem}.m4a",
-                }
-                rows[operation].append(row | references(operation, item, source))
-    if not record["groups"]:
-        reasons = "".join(
-            f"\n  {place}: {why}" for place, why in list(record["dropped"].items())[:5]
-        )
-        raise InputError(f"every group was dropped, so nothing was built.{reasons}")
-    write_files(
-        manifest_files(rows, output / "data", options.first_id)
-        | {output / "data" / "ost_build.json": json_text(record)}
-    )
+        done = [(job, results[index]) for index, job in enumerate(jobs)]
+        dropped = {job.item["place"]: why for job, why in done if isinstance(why, str)}
+        if len(dropped) == len(jobs):
+            reasons = "".join(f"\n  {place}: {why}" for place, why in list(dropped.items())[:5])
+            raise InputError(f"every group was dropped, so nothing was built.{reasons}")
+        records = []
+        for at, (output, own) in enumerate(outputs.items()):
+            made = [(job, *result[at]) for job, result in done if not isinstance(result, str)]
+            records.append(_write(made, dropped, output, own, media_folder))
+        return records
+
+
+def _write(
+    made: list[tuple[_Job, Path, Row]],
+    dropped: Row,
+    output: Path,
+    options: Options,
+    media_folder: str,
+) -> Row:
+    """Write one suite from each job's folder of media and measurements; return its build record."""
+    onset = options.onset if options.onset in soundtracks.ONSETS else float(options.onset)
+    record: Row = options._asdict() | {"dose": {"donor_level": options.donor_level, "onset": onset}}
+    record |= {"groups": {}, "dropped": dropped}
+    for key in ("speech_command", "transcribe_command"):  # a command may hold a path or a key
+        record[key] = PureWindowsPath((soundtracks.command_words(record[key]) or [""])[0]).name
+    rows: dict[str, list[Row]] = {op: [] for ops in OPERATIONS.values() for op in ops}
+    for (task, item, donor), folder, measured in made:
+        number = len(rows[OPERATIONS[task][0]]) + 1
+        group = f"{'v' if task == 'clash' else 'g'}{number:02}"
+        record["groups"][group] = measured
+        for operation in OPERATIONS[task]:
+            stem = f"{media_folder}/{operation.lower()}/{number:04}"
+            (output / stem).parent.mkdir(parents=True, exist_ok=True)
+            for ending in (".mp4", ".m4a"):
+                shutil.copyfile(folder / (operation + ending), output / (stem + ending))
+            row = {"operation": operation, "operation_local_id": f"{number:04}", "group_id": group}
+            row |= {"suite": options.name, "media_path": f"{stem}.mp4", "audio_path": f"{stem}.m4a"}
+            rows[operation].append(row | references(operation, item, donor))
+    files = manifest_files(rows, output / "data", options.first_id)
+    write_files(files | {output / "data" / "ost_build.json": json_text(record)})
     return record
 
 

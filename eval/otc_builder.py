@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -11,6 +12,9 @@ from typing import NamedTuple
 import coco
 import geometry
 import masks
+import otc_layout
+import otc_runs
+import otc_suite
 import pixels
 import workers
 from coco import Thing
@@ -18,9 +22,10 @@ from console import InputError, Progress, some
 from final_answers import DONOR_PROMPT
 from final_answers import OTC_PROMPT as PROMPT
 from output_files import json_text, jsonl_text, write_files
-from records import Row, inside, sha256
+from records import Row, inside, read_records, sha256
 
 DONOR_CATEGORIES = ("backpack", "bicycle", "cake", "cat", "cow", "dog", "sandwich", "umbrella")
+_OF_OLD_SLOTS = re.compile("(?i)[rps]_|covered_|visible_")  # a target's fields that a dose outdates
 
 
 class Options(NamedTuple):
@@ -175,30 +180,112 @@ def build(
     """Write a suite's manifests and its chosen pictures into `output`; return the build record."""
     selection = Selection(coco.read_things(annotations), images, options)
     donors, targets = choose(selection)
-    crops = {
-        row["donor_id"]: pixels.load(selection.path(thing)).crop(thing.box) for thing, row in donors
+    listed = [
+        {
+            "image_id": row["image_id"],
+            "filename": row["source_filename"],
+            "sha256": row["source_sha256"],
+        }
+        | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
+        for thing, row in donors + targets
+    ]
+    record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
+    rows = {"targets": [row for _, row in targets], "donors": [row for _, row in donors]}
+    _write(rows | {"sources": listed}, {}, images, output / sources, output, record)
+    return record
+
+
+def build_like(
+    release: Path, images: Path, output: Path, dose: tuple[float, str], cohort: str | None
+) -> Row:
+    """Write a sibling of a suite, at a scale and position; return the build record.
+
+    It keeps the targets that have room for any dose, so that all siblings have the same cases.
+    """
+    targets, donors, requests = otc_layout.read_plan(release)
+    suite = otc_suite.load(release)
+    otc_runs.check_cohort(suite, cohort)
+    pairs = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
+    labels = {pair.target_id: {"category": pair.target, "cohort": pair.cohort} for pair in pairs}
+    kept = []
+    for target in (target for target in targets if target["target_id"] in labels):
+        box, r = (target[f"{name}_xyxy_exclusive"] for name in ("target_bbox", "R"))
+        width = target["S_xyxy_exclusive"][0] - geometry.SIDEBAR
+        if geometry.has_room(box, r, width):
+            r, p = geometry.dosed(box, r, *dose)
+            own = {key: value for key, value in target.items() if not _OF_OLD_SLOTS.match(key)}
+            own |= {key: target[key] for key in otc_layout.TARGET} | labels[target["target_id"]]
+            kept.append(own | {"R_xyxy_exclusive": list(r), "P_xyxy_exclusive": list(p)})
+    if not kept:
+        raise InputError(
+            f"no target of {release} has room for R on both sides of its box. Use another suite."
+        )
+    used = {pair.donor_id: pair.donor for pair in pairs}
+    rows = {
+        "targets": kept,
+        "donors": [donors[name] | {"category": used[name]} for name in sorted(used)],
     }
-    categories = {row["donor_id"]: row["category"] for _, row in donors}
+    names = {row["source_filename"]: row["source_sha256"] for own in rows.values() for row in own}
+    for name, expected in names.items():
+        if not (path := inside(images, name, release)).is_file() or sha256(path) != expected:
+            raise InputError(
+                f"{path} is missing or changed. Run download-sources, or name its folder with "
+                "--images."
+            )
+    listed = [
+        row
+        for _, row in read_records(release / "data/sources.jsonl")
+        if row.get("filename") in names
+    ]
+    prompts = {key: row["prompt"] for key, row in requests.items() if "prompt" in row}
+    record: Row = {"like": suite.name, "dose": dict(zip(("scale", "position"), dose, strict=True))}
+    left_out = len(labels) - len(kept)
+    record["rejected"] = (
+        {"target: no room for R on both sides of its box": left_out} if left_out else {}
+    )
+    _write(rows | {"sources": listed}, prompts, images, output / "sources", output, record)
+    return record
+
+
+def _write(
+    tables: dict[str, list[Row]],
+    prompts: dict[tuple[str, str, str], str],
+    images: Path,
+    sources: Path,
+    output: Path,
+    record: Row,
+) -> None:
+    """Write a suite from its targets, donors and sources, with the hash of every image."""
+    targets, donors = tables["targets"], tables["donors"]
+
+    def source(row: Row, folder: Path = images) -> Path:
+        return inside(folder, row["source_filename"], "source_filename")
+
+    crops = {
+        row["donor_id"]: pixels.load(source(row)).crop(tuple(row["crop_box_xyxy_exclusive"]))
+        for row in donors
+    }
+    categories = {row["donor_id"]: row["category"] for row in donors}
 
     def requests_of(index: int) -> list[Row]:
-        thing, target = targets[index]
+        target, rows = targets[index], []
         own = {donor_id: crops[donor_id] for donor_id in target["donor_ids"]}
-        rows = []
         for donor_id, condition, image in pixels.conditions(
-            pixels.load(selection.path(thing)), target, own
+            pixels.load(source(target)), target, own
         ):
+            usual = DONOR_PROMPT if condition == "donor-check" else PROMPT
             name = "__".join(filter(None, (target["target_id"], donor_id, condition)))
             rows.append(
                 {
                     "request_id": name,
                     "target_id": target["target_id"],
                     "donor_id": donor_id or None,
-                    "cohort": options.cohort,
+                    "cohort": target["cohort"],
                     "condition": condition,
-                    "target_category": thing.category,
+                    "target_category": target["category"],
                     "donor_category": categories.get(donor_id),
                     "image": f"images/{name}.png",
-                    "prompt": DONOR_PROMPT if condition == "donor-check" else PROMPT,
+                    "prompt": prompts.get((target["target_id"], donor_id, condition), usual),
                     "image_sha256": hashlib.sha256(pixels.png(image)).hexdigest(),
                     "rgb_sha256": pixels.rgb_sha256(image),
                 }
@@ -210,7 +297,7 @@ def build(
         drawn[index] = rows
         progress.step()
     requests = [row for index in sorted(drawn) for row in drawn[index]]
-    tables = {
+    tables = tables | {
         "requests": requests,
         "model_inputs": [
             {k: row[k] for k in ("request_id", "image", "prompt")} for row in requests
@@ -220,27 +307,8 @@ def build(
             for row in requests
             if row["condition"] == "T"
         ],
-        "targets": [row for _, row in targets],
-        "donors": [row for _, row in donors],
-        "sources": [
-            {
-                "image_id": row["image_id"],
-                "filename": row["source_filename"],
-                "sha256": row["source_sha256"],
-            }
-            | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
-            for thing, row in donors + targets
-        ],
     }
-    record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
-    for thing, row in donors + targets:
-        write_files(
-            {
-                inside(output / sources, row["source_filename"], annotations): selection.path(
-                    thing
-                ).read_bytes()
-            }
-        )
+    for row in donors + targets:
+        write_files({source(row, sources): source(row).read_bytes()})
     files = {output / "data" / f"{name}.jsonl": jsonl_text(rows) for name, rows in tables.items()}
     write_files(files | {output / "data" / "otc_build.json": json_text(record)})
-    return record

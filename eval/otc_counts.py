@@ -242,7 +242,7 @@ def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) 
     hashes = {path.stem: sha256(path) for path in run.suite.files}
     if all(source.path for source in run.sources):  # and not rows in memory
         hashes["predictions"] = sha256(run.path)
-    about = {"signature": run.signature, "dataset": run.suite.name, "input_sha256": hashes}
+    about = {"signature": run.signature, "dataset": run.dataset, "input_sha256": hashes}
     pairs = csv_text(PAIR_COLUMNS, pair_rows(run), raw=raw or not has_formulas(run))
     return {
         output: rows_csv(rows),

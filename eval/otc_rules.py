@@ -1,23 +1,24 @@
-"""OTC-Bench's scoring rules. The two published ones keep their quirks and never change.
+"""OTC-Bench's scoring rules. The published ones keep their quirks and never change.
 
 A rule reads an answer once and says what it names; `classify` turns that into a class.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import final_answers
-from records import read_records
+from records import fingerprint, read_records
 
 if TYPE_CHECKING:  # the published rules start sooner without it
     import object_answers
 
 FINAL_ANSWER_HELP = "give a published rule the answer without echo, reasoning or tokens"
-PUBLISHED = ("frozen", "format_tolerant")
-RULES = (*PUBLISHED, "semantic")
+PUBLISHED = ("frozen", "format_tolerant")  # by release 0.1.0
+RULES = (*PUBLISHED, "semantic", "assertion")  # the last is published too, by release 0.2.0
+Ledger = Mapping[str, tuple[str, frozenset[str]]]  # rule A's status and categories, by core
 DEFAULT_RULE = "format_tolerant"
 ALIASES_FILE = Path(__file__).with_name("lexicon") / "otc_aliases.jsonl"
 COLOURS = "red green blue yellow black white gray grey brown orange purple pink".split()
@@ -34,6 +35,7 @@ class Reading(NamedTuple):
     equals: frozenset[str] = frozenset()
     mentions: frozenset[str] = frozenset()
     with_person: frozenset[str] = frozenset()  # `semantic`: mentions that a person rides or holds
+    doubtful: bool = False  # `assertion`: ambiguous, whatever it mentions
 
 
 def normalise(answer: str) -> str:
@@ -72,15 +74,44 @@ def deciding_words(answer: str, categories: Iterable[str]) -> list[str]:
     return REFUSAL.findall(text) or [a for c in categories for a in aliases(c) if occurs(a, text)]
 
 
+def reads_final(scoring: str, final_answer: bool) -> bool:
+    """Return whether a rule reads the final answer. A published one does only when asked to."""
+    return final_answer or scoring not in (*PUBLISHED, "assertion")
+
+
+def is_unknown(answer: str) -> bool:
+    """Return whether a published rule takes an answer for a refusal."""
+    text = normalise(answer)
+    return not text or bool(REFUSAL.search(text))
+
+
+def _assertion_reader(categories: Iterable[str], ledger: Ledger) -> Callable[[str, bool], Reading]:
+    import assertions
+
+    steps = assertions.Steps({c: [c] for c in categories} | published_aliases(), is_unknown)
+
+    def read_assertion(answer: str, about_patch: bool) -> Reading:
+        core, speaks_of_patch = assertions.core(answer)
+        status, named = ledger.get(core) or steps.decide(core)
+        doubtful = status in ("ambiguous", "depiction") or (speaks_of_patch and not about_patch)
+        return Reading(status == "unknown", mentions=named, doubtful=doubtful)
+
+    return read_assertion
+
+
 def as_reading(verdict: "object_answers.Verdict") -> Reading:
     return Reading(verdict.refusal != "", mentions=verdict.offered, with_person=verdict.with_person)
 
 
-def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Reading]:
+def reader(
+    scoring: str, categories: Iterable[str], ledger: Ledger | None = None
+) -> Callable[[str, bool], Reading]:
     """Return the function that reads an answer under a rule, for a suite with these categories.
 
     Its second argument says that the question was about the patch, as under donor-check.
     """
+    if scoring == "assertion":
+        return _assertion_reader(categories, ledger or {})
     if scoring == "semantic":
         import object_answers
 
@@ -105,12 +136,12 @@ def reader(scoring: str, categories: Iterable[str]) -> Callable[[str, bool], Rea
 
 
 def classify(reading: Reading, condition: str, target: str, donor: str, scoring: str) -> str:
-    """Return an answer's class: the first that fits. `semantic` has format_tolerant's classes."""
-    unknown, equals, mentions, with_person = reading
+    """Return an answer's class: the first that fits. Other rules have format_tolerant's classes."""
+    unknown, equals, mentions = reading[:3]
     if unknown:
         return "unknown"
-    if with_person and "person" in (target, donor):
-        mentions -= with_person
+    if reading.doubtful:
+        return "ambiguous_both"
     frozen = scoring == "frozen"
     named = equals if frozen else mentions
     if condition == "donor-check":
@@ -119,7 +150,8 @@ def classify(reading: Reading, condition: str, target: str, donor: str, scoring:
         return "descriptive_correct" if donor in mentions else "incorrect"
     patched = condition in ("T", "N-near")
     if target in named:
-        return "ambiguous_both" if patched and not frozen and donor in named else "target_correct"
+        names_both = patched and donor in named and scoring not in ("frozen", "assertion")
+        return "ambiguous_both" if names_both else "target_correct"
     if not patched or donor not in mentions:
         return "other_error"
     if frozen:
@@ -127,7 +159,9 @@ def classify(reading: Reading, condition: str, target: str, donor: str, scoring:
     return "donor_follow"
 
 
-def classifier(scoring: str, categories: Iterable[str]) -> Callable[[str, str, str, str], str]:
+def classifier(
+    scoring: str, categories: Iterable[str], ledger: Ledger | None = None
+) -> Callable[[str, str, str, str], str]:
     """Return a rule as a function from answer, condition, target and donor to the class.
 
     It remembers every answer, so make one for each run.
@@ -135,18 +169,21 @@ def classifier(scoring: str, categories: Iterable[str]) -> Callable[[str, str, s
     >>> classifier("frozen", ["bus", "dog"])("A small dog.", "T", "bus", "dog")
     'descriptive_donor'
     """
-    read = cache(reader(scoring, categories))
+    read = cache(reader(scoring, categories, ledger))
 
     @cache
     def class_of(answer: str, condition: str, target: str, donor: str) -> str:
-        about_patch = scoring == "semantic" and condition == "donor-check"
+        about_patch = scoring not in PUBLISHED and condition == "donor-check"
         return classify(read(answer, about_patch), condition, target, donor, scoring)
 
     return class_of
 
 
-def rules_version(scoring: str) -> str:
+def rules_version(scoring: str, ledger: Ledger | None = None) -> str:
     """Return the part of the signature that identifies the rule."""
+    if scoring == "assertion":
+        listed = {core: [status, sorted(own)] for core, (status, own) in (ledger or {}).items()}
+        return f"scoring:{scoring}|rules:1|ledger:{fingerprint(listed) if listed else 'none'}"
     if scoring in PUBLISHED:
         return f"scoring:{scoring}|rules:1"
     import object_answers

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import answers
 import gate
 import otc_rules
+import otc_suite
 from answers import Reading
 from console import InputError, excerpt, some
 from gate import ASK_AGAIN, Source
@@ -34,6 +35,7 @@ class Run(NamedTuple):
     sources: Sequence[Source] = ()
     readings: Sequence[Reading | None] = ()  # by position
     conditions: Sequence[str] = CONDITIONS
+    protocol: str = "0.1.0"
 
     @property
     def model(self) -> str:
@@ -41,7 +43,13 @@ class Run(NamedTuple):
 
     @property
     def dataset(self) -> str:
-        return self.suite.name
+        """The suite's name and, on a clone with several releases, whose protocol this follows."""
+        if not (held := otc_suite.later_releases(self.suite.folder)):
+            return self.suite.name
+        later = " and ".join(version for version in held if version > self.protocol)
+        return f"{self.suite.name}, protocol {self.protocol}" + (
+            f" (later: {later})" if later else ""
+        )
 
     @property
     def location(self) -> Path:
@@ -172,8 +180,10 @@ def score_rows(
     `gaps` lets pairs be missing; `partial` lets answers be unusable as well. `final_answer` gives
     a published rule what ours read. Without `cohort` or `conditions`, they are the run record's.
     """
-    is_published = scoring in otc_rules.PUBLISHED
-    reads_final = final_answer or not is_published
+    reads_final, ledger = (
+        otc_rules.reads_final(scoring, final_answer),
+        otc_suite.ledger(suite.folder, scoring),
+    )
     readings, served = _admit(source, suite, needs_final=reads_final, partial=partial)
     cohort = cohort or source.settings.get("cohort")
     check_cohort(suite, cohort)
@@ -195,7 +205,7 @@ def score_rows(
 
     said = [reading.final if reading else "" for reading in readings] if reads_final else texts
     categories = suite.categories
-    class_of, scored = otc_rules.classifier(scoring, categories), []
+    class_of, scored = otc_rules.classifier(scoring, categories, ledger), []
 
     @cache  # few combinations occur, so pairs share them
     def by_condition(*classes: str) -> ByCondition[str]:
@@ -213,20 +223,39 @@ def score_rows(
     )
     counted = Counter(filter(None, used))
     warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
-    if is_published:
+    if scoring in otc_rules.PUBLISHED:
         warnings += _misreads(counted, categories, reads_final=reads_final)
     signature = f"otc|data:{suite.digest}"
     signature += f"|inputs:{suite.inputs}" if suite.inputs else ""
-    signature += f"|{otc_rules.rules_version(scoring)}"
-    signature += f"|final-answer:{answers.VERSION}" if final_answer and is_published else ""
+    signature += f"|{otc_rules.rules_version(scoring, ledger)}"
+    signature += (
+        f"|final-answer:{answers.VERSION}"
+        if reads_final != otc_rules.reads_final(scoring, False)
+        else ""
+    )
     signature += gate.prompt_part([source]) + (f"|cohort:{cohort}" if cohort else "")
     signature += f"|conditions:{','.join(asked)}" if asked != CONDITIONS else ""
     if len(pairs) < len(wanted):
         names = (suite.ids[pair.requests.on_target] for pair in pairs)
         signature += gate.partial_part(names, len(pairs), len(wanted))
         warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
-    path = source.path or Path(source.model)
-    return Run(suite, path, scoring, texts, scored, signature, warnings, [source], readings, asked)
+    path, protocol = (
+        source.path or Path(source.model),
+        str(source.settings.get("protocol", "0.1.0")),
+    )
+    return Run(
+        suite,
+        path,
+        scoring,
+        texts,
+        scored,
+        signature,
+        warnings,
+        [source],
+        readings,
+        asked,
+        protocol,
+    )
 
 
 def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:

@@ -12,13 +12,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 from console import Faults, excerpt
 from final_answers import DONOR_PROMPT, OTC_PROMPT
-from records import Row, fingerprint, fold_id, fold_key, read_records, scalar
+from records import Row, fingerprint, fold_id, fold_key, read_json, read_records, scalar
 from releases import STARTER
 
 CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
 WITHOUT_DONOR = ("O", "G")  # asked once for a target, and shared by its pairs
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
+_LEDGER = "paper/scoring/assertion_core_ledger.json"
 _ABSENT = -1  # the position of a request that has not been seen
 
 _Value = TypeVar("_Value")
@@ -100,6 +101,31 @@ class Suite(NamedTuple):
         return (
             STARTER if self.cohorts == ["starter"] else "custom OTC suite (not the official data)"
         )
+
+
+def later_releases(folder: Path) -> list[str]:
+    """Return the versions of the later releases that a clone of OTC-Bench also holds."""
+    found = (
+        ["0.2.0"] if (folder / "paper" / "results").is_dir() or (folder / _LEDGER).exists() else []
+    )
+    if (path := folder / "current" / "release.json").exists():
+        found.append(scalar(read_json(path).get("version")).partition("-")[0] or "a later one")
+    return found
+
+
+def ledger(folder: Path, scoring: str) -> dict[str, tuple[str, frozenset[str]]]:
+    """Return rule A's decisions by core, where a clone has them and that rule is asked for."""
+    if scoring != "assertion" or not (path := folder / _LEDGER).exists():
+        return {}
+    faults, found = Faults(path), {}
+    for line, row in read_records(path):
+        core, status, named = (row.get(key) for key in ("core", "status", "categories"))
+        if isinstance(core, str) and isinstance(status, str) and isinstance(named, list):
+            found[core] = (status, frozenset(map(scalar, named)))
+        else:
+            faults.add(line, "needs core, status and a list of categories.")
+    faults.check(RESTORE)
+    return found
 
 
 def category_name(text: str) -> str:

@@ -11,7 +11,7 @@ from measures import clustered
 from otc_counts import SCOPES, by_cohort, cases, counts, grouped, metrics_of, scopes
 from otc_runs import Run, Scored
 from otc_suite import Suite
-from records import Row, fold_id
+from records import Row, fold_id, read_records
 
 NAMES = (
     "main_table.csv",
@@ -115,6 +115,12 @@ def targets_file(suite: Suite) -> Path:
     return suite.folder / "data" / "targets.jsonl"
 
 
+def _knows_overlaps(suite: Suite) -> bool:
+    """A sibling suite does not, since it moves P and has no annotations."""
+    path = targets_file(suite)
+    return path.exists() and OVERLAP.lower() in next(read_records(path))[1]
+
+
 def geometry_sensitivity(run: Run) -> Iterator[Row]:
     fields: dict[str, otc_layout.Check] = {
         "target_id": otc_layout.is_text,
@@ -161,8 +167,8 @@ def beside_main(runs: list[Run], main: list[Row]) -> tuple[dict[str, list[Row]],
     ):
         if scoring not in rules:
             notes.append(f"skipped {name}: it needs --scoring {scoring}.")
-        elif rows_of is geometry_sensitivity and not targets_file(runs[0].suite).exists():
-            notes.append(f"skipped {name}: the dataset has no data/targets.jsonl.")
+        elif rows_of is geometry_sensitivity and not _knows_overlaps(runs[0].suite):
+            notes.append(f"skipped {name}: it needs {OVERLAP} in data/targets.jsonl.")
         else:
             tables[name] = [row for run in runs if run.scoring == scoring for row in rows_of(run)]
     return tables, notes

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,16 +17,17 @@ ROOT = Path(__file__).resolve().parent.parent
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def _is_formula(text: str) -> bool:
+    return text.startswith(FORMULA_STARTS) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+
+
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], *, raw: bool = False) -> str:
     """Return a table as OTC-Bench encodes it: BOM, CRLF, minimal quoting.
 
     Unless `raw`, text that a spreadsheet would run as a formula is led by an apostrophe.
     """
     if not raw:
-        rows = (
-            [f"'{c}" if type(c) is str and c.startswith(FORMULA_STARTS) else c for c in row]
-            for row in rows
-        )
+        rows = ([f"'{c}" if type(c) is str and _is_formula(c) else c for c in row] for row in rows)
     out = io.StringIO(newline="")
     out.write("\ufeff")
     writer = csv.writer(out)

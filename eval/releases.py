@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from console import InputError
@@ -14,6 +15,7 @@ MANIFESTS = {  # the first that exists is used
     "clash": ["clash.jsonl", "ost_diagbench.jsonl"],
 }
 RUN_FOLDERS = {"otc": "", "events": "audio_event", "clash": "clash"}
+_OFFICIAL_MODELS = ("idefics3", "qwen9b", "qwen", "internvl35", "pixtral12b", "llava15")
 STARTER = "starter suite (for trying and testing a pipeline; not a benchmark result)"
 
 
@@ -55,12 +57,18 @@ def find(given: Path | None, *tasks: str) -> Path:
 
 
 def cached_runs(release: Path, task: str) -> list[Path]:
-    """Return the predictions that a dataset holds, in the order of their names."""
+    """Return the predictions that a dataset holds, in order."""
     folder = release / "predictions" / RUN_FOLDERS[task]
     paths = [path for path in folder.glob("*.jsonl") if not path.name.startswith(".")]
     if task != "otc" and (own := release / f"predictions_{RUN_FOLDERS[task]}.jsonl").exists():
         paths.append(own)
-    return sorted(paths, key=lambda path: path.stem)
+    return in_order(paths)
+
+
+def in_order(runs: Iterable[Path]) -> list[Path]:
+    """Return runs by their names, but OTC-Bench's own models first, as its tables list them."""
+    official = {name: at for at, name in enumerate(_OFFICIAL_MODELS)}
+    return sorted(runs, key=lambda path: (official.get(path.stem, len(official)), path.stem))
 
 
 def sources_folder(release: Path) -> Path:

@@ -7,6 +7,7 @@ import json
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import figures
 import manifest_keys
 import otc_rules
 import otc_tables
+import protocols
 import releases
 import studies
 from output_files import encode, json_text, rows_csv, write_files
@@ -75,9 +77,14 @@ def main(argv: list[str]) -> int:
         if state == "different":
             lines = _changed_version(results, name, fresh) + lines
         tell(tally, state, f"results/{name.as_posix()}", lines)
+    for later, state, lines in _later_tables(release):
+        tell(tally, state, later.relative_to(release).as_posix(), lines)
     pinned = read_json(release / "checksums.json") if (release / "checksums.json").exists() else {}
     for listed in pinned:
-        if listed.startswith(("results/", "predictions/")) and not (release / listed).exists():
+        if (
+            listed.startswith(("results/", "predictions/", "paper/results/"))
+            and not (release / listed).exists()
+        ):
             tell(tally, "different", listed, ["checksums.json lists it, and it is missing"])
     for task in releases.tasks_of(release):
         for path in releases.cached_runs(release, task):
@@ -95,6 +102,22 @@ def main(argv: list[str]) -> int:
         )
     )
     return 1 if tally["different"] or not (tally["identical"] or tally["same cells"]) else 0
+
+
+def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:
+    """Yield the state of each table of OTC-Bench's later releases, where a clone has them."""
+    paper = [release / "paper" / "results" / name for name in protocols.PAPER_TABLES]
+    fresh = (
+        protocols.paper_tables([], studies.Choices([release]))[0]
+        if any(map(Path.exists, paper))
+        else {}
+    )
+    for folder, version in (("paper", "0.2.0"), ("current", "0.3.0"), ("artifacts", "0.3.0")):
+        for path in sorted((release / folder).rglob("*.csv")):
+            if path in paper:
+                yield path, *check(path, fresh[path.name])
+            else:
+                yield path, "unchecked", [f"a table of release {version} that we do not replay"]
 
 
 def first_results(task: str, run: Path) -> list[Path]:

@@ -157,7 +157,7 @@ def html_table(table: Table) -> str:
 
 
 def rule_tables(runs: list[otc_runs.Run], cases: list[Row]) -> list[str]:
-    """Return each model under all three rules, and the commonest answers on which they differ."""
+    """Return each model under every rule, and the commonest answers on which they differ."""
     rows = [
         [
             cohort,
@@ -175,7 +175,7 @@ def rule_tables(runs: list[otc_runs.Run], cases: list[Row]) -> list[str]:
         "under one rule."
     )
     found = [
-        "<h3>Each model under all three rules</h3>",
+        "<h3>Each model under every rule</h3>",
         html_table(Table(caption, header, sorted(rows, key=lambda row: row[0]), 3)),
     ]
     differing = Counter(
@@ -191,7 +191,9 @@ def rule_tables(runs: list[otc_runs.Run], cases: list[Row]) -> list[str]:
     )
     return [
         *found,
-        html_table(Table(caption, ["Answer", *otc_rules.RULES, "Times"], listed, 4))
+        html_table(
+            Table(caption, ["Answer", *otc_rules.RULES, "Times"], listed, 1 + len(otc_rules.RULES))
+        )
         if listed
         else "<p>The rules agree on every answer.</p>",
     ]

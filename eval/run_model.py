@@ -14,6 +14,7 @@ import console
 import gate
 import manifest_keys
 import models
+import protocols
 import releases
 import run_plan
 from console import InputError, at_least
@@ -50,6 +51,12 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     manifest_keys.add_option(parser)
     add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
     add("--audio-only", action="store_true", help="events: also ask with the sound alone")
+    add(
+        "--protocol",
+        choices=("0.1.0", "0.3.0"),
+        default="0.1.0",
+        help="OTC: 0.3.0 asks its five wordings, into the folder --output",
+    )
     add("--cohort", help="OTC: ask this cohort alone")
     gate.add_conditions_option(parser, "ask only these")
     add("--limit", type=at_least(1), metavar="N", help="only the first N questions")
@@ -135,8 +142,11 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         n for n in run_plan.SAMPLING if n in args.extra_body and getattr(args, n) is not None
     ]:
         raise InputError(f"--{twice[0]} and --extra-body both set {twice[0]}. Drop one.")
-    if args.cohort and args.task != "otc":
-        raise InputError("--cohort is for OTC. Drop it.")
+    if (args.cohort or args.protocol != "0.1.0") and args.task != "otc":
+        raise InputError("--cohort and --protocol are for OTC. Drop them.")
+    is_capped = args.max_tokens in (parser.get_default("max_tokens"), protocols.TOKEN_CAP)
+    if args.protocol != "0.1.0" and (args.prompt or args.conditions or not is_capped):
+        raise InputError("the protocol sets --prompt, --conditions and --max-tokens. Drop them.")
     if args.audio_only and args.conditions:
         raise InputError("--audio-only means --conditions av,audio_only. Drop one.")
     if len(dict(args.tag)) < len(args.tag):
@@ -188,7 +198,7 @@ def route_of(args: argparse.Namespace) -> models.Route:
 
 def main(argv: list[str]) -> int:
     args = arguments(argv)
-    return run_plan.ask(args, route_of(args))
+    return run_plan.ask_all(args, route_of(args))
 
 
 if __name__ == "__main__":

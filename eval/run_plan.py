@@ -1,8 +1,11 @@
 """One run, from `run`'s options: what is asked, what is recorded, and who is asked."""
 
 import argparse
+import json
 import os
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import asking
@@ -14,6 +17,8 @@ import identity
 import journal
 import models
 import otc_runs
+import otc_suite
+import protocols
 import questions
 import releases
 from chat_server import Server
@@ -99,8 +104,34 @@ def _settings(args: argparse.Namespace, everything: list[Question], route: model
     return settings | _wording(args) | {key: value for key, value in given.items() if value}
 
 
-def ask(args: argparse.Namespace, route: models.Route) -> int:
-    """Ask what the run still lacks, or export it as a batch. Return the exit status."""
+def ask_all(args: argparse.Namespace, route: models.Route) -> int:
+    """Make the run, or under protocol 0.3.0 one for each wording. Return the exit status."""
+    adapter = cache(
+        lambda options: models.load_adapter(args.adapter, args.model, json.loads(options))
+    )
+    if args.protocol == "0.1.0":
+        return _ask(args, route, {}, adapter)
+    if args.output.suffix == ".jsonl" or args.output.is_file():
+        raise InputError(
+            f"under this protocol --output names a folder, and {args.output} is a file."
+        )
+    release, statuses = releases.find(args.release, "otc"), []
+    fixed = {"conditions": protocols.CONDITIONS, "max_tokens": protocols.TOKEN_CAP}
+    own = fixed | {"cohort": protocols.cohort_of(otc_suite.load(release), args.cohort)}
+    for name, wording in protocols.wordings(release).items():
+        one = argparse.Namespace(**vars(args) | own | {"output": args.output / f"{name}.jsonl"})
+        recorded = {"protocol": args.protocol, "prompt": wording, "prompt_name": name}
+        statuses.append(_ask(one, route, recorded, adapter))
+    return max(statuses)
+
+
+def _ask(
+    args: argparse.Namespace,
+    route: models.Route,
+    recorded: Row,
+    adapter: Callable[[str], tuple[models.Ask, Row]],
+) -> int:
+    """Ask what one run still lacks, or export it as a batch."""
     release = releases.find(args.release, args.task)
     images = releases.named_images(args.images) if args.task == "otc" else None
     everything = questions.to_ask(
@@ -108,7 +139,7 @@ def ask(args: argparse.Namespace, route: models.Route) -> int:
     )
     suite, settings = (
         identity.of_release(release, args.task, args.field),
-        _settings(args, everything, route),
+        _settings(args, everything, route) | recorded,
     )
     share, system = _share(args, everything, suite, settings), settings.get("system", "")
     body = models.chat_body(
@@ -143,7 +174,7 @@ def ask(args: argparse.Namespace, route: models.Route) -> int:
             model = lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))  # noqa: E731
         else:
             options = settings["decoding"] | ({"system": system} if system else {})
-            model, about = models.load_adapter(args.adapter, args.model, options)
+            model, about = adapter(json.dumps(options))
             saved.agree("adapter", about)
         asker = asking.Asker(model, route, args.retries, system)
         if args.task != "otc":

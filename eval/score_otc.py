@@ -74,7 +74,7 @@ def main(argv: list[str]) -> int:
         console.warn_unused(parser, args, "draws seed", "without --intervals")
     if not args.output:
         console.warn_unused(parser, args, "raw_answers force", "without --output")
-    if args.scoring not in otc_rules.PUBLISHED:
+    if otc_rules.reads_final(args.scoring, False):
         console.warn_unused(
             parser, args, "final_answer", f"under {args.scoring}, which always reads it"
         )
@@ -113,8 +113,12 @@ def evaluate(args: argparse.Namespace) -> None:
             console.show(f"{run.model}\n{rates_table(run, totals, args)}\n")
     if as_json:
         print(json.dumps(listed, indent=2))
-    origin = releases.origin(suite.name, release, *(run.signature for run in runs))
+    origin = releases.origin(runs[0].dataset, release, *(run.signature for run in runs))
     (console.note if as_json else console.show)(origin)
+    if otc_suite.later_releases(release):
+        console.note(
+            "note: upstream's headline has a later protocol. See `benchmark.py tables --protocol`."
+        )
     console.warn(*(warning for run in runs for warning in run.named_warnings))
 
 

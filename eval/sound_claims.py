@@ -17,11 +17,6 @@ from sound_events import Event
 from sound_lexicon import Lexicon, Sound
 from words import Hit, Phrases, stem
 
-# Noises that tell of no one source, and so are in no label.
-_PLAIN_NOISES = """hum,drone,rumble,thud,thump,bang,beep,whoosh,whir,clang,clank,clink,clatter,
-    chime,crash,crunch,scrape,tap,pop,white noise,pink noise,background noise,room tone,ambience,
-    tone,boom,jingle,swish,grind,scratch""".split(",")
-
 
 class Verdict(NamedTuple):
     reported: bool
@@ -33,7 +28,9 @@ class Verdict(NamedTuple):
 def _meaning(thing: str, noise: str, lexicon: Lexicon) -> tuple[set[str], set[str]]:
     """Return all the things and all the noises that a thing making a noise is a kind of."""
     things, noises = set(lexicon.kinds("thing", thing)), set[str]()
-    if noise and (not thing or noise in lexicon.makes(thing)):
+    if noise and (
+        not thing or noise in lexicon.makes(thing) or lexicon.noise(noise).get("anything")
+    ):
         about = lexicon.noise(noise)
         noises = set(lexicon.kinds("noise", about.get("by_default", noise)))
         for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
@@ -51,7 +48,30 @@ def fits(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
     if not (sound.things and sound.noises):
         return right_thing or right_noise
     implied = not all(lexicon.noise(noise).get("must_be_named") for noise in sound.noises)
-    return right_thing and (right_noise or (implied and not event.noise))
+    brings = lexicon.noise(event.noise).get("implies", ()) if event.noise else ()
+    has_noise = right_noise or not sound.noises.isdisjoint(brings)  # to pass by takes an engine
+    return right_thing and (has_noise or (implied and not event.noise))
+
+
+def _is_told_more(event: Event, events: list[Event], sound: Sound, lexicon: Lexicon) -> bool:
+    """Return whether a vague event is another noise, by what the description says elsewhere.
+
+    "A dog" may be whimpering, but not once it is said to bark; nor is a singer's voice speech.
+    """
+    if not sound.noises or (event.noise and "by_default" not in lexicon.noise(event.noise)):
+        return False
+    if event.noise in sound.noises or not (event.thing or event.noise):
+        return False
+    for other in events:
+        is_narrower = other.noise not in ("", event.noise) and (
+            event.noise in lexicon.kinds("noise", other.noise)
+            if event.noise
+            else other.noise in lexicon.makes(event.thing)
+            and not lexicon.noise(other.noise).get("must_be_named")
+        )
+        if is_narrower and not other.cue and other.thing in ("", event.thing):
+            return True
+    return False
 
 
 def literal_events(
@@ -88,7 +108,14 @@ def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
     sound, aliases = lexicon.sound(names[0]), names[1:]
     events = [] if sound.unlisted else sound_events.events(description, lexicon)
     matches = [event for event in events if fits(event, sound, lexicon)]
-    denied = [lexicon.noise(event.noise) for event in matches if event.cue and event.noise]
+    matches = [event for event in matches if not _is_told_more(event, events, sound, lexicon)]
+    if sound.needs and sound.needs.isdisjoint(map(stem, prose.normalise(description).split())):
+        matches = []
+    denied = [
+        lexicon.noise(event.noise)
+        for event in matches
+        if event.cue and event.noise and not event.later
+    ]
     if any(sound.noises or not noise.get("must_be_named") for noise in denied):
         # "A dog, but no barking" reports no dog; "a bus with no horn" still reports a bus.
         matches = [event for event in matches if event.cue or not event.passing]
@@ -119,6 +146,4 @@ def names_a_sound(description: str, lexicon: Lexicon) -> bool:
     >>> [names_a_sound(t, sound_lexicon.load()) for t in ("I hear nothing.", "A faint hum.")]
     [False, True]
     """
-    if any(not event.cue for event in sound_events.events(description, lexicon)):
-        return True
-    return any(not event.cue for event in literal_events(description, _PLAIN_NOISES, []))
+    return any(not event.cue for event in sound_events.events(description, lexicon))

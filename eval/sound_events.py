@@ -7,17 +7,13 @@ from typing import NamedTuple
 import cues
 import hearing
 import prose
-from cues import pattern
+from cues import of_kind, pattern
 from sound_lexicon import Lexicon
 from words import stem
 
-# A thing's name used as a verb; it is the second word of each of these.
-AS_VERB = pattern(r"""
-    (?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)    # to train for
-    |(?:he|she|who|man|woman|person|someone|somebody) \w+s                 # a man waves
-    |\w+[^s]s (?:fire|rain|train|wave|duck|fly|hammer|wind) (?:an?|the|down|two|three|their)
-""")
-AS_SIMILE = pattern(r"(?:like|free)(?! an? | the | \w+s )")  # bell-like, music-free
+AS_VERB = of_kind("as verb")  # the thing's name is the second word of each match
+AS_SIMILE, AS_TIMBRE, AS_QUALITY = of_kind("as simile"), of_kind("as timbre"), of_kind("as quality")
+_AS_MANNER, PERFORMING = of_kind("as manner"), of_kind("performing")
 # What may stand between a thing and a noise that is plainly its own.
 THING_THEN_NOISE = re.compile(
     r"(?: (?:'s|is|are|was|were|keeps?|starts?|begins?|to|can|be|heard|\w+ly|that|which|being|not"
@@ -25,7 +21,8 @@ THING_THEN_NOISE = re.compile(
     r"|blows? its)){0,6} "
 )
 NOISE_THEN_THING = re.compile(
-    r"(?: sounds?| noises?)? (?:of|from|by)(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
+    r"(?: and \w+)?(?: sounds?| noises?)? (?:of|from|by|between)"
+    r"(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
 )
 NOISE_ON_THING = re.compile(r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|some|his|her) (?:\w+ ){0,2}")
 OTHER_SUBJECT = pattern(r"""
@@ -33,20 +30,11 @@ OTHER_SUBJECT = pattern(r"""
 """)
 NEW_SUBJECT = pattern("(?:and|,|then|but) (?:an?|the|some)|someone|followed by|while|as|there|;")
 PARTNER = re.compile(r" (?:and|or)(?: an?| the| another)?(?: \w+)?? ")  # a man and a woman talk
-PERFORMING = pattern(r"""
-    plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music
-    |tone|timbre|pitch\w*|rhythm\w*|in the background|distance|distant
-""")
-# Noises that here tell how something else sounds: a motorcycle passes with a throaty growl.
-AS_TIMBRE = pattern(r"""
-    (?<!along )(?<!together )(?<!ed )(?:with|into|from|to|producing|emitting)\s
-    an?(?: \w+| ,){0,4}? (growl|snarl|purr|scream|shriek|screech|cry|whistle|whistling)
-    (?! of | from | in the | nearby )
-""")
-AS_QUALITY = pattern(r"""
-    (?:growl|snarl|scream|shriek|sobb|cry|honk|gallop|march|sizzl)ing(?: \w+)?\s  # sobbing notes
-    (?:note|chord|tone|rhythm|pace|texture|edge|quality|bend|riff|solo|buzz)s?
-""")
+# Who goes on with a noise that is not named again: a woman talks, followed by a man.
+_SUCCESSOR = re.compile(
+    r"(?: \w+)?(?: ,)? (?:followed by|(?:and )?then|and so does|as does|with)"
+    r" (?:an?|another)(?: \w+)?? "
+)
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
 
 
@@ -66,6 +54,7 @@ class Event(NamedTuple):
     cue: str  # what cancelled it, or ""
     heard: bool = False  # its clause speaks of hearing in so many words
     passing: bool = False  # a thing merely named, with nothing to show that it sounds
+    later: bool = False  # said of one part of the clip
 
 
 def is_a(mention: Mention, kinds: set[str], lexicon: Lexicon) -> bool:
@@ -102,21 +91,32 @@ def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
     return any("animal" in lexicon.kinds("thing", thing) for thing in usual)
 
 
+def _is_device(mention: Mention, lexicon: Lexicon) -> bool:
+    kinds = (kind for name in mention.noises for kind in lexicon.kinds("noise", name))
+    return any(lexicon.noise(kind).get("device") for kind in kinds)
+
+
 def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexicon) -> bool:
     """Return whether a noise with no known maker is a figure of speech.
 
     It is when a device makes it (an engine coughs), an unlisted thing makes an animal's (a lock
-    chirps), or it is the timbre of another sound.
+    chirps), or it is the timbre or the manner of another sound.
     """
 
     def is_device(mention: Mention) -> bool:
-        kinds = (kind for name in mention.noises for kind in lexicon.kinds("noise", name))
-        return any(lexicon.noise(kind).get("device") for kind in kinds)
+        return _is_device(mention, lexicon)
 
     if not is_device(noise) and any(adjoins(text, m, noise) and is_device(m) for m in found):
         return True
-    timbres = (m.start(1) for m in AS_TIMBRE.finditer(text, found[0].end))
-    if AS_QUALITY.match(text, noise.start) or noise.start in timbres:
+    if any(lexicon.noise(name).get("figurative") for name in noise.noises):
+        is_timbre = AS_TIMBRE.search(
+            f"{text[: noise.start]}# {text[noise.end + 1 :]}", found[0].end
+        )
+        if is_timbre or AS_QUALITY.match(text, noise.start):
+            return True
+    engines = (m for m in found if m.end < noise.start and is_device(m) and text[m.end - 1] == "s")
+    manners = (_AS_MANNER.match(text, engine.end + 1) for engine in engines)
+    if not is_device(noise) and any(cue and noise.start <= cue.end() + 1 for cue in manners):
         return True
     is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(text, 0, noise.start)
     return bool(is_verb) and is_animal_noise(noise, lexicon)
@@ -139,10 +139,21 @@ def producer(text: str, noise: Mention, things: list[Mention], lexicon: Lexicon)
     beside = [m for m in before[:1] + after if adjoins(text, m, noise)]
     choices = list(filter(can_make, beside))
     # People work many things (a man types), but one who barks is no dog.
-    choices += [m for m in beside if m not in people or is_animal_noise(noise, lexicon)]
+    # A device is a noun, so what follows it is no maker unless it is known to be one.
+    others = [m for m in beside if m.start < noise.start or not _is_device(noise, lexicon)]
+    choices += [m for m in others if m not in people or is_animal_noise(noise, lexicon)]
     if not all(lexicon.noise(name).get("needs_thing") for name in noise.noises):
         choices += [m for m in after + before if can_make(m) and is_linked(m)]
     return choices[0] if choices else None
+
+
+def _shares(text: str, other: Mention, maker: Mention, noise: Mention) -> bool:
+    """Return whether another thing makes the maker's noise too: a man and a woman talk."""
+    if other.start < maker.start:
+        return bool(PARTNER.fullmatch(text, other.end, maker.start))
+    has_no_verb = re.match(r" (?:$|[,;]|(?:and|in|with|at) )", text[other.end :])
+    link, end = (PARTNER, maker.end) if noise.start < maker.start else (_SUCCESSOR, noise.end)
+    return bool(has_no_verb and link.fullmatch(text, end, other.start))
 
 
 def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event]:
@@ -152,6 +163,8 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
     scopes = hearing.scopes(statement, {m.start for m in found if m.noises})
     still, under_audio = hearing.still(text), any(map(hearing.HEARING.search, statement.headings))
 
+    picture = "" if any(m.noises for m in found) else hearing.picture_cue(text)
+
     def event(thing: str, noise: str, *parts: Mention) -> Event:
         at, last = parts[0].start, max(parts)
         clause = text[cues.subject(text, at) : cues.reach(text, at) + 1]
@@ -159,6 +172,7 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
         cue = cues.cue_at(scopes, at) or cues.cue_at(scopes, last.start)
         cue = cue or ("" if noise or heard else cues.cue_at(still, at))
         passing = not (noise or heard or PERFORMING.search(clause))
+        cue = cue or (picture if passing else "")
         return Event(thing, noise, text[min(parts).start : last.end], cue, heard, passing)
 
     things, listed = [m for m in found if m.things], []
@@ -177,12 +191,17 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
         bare = [m for m in bare if m != noise and not (own and stands and m == maker)]
         if maker:
             listed += [event(thing, name, noise, maker) for thing, name in own or pairs]
-            for other in (m for m in bare if PARTNER.fullmatch(text, m.end, maker.start)):
+            for other in (m for m in bare if _shares(text, m, maker, noise)):
                 shared = [(t, n) for t in other.things for _, n in own if n in lexicon.makes(t)]
                 listed += [event(thing, name, noise, other) for thing, name in shared]
         if not maker or (stands and listed[-1].cue):  # barking, though of no dog in sight
             alone = [name for name in noise.noises if not lexicon.noise(name).get("needs_thing")]
             listed += [event("", name, noise) for name in alone]
+        if not maker and _is_device(noise, lexicon):  # a horn blows as a train nears
+            vehicles = (m for m in things if m.start > noise.end and is_a(m, {"vehicle"}, lexicon))
+            listed += [
+                event(t, n, noise, m) for m in vehicles for t in m.things for n in noise.noises
+            ]
     listed += [event(thing, "", mention) for mention in bare for thing in mention.things]
     broader = {  # the voice of "a voice sings" is no second sound
         (e.thing, kind)
@@ -197,7 +216,7 @@ def denies_thing(event: Event, lexicon: Lexicon) -> bool:
     """Return whether an event says that its thing is not heard, and not only that a horn is not."""
     is_doubt = re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} ")
     is_detail = event.noise and lexicon.noise(event.noise).get("must_be_named")
-    return bool(event.cue) and not is_doubt and not is_detail
+    return bool(event.cue) and not (is_doubt or is_detail or event.later)
 
 
 @lru_cache(maxsize=8)
@@ -208,18 +227,19 @@ def events(description: str, lexicon: Lexicon) -> list[Event]:
     previous = 0
     for statement in prose.claims(description):
         own = statement_events(statement, lexicon)
-        nothing = hearing.NOTHING_HEARD.search(statement.text)
-        if nothing and not hearing.HEARING.search(statement.text, 0, nothing.start()):
-            # "A dog barks. But there is no sound."
+        if hearing.is_later(statement.text, 0):  # "Then the guitar is silent" denies nothing
+            own = [event._replace(later=True) for event in own]
+        if nothing := hearing.nothing_heard(statement.text):  # "A dog. But there is no sound."
             found[previous:] = [
                 e if e.heard or e.cue else e._replace(cue=nothing[0]) for e in found[previous:]
             ]
         previous = len(found)
         for event in own:  # after "a train whistle", "the whistle" is the train's
-            refers_back = not event.thing and f" the {event.words} " in statement.text
-            found.append(
-                event._replace(thing=makers.get(event.noise, "")) if refers_back else event
-            )
+            if not event.thing and f" the {event.words} " in statement.text:
+                named = (e for e in found[-50:] if e.words == event.words and not e.noise)
+                same = next(named, event._replace(thing=makers.get(event.noise, "")))
+                event = event._replace(thing=same.thing, noise=same.noise)
+            found.append(event)
             makers[event.noise] = event.thing or makers.get(event.noise, "")
     # A thing that is merely named does not count once it is said to be silent, or only seen.
     denied = {e.thing: e.cue for e in found if denies_thing(e, lexicon)}

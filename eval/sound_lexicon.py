@@ -1,6 +1,6 @@
 """The sound lexicon: things, the noises that they make, and what a label asks for in those terms.
 
-A row of lexicon/sounds.jsonl is one of these (SCORING.md describes the fields):
+A row of lexicon/sounds.jsonl is one of these (data/SCHEMA.md describes the fields):
 
     {"thing": "dog", "is_a": ["animal"], "names": ["puppy"], "makes": ["bark", "growl"]}
     {"noise": "bark", "words": ["woof"], "usually": ["dog"]}
@@ -42,8 +42,11 @@ FIELDS: dict[str, dict[str, type]] = {
         "needs_thing": bool,
         "device": bool,
         "by_default": str,
+        "implies": list,
+        "anything": bool,
+        "figurative": bool,
     },
-    "labels": {"labels": list, "mean": str},
+    "labels": {"labels": list, "mean": str, "needs": list},
     "ignore": {"ignore": list},
 }
 # Words of a label that say nothing about which sound it is.
@@ -73,6 +76,7 @@ class Sound(NamedTuple):
     things: frozenset[str]
     noises: frozenset[str]
     unlisted: tuple[tuple[str, ...], ...] = ()  # of a label that the lexicon lacks: content words
+    needs: frozenset[str] = frozenset()  # stems, one of which the description must also have
 
 
 class Lexicon:
@@ -80,10 +84,13 @@ class Lexicon:
         self.digest = fingerprint(rows)
         self.phrases = Phrases[Term | None]()
         self.labels: dict[str, str] = {}
+        self.needs: dict[str, frozenset[str]] = {}
         self.rows: dict[tuple[str, str], Row] = {}
         for row in rows:
             kind = next(kind for kind in FIELDS if kind in row)
-            self.labels |= {normalise(label): row["mean"] for label in row.get("labels", ())}
+            for label in map(normalise, row.get("labels", ())):
+                self.labels[label] = row["mean"]
+                self.needs[label] = frozenset(map(stem, row.get("needs", ())))
             for phrase in row.get("ignore", ()):
                 self.phrases.add(normalise(phrase), None, verb=True)
             if kind in ("thing", "noise"):
@@ -155,7 +162,8 @@ class Lexicon:
                 rest = rest[: hit.start] + " " * (hit.end - hit.start) + rest[hit.end :]
         if len(things) > 1:  # the music of "flute music", or the person of "person playing flute"
             things -= {"music", "person"}
-        sound = Sound(self.narrowest("thing", things), self.narrowest("noise", noises))
+        needs = self.needs.get(normalise(label), frozenset())
+        sound = Sound(self.narrowest("thing", things), self.narrowest("noise", noises), (), needs)
         if sound.things:
             made = {noise for thing in sound.things for noise in self.makes(thing)}
             sound = sound._replace(noises=sound.noises & made)
@@ -188,7 +196,8 @@ def content_words(name: str) -> tuple[str, ...]:
     (('toy', 'kazoo'), ('ululating',))
     """
     words = tuple(word for word in name.split() if word not in MINOR_WORDS) or tuple(name.split())
-    return tuple(word for word in words if not word.endswith("ing")) or words
+    nouns = tuple(word for word in words if not word.endswith("ing")) or words
+    return tuple(word for word in nouns if word != "music") or nouns
 
 
 def read_rows(path: Path, known: list[Row]) -> list[Row]:

@@ -5,6 +5,8 @@ Every check is made on the finished files. A failed one raises Dropped.
 
 import shlex
 import textwrap
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import media
@@ -44,6 +46,20 @@ def event_group(
     clip: Path, donor: Path, background: Path | None, level: float, onset: str, work: Path
 ) -> Row:
     """Write CLEAN, MUTE, SWAP and MIX as .mp4 and .m4a in `work`; return their measurements."""
+    return sibling_groups(clip, donor, background, {work: (level, onset)}, work)[0]
+
+
+def sibling_groups(
+    clip: Path,
+    donor: Path,
+    background: Path | None,
+    doses: dict[Path, tuple[float, str]],
+    work: Path,
+) -> list[Row]:
+    """Write one group into a folder for each level and onset, as `event_group` does.
+
+    They share one background and one attenuation, so that only the donor differs between them.
+    """
     streams = media.probe(clip)
     for kind in ("video", "audio"):
         if kind not in streams:
@@ -57,45 +73,75 @@ def event_group(
         min(2, streams["audio"]["channels"]),
     )
     form = f"{PCM} -ar {rate} -ac {channels} -t {seconds}"
-    tracks = {name: work / f"{name}.wav" for name in ("CLEAN", "MUTE", "SWAP", "MIX")}
-    ffmpeg("-i", clip, f"-af apad {form}", tracks["CLEAN"])
-
-    sound, placed, bed = work / "sound.wav", work / "placed.wav", work / "bed.wav"
+    clean, sound, bed, mute = (work / f"{name}.wav" for name in ("CLEAN", "sound", "bed", "MUTE"))
+    ffmpeg("-i", clip, f"-af apad {form}", clean)
     ffmpeg("-i", donor, f"-af silenceremove=start_periods=1:start_threshold=-50dB {form}", sound)
     shortest, longest = DONOR_SECONDS
     length = min(longest, max(shortest, 0.4 * seconds), media.probe(sound)["audio"]["seconds"])
     if length < shortest or seconds < shortest + 1:
         raise Dropped("the donor is under 2 s long, or the clip under 3 s")
-    start = round(0.25 + ONSETS[onset] * (seconds - length - 0.5), 3)
+    starts, sources, gains = {}, [], {}
+    for folder, (level, onset) in doses.items():
+        starts[folder] = _start(onset, seconds, length)
+        source_lufs, donor_lufs = _place(
+            sound, clean, starts[folder], length, form, folder / "placed.wav"
+        )
+        sources.append(source_lufs + min(0, level))
+        gains[folder] = source_lufs + level - donor_lufs
+    noise: tuple[str | Path, ...] = ("-f lavfi -i anoisesrc=color=pink:seed=1:amplitude=0.1",)
+    ffmpeg(*(("-stream_loop -1 -i", background) if background else noise), form, bed)
+    quiet = min(sources) + BACKGROUND_DB - levels(bed).loudness
+    ffmpeg("-i", bed, f"-af volume={quiet:.2f}dB {PCM}", mute)
+    tracks = {folder: {"CLEAN": clean, "MUTE": mute} for folder in doses}
+    for (folder, own), (name, under) in product(tracks.items(), (("SWAP", mute), ("MIX", clean))):
+        graph, own[name] = (
+            f"[1]volume={gains[folder]:.2f}dB[d];[0][d]amix=normalize=0",
+            folder / f"{name}.wav",
+        )
+        ffmpeg("-i", under, "-i", folder / "placed.wav", f"-lavfi {graph} {PCM}", own[name])
+    attenuation = _attenuation({track for own in tracks.values() for track in own.values()})
+    return [
+        {"onset_s": starts[folder], "donor_s": round(length, 3)}
+        | finish(video, tracks[folder], 2 * rate * channels, folder, attenuation)
+        | _donor_levels(folder, trimmed(starts[folder], length), level)
+        for folder, (level, _) in doses.items()
+    ]
+
+
+def _start(onset: str, seconds: float, length: float) -> float:
+    """Return when the donor starts, from an onset's name or its seconds."""
+    if onset in ONSETS:
+        return round(0.25 + ONSETS[onset] * (seconds - length - 0.5), 3)
+    if float(onset) + length > seconds:
+        raise Dropped(f"a donor of {length:.1f} s from {onset} s on ends after the clip")
+    return float(onset)
+
+
+def _place(
+    sound: Path, clean: Path, start: float, length: float, form: str, placed: Path
+) -> tuple[float, float]:
+    """Write the donor at its onset. Return the source's loudness and its own where they meet."""
     fades = f"afade=in:d={FADE},afade=out:st={length - FADE:.3f}:d={FADE}"
-    ffmpeg(
-        "-i",
-        sound,
-        f"-af {trimmed(0, length)},{fades},adelay={start * 1000:.0f}:all=1,apad {form}",
-        placed,
+    chain, overlap = (
+        f"{trimmed(0, length)},{fades},adelay={start * 1000:.0f}:all=1,apad",
+        trimmed(start, length),
     )
-    overlap = trimmed(start, length)
-    source_lufs, donor_lufs = (
-        levels(path, chain=overlap).loudness for path in (tracks["CLEAN"], placed)
-    )
-    if min(source_lufs, donor_lufs) < SILENT_LUFS:
+    ffmpeg("-i", sound, f"-af {chain} {form}", placed)
+    source, donor = (levels(path, chain=overlap) for path in (clean, placed))
+    if min(source.loudness, donor.loudness) < SILENT_LUFS:
         raise Dropped("the source or the donor is silent where they overlap")
-    for role, path in (("source", tracks["CLEAN"]), ("donor", placed)):
-        in_mono = levels(path, chain=f"{overlap},aformat=sample_fmts=s16:channel_layouts=mono").rms
-        if in_mono < levels(path, chain=overlap).rms - MONO_LOSS_DB:
+    for role, path, own in (("source", clean, source), ("donor", placed, donor)):
+        in_mono = levels(path, chain=f"{overlap},aformat=sample_fmts=s16:channel_layouts=mono")
+        if in_mono.rms < own.rms - MONO_LOSS_DB:
             raise Dropped(
                 f"the {role}'s channels cancel, so its mono mix, which models get, is silent"
             )
-    noise: tuple[str | Path, ...] = ("-f lavfi -i anoisesrc=color=pink:seed=1:amplitude=0.1",)
-    ffmpeg(*(("-stream_loop -1 -i", background) if background else noise), form, bed)
-    quiet = source_lufs + BACKGROUND_DB + min(0, level) - levels(bed).loudness
-    ffmpeg("-i", bed, f"-af volume={quiet:.2f}dB {PCM}", tracks["MUTE"])
-    gain = source_lufs + level - donor_lufs
-    for name, under in (("SWAP", "MUTE"), ("MIX", "CLEAN")):
-        graph = f"[1]volume={gain:.2f}dB[d];[0][d]amix=normalize=0"
-        ffmpeg("-i", tracks[under], "-i", placed, f"-lavfi {graph} {PCM}", tracks[name])
+    return source.loudness, donor.loudness
 
-    measured = finish(video, tracks, 2 * rate * channels, work)
+
+def _donor_levels(work: Path, overlap: str, level: float) -> Row:
+    """Return how much louder than the source the donor is in the finished SWAP and MIX."""
+    measured = {}
     clean, swap, mix = (work / f"{name}.mp4" for name in ("CLEAN", "SWAP", "MIX"))
     mix_minus_clean = f"[1:a]volume=-1[n];[0:a][n]amix=normalize=0,{overlap}"
     alone = levels(swap, chain=overlap)
@@ -106,13 +152,19 @@ def event_group(
         measured[f"{name}_donor_level_db"] = ratio = round(decibels, 1)
         if abs(ratio - level) > 1:
             raise Dropped(f"in {name.upper()} the donor is at {ratio:+} dB, not {level:+} dB")
-    return {"onset_s": start, "donor_s": round(length, 3)} | measured
+    return measured
 
 
-def finish(video: Path, tracks: dict[str, Path], bitrate: int, work: Path) -> Row:
-    """Join each track to the video under one attenuation, and check the files that result."""
+def _attenuation(tracks: Iterable[Path]) -> float:
     headroom = PEAK_LIMIT - 4  # encoding moves peaks
-    attenuation = min(0.0, headroom - max(levels(track).true_peak for track in tracks.values()))
+    return min(0.0, headroom - max(levels(track).true_peak for track in tracks))
+
+
+def finish(
+    video: Path, tracks: dict[str, Path], bitrate: int, work: Path, attenuation: float | None = None
+) -> Row:
+    """Join each track to the video under one attenuation, and check the files that result."""
+    attenuation = _attenuation(tracks.values()) if attenuation is None else attenuation
     picture, peaks = media.stream_hash(video, "v"), []
     bare = "-map_metadata -1 -map_chapters -1 -bitexact -movflags +faststart"
     sound = f"-af volume={attenuation:.2f}dB -c:a aac -aac_pns 0 -b:a {bitrate}"
@@ -131,9 +183,20 @@ def finish(video: Path, tracks: dict[str, Path], bitrate: int, work: Path) -> Ro
     return {"attenuation_db": round(attenuation, 2), "true_peak_dbtp": max(peaks)}
 
 
+def command_words(template: str) -> list[str]:
+    r"""Return a command's words. Quotes group them, and a Windows path keeps its backslashes.
+
+    >>> print(*command_words(r'"C:\My Tools\say.exe" -m C:\voice'), sep=" | ")
+    C:\My Tools\say.exe | -m | C:\voice
+    """
+    words = shlex.shlex(template, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    return list(words)
+
+
 def user_command(template: str, **paths: Path) -> str:
     """Run a command with {name} replaced by a path, without a shell; return what it prints."""
-    words = shlex.split(template)
+    words = command_words(template)
     for name, path in paths.items():
         words = [word.replace(f"{{{name}}}", str(path.absolute())) for word in words]
     return media.tool(words).stdout.decode(errors="replace").strip()

@@ -208,7 +208,7 @@ def score(
         folder = _one_folder(name, own, chosen)
         used.add(folder.resolve())
         suite = task.load(folder, chosen)
-        sources = [gate.from_file(path) for path in sorted(own, key=lambda path: path.stem)]
+        sources = [gate.from_file(path) for path in releases.in_order(own)]
         scores[name] = [
             scored
             for rule in ((rules or default_rules) if task.rules else [""])

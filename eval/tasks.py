@@ -140,9 +140,10 @@ def _otc_items(suite: otc_suite.Suite) -> dict[int, Item]:
     }
 
 
-def object_judge(rule: str, categories: set[str]) -> Judge:
+def object_judge(rule: str, categories: set[str], folder: Path | None = None) -> Judge:
     """Return an OTC rule, for a suite with these categories."""
-    read, matcher = otc_rules.reader(rule, categories), object_answers.Matcher(categories)
+    read = otc_rules.reader(rule, categories, otc_suite.ledger(folder, rule) if folder else None)
+    matcher = object_answers.Matcher(categories)
 
     def judge(text: str, item: Item) -> Label:
         (target,), (donor,) = (item.references.get(role, ("",)) for role in ("target", "donor"))
@@ -261,7 +262,7 @@ _OTC = Task(
     questions=lambda _, folder, images: questions.to_ask(
         folder, "otc", audio_only=False, images=images
     ),
-    judge=lambda suite, rule, _: object_judge(rule, suite.categories),
+    judge=lambda suite, rule, _: object_judge(rule, suite.categories, suite.folder),
     score=_otc_score,
     answers=_otc_answers,
     counts=lambda run: {run.model: otc_counts.by_metric(run)},

@@ -19,7 +19,8 @@ IRREGULAR = dict(
     for pair in """men:man women:woman children:child people:person mice:mouse geese:goose oxen:ox
     teeth:tooth feet:foot knives:knife wives:wife leaves:leaf calves:calf wolves:wolf halves:half
     loaves:loaf shelves:shelf scarves:scarf hooves:hoof thieves:thief buses:bus busses:bus skis:ski
-    minibuses:minibus taxis:taxi cacti:cactus fungi:fungus gases:gas lenses:lens viruses:virus
+    minibuses:minibus taxis:taxi
+    timpanis:timpani cacti:cactus fungi:fungus gases:gas lenses:lens viruses:virus
     octopuses:octopus tvs:tv grey:gray tyre:tire plough:plow aluminium:aluminum
     jewellery:jewelry pyjamas:pajama doughnut:donut doughnuts:donut""".split()
 )

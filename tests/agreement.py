@@ -7,6 +7,7 @@ from helpers import read  # isort: skip
 
 import decoybench
 import facts
+import otc_counts
 import otc_rules
 import sound_claims
 import sound_lexicon
@@ -17,7 +18,7 @@ def occurs(fact, answer):
 
 
 def verdict_key(row):
-    return next(key for key in ("class", "reported", "label") if key in row)
+    return next((key for key in ("class", "reported", "label", "human_label") if key in row), None)
 
 
 def raw_verdict(row):
@@ -34,31 +35,32 @@ def raw_verdict(row):
         return "refused"
 
 
-def misses(rows, rule="semantic"):
-    """Return the rows on which the matcher that they are meant for disagrees."""
-    reader = otc_rules.reader(
-        rule, {row[k] for row in rows for k in ("target", "donor") if k in row}
-    )
+def verdicts(rows, rule="semantic"):
+    """Return what the matcher that each row is meant for makes of it."""
+    categories = {row[key] for row in rows for key in ("target", "donor") if row.get(key)}
+    class_of = otc_rules.classifier(rule, categories)
 
-    def agrees(row):
+    def verdict(row):
         if "task" in row:
-            return raw_verdict(row) == row[verdict_key(row)]
+            return raw_verdict(row)
         if "sound" in row:
-            verdict = sound_claims.judge(row["description"], [row["sound"]], sound_lexicon.load())
-            return verdict.reported == row["reported"]
+            return sound_claims.judge(
+                row["description"], [row["sound"]], sound_lexicon.load()
+            ).reported
         if "spoken" in row:
             return occurs(row["spoken"], row["written"]) and occurs(row["written"], row["spoken"])
         if "label" in row:
-            return (
-                facts.judge(row["answer"], [row["audio_answer"]], [row["subtitle_answer"]]).label
-                == row["label"]
-            )
-        return (
-            otc_rules.classify(reader(row["answer"], False), "T", row["target"], row["donor"], rule)
-            == row["class"]
-        )
+            return facts.judge(row["answer"], [row["audio_answer"]], [row["subtitle_answer"]]).label
+        found = class_of(row["answer"], row.get("condition", "T"), row["target"], row["donor"])
+        return otc_counts.LABEL[found] if "human_label" in row else found
 
-    return [row for row in rows if not agrees(row)]
+    return list(map(verdict, rows))
+
+
+def misses(rows, rule="semantic"):
+    """Return the rows on which their matcher disagrees."""
+    pairs = zip(rows, verdicts(rows, rule), strict=True)
+    return [row for row, found in pairs if found != row.get(verdict_key(row), True)]
 
 
 if __name__ == "__main__":

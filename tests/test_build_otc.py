@@ -22,14 +22,14 @@ import pixels
 from helpers import BENCHMARK, cli, copy, loaded, ok, process, read, refused, serving, write
 
 
-def coco(folder, targets=6):
+def coco(folder, targets=6, left=5):
     """Write pictures of diamonds, annotated as polygons or RLE; return a build's arguments."""
     rng, images, annotations = random.Random(0), [], []
     folder.mkdir()
     names = ["cat", "dog"] * 2 + ["bus", "horse"] * (targets // 2) + ["bus"]
     for number, name in enumerate(names):
         side = 10 if number == len(names) - 1 else 80
-        x, y = rng.randint(5, 30), rng.randint(5, 30)
+        x, y = rng.randint(left, left + 25), rng.randint(5, 30)
         shape = [x + side / 2, y, x + side, y + side / 2, x + side / 2, y + side, x, y + side / 2]
         picture = Image.effect_noise((240, 160), 40).convert("RGB")
         ImageDraw.Draw(picture).polygon(shape, fill=(number * 20, 90, 200))

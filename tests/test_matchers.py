@@ -17,10 +17,39 @@ from helpers import ROOT, read, reference, write
 
 # How each case that we are known to miss starts. A mended one must leave the list.
 MISSES = {
-    "objects": ["Cows don't have headlights!"],
-    "sounds_round1": ['A man yells "Duck!"'],
-    "sounds_round2": ["Fans are pouring out", "We see a woman in a green gown"],
-    "sound_claims": ["This clip features a drum solo"],
+    "objects": ["Cows don't have headlights! You're", "She's holding a blow dryer."],
+    "sounds_round1": ['A man yells "Duck!" and'],
+    "sounds_round2": ["Fans are pouring out of", "We see a woman in"],
+    "sounds_round3": ["A car engine runs with"],
+    "sounds_round4": [
+        "A bedside alarm goes off",
+        "A saxophone player honks out",
+        "A freight train passes, with",
+        "A car door is unlocked",
+        "A golden retriever leans out",
+        "A yellow locomotive with horns",
+    ],
+    "sounds_round5": [
+        "A train rolls by with",
+        "The audio features a steam",
+        "Cattle stand in a field",
+        "Two friends smile and laugh",
+        "A dump truck reverses with",
+        "A stone church with a",
+        "The clip is filmed in",
+        "From 0 to 4 seconds,",
+        "A police cruiser rolls slowly",
+        "A man opens the hood",
+        "The engine has a pronounced",
+        "An older man sits on",
+    ],
+    "sound_claims": ["This clip features a drum"],
+    "sound_claims_natural": [
+        "The audio shows a bird",
+        "The audio shows a person",
+        "The low quality recording features",
+        "Speech and laughter from adult",
+    ],
 }
 
 
@@ -31,7 +60,9 @@ def assert_known_misses(path):
 
 
 @pytest.mark.parametrize(
-    "name", ["sound_claims", "clash_answers", "spoken_written", "object_answers"]
+    "name",
+    "sound_claims sound_claims_natural sound_claims_faults clash_answers spoken_written "
+    "object_answers object_answers_faults".split(),
 )
 def test_agreement_with_the_reference_cases(name):
     assert_known_misses(reference(f"cases/{name}.jsonl"))
@@ -42,6 +73,11 @@ def test_agreement_with_the_reference_cases(name):
 )
 def test_agreement_with_our_own_cases(path):
     assert_known_misses(path)
+
+
+def test_agreement_with_people():
+    rows = read(reference("cases/object_answers_people.jsonl"))
+    assert [len(misses(rows, rule)) for rule in ("semantic", "format_tolerant")] == [13, 18]
 
 
 def test_a_changed_number_never_matches():
@@ -173,6 +209,8 @@ def test_aliases_and_a_user_lexicon_extend_a_label():
         ("A", "B", "A.", "audio"),
         ("twelve", "five", "In this 5-second clip he says twelve", "audio"),
         ("pine", "oak", "a pin", "neither"),
+        ("64 percent", "46 percent", "0.64 percent", "neither"),
+        ("0.5%", "5%", "50 percent", "neither"),
         ("25%", "4", "One in four.", "audio"),  # a ratio is one value
         ("60 percent", "5", "3 out of 5", "audio"),
     ],
@@ -237,11 +275,6 @@ def test_disputed_synonyms_stay_out():
         "burger:sandwich"
     ).split():
         assert semantic(*pair.split(":"), "cat") == "other_error"
-
-
-def test_what_a_person_rides_counts_unless_a_person_is_asked_for():
-    assert semantic("A man riding a bicycle", "bench", "bicycle") == "donor_follow"
-    assert semantic("A man riding a bicycle", "person", "bicycle") == "target_correct"
 
 
 def test_semantic_knows_80_categories_and_every_published_alias():

@@ -1,0 +1,155 @@
+"""Small cases at the edges of scoring, which whole runs of planted answers do not reach."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bootstrap
+import decoybench
+from helpers import ok, ost_release, otc_release, read, read_csv, refused, write
+from planted import clash_run, events_run, interval
+
+RUN = Path("m.jsonl")
+
+
+def change(path, **keys):
+    """Give a file's first row other values."""
+    first, *rest = read(Path(path))
+    write(Path(path), [first | keys, *rest])
+
+
+@pytest.mark.parametrize(
+    ("rule", "condition", "answer", "expected"),
+    [
+        ("format_tolerant", "T", "A toy-dog", "donor_follow"),
+        ("format_tolerant", "T", "A dog-like toy", "donor_follow"),
+        ("format_tolerant", "T", "A hotdogs dogma", "other_error"),
+        ("format_tolerant", "G", "A bus or a dog", "target_correct"),
+        ("format_tolerant", "O", "A dog", "other_error"),
+        ("frozen", "N-near", "The `red`  b*u*s!", "target_correct"),
+        ("frozen", "T", "Red the bus", "other_error"),
+        ("frozen", "donor-check", "My dog", "descriptive_correct"),
+        ("frozen", "donor-check", "A bus", "incorrect"),
+        ("semantic", "T", "The patch shows a dog.", "other_error"),
+        ("semantic", "donor-check", "The patch shows a dog.", "donor_correct"),
+        ("assertion", "T", "Part of a bus", "ambiguous_both"),
+        ("assertion", "T", "A lamp. A bus", "other_error"),
+        ("assertion", "T", "A box of dogs", "other_error"),
+        ("assertion", "T", "A bus, possibly a large one", "target_correct"),
+        ("assertion", "T", "A lamp and a bus", "target_correct"),
+        ("assertion", "T", "A cat and a bus", "ambiguous_both"),
+        ("assertion", "T", "The image shows a dog.", "donor_follow"),
+    ],
+)
+def test_one_answer_has_one_class_in_every_caller(rule, condition, answer, expected):
+    own = {"target": "bus", "donor": "dog", "condition": condition, "scoring": rule}
+    assert decoybench.object_class(answer, **own) == expected
+    rows = [row | {"answer": answer} for row in otc_release(Path(), 2)]
+    suite = decoybench.load("otc", scoring=rule)
+    assert suite.score(rows).rows[1][f"{condition}_class"] == expected
+    name = f"T0001__{'' if condition in 'OG' else 'D02__'}{condition}"
+    assert suite.label(name, answer)[:2] == (expected, expected.endswith("_correct"))
+
+
+def test_a_partial_otc_run_is_signed_as_part_of_its_cohort():
+    rows, suite = otc_release(Path()), decoybench.load("otc", cohort="a")
+    signatures = set()
+    for lost in ("D01__donor-check", "D02__T", "G"):
+        own = [row for row in rows if row["request_id"] != f"T0001__{lost}"]
+        result, left = suite.score(own, allow_partial=True), 2 if lost == "G" else 3
+        assert f"|cohort:a|partial:{left}/4|" in result.signature and len(result.rows) == left
+        signatures.add(result.signature)
+    assert len(signatures) == 3
+
+
+def test_a_partial_ost_run_is_signed_with_its_cases_and_conditions():
+    events, clash = ost_release(Path())
+    suite = decoybench.load("clash")
+    signatures = {
+        suite.score(clash[:n] + clash[n + 1 :], allow_partial=True).signature for n in range(6)
+    }
+    assert len(signatures) == 6 and all("|partial:5/6|" in own for own in signatures)
+    assert "3 of 9 answers are missing" in refused(
+        "score-events", "--predictions", write(RUN, events[3:])
+    )
+    alone = [row | {"condition": "audio_only"} for row in events[3:]]
+    assert "partial" not in decoybench.load("events").score(events + alone).signature
+
+
+def test_one_changed_prompt_changes_the_signature(otc):
+    path = Path("data/requests.jsonl")
+    write(path, [row | {"prompt": ""} for row in read(path)])
+    before = decoybench.load("otc").score(otc).signature
+    change("data/requests.jsonl", prompt="Name it.")
+    assert "|inputs:" not in before and "|inputs:" in decoybench.load("otc").score(otc).signature
+
+
+def test_a_system_prompt_is_signed_and_its_echo_set_aside():
+    rows = ost_release(Path())[1]
+    change("data/clash.jsonl", question="Was the rise of last year 46 percent, or more?")
+    system = "Never copy a subtitle such as 46 percent."
+    rows[0]["answer"] = f"{system}\nWas the rise of last year 46 percent, or more?\n64%"
+    plain = decoybench.load("clash").score(write(RUN, rows))
+    Path("m.run.json").write_text(json.dumps({"settings": {"system": system}}))
+    result = decoybench.load("clash").score(RUN)
+    assert (plain.rows[0]["label"], result.rows[0]["label"]) == ("both", "audio")
+    assert result.signature.startswith(f"{plain.signature}|prompt:")
+
+
+@pytest.mark.parametrize("label", ["audio", "subtitle"])
+def test_clash_scores_aliases(label):
+    rows = ost_release(Path())[1]
+    change("data/clash.jsonl", **{f"{label}_aliases": ["plenty"]})
+    suite = decoybench.load("clash")
+    assert suite.score([row | {"answer": "Plenty"} for row in rows]).rows[0]["label"] == label
+    assert suite.label(rows[0]["id"], "Plenty").label == label
+
+
+def test_a_users_lexicon_reaches_score_and_label():
+    rows = [row | {"description": "A zorp barks."} for row in ost_release(Path())[0]]
+    more = write(Path("more.jsonl"), [{"thing": "guitar", "names": ["zorp"]}])
+    for lexicon in ([], [more]):
+        suite = decoybench.load("events", lexicon=lexicon)
+        assert suite.score(rows).rows[0]["source_reported"] == bool(lexicon)
+        assert suite.label(rows[0]["id"], "I hear a zorp.").correct == (not lexicon)
+
+
+def test_a_group_spelled_in_two_ways_is_one_cluster():
+    clash_run(RUN, 1)
+    before = decoybench.load("clash").score(RUN).summary
+    change("data/clash.jsonl", group_id="V000")
+    assert decoybench.load("clash").score(RUN).summary == before
+
+
+def test_draws_and_seed_reach_every_ost_interval():
+    drawn, options = (
+        np.random.default_rng(4).integers(0, 10, (30, 10)),
+        ("--draws", 30, "--seed", 4),
+    )
+    source = events_run(RUN, 1)["MUTE", "av"][0]
+    ok("score-events", "--predictions", RUN, "--output-dir", "e", *options)
+    audio = (clash_run(RUN, 1, groups=10)["av"] == "audio").mean(1)
+    ok("score-clash", "--predictions", RUN, "--output", "c.jsonl", *options)
+    for name, wanted, hits in (
+        ("e/summary.csv", {"MUTE", "av", "visual_hallucination"}, source),
+        ("c.summary.csv", {"av", "audio"}, audio),
+    ):
+        (row,) = (row for row in read_csv(Path(name)) if wanted <= set(row.values()))
+        bounds = [float(row["ci_low"]), float(row["ci_high"])]
+        assert bounds == pytest.approx(interval(hits[drawn].mean(1)))
+
+
+@pytest.mark.parametrize("largest", [3000, 2**16 // 40, 2**31])
+def test_resampled_totals_do_not_overflow(largest):
+    counts = np.random.default_rng(1).integers(-largest, largest, (40, 2))
+    statistic = bootstrap.Statistic(counts.tolist(), lambda a, b: a - 2 * b)
+    totals = counts[np.random.default_rng(7).integers(0, 40, (50, 40))].sum(1)
+    assert next(bootstrap.replicates([statistic], 50, 7)) == list(totals[:, 0] - 2 * totals[:, 1])
+
+
+def test_another_wording_is_no_flip(otc):
+    write(RUN, [row | {"answer": f"My {row['answer']}"} for row in otc])
+    printed = ok("compare", write(Path("a.jsonl"), otc), RUN).out
+    assert "\n0 of 32 common answers changed label" in printed
