@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
+    "PLUGINS",
     "InputError",
     "Label",
     "Question",
@@ -33,6 +34,7 @@ _HERE = Path(__file__).resolve().parent
 _ROOT = _HERE / "_decoybench" if (_HERE / "_decoybench/eval").is_dir() else _HERE  # as installed
 _import = runpy.run_path(str(_ROOT / "eval/loading.py"))["importer"](f"{__name__}._eval")
 __version__: str = _import("console").VERSION
+PLUGINS = _ROOT / "eval" / "plugins"  # the tasks for Inspect and lmms-eval
 
 if TYPE_CHECKING:
     from console import InputError

@@ -30,9 +30,8 @@ FAILURE = re.compile(
     | can\ not\ infer\ the\ answer\.?$""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FAILED_ENDING = re.compile(
-    "^content_filter|blocked|blocklist|recitation|error|^abort|^safety$|prohibited"
-)
+FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
+_FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort")
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)

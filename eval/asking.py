@@ -7,14 +7,15 @@ import models
 import questions
 import workers
 from chat_server import Unreachable
-from console import InputError, Progress, note, some, warn
+from console import InputError, Progress, excerpt, note, some, warn
 from journal import Journal
 from models import Route
 from questions import Question
-from records import Row
+from records import Row, fold_key
 from retries import Failure, retrying
 
 GIVE_UP_AFTER = 20  # failures, in a run that has never had an answer
+_OTHER_ROUTE = "Choose another --sound or --preset; --skip-sound-check runs without this check."
 
 
 def describe(task: str, route: Route) -> Row:
@@ -26,6 +27,8 @@ def describe(task: str, route: Route) -> Row:
         if route.video == "frames"
         else "the MP4's stream, unchanged"
     )
+    video += ", as JPEG" if route.frame_format == "jpeg" else ""
+    video += f", at most {route.longest_side} pixels a side" if route.longest_side else ""
     return {"video": video, "sound_route": route.sound, "audio_files": "16 kHz mono WAV"}
 
 
@@ -62,12 +65,57 @@ def check_reply(reply: Row, prompts: Sequence[str] = ()) -> Row:
         raise Failure(
             "the token cap ran out before the answer began; start a run with a larger --max-tokens"
         )
-    raise Failure(found.fault, transient=True)
+    raise _failure(reply) if ending == "failed" else Failure(found.fault, transient=True)
+
+
+def _failure(reply: Row) -> Failure:
+    """Return the failure that a reply's own notes tell of. A filter would decide the same again."""
+    notes = {key: str(reply[key]) for key in answers.STATUS_KEYS if reply.get(key)}
+    cause = ", ".join(f"{key} {excerpt(note, 200)}" for key, note in notes.items())
+    is_filtered = any(answers.FILTERED.search(fold_key(note)) for note in notes.values())
+    return Failure(f"the request failed or was filtered: {cause}", transient=not is_filtered)
 
 
 class Asker:
     def __init__(self, ask: models.Ask, route: Route, retries: int, system: str = "") -> None:
         self.ask, self.route, self.retries, self.system = ask, route, retries, system
+        self._counted: dict[tuple[Question, Route], object] = {}
+
+    def _tokens(self, clip: Question, route: Route, check: str) -> object:
+        """Return the prompt tokens that a clip takes by a route, as the model reports them."""
+
+        def attempt() -> object:
+            reply = models.call(self.ask, clip, route)
+            if answers.ending(reply) == "failed" and reply.get("prompt_tokens") is None:
+                raise _failure(reply)
+            return reply.get("prompt_tokens")
+
+        try:
+            if (clip, route) not in self._counted:
+                self._counted[clip, route] = retrying(attempt, self.retries)
+        except Failure as failure:
+            remedy = "Check --base-url." if isinstance(failure, Unreachable) else _OTHER_ROUTE
+            raise InputError(f"the {check} check failed: {failure}.\n  {remedy}") from None
+        return self._counted[clip, route]
+
+    def check_frames(self, clip: Question, remedy: str) -> str:
+        """Return the proof that every frame arrives: with one fewer, a clip takes fewer tokens.
+
+        A `remedy` is given for a server that is known to drop frames, and then the run stops.
+        """
+        count = self.route.frames
+        whole, fewer = (
+            self._tokens(clip, self.route._replace(frames=n), "frame") for n in (count, count - 1)
+        )
+        if not (isinstance(whole, int) and isinstance(fewer, int)):
+            return "not possible: no prompt_tokens"
+        found = f"{whole} prompt tokens with {count} frames, {fewer} with {count - 1}"
+        if whole > fewer:
+            return f"passed: {found}"
+        if remedy:
+            raise InputError(f"frames are being dropped: {found}.\n  {remedy}")
+        warn(f"frames may be dropped: {found}. Lower --frames, or give the server more context.")
+        return f"failed: {found}"
 
     def check_sound(self, clip: Question, *, strict: bool) -> str:
         """Return the proof that sound arrives: a clip takes more prompt tokens with it.
@@ -76,30 +124,20 @@ class Asker:
         """
         if self.route.sound == "none":
             return "no sound is sent"
-
-        def tokens(route: Route) -> object:
-            return retrying(lambda: models.call(self.ask, clip, route), self.retries).get(
-                "prompt_tokens"
-            )
-
-        remedy = "Choose another --sound or --preset; --skip-sound-check runs without this check."
-        try:
-            heard, deaf = tokens(self.route), tokens(self.route._replace(sound="none"))
-        except Failure as failure:
-            remedy = "Check --base-url." if isinstance(failure, Unreachable) else remedy
-            raise InputError(f"the sound check failed: {failure}.\n  {remedy}") from None
+        heard = self._tokens(clip, self.route, "sound")
+        deaf = self._tokens(clip, self.route._replace(sound="none"), "sound")
         if not (isinstance(heard, int) and isinstance(deaf, int)):
             if strict:
                 raise InputError(
                     "the server reports no prompt_tokens, so nothing shows that it hears.\n  "
-                    f"{remedy}"
+                    f"{_OTHER_ROUTE}"
                 )
             warn("the adapter reports no prompt_tokens, so nothing shows that the model hears.")
             return "not possible: no prompt_tokens"
         if heard <= deaf:
             raise InputError(
                 f"the sound is being dropped: {heard} prompt tokens with it and {deaf} without. "
-                f"The run would measure a deaf model.\n  {remedy}"
+                f"The run would measure a deaf model.\n  {_OTHER_ROUTE}"
             )
         note(f"sound check passed: {heard} prompt tokens with it, {deaf} without")
         return f"passed: {heard} prompt tokens with the sound, {deaf} without"

@@ -21,21 +21,49 @@ class Preset(NamedTuple):
     audio_prefix: str = ""
     body: Row = {"seed": 0}  # noqa: RUF012
     inline_limit: int = 0  # of one encoded file
+    video_prefix: str = ""  # in place of a data URL's usual start
+    # What stops it listening. A server with this needs a soundtrack in every video that it gets.
+    video_deaf_body: Row = {}  # noqa: RUF012
+    frames: int = 8
+    drops_parts: str = ""  # the remedy, where frames that do not fit are dropped in silence
+    mixes: bool = True  # False where sound cannot stand beside pictures or a video
+    key_header: str = ""  # where a key is no Bearer token
+    no_temperature: str = ""  # a regex for the models that refuse one
 
 
+_OPENAI = Preset(
+    video="frames",
+    sound="separate",
+    hears_video=False,
+    token_cap="max_completion_tokens",
+    mixes=False,
+    no_temperature=r"(?:^|[:/])(?:o\d|gpt-[5-9])(?!.*chat)",
+)
 PRESETS = {
     "generic": Preset(),
     "vllm": Preset(
-        sound="in-video", video_sound_body={"mm_processor_kwargs": {"use_audio_in_video": True}}
+        sound="separate",
+        video_sound_body={"mm_processor_kwargs": {"use_audio_in_video": True}},
+        video_deaf_body={
+            "mm_processor_kwargs": {"use_audio_in_video": False, "load_audio_from_video": False}
+        },
+    ),
+    "sglang": Preset(sound="separate", hears_video=False),
+    "ollama": Preset(
+        video="frames",
+        sound="separate",
+        hears_video=False,
+        frames=4,  # with the sound, all that its default context holds
+        drops_parts="Lower --frames, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
     ),
     "llama.cpp": Preset(video="frames", sound="separate", hears_video=False),
-    "openai": Preset(
-        video="frames", sound="separate", hears_video=False, token_cap="max_completion_tokens"
-    ),
+    "openai": _OPENAI,
+    "azure": _OPENAI._replace(key_header="api-key"),
     "gemini": Preset(video="frames", sound="separate", body={}),
     "dashscope": Preset(
         sound="in-video",
         audio_prefix="data:;base64,",
+        video_prefix="data:;base64,",
         body={
             "seed": 0,
             "stream": True,
@@ -43,6 +71,7 @@ PRESETS = {
             "modalities": ["text"],
         },
         inline_limit=10_000_000,
+        mixes=False,
     ),
 }
 
@@ -77,7 +106,8 @@ def request_body(prompt: str, media: Media, preset: Preset, fields: Row, system:
                 }
             )
         else:
-            url = f"data:{kind}/{path.suffix[1:]};base64,{data}"
+            prefix = preset.video_prefix if kind == "video" else ""
+            url = (prefix or f"data:{kind}/{path.suffix[1:]};base64,") + data
             parts.append({"type": f"{kind}_url", f"{kind}_url": {"url": url}})
     asking = {"role": "user", "content": [*parts, {"type": "text", "text": prompt}]}
     before = [{"role": "system", "content": system}] if system else []
@@ -88,13 +118,14 @@ def read_reply(body: Any) -> Row:
     """Return a completion's answer, which is its `content` alone, and some notes on it."""
     try:
         choice = body["choices"][0]
-        content, reason = choice["message"].get("content"), choice.get("finish_reason")
+        message, reason = choice.get("message") or {}, choice.get("finish_reason")
+        content = message.get("content")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         tokens = (body.get("usage") or {}).get("prompt_tokens")
     except (KeyError, IndexError, TypeError, AttributeError):
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
-    if not content and (refusal := choice["message"].get("refusal")):
+    if not content and (refusal := message.get("refusal")):
         raise Failure(f"the service declined: {excerpt(refusal, 200)}")
     return {
         "answer": content,

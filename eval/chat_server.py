@@ -16,6 +16,19 @@ from console import InputError
 from records import Row
 from retries import Failure, is_transient, opener, read_bounded
 
+# Errors that every request would meet, and their remedies.
+_STOPS = {
+    "insufficient_quota": "The quota is used up, and waiting will not help. Add credit.",
+    "mm.processor.kwargs|trust.request.mm": (
+        "Start vLLM with --trust-request-mm-kwargs, or pass --sound separate."
+    ),
+    r"vllm\[audio\]": "Install vllm[audio] on the server, and start it again.",
+    "(?i)unsupported.{0,30}temperature|temperature.{0,30}(not support|unsupported)": (
+        """Drop --temperature, and pass --extra-body '{"temperature": null}'."""
+    ),
+    "max_tokens.{0,80}max_completion_tokens.{0,3} instead": "Pass --preset openai or azure.",
+}
+
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
     """A redirect would carry the key and the media to an address that the user did not name."""
@@ -29,7 +42,7 @@ class Unreachable(Failure):
 
 
 class Server:
-    def __init__(self, base_url: str, key: str, timeout: float) -> None:
+    def __init__(self, base_url: str, key: str, timeout: float, key_header: str = "") -> None:
         try:
             address = urllib.parse.urlsplit(base_url.strip())
             valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
@@ -46,6 +59,11 @@ class Server:
         path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
         self.opener = opener(NoRedirects)
+        self.headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
+        if key and key_header and not re.fullmatch(r"eyJ.*\..*\..*", key):  # but Entra's token is
+            self.headers[key_header] = key
+        elif key:
+            self.headers["Authorization"] = f"Bearer {key}"
 
     def ask(self, body: Row) -> Row:
         """Return the reply. Raises Failure for this request, or InputError if none can succeed."""
@@ -60,6 +78,9 @@ class Server:
         if status == 200:
             return chat_format.read_reply(parsed)
         cause = f"HTTP {status}: {chat_format.error_text(parsed)}"
+        for pattern, remedy in _STOPS.items():
+            if re.search(pattern, text):
+                raise InputError(f"the server refuses these requests ({cause}).\n  {remedy}")
         if status in (401, 403) or (status == 400 and re.search(r"(?i)api[ _]key", cause)):
             raise InputError(
                 f"the server refused the key ({cause}). Check the variable that --key-env names."
@@ -74,9 +95,7 @@ class Server:
         raise Failure(cause, transient=is_transient(status), wait=asked_wait(headers, text))
 
     def post(self, body: Row) -> tuple[int, Message, str]:
-        headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
-        headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        request = urllib.request.Request(self.url, json.dumps(body).encode(), headers)
+        request = urllib.request.Request(self.url, json.dumps(body).encode(), self.headers)
         deadline = time.monotonic() + self.timeout
         try:
             try:

@@ -17,7 +17,7 @@ ID_KEYS = ("request_id", "id", "custom_id", "index")
 TEXT_KEYS = ("prediction", "description", "response", "output", "answer")
 ADVICE = {
     ".eval": "is compressed. Convert it with `inspect log dump FILE > log.json`",
-    ".xlsx": "is an Excel workbook. Save it as CSV, or have the harness write TSV",
+    ".xls": "is an old Excel workbook. Save it as XLSX or CSV",
 }
 
 
@@ -27,17 +27,18 @@ class Entry(NamedTuple):
     condition: str = ""
     model: str = ""
     by_position: bool = False
+    prompt: str = ""  # and `target`: what an lmms-eval row says of its question
+    target: str = ""
 
 
 def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entry]]:
     """Yield each entry of a file with its line, telling the format by the content."""
     if path.suffix.lower() in ADVICE:
         raise InputError(f"{path} {ADVICE[path.suffix.lower()]}.")
-    with open_text(path, errors="replace") as file:
-        is_json = file.read(4096).lstrip()[:1] in ("{", "[", "") and path.suffix.lower() not in (
-            ".csv",
-            ".tsv",
-        )
+    is_json = False
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        with open_text(path, errors="replace") as file:
+            is_json = file.read(4096).lstrip()[:1] in ("{", "[", "")
     rows = (
         read_records(path, raw_keys=True, limit=MAX_DOCUMENT)
         if is_json
@@ -75,20 +76,19 @@ def entries(row: Row, epoch: int | None, column: str) -> Iterator[Entry]:
     elif "custom_id" in row and ("error" in row or not isinstance(row.get("response", ""), str)):
         yield Entry(row["custom_id"], batch_reply(row))
     elif "resps" in row or "filtered_resps" in row:
-        # lm-evaluation-harness keeps the document; lmms-eval, only its position.
-        reply, document = (
-            {"answer": first(row.get("resps") or row["filtered_resps"])},
-            row.get("doc") or {},
-        )
-        name = next((document[key] for key in ID_KEYS[:2] if key in document), None)
-        yield Entry(
-            row["doc_id"] if name is None else name,
-            reply,
-            scalar(document.get("condition")),
-            by_position=name is None,
-        )
+        yield _harness_row(row)
     else:
         yield plain(row, column)
+
+
+def _harness_row(row: Row) -> Entry:
+    """lm-evaluation-harness keeps the document. lmms-eval keeps an id only in a metric's value."""
+    reply = {"answer": first(row.get("resps") or row["filtered_resps"])}
+    for holder in (row.get("doc"), *row.values()):
+        if isinstance(holder, dict) and (keys := [key for key in ID_KEYS[:2] if key in holder]):
+            return Entry(holder[keys[0]], reply, scalar(holder.get("condition")))
+    prompt, target = (str(row.get(key) or "") for key in ("input", "target"))
+    return Entry(row["doc_id"], reply, by_position=True, prompt=prompt, target=target)
 
 
 def first(value: Any) -> Any:
@@ -124,6 +124,8 @@ def plain(row: Row, column: str) -> Entry:
     if answers.ending(row) == "failed":
         causes = (f"{key} {excerpt(row[key])}" for key in answers.STATUS_KEYS if row.get(key))
         notes["error"] = f"the row says that the request failed: {', '.join(causes)}"
+    elif (name, said) == ("index", "None"):
+        notes["error"] = "VLMEvalKit saves a missing reply as None"
     elif answers.ending(row):
         notes.setdefault("finish_reason", "length")
     return Entry(
@@ -154,9 +156,14 @@ def inspect_samples(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
         raise ValueError(f"the log has epochs {some(epochs)}; choose one with --epoch")
     for sample in (sample for sample in samples if epoch in (None, sample.get("epoch", 1))):
         output = sample.get("output") or {}
-        reason = next((choice.get("stop_reason") for choice in output.get("choices") or ()), None)
-        reply = {"answer": output.get("completion"), "finish_reason": reason}
-        yield Entry(
-            sample["id"],
-            {"error": chat_format.error_text(sample["error"])} if sample.get("error") else reply,
-        )
+        choice = first(output.get("choices") or [{}])
+        text = output.get("completion") or choice.get("message", {}).get("content")  # older logs
+        if isinstance(text, list):
+            text = "\n".join(part["text"] for part in text if part.get("type") == "text")
+        reply = {"answer": text, "finish_reason": choice.get("stop_reason")}
+        if error := sample.get("error") or output.get("error"):
+            message = error.get("message", error) if isinstance(error, dict) else error
+            reply = {"error": " ".join(str(message).split())[-300:]}  # the cause is at its end
+        elif reply["finish_reason"] in ("content_filter", "model_length"):  # an HTTP 400's text
+            reply = {"error": f"{reply['finish_reason']}: {excerpt(text, 200)}"}
+        yield Entry(sample["id"], reply)

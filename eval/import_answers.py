@@ -1,11 +1,14 @@
-"""Turn other files into one predictions file: shards of `run`, batch results, CSV or TSV, and the
+"""Turn other files into one predictions file: shards of `run`, batch results, tables, and the
 logs of lmms-eval, lm-evaluation-harness, VLMEvalKit and Inspect.
 
 Failures are left out and listed, never saved as answers; then the exit status is 1.
 """
 
 import argparse
+import re
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import answers
@@ -23,6 +26,7 @@ from ost_answers import CONDITIONS
 from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from questions import Key, Question
 from records import Row, fold_id, fold_key, read_json, scalar, sha256
+from tasks import TASKS
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -100,9 +104,43 @@ def check_positions(path: Path, count: int, total: int, args: argparse.Namespace
             "the harness read with --data."
         )
     console.warn(
-        f"{path} has no ids. Its doc_id is taken as the position in the dataset's manifest, so "
-        "the harness must have kept that order."
+        f"{path} has no ids. Its doc_id is taken as the position in the dataset's manifest. No "
+        "input or target contradicts that, but the harness must have kept the order."
     )
+
+
+def _order_check(
+    args: argparse.Namespace, asked: dict[Key, Question]
+) -> Callable[[Entry, Key], str]:
+    """Return the function that says what, of a row without an id, belongs to another question."""
+    release = releases.find(args.release, args.task)
+    items = TASKS[args.task].items(identity.of_release(release, args.task, args.field, args.data))
+
+    @cache
+    def words(text: str) -> str:
+        return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+    prompts = {name: {words(question.prompt)} for (name, _), question in asked.items()}
+    labels = {
+        name: {words(own[0]) for own in item.references.values()} | {words(item.id)}
+        for name, item in items.items()
+    }
+    all_prompts, all_labels = (set[str]().union(*own.values()) for own in (prompts, labels))
+
+    @cache
+    def held(text: str, is_prompt: bool) -> set[str]:
+        return {one for one in (all_prompts if is_prompt else all_labels) if one in words(text)}
+
+    def misfit(entry: Entry, key: Key) -> str:
+        for column, text, own in (
+            ("input", entry.prompt, prompts),
+            ("target", entry.target, labels),
+        ):
+            if (found := held(text, column == "input")) and found.isdisjoint(own.get(key[0], ())):
+                return f"its {column}, {excerpt(text)}, is not that of {asked[key].name}"
+        return ""
+
+    return misfit
 
 
 def collect(
@@ -112,6 +150,7 @@ def collect(
     ids = list(dict.fromkeys(question.id for question in asked.values()))
     replies: dict[tuple[str, Key], Row] = {}
     failures, places = {}, dict[tuple[str, Key], str]()
+    order_check = cache(lambda: _order_check(args, asked))
     for path in args.files:
         faults, positions = Faults(path), set[Key]()
         for line, entry in foreign_logs.read(path, args.epoch, args.column):
@@ -136,6 +175,12 @@ def collect(
                     line,
                     f"{excerpt(entry.id)} is no id of this dataset and task. Check --task and "
                     "--release.",
+                )
+            elif entry.by_position and (misfit := order_check()(entry, key)):
+                faults.add(
+                    line,
+                    f"{misfit}, so the log has another order. Name the manifest that the harness "
+                    "read with --data, or use the tasks in eval/plugins, which keep the ids.",
                 )
             elif fault:
                 failures[slot] = f"{path}, line {line}: {asked[key].name}: {fault}"

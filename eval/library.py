@@ -129,19 +129,22 @@ class Suite:
         audio_only: bool = False,
         images: _Place | None = None,
         limit: int | None = None,
+        frame_format: str = "png",
+        longest_side: int = 0,
     ) -> list[Question]:
         """Return the questions in the dataset's order, or the first `limit` of them.
 
         Their media are the dataset's own files. With `stage`, they are copies in that folder, under
         names that reveal nothing, and stay there: `frames` pictures in place of a video, and the
         `sound` "in-video", "separate" as a WAV (the default with frames), or "none".
+        `frame_format` may be "jpeg", and `longest_side` shrinks larger frames.
         `audio_only` also asks MUTE, SWAP and MIX with the sound alone, as CLASH always is.
 
         >>> question = load("events").questions()[0]
         >>> question.prompt, [kind for kind, _ in question.media]
         ('Describe all salient sounds you hear in this clip.', ['video'])
         """
-        route = models.route(frames, sound)
+        route = models.route(frames, sound, frame_format, longest_side)
         if stage is None and (frames or sound):
             raise InputError("frames and sound need a folder to write to. Pass stage=FOLDER.")
         with _as_input_errors():
@@ -153,6 +156,12 @@ class Suite:
                 Question(q.id, q.condition, q.prompt, _media(q, route, stage), self.task)
                 for q in asked[:limit]
             ]
+
+    def stage(self, question: Question, folder: _Place, **route: Any) -> models.Media:
+        """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
+        own = questions.Question(*question[:3], question.media[0][1])
+        with _as_input_errors():
+            return _media(own, models.route(**route), folder)
 
     def score(
         self,

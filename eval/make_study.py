@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__,
         "outputs/runs --by model,method --over prompt,seed --baseline method=none",
-        "--runs predictions/example/runs.csv --by method --baseline method=none",
+        "--runs predictions/example/runs.csv --by prompt --baseline prompt=default",
     )
     add = parser.add_argument
     add("paths", type=Path, nargs="*", metavar="RUN", help="predictions, or a folder of them")

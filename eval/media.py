@@ -96,14 +96,24 @@ def without_sound(path: Path, target: Path) -> Path:
     return target
 
 
-def frames(path: Path, count: int, folder: Path) -> list[Path]:
-    """Write the middle frame of each of `count` equal parts of a video, as PNG."""
+def frames(
+    path: Path, count: int, folder: Path, form: str = "png", longest_side: int = 0
+) -> list[Path]:
+    """Write the middle frame of each of `count` equal parts of a video. Frames may repeat."""
     if "video" not in (streams := probe(path)):
         raise MediaError(f"{path} has no video stream")
-    seconds = streams["video"]["seconds"]
-    paths = [folder / f"frame{number}.png" for number in range(count)]
+    looks = "-update 1" + (" -q:v 3 -pix_fmt yuvj420p" if form == "jpeg" else "")
+    if longest_side:
+        box = f"'min(iw,{longest_side})':'min(ih,{longest_side})'"
+        looks += f" -vf scale={box}:force_original_aspect_ratio=decrease"
+    paths, reached = [folder / f"frame{number}.{form}" for number in range(count)], 0.0
     for number, frame in enumerate(paths):
-        ffmpeg(
-            f"-ss {seconds * (number + 0.5) / count:.3f} -i", path, "-frames:v 1 -update 1", frame
-        )
-    return list(filter(Path.exists, paths))  # a very short video has fewer
+        time = streams["video"]["seconds"] * (number + 0.5) / count
+        ffmpeg(f"-ss {time:.3f} -i", path, f"-frames:v 1 {looks}", frame)
+        if frame.exists():
+            reached = time
+        else:  # the last frame began earlier: write every frame over the one before it
+            ffmpeg(f"-ss {reached:.3f} -i", path, looks, frame)
+    if not all(map(Path.exists, paths)):
+        raise MediaError(f"{path} has no frames")
+    return paths

@@ -23,6 +23,7 @@ from records import Row
 from retries import Failure
 
 SOUND_ROUTES = ("in-video", "separate", "none")
+FRAME_FORMATS = ("png", "jpeg")
 Ask = Callable[[str, Media, bool], Row]  # prompt, media, whether the video has its soundtrack
 
 
@@ -32,16 +33,27 @@ class Route(NamedTuple):
     video: str = "file"  # or "frames"
     sound: str = "in-video"  # or "separate", or "none" for a model that does not hear
     frames: int = 8
+    frame_format: str = "png"
+    longest_side: int = 0  # of a frame; 0 leaves it as it is
+    keeps_track: bool = False  # the video keeps its soundtrack, though the model is not to hear it
 
 
-def route(frames: int | None, sound: str | None) -> Route:
+def route(
+    frames: int | None = None,
+    sound: str | None = None,
+    frame_format: str = "png",
+    longest_side: int = 0,
+) -> Route:
     """Return the route of a caller that names no server, refusing one that loses the sound."""
     sound = sound or ("separate" if frames else "in-video")
     if sound not in SOUND_ROUTES or (frames and sound == "in-video") or (frames or 1) < 1:
         raise InputError(
             "sound takes separate, none or, without frames, in-video; frames takes 1 or more."
         )
-    return Route("frames" if frames else "file", sound, frames or 8)
+    is_changed = frame_format != "png" or longest_side
+    if frame_format not in FRAME_FORMATS or longest_side < 0 or (is_changed and not frames):
+        raise InputError("frame_format takes png or jpeg; it and longest_side need frames.")
+    return Route("frames" if frames else "file", sound, frames or 8, frame_format, longest_side)
 
 
 def stage(question: Question, route: Route, folder: Path) -> None:
@@ -50,8 +62,8 @@ def stage(question: Question, route: Route, folder: Path) -> None:
     if not condition:
         shutil.copyfile(source, folder / "image.png")
     elif condition == "av" and route.video == "frames":
-        media.frames(source, route.frames, folder)
-    elif condition == "av" and route.sound == "in-video":
+        media.frames(source, route.frames, folder, route.frame_format, route.longest_side)
+    elif condition == "av" and (route.sound == "in-video" or route.keeps_track):
         shutil.copyfile(source, folder / "video.mp4")
     elif condition == "av":
         media.without_sound(source, folder / "video.mp4")
@@ -83,6 +95,8 @@ def chat_body(
     def body(prompt: str, files: Media, sounding: bool) -> Row:
         listening = chat_format.merged(fields, preset.video_sound_body if sounding else {})
         own = chat_format.merged(listening, extra)
+        if not sounding and any(kind == "video" for kind, _ in files):
+            own = chat_format.merged(own, preset.video_deaf_body)
         return chat_format.request_body(prompt, files, preset, own, system)
 
     return body

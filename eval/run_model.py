@@ -85,7 +85,13 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add(
         "--frames", type=at_least(1), metavar="N", help="send N pictures in place of the video file"
     )
-    add("--skip-sound-check", action="store_true", help="run without proof that the sound arrives")
+    add("--frame-format", choices=models.FRAME_FORMATS, default="png", help="default: png")
+    add("--longest-side", type=at_least(1), metavar="PIXELS", help="shrink larger frames to this")
+    add(
+        "--skip-sound-check",
+        action="store_true",
+        help="run without proof that the sound and the frames arrive",
+    )
     add = parser.add_argument_group("model").add_argument
     add("--preset", choices=chat_format.PRESETS, default="generic", help="kind of server")
     add(
@@ -123,9 +129,8 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         help="per request (default: %(default)s)",
     )
     args = parser.parse_args(argv)
-    other_task = (
-        "field audio_only sound frames skip_sound_check" if args.task == "otc" else "images"
-    )
+    of_clips = "field audio_only sound frames frame_format longest_side skip_sound_check"
+    other_task = of_clips if args.task == "otc" else "images"
     console.warn_unused(parser, args, other_task, f"on {args.task}")
     if not args.base_url:
         console.warn_unused(parser, args, "key_env timeout", "without --base-url")
@@ -183,17 +188,37 @@ def route_of(args: argparse.Namespace) -> models.Route:
     """Return how clips travel, refusing a route on which the sound is known to get lost."""
     preset = chat_format.PRESETS[args.preset]
     video = "frames" if args.frames else preset.video
-    sound = args.sound or preset.sound or ("in-video" if args.adapter else "")
-    if args.task != "otc" and not sound:
+    started = gate.from_file(args.output).settings.get("preprocessing", {}).get("sound_route")
+    sound = args.sound or started or preset.sound or ("in-video" if args.adapter else "")
+    frames = (args.frames or preset.frames, args.frame_format, args.longest_side or 0)
+    keeps_track = bool(preset.video_deaf_body) and sound != "none"
+    if args.task != "otc":
+        _check_route(args, preset, video, sound)
+    return models.Route(video, sound, *frames, keeps_track)
+
+
+def _check_route(
+    args: argparse.Namespace, preset: chat_format.Preset, video: str, sound: str
+) -> None:
+    if not sound:
         raise InputError(
             "say how a clip's sound reaches the model: --sound in-video, separate or none, or a "
             "--preset."
         )
-    if args.task != "otc" and sound == "in-video" and (video == "frames" or not preset.hears_video):
+    if sound == "in-video" and (video == "frames" or not preset.hears_video):
         raise InputError(
-            "frames carry no soundtrack, so the model would be deaf. Pass --sound separate."
+            "frames, or this server's videos, carry no soundtrack, so the model would be deaf. "
+            "Pass --sound separate."
         )
-    return models.Route(video, sound, args.frames or 8)
+    has_pictures = gate.known_conditions(args.task, args.conditions) != ("audio_only",)
+    if sound == "separate" and has_pictures and not (preset.mixes or args.adapter):
+        whole = "drop --sound and --frames, " if preset.hears_video else ""
+        raise InputError(
+            f"{args.preset} takes no sound beside pictures or a video. Either {whole}pass "
+            "--conditions audio_only, or pass --sound none for a deaf reference."
+        )
+    if video != "frames" and (args.frame_format != "png" or args.longest_side):
+        raise InputError("--frame-format and --longest-side are for frames. Pass --frames N.")
 
 
 def main(argv: list[str]) -> int:

@@ -74,6 +74,8 @@ def _fields(args: argparse.Namespace) -> Row:
             f"{args.preset} takes no seed. Drop --seed; a --tag can tell repeats apart."
         )
     fields = {"model": args.model, "temperature": 0, preset.token_cap: args.max_tokens}
+    if preset.no_temperature and re.search(preset.no_temperature, args.model):
+        del fields["temperature"]
     return fields | preset.body | sampling
 
 
@@ -142,18 +144,21 @@ def _ask(
         _settings(args, everything, route) | recorded,
     )
     share, system = _share(args, everything, suite, settings), settings.get("system", "")
-    body = models.chat_body(
-        chat_format.PRESETS[args.preset], _fields(args), args.extra_body, system
-    )
+    preset = chat_format.PRESETS[args.preset]
+    if route.sound != "in-video":  # then nothing is switched on, and nothing needs switching off
+        preset = preset._replace(video_deaf_body={})
+    body = models.chat_body(preset, _fields(args), args.extra_body, system)
     console.note(f"dataset: {release.resolve()}")
     if isinstance(suite, Manifest):
         console.note(f"fields:  {suite.fields}")
     if args.export_batch:
         asking.check_media(share[: args.limit])
         own = identity.of_suite(suite)
+        if preset.video_deaf_body and args.task != "otc":
+            console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
         return batches.export(share[: args.limit], route, body, settings, args.output, own)
     key = os.environ.get(args.key_env, "").strip()
-    server = None if args.adapter else Server(args.base_url, key, args.timeout)
+    server = None if args.adapter else Server(args.base_url, key, args.timeout, preset.key_header)
 
     with journal.opened(args.output) as saved:
         saved.agree("settings", settings)
@@ -179,6 +184,9 @@ def _ask(
         asker = asking.Asker(model, route, args.retries, system)
         if args.task != "otc":
             clip = next((question for question in share if question.condition == "av"), share[0])
+            has_frames = route.video == "frames" and clip.condition == "av"
+            if server and has_frames and not args.skip_sound_check:
+                saved.record["frame_check"] = asker.check_frames(clip, preset.drops_parts)
             saved.record["sound_check"] = (
                 "skipped" if args.skip_sound_check else asker.check_sound(clip, strict=bool(server))
             )

@@ -63,7 +63,7 @@ def _is_told_more(event: Event, events: list[Event], sound: Sound, lexicon: Lexi
     if event.noise in sound.noises or not (event.thing or event.noise):
         return False
     for other in events:
-        is_narrower = other.noise not in ("", event.noise) and (
+        is_narrower = other.noise not in ("", event.noise, *sound.noises) and (
             event.noise in lexicon.kinds("noise", other.noise)
             if event.noise
             else other.noise in lexicon.makes(event.thing)

@@ -1,17 +1,68 @@
-"""CSV and TSV as spreadsheets save them: any separator, a title above the header, empty rows."""
+"""CSV, TSV and XLSX as users save them: any separator, a title above the header, empty rows."""
 
 import csv
+import io
 import re
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 from console import Faults, InputError, some, warn
-from records import MAX_TEXT, Undecodable, fold_key, read_text
+from records import MAX_DOCUMENT, MAX_TEXT, Undecodable, fold_key, read_text
+
+
+def _cell_text(element: ElementTree.Element) -> str:
+    runs = element.findall("{*}t") + element.findall("{*}r/{*}t")
+    text = "".join(run.text or "" for run in runs)
+    return re.sub("_x(00[0-9A-F]{2})_", lambda escape: chr(int(escape[1], 16)), text)
+
+
+def _sheet_rows(book: zipfile.ZipFile) -> Iterator[list[str]]:
+    (sheet,) = (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/\w+\.xml", name))
+    if sum(part.file_size for part in book.infolist()) > MAX_DOCUMENT:
+        raise ValueError(f"it unpacks to over {MAX_DOCUMENT:,} bytes")
+    strings = []
+    if "xl/sharedStrings.xml" in book.namelist():
+        strings = list(map(_cell_text, ElementTree.fromstring(book.read("xl/sharedStrings.xml"))))
+    for row in ElementTree.fromstring(book.read(sheet)).iterfind("{*}sheetData/{*}row"):
+        cells: list[str] = []
+        for cell in row:
+            column = 0
+            for letter in cell.get("r", "").rstrip("0123456789")[:3]:
+                column = 26 * column + ord(letter) - ord("@")
+            cells += [""] * (column - 1 - len(cells))
+            value, inline = cell.findtext("{*}v", ""), cell.find("{*}is")
+            if formula := cell.findtext("{*}f"):  # as pandas saves any text that starts with =
+                value = f"={formula}"
+            elif cell.get("t") == "s":
+                value = strings[int(value)]
+            cells.append(value if inline is None else _cell_text(inline))
+        yield cells
+
+
+def _workbook_text(path: Path) -> str:
+    """Return a workbook's one sheet as CSV."""
+    try:
+        with zipfile.ZipFile(path) as book:
+            csv.writer(text := io.StringIO(newline="")).writerows(_sheet_rows(book))
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        ElementTree.ParseError,
+        ValueError,
+        IndexError,
+    ) as error:
+        raise InputError(f"{path} is no workbook of one sheet ({error}). Save it as CSV.") from None
+    return text.getvalue()
 
 
 def table_text(path: Path) -> str:
     """Return a table's text. Excel's plain "CSV" is in the Windows code page."""
+    if path.suffix.lower() == ".xlsx":
+        return _workbook_text(path)
     try:
         return read_text(path, newline="")
     except Undecodable:

@@ -36,18 +36,25 @@ LAUNCHER = """import os, subprocess, sys, time
 start = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 1000, status)"""
+print(time.perf_counter() - start, usage.ru_maxrss / 1000, status, usage.ru_utime + usage.ru_stime)
+"""
+BARE_LOOP = """import base64, json, pathlib, sys, urllib.request
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    url = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
+    content = [{"type": "image_url", "image_url": {"url": url}}]
+    body = json.dumps({"messages": [{"role": "user", "content": content}]}).encode()
+    json.load(urllib.request.urlopen(sys.argv[2], body))"""
 
 
-def measure(*args):
-    """Return the seconds and the peak megabytes of a Python process."""
+def measure(*args, cpu=False):
+    """Return a Python process's seconds, by the clock or of the CPU, and its peak megabytes."""
     shutil.rmtree("out", ignore_errors=True)  # or `render` would resume
     printed = subprocess.check_output(
         [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, args)]
     )
-    seconds, megabytes, status = map(float, printed.split())
+    seconds, megabytes, status, cpu_seconds = map(float, printed.split())
     assert status == 0, args
-    return seconds, megabytes
+    return cpu_seconds if cpu else seconds, megabytes
 
 
 def race(name, ours, baseline, rounds):
@@ -273,6 +280,15 @@ def runner():
             f"run, {len(rows)} images of {size:,} bytes: {len(rows) * 0.1 / 16 / seconds:.0%} "
             f"of ideal, {megabytes:.0f} MB"
         )
+    with serving(lambda handler, body: (200, completion("bus"))) as url:
+        command = ("run", "--task", "otc", "--model", "m", "--base-url", url, "--workers", 16)
+        ours, _ = measure(
+            BENCHMARK, *command, "--release", "many", "--output", "out/m.jsonl", cpu=True
+        )
+        bare, _ = measure("-c", BARE_LOOP, "many/images", url, cpu=True)
+    print(
+        f"run, CPU for 800 images: {ours / bare:.2f} times a bare loop ({ours:.1f} s, {bare:.1f} s)"
+    )
 
 
 def coco():

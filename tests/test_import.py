@@ -1,11 +1,13 @@
 """`import`: tables as Excel saves them, batch results, and other harnesses' logs."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from helpers import cli, completion, jsonl, ok, read, refused
+import decoybench
+from helpers import ROOT, cli, completion, jsonl, ok, read, refused, write
 
 IMPORT = ("import", "--task", "events", "--output", "out.jsonl")
 TEXT = 'A dog; it barks, "loudly"'
@@ -37,6 +39,9 @@ FILES = {
         for f in "ab"
     ),
     "inspect.json": json.dumps({"version": 2, "samples": [sample(2, TEXT)]}, indent=2),
+    "older_inspect.json": json.dumps(
+        {"samples": [{"id": 2, "output": {"choices": [{"message": {"content": TEXT}}]}}]}
+    ),
     "batch.jsonl": jsonl([batch("00002:av")]),
 }
 
@@ -57,6 +62,17 @@ def test_formats(ost, name):
         {"doc_id": 2, "filtered_resps": "[LMMS_EVAL_REQUEST_FAILED after 5 retries]"},
         {"index": 3, "answer": "gold", "prediction": "Failed to obtain answer via API."},
         {"samples": [sample(3, "", error={"message": "boom"})]},
+        {
+            "samples": [
+                sample(3, "")
+                | {
+                    "output": {
+                        "completion": "Too long",
+                        "choices": [{"stop_reason": "model_length"}],
+                    }
+                }
+            ]
+        },
     ],
 )
 def test_failures_are_left_out_unless_another_file_answers(ost, failure):
@@ -75,7 +91,8 @@ def test_failures_are_left_out_unless_another_file_answers(ost, failure):
         ("a.csv", "id,answer,model_answer\n2,gold,a\n", "--column"),
         ("a.jsonl", jsonl({"doc_id": n, "resps": ["a"]} for n in range(3)), "--data"),
         ("a.eval", "", "inspect log dump"),
-        ("a.xlsx", "", "Save it as CSV"),
+        ("a.xlsx", "", "is no workbook"),
+        ("a.tsv", "index\tanswer\tprediction\n2\tgold\tNone\n", "a missing reply"),
         ("a.tsv", "index\tanswer\n2\tgold\n", "the model's text"),
         (
             "a.csv",
@@ -98,3 +115,64 @@ def test_column_names_the_models_text(ost):
     Path("a.csv").write_text("id,answer,Model answer\n2,gold,a dog\n")
     ok(*IMPORT, "a.csv", "--column", "Model answer")
     assert read(Path("out.jsonl"))[0]["description"] == "a dog"
+
+
+def imported(name, task, *more):
+    return cli("import", name, "--task", task, "--output", "out.jsonl", "--force", *more)
+
+
+LOGS = ROOT / "tests/faults/logs"
+
+
+def test_inspects_http_400s_are_failures():
+    result = imported(LOGS / "inspect_http_400.json", "events")
+    assert result.status == 2 and "content_filter" in result.err and not Path("out.jsonl").exists()
+
+
+def test_ids_in_an_lmms_log_decide():
+    assert imported(LOGS / "lmms_eval_both_conditions_samples.jsonl", "clash").status == 0
+    asked = decoybench.load("clash").questions()
+    assert [(r["id"], r["condition"]) for r in read(Path("out.jsonl"))] == [q[:2] for q in asked]
+    other = LOGS / "lmms_eval_other_order_samples.jsonl"
+    assert imported(other, "clash", "--condition", "av").status == 0
+    assert [(r["id"], r["condition"]) for r in read(Path("out.jsonl"))] == [
+        q[:2] for q in asked[:24]
+    ]
+    for key in ("input", "target"):
+        bare = [{k: row[k] for k in ("doc_id", "filtered_resps", key)} for row in read(other)]
+        result = imported(write(Path("bare.jsonl"), bare), "clash", "--condition", "av")
+        assert result.status == 2 and f"line 2: its {key}" in result.err
+
+
+def test_an_otc_log_without_ids_must_keep_the_order():
+    requests = read(ROOT / "data/requests.jsonl")
+    for order, status in ((requests, 0), (sorted(requests, key=lambda row: row["condition"]), 2)):
+        log = [
+            {"doc_id": n, "input": row["prompt"], "target": row["target_category"]}
+            | {"filtered_resps": "cat"}
+            for n, row in enumerate(order)
+        ]
+        assert imported(write(Path("log.jsonl"), log), "otc").status == status
+
+
+def test_a_workbook():
+    result = imported(LOGS / "vlmevalkit.xlsx", "otc")
+    assert result.status == 1 and "2 failures were left out" in result.err
+    rows = read(Path("out.jsonl"))
+    assert rows[0] == {"request_id": "S0001__O", "answer": "Elephant."} and len(rows) == 2
+
+
+def test_a_workbook_with_gaps_inline_text_and_a_formula(ost):
+    def text(place, said):
+        return f'<c r="{place}" t="inlineStr"><is><r><t>{said}</t></r></is></c>'
+
+    rows = (
+        text("A1", "index") + text("B1", "answer") + text("C1", "prediction"),
+        '<c r="A2"><v>2</v></c>' + text("C2", "A dog,_x000D_\nrain"),
+        '<c r="A3"><v>3</v></c><c r="C3"><f>wind</f><v>0</v></c>',
+    )
+    with zipfile.ZipFile("a.xlsx", "w") as book:
+        cells = "".join(f"<row>{row}</row>" for row in rows)
+        book.writestr("xl/worksheets/sheet1.xml", f"<w><sheetData>{cells}</sheetData></w>")
+    ok(*IMPORT, "a.xlsx")
+    assert [row["description"] for row in read(Path("out.jsonl"))] == ["A dog,\r\nrain", "=wind"]

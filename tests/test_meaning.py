@@ -151,7 +151,7 @@ def test_an_object_verdict_survives_and_flips():
         row = {"target": name, "donor": "lamp"}
         assert {classed(f"The {name} {verb} in the yard.", row) for verb in VERBS.split()} == {
             "target_correct"
-        } or name.endswith("s")
+        } or name in ("scissors", "skis", "toilet")  # plurals, and "toilet rolls"
         assert classed(f"It is not the {name}.", row) == "other_error", name
 
 

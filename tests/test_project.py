@@ -49,7 +49,9 @@ def imports(path):
 def test_flat_standard_library_only_and_no_script_is_imported():
     ours = {path.stem for path in SOURCES}
     assert not ours & {*sys.stdlib_module_names, "utils", "common", "__init__"}
-    assert sorted((ROOT / "eval").rglob("*.py")) == SOURCES
+    plugins = list(decoybench.PLUGINS.glob("*.py"))
+    assert set((ROOT / "eval").rglob("*.py")) == {*SOURCES, *plugins}
+    assert all(imports(path) & {*ours, "decoybench"} == {"decoybench"} for path in plugins)
     for path in [*FRONT_DOORS, *SOURCES]:
         assert imports(path) - ours - sys.stdlib_module_names == THIRD_PARTY.get(path.stem, set())
         assert not imports(path) & SCRIPTS

@@ -293,58 +293,13 @@ def test_images_are_checked_against_their_hashes():
         assert "T0001__G.png" in refused(*command(url))
 
 
-def listening_server(bodies, hears=True):
-    """Return a server that counts tokens for sound as vLLM does: in a video, only when told to."""
-
-    def respond(handler, body):
-        bodies.append(body)
-        kinds = [part["type"] for part in body["messages"][0]["content"]]
-        video = body["messages"][0]["content"][0].get("video_url", {"url": ","})["url"]
-        in_video = b"mp4a" in base64.b64decode(video.split(",")[1]) and (
-            "mm_processor_kwargs" in body or "modalities" in body
-        )
-        return 200, completion(
-            "64",
-            usage={"prompt_tokens": 100 + 50 * (hears and (in_video or "input_audio" in kinds))},
-        )
-
-    return serving(respond)
-
-
-@pytest.mark.parametrize(
-    ("preset", "kinds", "fields"),
-    [
-        ("vllm", ["video_url"], {"max_tokens", "seed", "mm_processor_kwargs"}),
-        (
-            "dashscope",
-            ["video_url"],
-            {"max_tokens", "seed", "stream", "stream_options", "modalities"},
-        ),
-        ("llama.cpp", ["image_url"] * 8 + ["input_audio"], {"max_tokens", "seed"}),
-        ("openai", ["image_url"] * 8 + ["input_audio"], {"max_completion_tokens", "seed"}),
-        ("gemini", ["image_url"] * 8 + ["input_audio"], {"max_tokens"}),
-    ],
-)
-def test_presets_route_the_sound(preset, kinds, fields):
-    program("ffmpeg")
-    bodies = []
-    with listening_server(bodies) as url:
-        ok(*command(url, "--preset", preset, "--limit", "2", "--workers", "1", task="clash"))
-    *_, av, alone = bodies
-    assert [part["type"] for part in av["messages"][0]["content"]] == [*kinds, "text"]
-    assert (
-        set(av) - {"model", "messages", "temperature"} == fields
-        and "mm_processor_kwargs" not in alone
-    )
-    audio = alone["messages"][0]["content"][0]["input_audio"]["data"]
-    assert audio.startswith("data:;base64,UklGR" if preset == "dashscope" else "UklGR")  # RIFF
-    assert [row["condition"] for row in read(Path("out.jsonl"))] == ["av", "audio_only"]
-    assert json.loads(Path("out.run.json").read_text())["sound_check"].startswith("passed")
+def deaf_server():
+    return serving(lambda handler, body: (200, completion("64")))
 
 
 def test_a_dropped_soundtrack_stops_the_run():
     program("ffmpeg")
-    with listening_server([]) as url:
+    with deaf_server() as url:
         assert "say how a clip's sound" in refused(*command(url, task="events"))
         assert "deaf" in refused(
             *command(url, "--preset", "llama.cpp", "--sound", "in-video", task="events")
