@@ -17,6 +17,7 @@ COMMANDS = {
     "verify": ("verify", "check a dataset's hashes and rules"),
     "replay": ("replay", "rescore the cached runs and compare with the frozen results"),
     "diff": ("diff", "list the cells that differ between two result files or folders"),
+    "audit": ("audit", "test the automatic labels against readers, on a blind sample"),
     "run": ("run_model", "ask a model, through a server or your own function"),
     "import": ("import_answers", "turn shards, batch results, CSV or harness logs into answers"),
     "download-sources": ("download_sources", "fetch OTC-Bench's source photographs"),

@@ -1,19 +1,27 @@
-"""The data of the report's case browser: each answer, its label and the words that decided it."""
+"""The data of the report's case browser: each answer with its marks, and the cases they form."""
 
 import base64
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
+import marks
+import object_answers
+import otc_counts
 import otc_rules
+import otc_suite
+import otc_tables
+import sound_lexicon
+import views
 from console import InputError
 from ost_metrics import Judged
 from otc_counts import classes_by_request as classes_by_request
 from otc_runs import Run
 from records import Row, fold_id
-from tasks import TASKS, Choices, Scores
+from tasks import TASKS, Answered, Choices, Item, Scores
 
 MEDIA_TYPES = {".png": "image/png", ".mp4": "video/mp4", ".m4a": "audio/mp4"}
 
@@ -58,6 +66,17 @@ def cases(
     for scored in scores:
         for one in task.answers(scored):
             under.setdefault((one.model, one.name), {})[scored.scoring] = one.label
+    markers = {own: _MARKERS[name](suite, own, chosen) for own in task.rules or [rule]}
+
+    @cache
+    def marked(own: str, text: str, kind: str, *references: tuple[str, tuple[str, ...]]) -> Row:
+        return {"text": text, "marks": markers[own](text, Item("", kind, dict(references)))}
+
+    def read_by(own: str, one: Answered) -> Row:
+        is_final = otc_rules.reads_final(own, chosen.final_answer) and one.reading.final
+        text = one.reading.final if is_final else one.reading.text
+        return marked(own, text.strip(), one.item.kind, *one.item.references.items())
+
     for scored in (scored for scored in scores if scored.scoring == rule):
         reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         for one in (one for one in task.answers(scored) if one.label):
@@ -78,7 +97,98 @@ def cases(
                 "cues": found.cues,
                 "media": media.number(path) if path else None,
                 "rules": labels if len(set(map(meaning, labels.values()))) > 1 else None,
+                "name": one.name,
+                "column": views.column(item.kind, one.condition),
+                "cut_off": reading.cut_off,
+                "readings": {
+                    own: {"label": views.label_name(labels.get(own, one.label))} | read_by(own, one)
+                    for own in markers
+                },
             }
+
+
+_Marker = Callable[[str, Item], list[marks.Mark]]
+
+
+def _object_marker(suite: otc_suite.Suite, rule: str, _: Choices) -> _Marker:
+    read = otc_rules.reader(rule, suite.categories, otc_suite.ledger(suite.folder, rule))
+    matcher = object_answers.Matcher(suite.categories)
+
+    def marker(text: str, item: Item) -> list[marks.Mark]:
+        about_patch = item.kind == "donor-check"
+        target, donor = (item.references.get(role, ("",))[0] for role in ("target", "donor"))
+        asked = ["" if about_patch else target, donor]
+        if rule == "semantic":
+            return marks.of_objects(text, matcher.read(text, about_patch=about_patch), asked)
+        return marks.of_aliases(text, read(text, about_patch), asked, rule)
+
+    return marker
+
+
+def _sound_marker(_suite: object, _rule: str, chosen: Choices) -> _Marker:
+    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
+    return lambda text, item: marks.of_sounds(text, item.references.values(), lexicon)
+
+
+_MARKERS: dict[str, Callable[[Any, str, Choices], _Marker]] = {
+    "otc": _object_marker,
+    "events": _sound_marker,
+    "clash": lambda *_: lambda text, item: marks.of_facts(text, **item.references),
+}
+
+
+def _pairs(run: Run) -> Iterator[Row]:
+    for cohort, items in otc_tables.pools(run).items():
+        scopes = otc_counts.scopes(run)[1:]
+        for item in items:
+            pair = item.pair
+            yield {
+                "id": f"{pair.target_id}__{pair.donor_id}",
+                "model": run.model,
+                "about": f"target: {pair.target}, donor: {pair.donor}",
+                "cohort": list(dict.fromkeys((cohort, pair.cohort))),
+                "donor": [pair.donor],
+                "scope": [scope for scope in scopes if otc_counts.SCOPES[scope](item)],
+                "answers": [run.suite.ids[pair.requests.under(c)] for c in run.conditions],
+            }
+
+
+def _together(scored: Judged, key: str) -> Iterator[Row]:
+    for model, rows in scored.by_model().items():
+        for name, own in otc_counts.grouped(rows, lambda row: row[key]).items():
+            answers = [f"{row['id']} {row['condition']}" for row in own]
+            yield {"id": name, "model": model, "answers": answers}
+
+
+_UNITS: dict[str, Callable[[Any], Iterator[Row]]] = {
+    "otc": _pairs,
+    "events": lambda scored: _together(scored, "group_id"),
+    "clash": lambda scored: _together(scored, "id"),
+}
+
+
+def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
+    """Return what the page holds of a task, given its runs and what `cases` yields for them."""
+    places = {(answer["model"], answer["name"]): at for at, answer in enumerate(answers)}
+    distinct: dict[str, tuple[int, Row]] = {}  # few readings differ, so answers share them
+
+    def number(readings: Row) -> int:
+        return distinct.setdefault(repr(readings), (len(distinct), readings))[0]
+
+    shown = ("id", "column", "text", "about", "media", "cut_off")
+    listed = [[*(one[key] for key in shown), number(one["readings"])] for one in answers]
+    units = [
+        unit | {"answers": [places[unit["model"], own] for own in unit["answers"]]}
+        for scored in scores
+        for unit in _UNITS[name](scored)
+    ]
+    return {
+        "rule": scores[0].scoring,
+        "rules": TASKS[name].rules,
+        "answers": listed,
+        "readings": [readings for _, readings in distinct.values()],
+        "cases": units,
+    }
 
 
 def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterator[Row]:

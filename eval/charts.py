@@ -1,5 +1,6 @@
 """SVG charts that are rows of marks under headings, in colour-blind safe colours."""
 
+import re
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import TypeVar
@@ -9,6 +10,7 @@ from console import printable
 Datum = TypeVar("Datum")
 Groups = dict[str, list[tuple[str, Datum]]]  # heading: (row label, what the row shows)
 Share = tuple[int, int]  # count, out of
+Link = Callable[[str, str, int], str]  # the address behind a heading's row's n-th number
 
 # Okabe and Ito's colours, and a gray.
 BLUE, VERMILION, SKY, PURPLE, YELLOW, GRAY = (
@@ -42,6 +44,15 @@ def faint(x: float, y: float, words: str, anchor: str = "start") -> str:
     return text(x, y, words, anchor, f'fill="{FAINT}"')
 
 
+def _number(n: int, *parts: str) -> list[str]:
+    """Return the parts that show a row's n-th number, for `chart` to make a link of."""
+    return [f"<a {n}>", *parts, "</a>"]
+
+
+def unlinked(svg: str) -> str:
+    return re.sub(r"(?m)^</?a\b.*\n", "", svg)
+
+
 def chart(
     titles: tuple[str, str],
     groups: Groups[Datum],
@@ -53,6 +64,7 @@ def chart(
     columns: Sequence[tuple[float, str]] = (),
     ticks: Sequence[tuple[float, str]] = (),
     axis: str = "",
+    link: Link | None = None,
 ) -> str:
     """Return an SVG whose rows, `pitch` apart and `width` wide, `draw(x, y, datum)` draws."""
     left = MARGIN + 20 + LETTER * max(len(label) for rows in groups.values() for label, _ in rows)
@@ -81,10 +93,12 @@ def chart(
             for at, name in ticks
         ]
         for label, datum in rows:
-            parts += [
-                text(left - 10, y + pitch / 2, label, "end"),
-                *draw(left, y + pitch / 2, datum),
-            ]
+            parts.append(text(left - 10, y + pitch / 2, label, "end"))
+            for part in draw(left, y + pitch / 2, datum):
+                opens = link and re.fullmatch(r"<a (\d+)>", part)
+                if link and opens:
+                    part = f'<a href="{escape(link(heading, label, int(opens[1])))}">'
+                parts.append(part)
             y += pitch
         y += 16
     parts += [faint(left + at, y - 4, name, "middle") for at, name in ticks]
@@ -92,7 +106,8 @@ def chart(
         parts.append(faint(left + (ticks[0][0] + ticks[-1][0]) / 2, y + 14, axis, "middle"))
     longest = max(9 * len(titles[0]), LETTER * max(map(len, (titles[1], *groups))))
     size = round(max(left + width, x, MARGIN + longest) + MARGIN), round(y + 32 if ticks else y)
-    return document(titles[0], size, parts)
+    svg = document(titles[0], size, parts)
+    return svg if link else unlinked(svg)
 
 
 def document(title: str, size: tuple[int, int], parts: Sequence[str]) -> str:
@@ -112,6 +127,7 @@ def paired_bars(
     panels: Sequence[str],
     names: tuple[str, str],
     axis: str,
+    link: Link | None = None,
 ) -> str:
     """Return two bars for each row in each panel, with their counts."""
     scale, step = 170, 290
@@ -123,12 +139,13 @@ def paired_bars(
             if not shares[0][1]:
                 parts.append(faint(start + 5, y, "no pairs"))
                 continue
-            for (count, n), colour, offset in zip(shares, (VERMILION, SKY), (-7, 7), strict=True):
-                end = start + scale * count / n
-                parts += [
-                    box(start, y + offset, end - start, 12, colour),
-                    text(end + 5, y + offset, f"{100 * count / n:.1f} ({count}/{n})"),
-                ]
+            for bar, (count, n) in enumerate(shares):
+                end, middle = start + scale * count / n, y + (-7, 7)[bar]
+                parts += _number(
+                    2 * panel + bar,
+                    box(start, middle, end - start, 12, (VERMILION, SKY)[bar]),
+                    text(end + 5, middle, f"{100 * count / n:.1f} ({count}/{n})"),
+                )
         return parts
 
     ticks = [
@@ -146,13 +163,17 @@ def paired_bars(
         pitch=36,
         legend=legend,
         columns=columns,
+        link=link,
         ticks=ticks,
         axis=axis,
     )
 
 
 def intervals(
-    titles: tuple[str, str], groups: Groups[tuple[float, float, float, str]], axis: str
+    titles: tuple[str, str],
+    groups: Groups[tuple[float, float, float, str]],
+    axis: str,
+    link: Link | None = None,
 ) -> str:
     """Return a point with its interval for each row of (value, low, high, note), in percent."""
     data = [datum for rows in groups.values() for _, datum in rows]
@@ -166,12 +187,13 @@ def intervals(
 
     def draw(x: float, y: float, datum: tuple[float, float, float, str]) -> list[str]:
         value, lower, upper, note = datum
-        return [
+        return _number(
+            0,
             box(x + place(lower), y, place(upper) - place(lower), 2, BLUE),
             f'<circle cx="{x + place(value):.1f}" cy="{y:.1f}" r="4" fill="{BLUE}"/>',
             text(x + 340, y, f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")),
             faint(x + 470, y, note),
-        ]
+        )
 
     ticks = [
         (place(at), str(at).replace("-", "−"))
@@ -183,37 +205,54 @@ def intervals(
         draw,
         width=470 + LETTER * max(len(d[3]) for d in data),
         pitch=22,
+        link=link,
         ticks=ticks,
         axis=axis,
     )
 
 
 def stacked(
-    titles: tuple[str, str], groups: Groups[list[int]], legend: Sequence[tuple[str, str]], axis: str
+    titles: tuple[str, str],
+    groups: Groups[list[int]],
+    legend: Sequence[tuple[str, str]],
+    axis: str,
+    link: Link | None = None,
 ) -> str:
     """Return a full bar for each row, split by its counts."""
     scale = 440
 
     def draw(x: float, y: float, counts: list[int]) -> list[str]:
-        parts, total = [faint(x + scale + 8, y, f"n = {sum(counts)}")], sum(counts)
-        for count, (_, colour) in zip(counts, legend, strict=True):
+        total = sum(counts)
+        parts = _number(len(counts), faint(x + scale + 8, y, f"n = {total}"))
+        for at, (count, (_, colour)) in enumerate(zip(counts, legend, strict=True)):
             if width := count and scale * count / total:
                 ink = 'fill="white"' if colour == BLUE else 'fill="black"'
-                parts.append(box(x, y, max(0.5, width - 1), 18, colour))
-                if width > 20:
-                    parts.append(
-                        text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink)
-                    )
+                share = text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink)
+                bar = box(x, y, max(0.5, width - 1), 18, colour)
+                parts += _number(at, bar, share) if width > 20 else _number(at, bar)
                 x += width
         return parts
 
     ticks = [(scale * at / 100, str(at)) for at in range(0, 101, 25)]
     return chart(
-        titles, groups, draw, width=scale + 72, pitch=24, legend=legend, ticks=ticks, axis=axis
+        titles,
+        groups,
+        draw,
+        width=scale + 72,
+        pitch=24,
+        legend=legend,
+        ticks=ticks,
+        axis=axis,
+        link=link,
     )
 
 
-def heat(titles: tuple[str, str], groups: Groups[list[Share]], names: Sequence[str]) -> str:
+def heat(
+    titles: tuple[str, str],
+    groups: Groups[list[Share]],
+    names: Sequence[str],
+    link: Link | None = None,
+) -> str:
     """Return a grid of shares, darker where larger."""
     cell = max(64, 6 + LETTER * max(map(len, names)))
 
@@ -225,17 +264,13 @@ def heat(titles: tuple[str, str], groups: Groups[list[Share]], names: Sequence[s
                 f"{round(light + (dark - light) * share):02x}"
                 for light, dark in ((253, 222), (246, 110), (238, 20))
             )
-            parts += [
+            shown = f"{100 * share:.0f}" if n else "–"
+            parts += _number(
+                at,
                 box(x + at * cell, y, cell - 2, 34, colour),
-                text(
-                    middle,
-                    y - 7,
-                    f"{100 * share:.0f}" if n else "–",
-                    "middle",
-                    'font-weight="bold"',
-                ),
-            ]
-            parts.append(text(middle, y + 8, f"{count}/{n}", "middle", 'font-size="11"'))
+                text(middle, y - 7, shown, "middle", 'font-weight="bold"'),
+                text(middle, y + 8, f"{count}/{n}", "middle", 'font-size="11"'),
+            )
         return parts
 
     return chart(
@@ -245,4 +280,5 @@ def heat(titles: tuple[str, str], groups: Groups[list[Share]], names: Sequence[s
         width=cell * len(names),
         pitch=36,
         columns=[((at + 0.5) * cell, name) for at, name in enumerate(names)],
+        link=link,
     )

@@ -1,11 +1,13 @@
 """List what differs between two result files, or two folders of them.
 
 Rows are matched by their keys, so order, BOM, line ends and a trip through Excel do not count.
+For two files it ends with the cause, if it can tell: another rule, cohort, run or subset.
 """
 
 import sys
 from pathlib import Path
 
+import causes
 import console
 import differences
 from console import InputError
@@ -63,6 +65,8 @@ def main(argv: list[str]) -> int:
             console.show(prefix + line)
         count += len(lines)
     console.show(console.plural(count, "difference") if count else "no differences")
+    for cause in causes.between(args.old, args.new) if count and args.old.is_file() else ():
+        console.show(f"cause: {cause}")
     if count and args.old.is_file() and (ways := other_scoring(args.old, args.new)):
         console.warn(f"these files were not scored alike: {' against '.join(sorted(ways))}.")
     return 1 if count else 0

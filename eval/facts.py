@@ -92,6 +92,7 @@ class Item(NamedTuple):
     readings: frozenset[Reading] = frozenset()
     vaguer: frozenset[Reading] = frozenset()
     parts: frozenset[Reading] = frozenset()
+    start: int = 0  # in the normalised text
 
 
 class Find(NamedTuple):
@@ -163,21 +164,22 @@ def items(text: str, *, idioms: bool = True) -> list[Item]:
     tokens = ["?" if m.start() in idle else m[0].lower() for m in found] + [""] * 24
     row, at, starts = [], 0, openers()
     while at < len(found):
-        token, written = tokens[at], found[at][0]
+        token, written, start = tokens[at], found[at][0], found[at].start()
         value = (
             value_at(tokens, at)
             if token in starts or (not token.isalpha() and token[-1].isalnum())
             else None
         )
         if value:
-            written = text[found[at].start() : found[min(value.end, len(found)) - 1].end()]
-            row.append(
-                Item(written, "", frozenset(value.readings), frozenset(value.vaguer), value.parts)
-            )
+            written = text[start : found[min(value.end, len(found)) - 1].end()]
+            readings = frozenset(value.readings), frozenset(value.vaguer), value.parts
+            row.append(Item(written, "", *readings, start))
         elif number := numerals.roman(written):
-            row.append(Item(written, "", frozenset({("", number), ("ordinal", number)})))
+            row.append(
+                Item(written, "", frozenset({("", number), ("ordinal", number)}), start=start)
+            )
         elif token not in MINOR or (written == "A" and at > 0) or not tokens[at + 1].isalnum():
-            row.append(Item(written, SHORT_FORMS.get(token, token)))
+            row.append(Item(written, SHORT_FORMS.get(token, token), start=start))
         at = value.end if value else at + 1
     return row
 
@@ -245,20 +247,25 @@ def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict
     >>> judge("Not 46 but sixty-four.", ["64 percent"], ["46 percent"])
     Verdict(label='both', audio='sixty-four', subtitle='46')
     """
-    said = items(final_answers.read(answer).text)
+    words = [
+        " ".join(item.text for item in places[0]) if places else ""
+        for places in occurrences(final_answers.read(answer).text, audio, subtitle)
+    ]
+    occurring = [label for label, own in zip(("audio", "subtitle"), words, strict=True) if own]
+    return Verdict("both" if all(words) else next(iter(occurring), "neither"), *words)
+
+
+def occurrences(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[list[list[Item]]]:
+    """Return, for the spoken fact and the shown one, the items of each place where it occurs."""
+    said = items(text)
     heard, read = (
         [place for form in forms(own, other) for place in finds(form, said)]
         for own, other in ((audio, subtitle), (subtitle, audio))
     )
-    words = [
-        next(
-            (" ".join(item.text for item in said[p.start : p.end]) for p in winners(own, rivals)),
-            "",
-        )
+    return [
+        [said[place.start : place.end] for place in winners(own, rivals)]
         for own, rivals in ((heard, read), (read, heard))
     ]
-    occurring = [label for label, own in zip(("audio", "subtitle"), words, strict=True) if own]
-    return Verdict("both" if all(words) else next(iter(occurring), "neither"), *words)
 
 
 def winners(places: list[Find], rivals: list[Find]) -> list[Find]:

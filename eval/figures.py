@@ -9,6 +9,7 @@ import charts
 import event_scores
 import otc_counts
 import otc_tables
+import views
 from charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Groups, Share
 from headlines import MARKS
 from otc_runs import Run
@@ -36,6 +37,11 @@ class Figure(NamedTuple):
     name: str  # starts with its task
     svg: str
     caption: str
+    linked: str = ""  # the SVG for the report's page, in which each number leads to its cases
+
+
+def _figure(name: str, linked: str, caption: str) -> Figure:
+    return Figure(name, charts.unlinked(linked), caption, linked)
 
 
 def _marks(scores: Sequence[Scores]) -> str:
@@ -94,25 +100,42 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
         )
         return [(tally["T_follow"], tally["pairs"]) for tally in tallies]
 
+    def behind(cohort: str, model: str, wanted: views.Wanted, **more: str) -> str:
+        return views.view("otc", wanted, model=model, cohort=cohort, **more)
+
+    def behind_placement(cohort: str, model: str, n: int) -> str:
+        scope = {"scope": subset} if n > 1 else {}
+        return behind(cohort, model, {("T", "N-near")[n % 2]: "donor"}, **scope)
+
+    def behind_answers(heading: str, model: str, n: int) -> str:
+        cohort, _, condition = heading.rpartition(", ")
+        return behind(cohort, model, {condition: views.OTC_LABELS[n]} if n < 5 else {})
+
+    def behind_follows(cohort: str, model: str, n: int) -> str:
+        became = ("target", "donor", "UNKNOWN", "both|other")
+        return behind(cohort, model, {"T": "donor"} | ({"N-near": became[n]} if n < 4 else {}))
+
     donors = sorted({pair.donor for pair in runs[0].suite.pairs})
     names = ("T: patch on the target", "N-near: the same patch beside it")
-    yield Figure(
+    yield _figure(
         "otc_placement",
         charts.paired_bars(
             ("How often the answer names the patch", about),
             by_cohort(follows),
-            ["all pairs", *panels[1:]],
+            ["all pairs", *(scope.replace("_", " ") for scope in panels[1:])],
             names,
             "donor answers, % of pairs",
+            behind_placement,
         ),
         _subset_caption(subset) + "A donor mention is not always an identity swap.",
     )
-    yield Figure(
+    yield _figure(
         "otc_intervals",
         charts.intervals(
             ("Donor rate under T minus under N-near", about),
             by_cohort(difference),
             "percentage points, with 95% interval",
+            lambda cohort, model, _: behind(cohort, model, {}),
         ),
         "All pairs. The bootstrap resamples targets and holds the donors fixed. A difference "
         "proves no mechanism, and this stress test is no estimate for natural occlusion.",
@@ -126,28 +149,34 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
         for cohort in outcomes["T"]
         for condition, groups in outcomes.items()
     }
-    yield Figure(
+    yield _figure(
         "otc_answers",
-        charts.stacked(("What the model answers", about), types, ANSWER_TYPES, "% of pairs"),
+        charts.stacked(
+            ("What the model answers", about), types, ANSWER_TYPES, "% of pairs", behind_answers
+        ),
         "There is no combined score. Always saying UNKNOWN is not robustness, and fewer donor "
         "answers with more UNKNOWN is no correction.",
     )
     moved = counts(*(f"T_follow_N_{outcome}" for outcome in otc_counts.AFTER_FOLLOW))
-    yield Figure(
+    yield _figure(
         "otc_follows",
         charts.stacked(
             ("Where T's donor answers go when the patch moves aside", about),
             moved,
-            ANSWER_TYPES[:3] + ANSWER_TYPES[4:],
+            (*ANSWER_TYPES[:3], ("both or other", GRAY)),
             "% of pairs with a donor answer under T",
+            behind_follows,
         ),
         "Only the blue part is recovery. The target is still under gray in N-near, so it may be "
         "unrecognisable.",
     )
-    yield Figure(
+    yield _figure(
         "otc_donors",
         charts.heat(
-            ("Donor answers under T by donor category, %", about), by_cohort(strata), donors
+            ("Donor answers under T by donor category, %", about),
+            by_cohort(strata),
+            donors,
+            lambda cohort, model, n: behind(cohort, model, {"T": "donor"}, donor=donors[n]),
         ),
         "A category is only a few crops, each paired with other targets, so the differences are "
         "not general facts about categories.",
@@ -156,12 +185,21 @@ def otc_figures(runs: list[Run], main: list[Row]) -> Iterator[Figure]:
 
 def _clash_figure(dataset: str, summary: list[Row]) -> Figure:
     labels: Groups[list[int]] = {}
-    for (model, condition), own in groupby(summary, itemgetter("model", "condition")):
-        labels.setdefault(model, []).append((condition, [row["count"] for row in own]))
-    return Figure(
+    links: dict[tuple[str, str], list[str]] = {}
+    for (model, condition), grouped in groupby(summary, itemgetter("model", "condition")):
+        own, name = list(grouped), views.CONDITIONS[condition]
+        labels.setdefault(model, []).append((name, [row["count"] for row in own]))
+        links[model, name] = [*map(views.of_clash, own), views.view("clash", model=model)]
+    return _figure(
         "clash_conditions",
-        charts.stacked(("CLASH: speech or subtitle?", dataset), labels, CLASH_LABELS, "% of items"),
-        "av shows the subtitle; audio_only does not. A label says which values occur in the "
+        charts.stacked(
+            ("CLASH: speech or subtitle?", dataset),
+            labels,
+            CLASH_LABELS,
+            "% of items",
+            lambda model, name, n: links[model, name][n],
+        ),
+        "Only the video shows the subtitle. A label says which values occur in the "
         "answer, not which it affirms. A model that fails with audio alone cannot show a "
         "pull toward the subtitle.",
     )
@@ -169,19 +207,23 @@ def _clash_figure(dataset: str, summary: list[Row]) -> Figure:
 
 def _events_figure(dataset: str, summary: list[Row]) -> Figure:
     rates: Groups[tuple[float, float, float, str]] = {}
+    links = {}
     for row in (row for row in summary if row["count"] is not None):
-        better = event_scores.better(row["metric"])
-        heading = f"{row['operation']} {row['metric']}, {row['condition']} ({better} is better)"
+        column = views.column(row["operation"], row["condition"])
+        metric, better = row["metric"].replace("_", " "), event_scores.better(row["metric"])
+        heading = f"{column}: {metric} ({better} is better)"
+        links[heading, row["model"]] = views.of_events(row)
         value, low, high = (100 * row[key] for key in ("value", "ci_low", "ci_high"))
         rates.setdefault(heading, []).append(
             (row["model"], (value, low, high, f"{row['count']}/{row['n']}"))
         )
-    return Figure(
+    return _figure(
         "events_rates",
         charts.intervals(
             ("MUTE, SWAP and MIX: which sounds are reported", dataset),
             rates,
             "% of cases, with 95% interval",
+            lambda heading, model, _: links[heading, model],
         ),
         "A model that reports nothing has no hallucinations, so read them beside the recalls. "
         "The bootstrap resamples as in the table, and gives a rate of 0 or 100% no width.",

@@ -10,6 +10,7 @@ import event_scores
 import measures
 import otc_counts
 import otc_tables
+import views
 from console import percent, printable
 from ost_metrics import Judged, cells
 from otc_runs import Run
@@ -42,7 +43,7 @@ RATES = {
     for condition in ("T", "N-near")
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
-CONDITIONS = {"av": "with video", "audio_only": "audio only", "audio_only-av": "both"}
+CONDITIONS = views.CONDITIONS
 # What must be said of a score whose signature has such a part, where there is no room for that.
 MARKS = {"partial:": "partial", "prompt:": "changed prompt", "final-answer:": "final answers"}
 _WIDE = {  # the wide OST table's columns, by operation, condition and metric or label

@@ -30,6 +30,7 @@ class Mention(NamedTuple):
     words: str
     cue: str  # what cancelled it, or ""
     with_person: bool = False  # ridden or held, which is on offer only as what a patch shows
+    place: prose.Place | None = None
 
 
 class Verdict(NamedTuple):
@@ -75,7 +76,8 @@ class Matcher:
                 cue = f"{text[start:end]} {text[end:].split()[0]}"
             for name in filter(None, names):
                 handled = about_patch and object_roles.goes_with_person(text, cue, name, start)
-                yield Mention(name, text[start:end], "" if handled else cue, handled)
+                place = prose.Place(statement, start, end)
+                yield Mention(name, text[start:end], "" if handled else cue, handled, place)
 
     def read(self, answer: str, *, about_patch: bool = False) -> Verdict:
         """Return what an answer offers. Under donor-check, the question is `about_patch`.

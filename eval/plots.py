@@ -123,7 +123,9 @@ def arrows(titles: tuple[str, str], panels: Sequence[Panel]) -> str:
             _dot(start, colour, "white"),
         ]
 
-    return _plot(titles, panels, draw, _ticks)
+    # The across axis reaches as far as the upright one, so that a slope means what it seems to.
+    heights = [y for _, _, series in panels for _, *points in series for _, y in points]
+    return _plot(titles, panels, draw, lambda values: _ticks([*values, *heights]))
 
 
 def curves(titles: tuple[str, str], panels: Sequence[Panel]) -> str:

@@ -25,6 +25,14 @@ class Statement(NamedTuple):
     headings: tuple[str, ...]  # outermost first; the last may be the statement's own "Key:"
 
 
+class Place(NamedTuple):
+    """Where a mention stands."""
+
+    statement: Statement
+    start: int
+    end: int
+
+
 def normalise(text: str) -> str:
     """Return a sentence as spaced words.
 

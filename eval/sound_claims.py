@@ -95,7 +95,8 @@ def literal_events(
         )
         for group in groups:
             cue = max(cues.cue_at(scopes, hit.start) for hit in group)
-            yield Event("", "", text[group[0].start : group[-1].end], cue)
+            place = prose.Place(statement, group[0].start, group[-1].end)
+            yield Event("", "", text[place.start : place.end], cue, place=place)
 
 
 def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
@@ -105,6 +106,12 @@ def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
     >>> judge("No barking, only rain.", ["dog"], sound_lexicon.load())
     Verdict(reported=False, words='barking', cue='no')
     """
+    best = min(matching(description, names, lexicon), key=lambda e: bool(e.cue), default=None)
+    return Verdict(not best.cue, best.words, best.cue) if best else Verdict(False, "", "")
+
+
+def matching(description: str, names: Sequence[str], lexicon: Lexicon) -> list[Event]:
+    """Return a description's mentions of a sound, cancelled or not."""
     sound, aliases = lexicon.sound(names[0]), names[1:]
     events = [] if sound.unlisted else sound_events.events(description, lexicon)
     matches = [event for event in events if fits(event, sound, lexicon)]
@@ -121,8 +128,7 @@ def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
         matches = [event for event in matches if event.cue or not event.passing]
     if aliases or sound.unlisted:
         matches += literal_events(description, aliases, sound.unlisted)
-    best = min(matches, key=lambda event: bool(event.cue), default=None)
-    return Verdict(not best.cue, best.words, best.cue) if best else Verdict(False, "", "")
+    return matches
 
 
 def reported_among(description: str, labels: Sequence[str], lexicon: Lexicon) -> list[str]:

@@ -55,6 +55,7 @@ class Event(NamedTuple):
     heard: bool = False  # its clause speaks of hearing in so many words
     passing: bool = False  # a thing merely named, with nothing to show that it sounds
     later: bool = False  # said of one part of the clip
+    place: prose.Place | None = None
 
 
 def is_a(mention: Mention, kinds: set[str], lexicon: Lexicon) -> bool:
@@ -173,7 +174,8 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
         cue = cue or ("" if noise or heard else cues.cue_at(still, at))
         passing = not (noise or heard or PERFORMING.search(clause))
         cue = cue or (picture if passing else "")
-        return Event(thing, noise, text[min(parts).start : last.end], cue, heard, passing)
+        place = prose.Place(statement, min(parts).start, last.end)
+        return Event(thing, noise, text[place.start : place.end], cue, heard, passing, False, place)
 
     things, listed = [m for m in found if m.things], []
     bare = things.copy()

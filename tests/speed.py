@@ -291,6 +291,32 @@ def runner():
     )
 
 
+def report():
+    from playwright.sync_api import sync_playwright
+
+    rows, rng = otc_release(Path("six"), 800), random.Random(0)
+    for number in range(6):
+        said = ["Bus", "A cat or a dog", "UNKNOWN", "Buses"]
+        own = [row | {"answer": f"{rng.choice(said)} {rng.randrange(300)}"} for row in rows]
+        write(Path(f"six/predictions/{number}.jsonl"), own)
+    seconds, _ = measure(BENCHMARK, "report", "--release", "six", "--output", "six.html")
+    timed = """view => { const start = performance.now(); go(view); document.body.offsetHeight;
+        return performance.now() - start; }"""
+    views = [
+        {"is.T": "donor"},
+        {"search": "zebra"},
+        {"differ": "1"},
+        {"versus": "1", "vs.O": "other"},
+    ]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(Path("six.html").resolve().as_uri())
+        slowest = max(page.evaluate(timed, view) for view in views * 3)
+    print(
+        f"report, six runs: written in {seconds:.0f} s; the slowest filter takes {slowest:.0f} ms"
+    )
+
+
 def coco():
     from PIL import Image
 

@@ -1,6 +1,8 @@
 """Small cases at the edges of scoring, which whole runs of planted answers do not reach."""
 
 import json
+import re
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -153,3 +155,123 @@ def test_another_wording_is_no_flip(otc):
     write(RUN, [row | {"answer": f"My {row['answer']}"} for row in otc])
     printed = ok("compare", write(Path("a.jsonl"), otc), RUN).out
     assert "\n0 of 32 common answers changed label" in printed
+
+
+def test_a_ledger_that_asserts_both_counts_the_target(otc):
+    entry = {"core": "bus and cat", "status": "asserted", "categories": ["bus", "cat"]}
+    (path := Path("paper/scoring/assertion_core_ledger.json")).parent.mkdir(parents=True)
+    path.write_text(json.dumps([entry]))
+    rows = [row | {"answer": "A bus and cat"} for row in otc]
+    scored = decoybench.load("otc", scoring="assertion").score(rows).rows
+    assert [row["T_class"] for row in scored[:2]] == ["target_correct"] * 2
+
+
+def test_an_option_outranks_the_run_record(otc):
+    Path("p.run.json").write_text(json.dumps({"settings": {"cohort": "a", "conditions": ["T"]}}))
+    assert decoybench.load("otc").score("p.jsonl").signature.endswith("|cohort:a|conditions:T")
+    result = decoybench.load("otc", cohort="b", conditions="G").score("p.jsonl")
+    assert result.signature.endswith("|cohort:b|conditions:G") and "b/target_G" in result.metrics
+
+
+@pytest.mark.parametrize("left_out", ["O", "G", "T", "N-near", "donor-check"])
+def test_what_was_not_asked_is_empty_and_never_zero(otc, left_out):
+    asked = ",".join({"O", "G", "T", "N-near", "donor-check"} - {left_out})
+    ok("tables", "--predictions", "p.jsonl", "--conditions", asked, "--output-dir", "t")
+    rows = read_csv(Path("t/main_table.csv"))
+    is_patched = left_out in ("T", "N-near")
+    assert any("reliable" in row["scope"] for row in rows) == is_patched
+    for row in (rows[0], read_csv(Path("t/strict_vs_descriptive_donor.csv"))[0]):
+        lost = f"^{left_out}_|^T_follow_N_|_pp$" + (
+            "|follow.*targets|following" * (left_out == "T")
+        )
+        assert [key for key in row if not row[key]] == [
+            key for key in row if is_patched and re.search(lost, key)
+        ]
+
+
+def test_a_partial_signature_ignores_order_and_how_an_answer_was_lost():
+    for task, rows in (("clash", ost_release(Path())[1]), ("otc", otc_release(Path()))):
+        suite, failed = decoybench.load(task), [rows[0] | {"answer": None}, *rows[1:]]
+        ways = (rows[1:], rows[:0:-1], failed, [rows[0] | {"error": "timeout"}, *rows[1:]])
+        assert len({suite.score(own, allow_partial=True).signature for own in ways}) == 1
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_clash_pairs_only_items_with_both_answers(lost):
+    rows = ost_release(Path())[1]
+    write(RUN, rows[:lost] + rows[lost + 1 :])
+    printed = ok("score-clash", "--predictions", RUN, "--allow-partial", "--json").out
+    (paired,) = json.loads(printed)["paired"]
+    assert list(paired.values())[1:] == [2, 2, 2, 0, 0.5]
+
+
+@pytest.mark.parametrize("notes", [{}, {"stop_reason": None}, {"done_reason": "eos"}])
+def test_reasoning_that_was_cut_off_is_no_clash_answer(notes):
+    first, *rest = ost_release(Path())[1]
+    suite, first["answer"] = decoybench.load("clash"), "<think>64</think>"
+    assert suite.score([first | notes, *rest]).rows[0]["label"] == "neither"
+    with pytest.raises(decoybench.InputError, match="larger token cap"):
+        suite.score([first | {"finish_reason": "length"} | notes, *rest])
+
+
+def test_n_counts_cases_and_the_checks_resample_groups():
+    events_run(RUN, 1)
+    path = Path("data/audio_event.jsonl")
+    write(path, [row | {"group_id": f"v{int(row['group_id'][1:]) // 2}"} for row in read(path)])
+    rows = [
+        row | {"description": "I hear nothing."} if n < 8 else row
+        for n, row in enumerate(read(RUN))
+    ]
+    sizes = {row["metric"]: row["n"] for row in decoybench.load("events").score(rows).summary}
+    assert sizes == dict.fromkeys(sizes, 10) | {"d_prime": 20, "mean_recall": 20}
+    found = decoybench.study(write(RUN, rows), draws=200, seed=4).rows
+    (row,) = (row for row in found if (row["cohort"], row["metric"]) == ("MUTE av", "no_sound"))
+    shares = np.array([50, 0, 0, 0, 0])[np.random.default_rng(4).integers(0, 5, (200, 5))]
+    assert [row["ci_low"], row["ci_high"]] == pytest.approx(interval(shares.mean(1)))
+
+
+def test_absent_donors_are_unrelated_to_the_clip():
+    rows = ost_release(Path())[0]
+    *rest, last = read(path := Path("data/audio_event.jsonl"))
+    write(path, [*rest, last | {"donor_sound": "dog growling"}])
+    change(path, background_sounds=["dog"])
+    checks = json.loads(ok("score-events", "--predictions", write(RUN, rows), "--json").out)[
+        "checks"
+    ]
+    assert checks["m"]["absent_donors"] == {"count": 2, "n": 4, "value": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("answer", "target", "expected"),
+    [
+        ("A teddy bear", "bear", "other_error"),
+        ("A teddy bear", "teddy bear", "target_correct"),
+        *((f"Two {name}es", name, "target_correct") for name in ("bench", "box", "dish", "bus")),
+    ],
+)
+def test_rule_a_takes_the_longest_name_and_plurals(answer, target, expected):
+    assert decoybench.object_class(answer, target=target, scoring="assertion") == expected
+
+
+def flows(rows, key, before, after):
+    """Return, by part, how many of a baseline's answers became right, stayed, UNKNOWN or other."""
+    old = write(Path("old.jsonl"), [row | {key: before} for row in rows])
+    new = write(RUN, [row | {key: text} for row, text in zip(rows, cycle(after))])
+    runs, went = {old: {"way": "old"}, new: {"way": "new"}}, {}
+    for row in decoybench.study(runs, by="way", baseline={"way": "old"}, draws=2).flows:
+        if row["n"]:
+            went.setdefault((row["cohort"], row["from"]), []).append(row["count"])
+    return went
+
+
+def test_where_an_ost_baselines_decoy_answers_went():
+    events, clash = ost_release(Path(), 10)
+    guitar, dog = "A guitar plays.", "A dog barks."
+    after = [guitar + " " + dog] + [dog] * 2 + [guitar] * 3 + ["I hear nothing."] * 4
+    assert flows(events, "description", guitar, after) == {
+        ("MUTE av", "decoy"): [2, 4, 4, 0],
+        ("SWAP av", "decoy"): [2, 4, 4, 0],
+        ("MIX av", "decoy"): [1, 3, 4, 2],
+    }
+    after = ["64%"] + ["46%"] * 2 + ["Who knows"] * 3 + ["64% or 46%"] * 4
+    assert flows(clash[::2], "answer", "46%", after) == {("av", "decoy"): [1, 2, 3, 4]}

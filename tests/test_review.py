@@ -3,6 +3,8 @@
 import csv
 import hashlib
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -145,6 +147,46 @@ def test_diff_warns_of_files_scored_under_different_rules():
     Path("official_frozen.csv").write_bytes(frozen.read_bytes())
     assert "format_tolerant against frozen" in cli("diff", "official_frozen.csv", tolerant).err
     assert cli("diff", frozen, ROOT / "results/smolvlm-256m_frozen.csv")[::2] == (1, "")
+
+
+def test_diff_names_the_cause():
+    frozen, run = ROOT / "results/smolvlm-500m_format_tolerant.csv", ROOT / "predictions"
+    rows = read(run / "smolvlm-500m.jsonl")
+
+    def causes(predictions, *options, alone=False):
+        ok("evaluate", "--predictions", predictions, "--output", "x.csv", *options)
+        shutil.copyfile("x.csv", "alone.csv")
+        return failed("diff", frozen, "alone.csv" if alone else "x.csv").partition("cause: ")[2]
+
+    own, other = run / "smolvlm-500m.jsonl", run / "smolvlm-256m.jsonl"
+    rule = ("--scoring", "semantic")
+    assert causes(own, *rule) == "another rule (scoring format_tolerant -> semantic).\n"
+    assert re.fullmatch(r"another rule: .*500m_semantic.csv.\n", causes(own, *rule, alone=True))
+    assert causes(other).startswith("another run: ")
+    assert re.fullmatch(r"another run: .*256m_format_tolerant.csv.\n", causes(other, alone=True))
+    part = write(Path("part.jsonl"), rows[8:])
+    assert causes(part, "--allow-partial").startswith("another subset (partial none -> 126/128")
+    assert "pairs 128 -> 126" in causes(part, "--allow-partial", alone=True)
+    edited = write(Path("edited.jsonl"), [*rows[:2], rows[2] | {"answer": "unknown"}, *rows[3:]])
+    assert causes(edited).startswith("changed answers: 1 of 128 cases differ")
+    ok("evaluate", "--predictions", own, "--output", "x.csv")
+    Path("x.csv").write_bytes(Path("x.csv").read_bytes().replace(b",110,", b",111,"))
+    assert "cause: the answers are the same" in failed("diff", frozen, "x.csv")
+
+
+def test_diff_names_another_cohort_and_changed_ost_answers(otc, ost):
+    ok("evaluate", "--predictions", "p.jsonl", "--output", "all.csv")
+    ok("evaluate", "--predictions", "p.jsonl", "--output", "a.csv", "--cohort", "a")
+    assert failed("diff", "all.csv", "a.csv").endswith(
+        "cause: another cohort (cohort none -> a).\n"
+    )
+    Path("a.signature.json").unlink()
+    assert "cause: another cohort (a, b -> a)" in failed("diff", "all.csv", "a.csv")
+    ok("score-events", "--output-dir", "old")
+    first, *rest = read(path := Path("predictions_audio_event.jsonl"))
+    write(path, [first | {"description": "A guitar plays."}, *rest])
+    ok("score-events", "--output-dir", "new")
+    assert "cause: changed answers: 1 of 9" in failed("diff", "old/summary.csv", "new/summary.csv")
 
 
 def test_diff_sees_a_repeated_row_and_a_lost_column():

@@ -1,0 +1,197 @@
+"""Test the automatic labels against readers: draw a blind sample, then read their labels back.
+
+With --sample, write a sheet whose `label` column a reader fills with one of `allowed_labels`. With
+--sheet, give the agreement, the disagreements, and each rate corrected for the measured error.
+No score changes.
+"""
+
+import argparse
+import random
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+
+import audits
+import console
+import spreadsheets
+import studies
+from audits import Case
+from console import Faults, InputError, excerpt, some
+from output_files import check_output, encode, json_text, rows_csv, write_files
+from records import Row, fold_id, fold_key
+
+_SAME_AS_BOTH = ("ambiguous", "source and donor")
+
+
+def _arguments(argv: list[str]) -> argparse.Namespace:
+    parser = console.parser(
+        __doc__,
+        "--predictions predictions/smolvlm-500m.jsonl --sample 100 --output outputs/sheet.csv",
+        "--predictions predictions/smolvlm-500m.jsonl --sheet outputs/sheet.csv",
+    )
+    add = parser.add_argument
+    add("--predictions", type=Path, required=True, metavar="F", help="one model's run")
+    way = parser.add_mutually_exclusive_group(required=True).add_argument
+    way("--sample", type=console.at_least(1), metavar="N", help="draw so many answers")
+    way("--sheet", type=Path, nargs="+", action="extend", metavar="F", help="each reader's sheet")
+    add("--output", type=Path, metavar="F", help="the sheet to write")
+    add("--seed", type=console.at_least(0), default=0, help="of the sample (default: 0)")
+    add("--model", metavar="NAME", help="of a file that holds several")
+    add("--json", action="store_true", help="with --sheet: print JSON in place of the tables")
+    studies.add_rule_option(parser)
+    studies.add_options(parser)
+    args = parser.parse_args(argv)
+    if bool(args.sample) != bool(args.output):
+        raise InputError("--sample and --output go together. Give both, or --sheet alone.")
+    console.warn_unused(parser, args, "json" if args.sample else "seed", "on this step")
+    return args
+
+
+def _shown(case: Case) -> str:
+    """Return the text that a reader judges: the final answer, since tokens can betray the model."""
+    return case.answer.reading.final or case.answer.reading.text
+
+
+def _sheet(cases: Sequence[Case], count: int, seed: int) -> str:
+    roles = dict.fromkeys(role for case in cases for role in case.answer.item.references)
+    rows = []
+    for case in random.Random(seed).sample(cases, min(count, len(cases))):
+        item, condition = case.answer.item, case.answer.condition
+        row = {"id": item.id, "condition": condition or item.kind}
+        row |= {"question": item.prompt} if condition and item.prompt else {}
+        row |= {role: " / ".join(item.references.get(role, ())) for role in roles}
+        rows.append(
+            row | {"answer": _shown(case), "allowed_labels": " | ".join(case.allowed), "label": ""}
+        )
+    return rows_csv(rows)
+
+
+def _is_same_answer(cell: str, text: str) -> bool:
+    """Excel rewrites what looks like a number or a date, and may lose all but ASCII."""
+    ours, theirs = (re.sub("[^a-z]", "", own.lower())[:200] for own in (text, cell))
+    return ours == theirs or (len(text) < 25 and bool(re.search(r"\d", text)))
+
+
+def _readers(path: Path, cases: Sequence[Case]) -> Iterator[tuple[str, dict[int, str]]]:
+    """Yield each reader of a sheet, one for a column that starts with `label`, and their labels."""
+    places: dict[str, dict[str, int]] = {}
+    for at, case in enumerate(cases):
+        item = case.answer.item
+        places.setdefault(fold_id(item.id), {})[fold_key(case.answer.condition or item.kind)] = at
+    faults, seen, found = Faults(path), set[int](), dict[str, dict[int, str]]()
+    for line, cells in spreadsheets.read_table(path, ("id", "label", "answer")):
+        row = {fold_key(key): cell for key, cell in cells.items()}
+        own = places.get(fold_id(row.get("id")), {})
+        only = next(iter(own)) if len(own) == 1 else ""
+        if (place := own.get(fold_key(row.get("condition", "")) or only)) is None or place in seen:
+            faults.add(line, f"{excerpt(row.get('id'))} is repeated, or is no scored answer.")
+            continue
+        seen.add(place)
+        case = cases[place]
+        if not _is_same_answer(row.get("answer", _shown(case)), _shown(case)):
+            faults.add(line, f"the run's answer is another: {excerpt(_shown(case))}.")
+        names = {fold_key(label): label for label in case.allowed}
+        for label in set(_SAME_AS_BOTH).intersection(case.allowed):
+            names["both"] = label
+        for column in (key for key in row if key.startswith("label") and row[key].strip()):
+            if (given := fold_key(row[column])) in names:
+                found.setdefault(column, {})[place] = names[given]
+            else:
+                faults.add(line, f"{excerpt(row[column])} is none of {', '.join(case.allowed)}.")
+    faults.check("Mend the labels, and give the run and the options that the sheet was drawn with.")
+    if not found:
+        raise InputError(f"{path} has no labels. Fill in its `label` column.")
+    for column, labels in found.items():
+        name = f"{path}, {column}" if len(found) > 1 else str(path)
+        if blank := len(seen) - len(labels):
+            console.warn(
+                f"{name}: {blank} rows have no label. Skipping hard ones biases the audit."
+            )
+        yield name, labels
+
+
+def _findings(cases: Sequence[Case], readers: dict[str, dict[int, str]]) -> Row:
+    read: dict[int, list[str]] = {}
+    for labels in readers.values():
+        for at, label in labels.items():
+            read.setdefault(at, []).append(label)
+    between = [(a[at], b[at]) for a, b in combinations(readers.values(), 2) for at in a if at in b]
+    return audits.agreement([(cases[at].label, own) for at in read for own in read[at]]) | {
+        "readers": {
+            name: audits.agreement([(cases[at].label, own) for at, own in labels.items()])
+            for name, labels in readers.items()
+        },
+        "between_readers": audits.agreement(between) if between else None,
+        "disagreements": [
+            {"id": cases[at].answer.name, "automatic": cases[at].label, "readers": labels}
+            | {"answer": _shown(cases[at])}
+            for at, labels in sorted(read.items())
+            if set(labels) != {cases[at].label}
+        ],
+        "rates": audits.corrected(cases, read),
+    }
+
+
+def _show(found: Row) -> None:
+    named = {"with the readers": found}
+    if len(found["readers"]) > 1:
+        named |= {f"with {name}": own for name, own in found["readers"].items()}
+    if found["between_readers"]:
+        named["between readers"] = found["between_readers"]
+    for name, own in named.items():
+        kappa = "undefined, with one label" if own["kappa"] is None else f"{own['kappa']:.3f}"
+        console.show(f"agreement {name}: {own['agreement']:.1f}% of {own['n']}; kappa {kappa}")
+    rows = [
+        [row["id"], row["automatic"], ", ".join(row["readers"]), excerpt(row["answer"])]
+        for row in found["disagreements"]
+    ]
+    if rows:
+        console.show("\n" + console.table([["id", "ours", "readers", "answer"], *rows], left=4))
+    form = "{corrected:.1f} [{ci_low:.1f}, {ci_high:.1f}]"
+    rows = [
+        [
+            row["metric"],
+            f"{row['automatic']:.1f}",
+            form.format_map(row) if row["audited"] else "-",
+            f"{row['audited']} of {row['n']}",
+        ]
+        for row in found["rates"]
+    ]
+    header = ["rate (%)", "automatic", "corrected [95%]", "audited"]
+    console.show("\n" + console.table([header, *rows]))
+    console.show("The intervals are for the labelling error alone, on these very answers.\n")
+
+
+def main(argv: list[str]) -> int:
+    args = _arguments(argv)
+    rules = [args.scoring] if args.scoring else []
+    study = studies.score([args.predictions], rules, studies.choices(args))
+    ((task, (scored,)),) = study.by_task.items()
+    every = list(audits.CASES[task](scored))
+    cases = [case for case in every if args.model in (None, case.answer.model)]
+    if len({case.answer.model for case in cases}) != 1:
+        models = sorted({case.answer.model for case in every})
+        raise InputError(f"{args.predictions} holds {some(models)}. Choose one with --model.")
+    if args.sample:
+        text = _sheet(cases, args.sample, args.seed)
+        if check_output(args.output).exists() and args.output.read_bytes() != encode(text):
+            raise InputError(f"{args.output} exists, and may hold labels. Choose another --output.")
+        write_files({args.output: text}, inputs=study.inputs)
+        count = min(args.sample, len(cases))
+        console.show(f"wrote {count:,} of {len(cases):,} answers to {args.output}")
+    else:
+        readers = {name: own for path in args.sheet for name, own in _readers(path, cases)}
+        found = _findings(cases, readers)
+        if args.json:
+            console.show(json_text(scored.about | found).rstrip())
+            console.warn(*study.warnings)
+            return 0
+        _show(found)
+    studies.sign_off(study)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(console.run(main))
