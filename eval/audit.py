@@ -22,6 +22,7 @@ from console import Faults, InputError, excerpt, some
 from output_files import check_output, encode, json_text, rows_csv, write_files
 from records import Row, fold_id, fold_key
 
+_FEW = 20  # audited answers of a rate
 _SAME_AS_BOTH = ("ambiguous", "source and donor")
 
 
@@ -184,6 +185,11 @@ def main(argv: list[str]) -> int:
     else:
         readers = {name: own for path in args.sheet for name, own in _readers(path, cases)}
         found = _findings(cases, readers)
+        if few := [r["metric"] for r in found["rates"] if 0 < r["audited"] < min(_FEW, r["n"])]:
+            console.warn(
+                f"under {_FEW} audited answers correct {some(few)}: read the interval, and not "
+                "the rate. Draw more, or narrow the sample with --cohort or --conditions."
+            )
         if args.json:
             console.show(json_text(scored.about | found).rstrip())
             console.warn(*study.warnings)

@@ -66,7 +66,9 @@ def test_a_blind_sample_comes_back(task):
     found = json.loads(ok(*AUDIT, "--sheet", "sheet.csv", "b.csv", "--json").out)
     assert found["kappa"] == pytest.approx(cohen_kappa_score(ours * 2, readers[0] + readers[1]))
     assert found["between_readers"]["kappa"] == pytest.approx(cohen_kappa_score(*readers))
-    assert "agreement between readers" in ok(*AUDIT, "--sheet", "sheet.csv", "b.csv").out
+    result = ok(*AUDIT, "--sheet", "sheet.csv", "b.csv")
+    assert "agreement between readers" in result.out
+    assert ("under 20 audited" in result.err) == (task != "clash")
 
 
 def test_reading_everything_gives_the_readers_rate_and_bad_sheets_are_refused():

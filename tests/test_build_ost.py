@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -182,3 +183,15 @@ def test_build_starter_gives_the_committed_manifests():
         assert read(Path(f"fresh/data/{name}.jsonl")) == read(ROOT / f"data/{name}.jsonl")
     assert json.loads(Path("fresh/data/ost_build.json").read_text())["dropped"] == {}
     ok("verify", "--release", "fresh")
+
+
+def test_an_ffmpeg_without_drawtext_is_named(monkeypatch):
+    write_material()
+    listing = SimpleNamespace(stdout=b" T.. scale  V->V  Scale the input video.")
+    real = (module := loaded("media")).tool
+    monkeypatch.setattr(
+        module,
+        "tool",
+        lambda words, **more: listing if "-filters" in words else real(words, **more),
+    )
+    assert "no drawtext filter" in refused("build-ost", "--facts", "facts.jsonl", "--output", "x")

@@ -275,3 +275,22 @@ def test_where_an_ost_baselines_decoy_answers_went():
     }
     after = ["64%"] + ["46%"] * 2 + ["Who knows"] * 3 + ["64% or 46%"] * 4
     assert flows(clash[::2], "answer", "46%", after) == {("av", "decoy"): [1, 2, 3, 4]}
+
+
+def test_the_misread_warning_counts_every_answer(otc):
+    rows = [row | {"answer": "Buses", "finish_reason": "stop"} for row in otc]
+    (warning,) = decoybench.load("otc").score(rows).warnings
+    assert warning.startswith("32 answers of a kind that this rule may misread")
+
+
+def test_the_donor_table_is_format_tolerants_where_there_is_one(otc):
+    write(RUN, [row | {"answer": "Buses"} for row in otc])
+    for rules, correct in ((["semantic"], "2"), (["format_tolerant", "semantic"], "0")):
+        ok("tables", "--predictions", RUN, "--scoring", *rules, "--output-dir", "t")
+        assert read_csv(Path("t/donor_instance_table.csv"))[0]["T_correct"] == correct
+
+
+def test_a_condition_that_failed_throughout_is_left_out_and_not_unasked():
+    rows = ost_release(Path())[1]
+    failed = [row | {"answer": None} if row["condition"] == "audio_only" else row for row in rows]
+    assert "|partial:3/6|" in decoybench.load("clash").score(failed, allow_partial=True).signature

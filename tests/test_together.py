@@ -45,6 +45,7 @@ def test_every_command(task, conditions, rule):
         (SCORER[task], "--predictions", a),
         ("tables", "--predictions", a, b, "--draws", "20"),
         ("report", "--predictions", a, b, "--draws", "20"),
+        ("audit", "--predictions", a, "--sample", "5", "--output", "sheet.csv"),
         ("compare", a, b, "--draws", "20"),
         ("study", a, b, "--baseline", "model=a", "--draws", "20"),
     ):
