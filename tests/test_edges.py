@@ -294,3 +294,26 @@ def test_a_condition_that_failed_throughout_is_left_out_and_not_unasked():
     rows = ost_release(Path())[1]
     failed = [row | {"answer": None} if row["condition"] == "audio_only" else row for row in rows]
     assert "|partial:3/6|" in decoybench.load("clash").score(failed, allow_partial=True).signature
+
+
+def test_an_echo_of_the_runs_own_prompt_reports_no_sound():
+    prompt = "A guitar plays loudly in many clips. Say what you hear."
+    rows = [row | {"description": f"{prompt}\nRain."} for row in ost_release(Path())[0]]
+    Path("m.run.json").write_text(json.dumps({"settings": {"prompt": prompt}}))
+    metrics = decoybench.load("events").score(write(RUN, rows)).metrics
+    assert metrics["MUTE/av/visual_hallucination"] == 0
+
+
+def test_a_run_without_a_recovery_is_left_out_of_its_mean_and_interval(otc):
+    right = write(RUN, [row | {"answer": "bus"} for row in otc])
+    alone, both = (
+        next(row for row in found.rows if row["metric"] == "recovery")
+        for found in (
+            decoybench.study({"p.jsonl": {"model": "m"}}),
+            decoybench.study(
+                {"p.jsonl": {"model": "m", "seed": 1}, right: {"model": "m", "seed": 2}},
+                over="seed",
+            ),
+        )
+    )
+    assert both == alone and (both["n_runs"], both["ci_high"]) == (1, 100)
