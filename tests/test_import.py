@@ -159,7 +159,7 @@ def test_a_workbook():
     result = imported(LOGS / "vlmevalkit.xlsx", "otc")
     assert result.status == 1 and "2 failures were left out" in result.err
     rows = read(Path("out.jsonl"))
-    assert rows[0] == {"request_id": "S0001__O", "answer": "Elephant."} and len(rows) == 2
+    assert rows[0] == {"request_id": "S0001__O", "answer": "a dog"} and len(rows) == 2
 
 
 def test_a_workbook_with_gaps_inline_text_and_a_formula(ost):

@@ -1,5 +1,6 @@
 """Nothing that a user saved is lost, and large or odd input ends well."""
 
+import base64
 import json
 import resource
 import socket
@@ -55,12 +56,15 @@ def test_no_output_replaces_answers_a_record_or_another_output(otc):
 
 
 def test_each_report_keeps_its_figures(otc):
+    def is_of(page, folder):
+        figure = base64.b64encode(Path(folder, "otc_answers.svg").read_bytes())
+        return figure in Path(f"{page}.html").read_bytes()
+
     write(Path("q.jsonl"), [row | {"answer": "cat"} for row in otc])
     for run, page in (("q", "a"), ("p", "a"), ("q", "b"), ("p", "b")):
         ok("report", "--predictions", f"{run}.jsonl", "--output", f"{page}.html", "--draws", "2")
-        folder = {"a": "figures", "b": "b-figures"}[page]
-        assert Path(folder, "otc_answers.svg").read_text() in Path(f"{page}.html").read_text()
-    assert Path("figures/otc_answers.svg").read_text() in Path("a.html").read_text()
+        assert is_of(page, {"a": "figures", "b": "b-figures"}[page])
+    assert is_of("a", "figures")
 
 
 def test_a_bom_in_the_middle_of_a_file_past_the_limit_for_arrays(monkeypatch):

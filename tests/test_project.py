@@ -224,7 +224,7 @@ def test_the_readme_commands(clone, monkeypatch):
 
     def respond(handler, body):
         return 200, completion(
-            "A bus", usage={"prompt_tokens": 9 + ("mm_processor_kwargs" in body)}
+            "A bus", usage={"prompt_tokens": 9 + len(body["messages"][0]["content"])}
         )
 
     with serving(respond) as address:
