@@ -182,6 +182,11 @@ def intervals(
         max(20, *(-(-d[2] // 20) * 20 for d in data)),
     )
 
+    def shown(value: float, lower: float, upper: float) -> str:
+        return f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")
+
+    notes_at = max(470, 340 + LETTER * max(len(shown(*datum[:3])) for datum in data))
+
     def place(value: float) -> float:
         return 6 + 320 * (value - low) / (high - low)
 
@@ -191,8 +196,8 @@ def intervals(
             0,
             box(x + place(lower), y, place(upper) - place(lower), 2, BLUE),
             f'<circle cx="{x + place(value):.1f}" cy="{y:.1f}" r="4" fill="{BLUE}"/>',
-            text(x + 340, y, f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")),
-            faint(x + 470, y, note),
+            text(x + 340, y, shown(value, lower, upper)),
+            faint(x + notes_at, y, note),
         )
 
     ticks = [
@@ -203,7 +208,7 @@ def intervals(
         titles,
         groups,
         draw,
-        width=470 + LETTER * max(len(d[3]) for d in data),
+        width=notes_at + LETTER * max(len(d[3]) for d in data),
         pitch=22,
         link=link,
         ticks=ticks,

@@ -208,7 +208,7 @@ class Pages:
             axes = (f"{focus.unknown_name} answers, %", f"{focus.decoy_name} answers, %")
             panels.append(plots.Panel(part, axes, moves))
         titles = (
-            "From each baseline (hollow): lower is fewer decoys, and to the right only abstains",
+            "From each baseline (hollow): a move right only abstains",
             self.origin,
         )
         return plots.arrows(titles, panels) if panels and self.grid.baselines else ""
