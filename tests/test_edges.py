@@ -219,14 +219,14 @@ def test_n_counts_cases_and_the_checks_resample_groups():
     path = Path("data/audio_event.jsonl")
     write(path, [row | {"group_id": f"v{int(row['group_id'][1:]) // 2}"} for row in read(path)])
     rows = [
-        row | {"description": "I hear nothing."} if n < 8 else row
+        row | {"description": "I hear nothing."} if n < 16 else row
         for n, row in enumerate(read(RUN))
     ]
     sizes = {row["metric"]: row["n"] for row in decoybench.load("events").score(rows).summary}
     assert sizes == dict.fromkeys(sizes, 10) | {"d_prime": 20, "mean_recall": 20}
     found = decoybench.study(write(RUN, rows), draws=200, seed=4).rows
     (row,) = (row for row in found if (row["cohort"], row["metric"]) == ("MUTE av", "no_sound"))
-    shares = np.array([50, 0, 0, 0, 0])[np.random.default_rng(4).integers(0, 5, (200, 5))]
+    shares = np.array([100, 0, 0, 0, 0])[np.random.default_rng(4).integers(0, 5, (200, 5))]
     assert [row["ci_low"], row["ci_high"]] == pytest.approx(interval(shares.mean(1)))
 
 
