@@ -96,7 +96,7 @@ def cases(
                 "words": found.words,
                 "cues": found.cues,
                 "media": media.number(path) if path else None,
-                "rules": labels if len(set(map(meaning, labels.values()))) > 1 else None,
+                "rules": _if_they_differ(labels),
                 "name": one.name,
                 "column": views.column(item.kind, one.condition),
                 "cut_off": reading.cut_off,
@@ -192,11 +192,21 @@ def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
 
 
 def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterator[Row]:
-    return cases("otc", runs, rule, Choices(), images, media)
+    """Yield what `cases` does, comparing only the rules that these runs were scored under."""
+    for case in cases("otc", runs, rule, Choices(), images, media):
+        own = [run.scoring for run in runs if run.model == case["model"]]
+        labels = case["rules"] and _if_they_differ({name: case["rules"][name] for name in own})
+        yield case | {"rules": labels}
 
 
 def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
-    return cases(task, [scored], "", Choices(), None, media)
+    """Yield what `cases` does, with a sound's label in full: "source reported"."""
+    for case in cases(task, [scored], "", Choices(), None, media):
+        yield case | {"label": case["label"] + (" reported" if task == "events" else "")}
+
+
+def _if_they_differ(labels: dict[str, str]) -> dict[str, str] | None:
+    return labels if len(set(map(meaning, labels.values()))) > 1 else None
 
 
 def meaning(label: str) -> str:
