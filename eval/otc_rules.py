@@ -26,6 +26,8 @@ REFUSAL = re.compile(
     "unknown|cannot determine|cannot be determined|unable to determine|not enough information"
     "|not sure|unclear"
 )
+_MARKDOWN = re.compile("[`*_]")
+_NO_PART_OF_A_WORD = re.compile(r"[^a-z0-9\s-]")
 
 
 class Reading(NamedTuple):
@@ -44,7 +46,7 @@ def normalise(answer: str) -> str:
     >>> normalise("**The** red fire-truck!")
     'fire-truck'
     """
-    words = re.sub(r"[^a-z0-9\s-]", " ", re.sub("[`*_]", "", answer.lower())).split()
+    words = _NO_PART_OF_A_WORD.sub(" ", _MARKDOWN.sub("", answer.lower())).split()
     if words and words[0] in ("a", "an", "the"):
         del words[0]
     if words and words[0] in COLOURS:
@@ -59,6 +61,11 @@ def published_aliases() -> dict[str, list[str]]:
 
 def aliases(category: str) -> list[str]:
     return published_aliases().get(category, [category])
+
+
+def _parts(text: str) -> list[str]:
+    """Return what stands between the word boundaries of `occurs`."""
+    return text.replace("-", " ").split(" ")
 
 
 def occurs(alias: str, text: str) -> bool:
@@ -121,13 +128,16 @@ def reader(
             return as_reading(matcher.read(answer, about_patch=about_patch))
 
         return read_meaning
-    names = [(alias, category) for category in categories for alias in aliases(category)]
+    starting_with: dict[str, list[tuple[str, str]]] = {}
+    for category in categories:
+        for alias in aliases(category):
+            starting_with.setdefault(_parts(alias)[0], []).append((alias, category))
 
     def read_words(answer: str, about_patch: bool) -> Reading:
         text = normalise(answer)
         if not text or REFUSAL.search(text):
             return Reading(unknown=True)
-        found = [(alias, category) for alias, category in names if alias in text]
+        found = [name for part in set(_parts(text)) for name in starting_with.get(part, ())]
         equals = frozenset(category for alias, category in found if alias == text)
         mentions = frozenset(category for alias, category in found if occurs(alias, text))
         return Reading(False, equals, mentions)

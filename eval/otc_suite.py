@@ -167,22 +167,23 @@ def _inputs(suite: Suite) -> str:
 
 def label_reader() -> Callable[[object, object, object, object], tuple[int, Labels]]:
     """Return the function that gives a row's place in CONDITIONS and its labels, tidied."""
-    conditions = {fold_key(condition): condition for condition in CONDITIONS}
+    places = {fold_key(condition): at for at, condition in enumerate(CONDITIONS)}
     first_spelling: dict[str, str] = {}
+    place = cache(lambda name: places.get(fold_key(scalar(name))))
+    cohort_name = cache(lambda name: first_spelling.setdefault(scalar(name).lower(), scalar(name)))
     category = cache(lambda name: category_name(scalar(name)))
 
     @cache
     def read(
         condition: object, cohort: object, target: object, donor: object
     ) -> tuple[int, Labels]:
-        if not (known := conditions.get(fold_key(scalar(condition)))):
+        if (at := place(condition)) is None:
             raise ValueError(f"condition {excerpt(condition)} is none of {', '.join(CONDITIONS)}.")
-        has_donor = known not in WITHOUT_DONOR
-        cohort = first_spelling.setdefault(scalar(cohort).lower(), scalar(cohort))
-        labels = cohort, category(target), category(donor) if has_donor else ""
+        has_donor = CONDITIONS[at] not in WITHOUT_DONOR
+        labels = cohort_name(cohort), category(target), category(donor) if has_donor else ""
         if not all(labels if has_donor else labels[:-1]):
             raise ValueError("the cohort or a category is blank.")
-        return CONDITIONS.index(known), labels
+        return at, labels
 
     return read
 

@@ -107,7 +107,7 @@ def read_records(
             is_large = path.stat().st_size > MAX_DOCUMENT  # so it can only be read by lines
             for lines, rows in blocks(file, faults, MAX_TEXT if is_large else limit or MAX_TEXT):
                 empty = False
-                if raw_keys or all(key == fold_key(key) for key in set().union(*rows)):
+                if raw_keys or _are_folded(tuple(set().union(*rows))):
                     yield from zip(lines, rows, strict=True)
                 else:
                     yield from ((n, folded(r, n, faults)) for n, r in zip(lines, rows, strict=True))
@@ -163,8 +163,7 @@ def _flat_rows(text: str) -> list[Row]:
     """Return a block's rows if each line is one flat object, which is the common and quick case."""
     if len(text) > 2**18 or "[" in text:
         return []
-    lines = text.split("\n")
-    lines = lines if lines[-1] else lines[:-1]
+    lines = text.removesuffix("\n").split("\n")
     try:
         rows = DECODER.decode(f"[{','.join(lines)}]")
     except (ValueError, RecursionError):
