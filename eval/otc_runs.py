@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import product, repeat
-from operator import itemgetter
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -213,9 +212,16 @@ def score_rows(
         return ByCondition._make(name if condition in asked else "" for condition, name in both)
 
     for pair in pairs:
-        own = itemgetter(*pair.requests)(said)
-        classes = map(class_of, own, CONDITIONS, repeat(pair.target), repeat(pair.donor))
-        scored.append(Scored(pair, by_condition(*classes)))
+        target, donor = pair.target, pair.donor
+        original, gray, on_target, nearby, check = pair.requests
+        classes = by_condition(
+            class_of(said[original], "O", target, ""),
+            class_of(said[gray], "G", target, ""),
+            class_of(said[on_target], "T", target, donor),
+            class_of(said[nearby], "N-near", target, donor),
+            class_of(said[check], "donor-check", "", donor),
+        )
+        scored.append(Scored(pair, classes))
 
     is_whole = len(pairs) == len(suite.pairs)
     used = (
