@@ -62,7 +62,7 @@ def cases(
         files = {q.key: q.media for q in task.questions(suite, suite.folder, images)}
     except InputError:  # scoring needs no media
         files = {}
-    judge, under = task.judge(suite, rule, chosen), dict[tuple[str, str], dict[str, str]]()
+    under: dict[tuple[str, str], dict[str, str]] = {}
     for scored in scores:
         for one in task.answers(scored):
             under.setdefault((one.model, one.name), {})[scored.scoring] = one.label
@@ -78,23 +78,16 @@ def cases(
         return marked(own, text.strip(), one.item.kind, *one.item.references.items())
 
     for scored in (scored for scored in scores if scored.scoring == rule):
-        reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         for one in (one for one in task.answers(scored) if one.label):
             item, reading = one.item, one.reading
-            found = judge(reading.final if reads_final else reading.text, item)
             labels = {r: under[one.model, one.name].get(r) or "unusable" for r in task.rules}
-            references = ", ".join(f"{role}: {names[0]}" for role, names in item.references.items())
             path = files.get((fold_id(item.id), one.condition))
             yield {
-                "task": "OTC" if task.rules else "OST",
+                "answered": one,
                 "model": one.model,
                 "id": item.id,
-                "condition": f"{item.kind} {one.condition}".strip(),
-                "label": one.label,
                 "text": reading.text,
-                "about": f"{item.prompt if one.condition else ''} {references}".strip(),
-                "words": found.words,
-                "cues": found.cues,
+                "about": _about(one),
                 "media": media.number(path) if path else None,
                 "rules": _if_they_differ(labels),
                 "name": one.name,
@@ -105,6 +98,15 @@ def cases(
                     for own in markers
                 },
             }
+
+
+def _about(one: Answered) -> str:
+    """Return what an answer is judged against, led by the question where that varies."""
+    references = dict(one.item.references)
+    if one.item.kind == "donor-check":  # the donor is shown alone
+        del references["target"]
+    listed = ", ".join(f"{role}: {names[0]}" for role, names in references.items())
+    return f"{one.item.prompt if one.condition else ''} {listed}".strip()
 
 
 _Marker = Callable[[str, Item], list[marks.Mark]]
@@ -149,7 +151,9 @@ def _pairs(run: Run) -> Iterator[Row]:
                 "cohort": list(dict.fromkeys((cohort, pair.cohort))),
                 "donor": [pair.donor],
                 "scope": [scope for scope in scopes if otc_counts.SCOPES[scope](item)],
-                "answers": [run.suite.ids[pair.requests.under(c)] for c in run.conditions],
+                "answers": [
+                    run.suite.ids[otc_suite.under(pair.requests, c)] for c in run.conditions
+                ],
             }
 
 
@@ -191,18 +195,35 @@ def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
     }
 
 
+def _with_evidence(
+    name: str, scores: Sequence[Scores], rule: str, images: Path | None, media: Media
+) -> Iterator[Row]:
+    """Yield the answers as plain rows for other programs, with the words that decided each."""
+    judge = TASKS[name].judge(scores[0].suite, rule, Choices())
+    for case in cases(name, scores, rule, Choices(), images, media):
+        item, _, condition, reading, label = case["answered"]
+        found = judge(reading.final if otc_rules.reads_final(rule, False) else reading.text, item)
+        yield {key: case[key] for key in ("model", "id", "text", "about", "media", "rules")} | {
+            "condition": f"{item.kind} {condition}".strip(),
+            "label": label,
+            "words": list(found.words),
+            "cues": list(found.cues),
+        }
+
+
 def otc_cases(runs: list[Run], rule: str, images: Path, media: Media) -> Iterator[Row]:
-    """Yield what `cases` does, comparing only the rules that these runs were scored under."""
-    for case in cases("otc", runs, rule, Choices(), images, media):
+    """Yield each answer, labelled under `rule`, and under these runs' rules where they differ."""
+    for case in _with_evidence("otc", runs, rule, images, media):
         own = [run.scoring for run in runs if run.model == case["model"]]
         labels = case["rules"] and _if_they_differ({name: case["rules"][name] for name in own})
-        yield case | {"rules": labels}
+        yield case | {"task": "OTC", "rules": labels}
 
 
 def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
-    """Yield what `cases` does, with a sound's label in full: "source reported"."""
-    for case in cases(task, [scored], "", Choices(), None, media):
-        yield case | {"label": case["label"] + (" reported" if task == "events" else "")}
+    """Yield each answer, with a sound's label in full: "source reported"."""
+    ending = " reported" if task == "events" else ""
+    for case in _with_evidence(task, [scored], "", None, media):
+        yield case | {"task": "OST", "label": case["label"] + ending}
 
 
 def _if_they_differ(labels: dict[str, str]) -> dict[str, str] | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gate
 import measures
@@ -168,7 +168,7 @@ def load(
         raise InputError(f"{some(tasks.values())} answer different tasks. Study one at a time.")
     task = TASKS[next(iter(tasks))]
     warnings = studies.unused_options([task.name], [rule] if rule else [], chosen)
-    runs, about, inputs, suites = list[Run](), list[Row](), list[Path](), dict[Path, Any]()
+    runs, about, inputs, folders = list[Run](), list[Row](), list[Path](), set[Path]()
     own_rule = (rule or otc_rules.DEFAULT_RULE) if task.rules else ""
     chosen = chosen._replace(
         release=[own for folder in chosen.release for own in _siblings(folder)]
@@ -176,18 +176,18 @@ def load(
     loaded = cache(lambda folder: task.load(folder, chosen))
     for path, given in listed.items():
         folder = studies.folder_of(task.name, chosen, path, loaded)
-        suites[folder] = loaded(folder)
-        (scored,) = task.score(suites[folder], [gate.from_file(path)], own_rule, chosen, False)
+        folders.add(folder)
+        (scored,) = task.score(loaded(folder), [gate.from_file(path)], own_rule, chosen, False)
         runs += _runs(task, scored, given)
         inputs += scored.inputs
         warnings += [f"{path}: {warning}" for warning in scored.warnings]
         if (own := {k: v for k, v in scored.about.items() if k != "model"}) not in about:
             about.append(own)
-    doses = sorted({name for folder in suites for name in _doses(folder)} & {*by, *over})
+    doses = sorted({name for folder in folders for name in _doses(folder)} & {*by, *over})
     _check_alike(runs, doses)
     groups = _groups(runs, by, over)
     warnings += _check_unnamed(runs, by, over)
-    clusters = getattr(suites[folder], "clusters", "targets")
+    clusters = getattr(loaded(folder), "clusters", "targets")
     baselines = _baselines(list(groups), by, baseline)
     return Grid(task, by, over, groups, baselines, doses, about, clusters, inputs, warnings)
 

@@ -109,7 +109,7 @@ def ost_inputs(manifest: Manifest) -> str:
 def _otc_mismatch(record: Row, suite: Suite) -> str:
     if "suite" in record and record["suite"] != _of_otc(suite):
         return "its targets or donors differ"
-    if made_on := record.get("settings", {}).get("dataset_hash"):
+    if suite.prompts and (made_on := record.get("settings", {}).get("dataset_hash")):
         asked = zip(map(fold_id, suite.ids), suite.prompts, suite.pixels, strict=True)
         if made_on != questions.digest_of(asked):
             return "its prompts or images differ"

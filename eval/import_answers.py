@@ -22,7 +22,9 @@ import questions
 import releases
 from console import Faults, InputError, excerpt, some
 from foreign_logs import Entry
+from manifests import Manifest
 from ost_answers import CONDITIONS
+from otc_suite import Suite
 from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from questions import Key, Question
 from records import Row, fold_id, fold_key, read_json, scalar, sha256
@@ -59,6 +61,11 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     return args
 
 
+def _suite(args: argparse.Namespace) -> Suite | Manifest:
+    release = releases.find(args.release, args.task)
+    return identity.of_release(release, args.task, args.field, args.data)
+
+
 def merged_record(args: argparse.Namespace) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
@@ -74,9 +81,7 @@ def merged_record(args: argparse.Namespace) -> Row:
                     f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
                     "them apart."
                 )
-    suite = identity.of_release(
-        releases.find(args.release, args.task), args.task, args.field, args.data
-    )
+    suite = _suite(args)
     for path, record in zip(paths, records, strict=True):
         identity.check(record, suite, path)
     complete = args.record or len(paths) == len(args.files)
@@ -113,8 +118,7 @@ def _order_check(
     args: argparse.Namespace, asked: dict[Key, Question]
 ) -> Callable[[Entry, Key], str]:
     """Return the function that says what, of a row without an id, belongs to another question."""
-    release = releases.find(args.release, args.task)
-    items = TASKS[args.task].items(identity.of_release(release, args.task, args.field, args.data))
+    items = TASKS[args.task].items(_suite(args))
 
     @cache
     def words(text: str) -> str:
@@ -250,10 +254,9 @@ def main(argv: list[str]) -> int:
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
     conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}
-    suite = identity.of_release(release, args.task, args.field, args.data)
     meant = questions.chosen(
         everything,
-        suite,
+        _suite(args),
         settings.get("cohort"),
         gate.known_conditions(args.task, conditions) or gate.FORMS[args.task].conditions,
     )

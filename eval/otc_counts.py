@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import measures
 from measures import Counts
 from otc_runs import Run, Scored
-from otc_suite import CONDITIONS, WITHOUT_DONOR, ByCondition
+from otc_suite import CONDITIONS, WITHOUT_DONOR, under
 from output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
 from records import Row, sha256
 
@@ -74,7 +74,7 @@ MEASURES = {name: measures.Measure(metric.better) for name, metric in METRICS.it
 
 def metrics_of(items: list[Scored]) -> list[str]:
     """Return the metrics whose conditions these pairs were all asked under."""
-    asked = {c for c in CONDITIONS if not items or items[0].classes.under(c)}
+    asked = {c for c in CONDITIONS if not items or under(items[0].classes, c)}
     return [name for name, metric in METRICS.items() if asked.issuperset(metric.conditions)]
 
 
@@ -84,9 +84,9 @@ def _is_by_target(name: str) -> bool:
 
 
 @cache
-def _hits(name: str, classes: ByCondition[str]) -> tuple[int, int]:
+def _hits(name: str, classes: tuple[str, ...]) -> tuple[int, int]:
     conditions, hits, _ = METRICS[name]
-    return hits(*(LABEL[classes.under(condition)] for condition in conditions))
+    return hits(*(LABEL[under(classes, condition)] for condition in conditions))
 
 
 def cases(name: str, items: Iterable[Scored]) -> dict[str, tuple[str, int, int]]:
@@ -154,13 +154,8 @@ _TARGET_OF, _DONOR_OF, _OUTCOMES_OF = itemgetter(0), itemgetter(1), itemgetter(2
 
 
 def gist(item: Scored) -> Gist:
-    pair, classes = item
-    return (
-        pair.target_id,
-        pair.donor,
-        OUTCOME.get(classes.on_target, ""),
-        OUTCOME.get(classes.nearby, ""),
-    )
+    pair, (_, _, on_target, nearby, _) = item
+    return pair.target_id, pair.donor, OUTCOME.get(on_target, ""), OUTCOME.get(nearby, "")
 
 
 def counts(items: list[Scored]) -> Row:

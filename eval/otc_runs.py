@@ -14,13 +14,13 @@ import otc_suite
 from answers import Reading
 from console import InputError, excerpt, some
 from gate import ASK_AGAIN, Source
-from otc_suite import CONDITIONS, ByCondition, Pair, Suite
+from otc_suite import CONDITIONS, Pair, Suite, under
 from records import Row, scalar
 
 
 class Scored(NamedTuple):
     pair: Pair
-    classes: ByCondition[str]  # "" under a condition that the run left out
+    classes: tuple[str, ...]  # in the order of CONDITIONS; "" under one that the run left out
 
 
 class Run(NamedTuple):
@@ -118,7 +118,7 @@ def check_complete(
     present = {at for at, text in enumerate(texts) if text}
     members: dict[str, set[int]] = {}
     for pair in suite.pairs:
-        members.setdefault(pair.cohort, set()).update(map(pair.requests.under, conditions))
+        members.setdefault(pair.cohort, set()).update(under(pair.requests, c) for c in conditions)
     every = set[int]().union(*members.values())
     if present == every or (cohort and present == members[cohort]):
         return
@@ -138,7 +138,7 @@ def check_complete(
 
 
 def _answered_conditions(suite: Suite, texts: list[str]) -> list[str]:
-    return [c for c in CONDITIONS if any(texts[pair.requests.under(c)] for pair in suite.pairs)]
+    return [c for c in CONDITIONS if any(texts[under(pair.requests, c)] for pair in suite.pairs)]
 
 
 def check_cohort(suite: Suite, cohort: str | None) -> None:
@@ -190,13 +190,13 @@ def score_rows(
         "otc", conditions or source.settings.get("conditions") or CONDITIONS
     )
     for condition, pair in product(set(CONDITIONS) - set(asked), suite.pairs):
-        readings[pair.requests.under(condition)] = None
+        readings[under(pair.requests, condition)] = None
     texts = [reading.text if reading else "" for reading in readings]
     pairs = wanted = [pair for pair in suite.pairs if cohort in (None, pair.cohort)]
     if not (partial or gaps):
         check_complete(source.name, suite, texts, cohort, asked)
     else:
-        pairs = [pair for pair in wanted if all(texts[pair.requests.under(c)] for c in asked)]
+        pairs = [pair for pair in wanted if all(texts[under(pair.requests, c)] for c in asked)]
     if not pairs:
         raise gate.NothingToScore(
             f"{source.name}: no pair has all of its answers. Finish more of the run."
@@ -207,14 +207,14 @@ def score_rows(
     class_of, scored = otc_rules.classifier(scoring, categories, ledger), []
 
     @cache  # few combinations occur, so pairs share them
-    def by_condition(*classes: str) -> ByCondition[str]:
+    def if_asked(*classes: str) -> tuple[str, ...]:
         both = zip(CONDITIONS, classes, strict=True)
-        return ByCondition._make(name if condition in asked else "" for condition, name in both)
+        return tuple(name if condition in asked else "" for condition, name in both)
 
     for pair in pairs:
         target, donor = pair.target, pair.donor
         original, gray, on_target, nearby, check = pair.requests
-        classes = by_condition(
+        classes = if_asked(
             class_of(said[original], "O", target, ""),
             class_of(said[gray], "G", target, ""),
             class_of(said[on_target], "T", target, donor),
@@ -242,7 +242,7 @@ def score_rows(
     signature += gate.prompt_part([source]) + (f"|cohort:{cohort}" if cohort else "")
     signature += f"|conditions:{','.join(asked)}" if asked != CONDITIONS else ""
     if len(pairs) < len(wanted):
-        names = (suite.ids[pair.requests.on_target] for pair in pairs)
+        names = (suite.ids[under(pair.requests, "T")] for pair in pairs)
         signature += gate.partial_part(names, len(pairs), len(wanted))
         warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
     path, protocol = (

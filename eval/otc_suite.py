@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from console import Faults, excerpt
 from final_answers import DONOR_PROMPT, OTC_PROMPT
@@ -27,17 +27,9 @@ Key = tuple[str, str]  # folded target id and donor id
 Labels = tuple[str, str, str]  # cohort, target category, donor category
 
 
-class ByCondition(NamedTuple, Generic[_Value]):
-    """A value for each of a pair's five conditions, in the order of CONDITIONS."""
-
-    original: _Value
-    gray: _Value
-    on_target: _Value
-    nearby: _Value
-    check: _Value
-
-    def under(self, condition: str) -> _Value:
-        return self[CONDITIONS.index(condition)]
+def under(values: Sequence[_Value], condition: str) -> _Value:
+    """Return a condition's value, of five that stand in the order of CONDITIONS."""
+    return values[CONDITIONS.index(condition)]
 
 
 class Group(NamedTuple):
@@ -55,7 +47,7 @@ class Pair(NamedTuple):
     cohort: str
     target: str
     donor: str
-    requests: ByCondition[int]  # positions in Suite.ids
+    requests: tuple[int, ...]  # positions in Suite.ids, in the order of CONDITIONS
     votes: int  # readers who named the target under T; -1 if nobody reviewed the pair
 
 
@@ -144,9 +136,9 @@ def load(folder: Path) -> Suite:
     while requests.groups:  # each is freed as its pair is made
         key, (target_id, donor_id, labels, positions) = requests.groups.popitem()
         count, ids = votes.get(key, -1), itemgetter(*positions)(requests.ids)
-        pairs.append(Pair(target_id, donor_id, *labels, ByCondition._make(positions), count))
+        pairs.append(Pair(target_id, donor_id, *labels, tuple(positions), count))
         scored.append(" ".join((*key, *labels, str(count), *ids)).lower())
-    pairs.sort(key=lambda pair: pair.requests.on_target)
+    pairs.sort(key=lambda pair: under(pair.requests, "T"))
     digest = fingerprint(sorted(scored))
     suite = Suite(folder, requests.ids, requests.position, pairs, files, digest)
     suite = suite._replace(prompts=requests.prompts, pixels=requests.pixels)
@@ -250,14 +242,16 @@ def join_targets(groups: dict[Key, Group]) -> Iterator[tuple[int, str]]:
     targets = {name: groups.pop((name, donor)) for name, donor in list(groups) if not donor}
     shared = slice(len(WITHOUT_DONOR))
     for (name, _), (_, _, labels, requests) in groups.items():
-        if target := targets.get(name):
-            requests[shared] = target.requests[shared]
-            if labels[:2] != target.labels[:2]:
+        if name in targets:
+            _, _, its_labels, its_requests = targets[name]
+            requests[shared] = its_requests[shared]
+            if labels[:2] != its_labels[:2]:
                 yield max(requests), "differs in cohort or category from its O and G requests"
         if _ABSENT in requests:
             yield max(requests), f"has no {CONDITIONS[requests.index(_ABSENT)]} request"
     for name in sorted(targets.keys() - {name for name, _ in groups}):
-        yield max(targets[name].requests), "has no T request"
+        *_, requests = targets[name]
+        yield max(requests), "has no T request"
 
 
 def read_votes(path: Path, pairs: Container[Key]) -> dict[Key, int]:

@@ -10,7 +10,7 @@ from console import InputError
 from measures import clustered
 from otc_counts import SCOPES, by_cohort, cases, counts, grouped, metrics_of, scopes
 from otc_runs import Run, Scored
-from otc_suite import Suite
+from otc_suite import Suite, under
 from records import Row, fold_id, read_records
 
 NAMES = (
@@ -103,7 +103,7 @@ def donor_instances(run: Run) -> Iterator[Row]:
 def strict_against_descriptive(run: Run) -> Iterator[Row]:
     for cohort, items in pools(run).items():
         yield {"model": run.model, "cohort": cohort, "pairs": len(items)} | {
-            f"{condition}_{name}": sum(classes.under(condition) == name for _, classes in items)
+            f"{condition}_{name}": sum(under(classes, condition) == name for _, classes in items)
             if condition in run.conditions
             else None
             for condition in ("T", "N-near")

@@ -129,7 +129,9 @@ def paper_tables(
     flows, transitions = [], []
     for run in runs:
         label = otc_counts.LABEL
-        moves = Counter((label[own.on_target], label[own.nearby]) for _, own in run.scored)
+        moves = Counter(
+            (label[on_target], label[nearby]) for _, (_, _, on_target, nearby, _) in run.scored
+        )
         flows.append(row := _keys(run))
         for name in ("target", "donor"):
             gain = sum(n for (t, near), n in moves.items() if near == name != t)

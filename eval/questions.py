@@ -98,7 +98,9 @@ def chosen(
     if isinstance(suite, manifests.Manifest):
         return [question for question in asked if question.condition in conditions]
     pairs = (pair for pair in suite.pairs if cohort in (None, pair.cohort))
-    ids = {fold_id(suite.ids[pair.requests.under(c)]) for pair in pairs for c in conditions}
+    ids = {
+        fold_id(suite.ids[otc_suite.under(pair.requests, c)]) for pair in pairs for c in conditions
+    }
     return [question for question in asked if fold_id(question.id) in ids]
 
 

@@ -9,7 +9,6 @@ import clash_scores
 import console
 import headlines
 import otc_counts
-import otc_rules
 import otc_tables
 import views
 from headlines import Table
@@ -126,19 +125,20 @@ def rule_tables(runs: list[Run], cases: list[Row]) -> list[str]:
 
 def _disagreements(cases: list[Row]) -> str:
     differing = Counter(
-        (case["text"], *(views.label_name(case["rules"][rule]) for rule in otc_rules.RULES))
+        (case["text"], *map(views.label_name, case["rules"].values()))
         for case in cases
         if case["rules"]
     )
     if not (commonest := differing.most_common(12)):
         return "<p>The rules agree on every answer.</p>"
     rows = [[console.excerpt(text.strip(), 50), *own, str(n)] for (text, *own), n in commonest]
-    first, left = otc_rules.RULES[0], 1 + len(otc_rules.RULES)
+    rules = next(list(case["rules"]) for case in cases if case["rules"])
+    first, left = rules[0], 1 + len(rules)
     links = {}
     for y, ((text, *labels), _) in enumerate(commonest):
-        by_rule = zip(otc_rules.RULES, labels, strict=True)
+        by_rule = zip(rules, labels, strict=True)
         other = next((rule for rule, label in by_rule if label != labels[0]), first)
         sought = {"search": text.strip()[:200], "in": "answers"}
         links[y, left] = view("otc", None, rule=first, other=other, differ="1", **sought)
     caption = f"The rules differ on {differing.total():,} answers. These are the commonest."
-    return html_table(Table(caption, ["Answer", *otc_rules.RULES, "Times"], rows, left), links)
+    return html_table(Table(caption, ["Answer", *rules, "Times"], rows, left), links)

@@ -6,10 +6,11 @@ A task's suite is an otc_suite.Suite or a manifests.Manifest, and its scores are
 an ost_metrics.Judged. Only the functions of its own row look inside them.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import answers
 import bootstrap
 import clash_scores
 import event_scores
@@ -25,7 +26,7 @@ import questions
 import releases
 import sound_lexicon
 from answers import Reading
-from gate import Source
+from gate import FORMS, Source
 from manifests import Manifest
 from measures import Counts, Measure
 from ost_metrics import Judged
@@ -133,8 +134,9 @@ def _otc_load(folder: Path, chosen: Choices) -> otc_suite.Suite:
 
 
 def _otc_items(suite: otc_suite.Suite) -> dict[int, Item]:
+    prompts = suite.prompts or [""] * len(suite.ids)
     return {
-        at: otc_item(suite.ids[at], condition, pair.target, pair.donor, suite.prompts[at])
+        at: otc_item(suite.ids[at], condition, pair.target, pair.donor, prompts[at])
         for pair in suite.pairs
         for condition, at in zip(otc_suite.CONDITIONS, pair.requests, strict=True)
     }
@@ -179,10 +181,15 @@ def _otc_score(
     ]
 
 
+def _read(texts: Iterable[str]) -> list[Reading | None]:
+    """Return the readings of scores that a program put together without them."""
+    return [answers.reading(text, needs_final=False) if text else None for text in texts]
+
+
 def _otc_answers(run: Run) -> Iterator[Answered]:
-    classes = otc_counts.classes_by_request(run)
+    classes, readings = otc_counts.classes_by_request(run), run.readings or _read(run.answers)
     for at, item in _otc_items(run.suite).items():
-        if reading := run.readings[at]:
+        if reading := readings[at]:
             yield Answered(item, run.model, "", reading, classes.get(at, ""))
 
 
@@ -200,11 +207,12 @@ def _ost_questions(manifest: Manifest, folder: Path, _: Path | None) -> list[que
 
 
 def _ost_answers(scored: Judged, label: Callable[[Row], str]) -> Iterator[Answered]:
-    items = _ost_items(scored.manifest)
-    for row, reading in zip(scored.rows, scored.readings, strict=True):
-        yield Answered(
-            items[fold_id(row["id"])], row["model"], row["condition"], reading, label(row)
-        )
+    items, text_key = _ost_items(scored.manifest), FORMS[scored.manifest.task].text_key
+    readings = scored.readings or _read(row[text_key] for row in scored.rows)
+    for row, reading in zip(scored.rows, readings, strict=True):
+        if reading:
+            item = items[fold_id(row["id"])]
+            yield Answered(item, row["model"], row["condition"], reading, label(row))
 
 
 def sound_judge(lexicons: Sequence[Path]) -> Judge:

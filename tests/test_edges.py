@@ -9,9 +9,7 @@ import numpy as np
 import pytest
 
 import bootstrap
-import case_browser
 import decoybench
-import studies
 from helpers import ok, ost_release, otc_release, read, read_csv, refused, write
 from planted import clash_run, events_run, interval
 
@@ -319,13 +317,3 @@ def test_a_run_without_a_recovery_is_left_out_of_its_mean_and_interval(otc):
         )
     )
     assert both == alone and (both["n_runs"], both["ci_high"]) == (1, 100)
-
-
-def test_the_released_case_lists_keep_their_values(otc):
-    media = case_browser.Media(Path("page.html"), embed=False)
-    runs = studies.score([Path("p.jsonl")], [], studies.Choices()).otc
-    listed = case_browser.otc_cases(runs, "format_tolerant", Path("images"), media)
-    assert {case["rules"] for case in listed} == {None}
-    scored = studies.score([write(RUN, ost_release(Path())[0])], [], studies.Choices()).ost
-    labels = {case["label"] for case in case_browser.ost_cases("events", scored["events"], media)}
-    assert labels == {"neither reported", "donor reported"}

@@ -9,7 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BENCHMARK, ROOT, copy, ok, process, program, read_csv
+import case_browser
+import compare
+import otc_counts
+import otc_runs
+import otc_suite
+import otc_tables
+import report
+import studies
+from helpers import BENCHMARK, ROOT, copy, ok, ost_release, process, program, read_csv, write
 
 RELEASED = ROOT / "tests/released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())
@@ -93,3 +101,59 @@ def test_stored_runs_resume_and_keep_their_columns(stored, task, release, scorer
     (summary,) = Path("out").glob("*summary.csv")
     columns = list(read_csv(Path(release, "results", frozen))[0])
     assert list(read_csv(summary)[0])[: len(columns)] == columns
+
+
+def as_released(value):
+    """Return a value as a program would put it together from the released fields alone."""
+    if isinstance(value, list):
+        return list(map(as_released, value))
+    name = f"{type(value).__module__}.{type(value).__name__}"
+    if isinstance(value, tuple) and name in INTERFACE["callables"]:
+        return type(value)(*map(as_released, value[: len(INTERFACE["callables"][name])]))
+    return tuple(value) if isinstance(value, tuple) else value
+
+
+def test_an_otc_run_that_a_program_put_together_gives_the_same_results():
+    runs = studies.score([], ["frozen", "semantic"], studies.Choices()).otc
+    made, media = as_released(runs), case_browser.Media(Path("page.html"), embed=False)
+    assert not made[0].readings and not made[0].suite.prompts
+
+    def results(runs):
+        cases = list(case_browser.otc_cases(runs, "frozen", Path("images"), media))
+        return [
+            cases,
+            report.rule_tables(runs, cases),
+            otc_tables.main_table(runs, 20, 0),
+            [(otc_counts.summary(run), compare.otc_side(run)) for run in runs],
+            otc_runs.score(runs[0].suite, runs[0].path, "frozen").scored,
+        ]
+
+    assert results(made) == results(runs)
+    groups = {
+        ("t", ""): ("T", "", ("c", "bus", ""), [0, 1, -1, -1, -1]),
+        ("t", "d"): ("T", "D", ("c", "bus", "dog"), [-1, -1, 2, 3, 4]),
+    }
+    assert not list(otc_suite.join_targets(groups))
+    assert groups == {("t", "d"): ("T", "D", ("c", "bus", "dog"), [0, 1, 2, 3, 4])}
+
+
+@pytest.mark.parametrize("task", ["events", "clash"])
+def test_an_ost_run_that_a_program_put_together_gives_the_same_results(ost, task):
+    scored = studies.score([], [], studies.Choices()).ost[task]
+    made, media = as_released(scored), case_browser.Media(Path("page.html"), embed=False)
+    assert not made.readings
+    first, second = (list(case_browser.ost_cases(task, own, media)) for own in (scored, made))
+    assert first == second and len(first) == len(scored.rows)
+
+
+def test_the_case_lists_keep_their_values(otc):
+    media = case_browser.Media(Path("page.html"), embed=False)
+    runs = studies.score([Path("p.jsonl")], [], studies.Choices()).otc
+    listed = list(case_browser.otc_cases(runs, "format_tolerant", Path("images"), media))
+    assert {case["rules"] for case in listed} == {None}
+    check = next(case for case in listed if case["condition"] == "donor-check")
+    assert (check["about"], check["words"], check["cues"]) == ("donor: cat", ["cat"], [])
+    run = write(Path("events.jsonl"), ost_release(Path())[0])
+    scored = studies.score([run], [], studies.Choices()).ost["events"]
+    labels = {case["label"] for case in case_browser.ost_cases("events", scored, media)}
+    assert labels == {"neither reported", "donor reported"}
