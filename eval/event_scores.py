@@ -75,7 +75,7 @@ def check_sounds(manifest: Manifest, lexicon: Lexicon) -> None:
     faults = Faults(manifest.path)
     for case in manifest.cases.values():
         for name, *_ in case.references.values():
-            if not any(lexicon.sound(name)):
+            if not (any(map(str.isalnum, name)) and any(lexicon.sound(name))):
                 faults.add(case.line, f"the label {name!r} has no words.")
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
 

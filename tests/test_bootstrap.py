@@ -43,3 +43,18 @@ def test_intervals_to_the_last_digit(samples, draws, seed):
 def test_mcnemar(a, b):
     tail = sum(math.comb(a + b, k) for k in range(min(a, b) + 1))
     assert bootstrap.mcnemar(a, b) == min(1, 2 * tail / 2 ** (a + b))
+
+
+@pytest.mark.parametrize("size", [1, 2, 5, 2000])
+def test_quantiles_to_the_last_digit(size):
+    ordered, shares = np.sort(np.random.default_rng(size).random(size)), np.linspace(0, 1, 201)
+    found = [bootstrap.quantile(ordered.tolist(), share) for share in shares.tolist()]
+    assert found == np.quantile(ordered, shares).tolist()
+
+
+@pytest.mark.parametrize("largest", [2**15 - 1, 2**15, 2**15 + 9, 2**31])
+def test_a_large_column_does_not_spill_into_a_small_one(largest):
+    counts = np.array([[largest, 0], [0, 1]])
+    statistic = bootstrap.Statistic(counts.tolist(), lambda *totals: list(totals))
+    totals = counts[np.random.default_rng(7).integers(0, 2, (20, 2))].sum(1)
+    assert next(bootstrap.replicates([statistic], 20, 7)) == totals.tolist()

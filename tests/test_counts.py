@@ -4,11 +4,16 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 
+import decoybench
+import measures
+import ost_metrics
 from helpers import ok, read, read_csv, write
 from planted import FACTS, clash_run, draws, events_run, interval, otc_columns, otc_run
+from tasks import TASKS
 
 OUTCOMES = {"correct": "target", "follow": "donor"} | {
     name: name for name in ("unknown", "ambiguous", "other")
@@ -138,3 +143,94 @@ def test_an_ost_signature_follows_the_references(ost, command, manifest, change)
     *rows, last = read(path)
     write(path, [*rows, last | change])
     assert data() != before
+
+
+def test_which_way_is_better():
+    def named(task, way):
+        return {name for name, measure in TASKS[task].measures.items() if measure.better == way}
+
+    targets = {f"target_{condition}" for condition in ("O", "G", "T", "N-near")}
+    assert named("otc", "higher") == targets | {"donor_recognised", "recovery"}
+    assert named("otc", "") == {"N_minus_T", "N_minus_G", "donor_N_minus_T", "donor_T_minus_N"}
+    recalls = {f"{kind}_recall" for kind in ("source", "donor", "joint", "mean")}
+    assert named("events", "higher") == recalls | {"d_prime"}
+    assert named("clash", "higher") == {"audio"}
+    assert not named("events", "") and not named("clash", "")
+    assert {name for name, own in TASKS["events"].measures.items() if not own.yes_or_no} == {
+        *("mean_recall", "suppression_gap", "absent_donors", "d_prime")
+    }
+
+
+def test_every_events_metric_resamples_whole_groups():
+    said, path = events_run(Path("p.jsonl"), 5, groups=12), Path("data/audio_event.jsonl")
+    order = sorted({row["group_id"] for row in read(path)})
+    write(path, [row | {"group_id": f"v{order.index(row['group_id']) // 2}"} for row in read(path)])
+    cases = {}
+    for c in ("av", "audio_only"):
+        source, donor = said["MIX", c]
+        cases |= {
+            ("MUTE", c, "visual_hallucination"): said["MUTE", c][0],
+            ("CLEAN", c, "source_recall"): said["CLEAN", c][0],
+            ("SWAP", c, "visual_hallucination"): said["SWAP", c][0],
+            ("SWAP", c, "donor_recall"): said["SWAP", c][1],
+            ("MIX", c, "source_recall"): source,
+            ("MIX", c, "donor_recall"): donor,
+            ("MIX", c, "joint_recall"): source * donor,
+            ("MIX", c, "mean_recall"): (source + donor) / 2,
+            ("MIX", c, "source_only"): source * (1 - donor),
+        }
+    for op in ("SWAP", "MIX"):
+        gap = said[op, "audio_only"][1] - said[op, "av"][1]
+        cases[op, "audio_only-av", "suppression_gap"] = gap
+
+    def resampled(hits):
+        """Return the share of all cases, then that in each resample of the groups."""
+        return np.array([hits.mean(), *hits.reshape(6, 2).mean(1)[draws(6, 50)].mean(1)])
+
+    expected = {key: resampled(hits) for key, hits in cases.items()}
+    for c in ("av", "audio_only"):
+        heard, imagined = (
+            norm.ppf(resampled(said[op, c][0]).clip(0.5 / 12, 11.5 / 12))
+            for op in ("CLEAN", "MUTE")
+        )
+        expected["CLEAN-MUTE", c, "d_prime"] = heard - imagined
+    result = ok("score-events", "--predictions", "p.jsonl", "--draws", "50", "--json")
+    printed = json.loads(result.out)
+    assert list(printed["bootstrap"].values())[:2] == [50, 20260930]
+    assert {
+        tuple(row.values())[1:4]: numbers(row, "value", "ci_low", "ci_high")
+        for row in printed["summary"]
+    } == {key: pytest.approx([own[0], *interval(own[1:])]) for key, own in expected.items()}
+    assert all(row[k] == round(row[k], 12) for row in printed["summary"] for k in list(row)[-3:])
+    table = ok("score-events", "--predictions", "p.jsonl", "--draws", "50").out
+    assert re.search(
+        rf"av +d_prime +higher +{expected['CLEAN-MUTE', 'av', 'd_prime'][0]:.2f} ", table
+    )
+    for absent in ("CLEAN", "MUTE"):
+        ids = {row["id"] for row in read(path) if row["operation"] != absent}
+        rows = [row for row in read(Path("p.jsonl")) if row["id"] in ids]
+        found = decoybench.load("events").score(rows, allow_partial=True).metrics
+        assert not any("d_prime" in name for name in found)
+
+
+def test_a_scored_clash_row(ost):
+    rows = [row | {"answer": "<think>7</think>Sixty-four, or 46%"} for row in reversed(ost[1])]
+    write(Path("p.jsonl"), rows)
+    ok("score-clash", "--predictions", "p.jsonl", "--output", "x.jsonl", "--draws", 9, "--seed", 4)
+    scored = read(Path("x.jsonl"))
+    assert [(row["condition"], row["id"]) for row in scored] == [
+        (condition, f"000{n}") for condition in ("av", "audio_only") for n in (10, 11, 12)
+    ]
+    assert list(scored[0].values())[4:] == [
+        *(rows[0]["answer"], "both", False),
+        *("64 percent", "Sixty-four", "46 percent", "46%"),
+    ]
+    assert list(json.loads(Path("x.summary.json").read_text())["bootstrap"].values())[:2] == [9, 4]
+
+
+def test_clusters_are_summed_and_sorted():
+    cases = [("b", 1, 0), ("a", 0, 1), ("b", 1, 1)]
+    assert measures.statistic(cases).clusters == [(0, 1), [2, 1]]
+    _, hits, n, statistic = ost_metrics.gap({}, [*cases, ("c", 1, 0)])
+    assert (hits, n, statistic.estimate) == (1, 4, 0.25)
+    assert str(measures.tidy(-1e-15)) == "0.0"

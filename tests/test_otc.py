@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import decoybench
 import otc_rules
+from final_answers import DONOR_PROMPT, OTC_PROMPT
 from helpers import ok, otc_release, read, read_csv, refused, write
 
 SCORE = ("evaluate", "--predictions", "p.jsonl", "--output", "x.csv")
@@ -113,22 +115,69 @@ def test_the_signature_follows_what_is_scored_and_nothing_else(otc):
     for shown in ({"prompt": "other"}, {"rgb_sha256": "0"}):
         write(path, [rows[0] | shown, *rows[1:]])
         assert signature() != before
+    pictured = [row | {"rgb_sha256": "0", "prompt": row["target_id"]} for row in rows]
+    write(path, pictured)
+    forwards = signature()
+    write(path, reversed(pictured))
+    assert signature() == forwards
     rows[2]["condition"], rows[3]["condition"] = "N-near", "T"
     write(path, rows)
     assert signature() != before
+
+
+def test_spelling_and_a_donor_named_under_o_change_nothing(otc):
+    suite, path = decoybench.load("otc"), Path("data/requests.jsonl")
+    first, second, third, *rest = read(path)
+    first |= {"donor_id": "D01", "donor_category": "cat"}
+    write(path, [first, second | {"cohort": "A"}, third | {"donor_category": " CAT"}, *rest])
+    before, after = suite.score(otc), decoybench.load("otc").score(otc)
+    assert (after.signature, after.rows) == (before.signature, before.rows)
+
+
+def test_pairs_come_in_the_order_of_their_t_requests(otc):
+    rows = read(path := Path("data/requests.jsonl"))
+    write(path, sorted(rows, key=lambda row: row["request_id"] != "T0002__D02__T"))
+    first, second, *_ = decoybench.load("otc").score(otc).rows
+    assert [list(row.values())[:2] for row in (first, second)] == [
+        ["T0002", "D02"],
+        ["T0001", "D01"],
+    ]
+
+
+def test_the_official_prompts_are_signed_only_with_other_pixels(otc):
+    path = Path("data/requests.jsonl")
+    prompts = {"donor-check": DONOR_PROMPT}
+    rows = [row | {"prompt": prompts.get(row["condition"], OTC_PROMPT)} for row in read(path)]
+    write(path, rows)
+    assert "|inputs:" not in signature()
+    write(path, [row | {"rgb_sha256": "0"} for row in rows])
+    assert "|inputs:" in signature()
+
+
+@pytest.mark.parametrize("key", ["core", "status", "categories"])
+def test_a_broken_ledger(otc, key):
+    entry = {"core": "bus", "status": "asserted", "categories": ["bus"]}
+    write(Path("paper/scoring/assertion_core_ledger.json"), [entry, entry | {key: None}])
+    assert "line 2: needs core, status" in refused(*SCORE, "--scoring", "assertion")
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda rows: rows.append(rows[0]), "line 33: T0001__O repeats line 1"),
-        (lambda rows: rows.pop(3), "has no N-near request"),
+        (lambda rows: rows.pop(3), "line 4: the pair of T0001__D01__donor-check has no N-near"),
+        (lambda rows: [r.update(cohort="b") for r in rows[:2]], "line 5: the pair of T0001__D01"),
         (lambda rows: rows.pop(2), "has no T request"),
         (lambda rows: rows.pop(0), "has no O request"),
         (lambda rows: rows[3].update(donor_category="cow"), "line 4"),
         (lambda rows: rows[3].update(condition="N-far"), "line 4: condition 'N-far'"),
         (lambda rows: rows[3].pop("cohort"), "line 4: no key 'cohort'"),
         (lambda rows: rows[3].update(cohort=["a"]), "line 4"),
+        (lambda rows: rows[0].update(target_category=" "), "line 1: the cohort or a category is"),
+        (lambda rows: rows[2].update(donor_category=None), "line 3: the cohort or a category is"),
+        (lambda rows: rows[0].update(request_id=""), "line 1: request_id, target_id or donor_id"),
+        (lambda rows: rows[0].update(target_id=None), "line 1: request_id, target_id or donor_id"),
+        (lambda rows: rows[2].update(donor_id=" "), "line 3: request_id, target_id or donor_id"),
     ],
 )
 def test_broken_requests(otc, change, message):
@@ -145,6 +194,7 @@ def test_broken_requests(otc, change, message):
         {"donor_id": "D01"},
         {"strict_target_votes": 4},
         {"strict_target_votes": None},
+        {"readers": 5},
     ],
 )
 def test_broken_votes(otc, change):

@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 
 import decoybench
-from helpers import ok, read_csv, write
+import otc_counts
+import otc_runs
+import otc_suite
+import otc_tables
+from helpers import ok, read, read_csv, refused, write
 from planted import interval
 
 DONORS = {"D1": "cat", "D2": "cat", "D3": "dog"}
@@ -125,6 +129,16 @@ def test_the_summary(pairs, rule):
     assert f"[{low:+.1f}, {high:+.1f}]" in printed
 
 
+def test_the_file_of_pairs(pairs):
+    ok("evaluate", "--predictions", "m.jsonl", "--output", "s.csv")
+    keys = ("target_id", "donor_id", "cohort", "donor_category")
+    for row, pair in zip(read_csv(Path("s.pairs.csv")), pairs, strict=True):
+        assert [row[key] for key in keys] == [pair[key] for key in keys]
+        for condition in ("O", "G", "T", "N-near", "donor-check"):
+            said = SAID[pair[condition]].format(pair["donor_category"])
+            assert row[f"{condition}_answer"] == said
+
+
 def test_the_paper_tables(pairs):
     ok("tables", "--predictions", "m.jsonl", "--output-dir", "t", "--draws", "90", "--seed", "4")
     rows = assert_counts("t/main_table.csv", pairs)
@@ -137,9 +151,14 @@ def test_the_paper_tables(pairs):
         assert [float(cell) for cell in list(row.values())[-3:]] == pytest.approx(
             resampled(selected(pairs, row), gap(row["scoring"]), 90, 4)
         )
-    scopes = {row["scope"] for row in assert_counts("t/donor_instance_table.csv", pairs)}
-    assert scopes == {"all", "human_majority_model_reliable"}
-    assert len(assert_counts("t/near_slot_geometry_sensitivity.csv", pairs)) == 6
+    assert {row["donor_category"] for row in rows} == {"ALL"}
+    rows = assert_counts("t/donor_instance_table.csv", pairs)
+    assert {row["scope"] for row in rows} == {"all", "human_majority_model_reliable"}
+    assert {(row["donor_id"], row["donor_category"]) for row in rows} == set(DONORS.items())
+    rows = assert_counts("t/near_slot_geometry_sensitivity.csv", pairs)
+    assert [(row["scope"], row["donor_category"]) for row in rows] == 3 * [
+        (f"near_other_annotation_overlap_{flag}", "ALL") for flag in (False, True)
+    ]
     for row in read_csv(Path("t/strict_vs_descriptive_donor.csv")):
         for condition in ("T", "N-near"):
             kinds = [pair[condition] for pair in selected(pairs, row)]
@@ -186,3 +205,31 @@ def test_every_metric_of_the_library(pairs):
         "donor_T_minus_N": rate("T", "follow") - rate("N-near", "follow"),
     }
     assert {name: metrics[f"old_12/{name}"] for name in expected} == pytest.approx(expected)
+
+
+def test_the_functions_behind_the_tables(pairs):
+    run = otc_runs.score(otc_suite.load(Path()), Path("m.jsonl"), "format_tolerant", cohort="old_8")
+    own = selected(pairs, {"cohort": "old_8"})
+    targets = {pair["target_id"]: pair for pair in own}.values()
+    assert otc_counts.controls(run.scored) == {
+        "O": (sum(pair["O"] == "correct" for pair in targets), 8),
+        "G": (sum(pair["G"] == "correct" for pair in targets), 8),
+        "donor-check": (sum(pair["donor-check"] != "other" for pair in own), len(own)),
+    }
+    tables, notes = otc_tables.paper_tables([run], 90, 4)
+    first, *rest = tables["main_table.csv"]
+    assert list(first.values())[-3:] == pytest.approx(resampled(own, gap(run.scoring), 90, 4))
+    assert [row["cohort"] for row in rest] == ["old_8"] * 4
+    assert notes == ["skipped strict_vs_descriptive_donor.csv: it needs --scoring frozen."]
+
+
+def test_overlaps_that_are_unknown(pairs):
+    command, path = (
+        ("tables", "--predictions", "m.jsonl", "--draws", "2"),
+        Path("data/targets.jsonl"),
+    )
+    rows = read(path)
+    write(path, rows[1:])
+    assert "targets.jsonl lacks T00" in refused(*command)
+    write(path, [{"target_id": row["target_id"]} for row in rows])
+    assert "skipped near_slot_geometry_sensitivity.csv" in ok(*command).err

@@ -1,0 +1,202 @@
+"""Which rows are scored: a row's own notes, its keys, and the options that allow part of a run."""
+
+import json
+from pathlib import Path
+from types import MappingProxyType
+
+import pytest
+
+import clash_scores
+import decoybench
+import event_scores
+import gate
+import manifests
+import ost_answers
+import otc_runs
+import otc_suite
+from console import InputError
+from helpers import ok, ost_release, otc_release, read, refused, write
+
+RUN = Path("m.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        *(({"status": said}, "failed or was filtered") for said in ("failed", "Failure", "ERROR")),
+        *(
+            ({"finish_reason": said}, "failed or was filtered")
+            for said in "content_filter BLOCKED blocklist recitation SAFETY prohibited_content "
+            "error aborted".split()
+        ),
+        ({"done_reason": "error", "finish_reason": "stop"}, "failed or was filtered"),
+        *(({"answer": said}, "blank, null") for said in (None, "nan", "NaN", "\u200b", "\ufeff")),
+        *(({"answer": said}, "is not text") for said in (["bus"], {"a": 1}, True)),
+        ({"answer": "▁bus"}, "token pieces"),
+        ({"answer": "Ġbus"}, "token pieces"),
+        ({"answer": "..."}, "has no word"),
+        ({"answer": "</s>"}, "only special tokens"),
+        ({"response": "cat"}, "could each be the model's text"),
+        *(({"error": said}, "") for said in ("", 0, False, None, " null ", "NaN", {}, [])),
+        ({"status": "ok"}, ""),
+        ({"answer": 7}, ""),
+        ({"answer": "<think>▁</think>Bus"}, ""),
+        *(({"response": said}, "") for said in ("Bus.", True, {"id": 1})),
+        ({"gold_answer": "cat"}, ""),
+    ],
+)
+def test_a_rows_own_keys(otc, change, fault):
+    suite, rows = decoybench.load("otc", scoring="semantic"), [otc[0] | change, *otc[1:]]
+    if fault:
+        with pytest.raises(decoybench.InputError, match=f"line 1: .*{fault}"):
+            suite.score(rows)
+    else:
+        assert len(suite.score(rows).rows) == 8
+
+
+def test_an_adapters_notes_are_no_rival_text(otc):
+    write(RUN, [row | {"response": "cat"} for row in otc])
+    Path("m.run.json").write_text(json.dumps({"settings": {"model": "m"}}))
+    ok("evaluate", "--predictions", RUN)
+
+
+@pytest.mark.parametrize("section", ["settings", "media", "suite", "adapter"])
+def test_a_damaged_run_record(otc, section):
+    Path("p.run.json").write_text(json.dumps({section: []}))
+    assert "is no run record" in refused("evaluate", "--predictions", "p.jsonl")
+    ok("evaluate", "--predictions", write(Path("p.json"), otc))  # the record is not this file's
+
+
+def test_rows_in_memory_are_mappings(otc):
+    suite = decoybench.load("otc")
+    assert suite.score(map(MappingProxyType, otc)).rows == suite.score(otc).rows
+    with pytest.raises(decoybench.InputError, match="line 33: expected a JSON object"):
+        suite.score([*otc, "Bus"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "task"),
+    [
+        ("request_id answer", "otc"),
+        ("request_id answer id", "otc"),
+        ("request_id answer condition", "otc"),
+        ("request_id answer id condition", "clash"),
+        ("request_id description id", "events"),
+        ("id answer", "clash"),
+        ("id answer description condition", "clash"),
+        ("id answer description", "events"),
+        ("id text", ""),
+    ],
+)
+def test_whose_prediction_a_row_is(keys, task):
+    assert gate.task_of(dict.fromkeys(keys.split(), "x")) == task
+
+
+def scorer(task):
+    """Return a run's rows, and a function of a file and options that counts what was scored."""
+    if task == "otc":
+        rows, suite = otc_release(Path()), otc_suite.load(Path())
+        return rows, lambda path, **own: len(otc_runs.score(suite, path, "frozen", **own).scored)
+    events, clash = ost_release(Path())
+    if task == "events":
+        manifest = manifests.load(Path("data/audio_event.jsonl"), task)
+        return events, lambda path, **own: len(event_scores.score(manifest, [path], **own).rows)
+    manifest = manifests.load(Path("data/clash.jsonl"), "clash")
+    if task == "clash":
+        return clash, lambda path, **own: len(clash_scores.score(manifest, [path], **own).rows)
+    return clash, lambda path, **own: len(ost_answers.read([path], manifest, **own).answers)
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "clash", "unscored"])
+@pytest.mark.parametrize("option", [None, "gaps", "partial"])
+def test_gaps_allow_missing_rows_and_partial_failed_ones_too(task, option):
+    (*rows, last), count = scorer(task)
+    options, whole = {option: True} if option else {}, count(write(RUN, [*rows, last]))
+    for own, allowing in ((rows, ("gaps", "partial")), ([*rows, last | {"error": 1}], ["partial"])):
+        if option in allowing:
+            assert count(write(RUN, own), **options) == whole - 1
+        else:
+            with pytest.raises(InputError, match="--allow-partial"):
+                count(write(RUN, own), **options)
+
+
+def test_an_otc_files_answers_by_position(otc):
+    said = "<think>a</think>Bus"
+    rows = [otc[0] | {"answer": said, "finish_reason": "length"}, otc[1] | {"answer": "<think>a"}]
+    suite = otc_suite.load(Path())
+    found = otc_runs.read_answers(
+        write(RUN, [*rows, otc[3]]), suite, needs_final=True, partial=True
+    )
+    assert found == ([said, "", "", "bus"] + [""] * 28, [said])
+    run = otc_runs.score(suite, Path("p.jsonl"), "frozen", cohort="b")
+    assert {pair.cohort for pair, _ in run.scored} == {"b"}
+
+
+def test_which_otc_answers_are_missing(otc):
+    command = ("evaluate", "--predictions", RUN)
+    write(RUN, otc[2:16])
+    assert "2 of 16 answers are missing: T0001__O, T0001__G." in refused(*command, "--cohort", "a")
+    assert "32 of 32" not in (message := refused(*command, "--cohort", "b"))
+    assert "18 of 32 answers are missing" in message
+    write(RUN, otc[:3])
+    assert "no pair has all of its answers" in refused(*command, "--allow-partial")
+
+
+@pytest.mark.parametrize("task", ["events", "clash"])
+@pytest.mark.parametrize("condition", ["av", "audio_only"])
+def test_one_ost_condition_scores_as_a_run_of_it_alone(task, condition):
+    events, clash = ost_release(Path())
+    both = [row | {"condition": c} for row in events for c in ("av", "audio_only")]
+    rows = both if task == "events" else clash
+    own = [row for row in rows if row["condition"] == condition]
+    other = [row for row in rows if row not in own]
+    suite = decoybench.load(task, conditions=condition)
+    found, alone = suite.score(own + other[1:]), decoybench.load(task).score(own)
+    assert (found.rows, found.signature) == (alone.rows, alone.signature)
+    with pytest.raises(decoybench.InputError, match=f"has no {condition} answers"):
+        suite.score(other)
+    with pytest.raises(decoybench.InputError, match="no answer is usable"):
+        suite.score([row | {"error": 1} for row in own] + other, allow_partial=True).save("x")
+    with pytest.raises(decoybench.InputError, match="no condition 'video'"):
+        decoybench.load(task, conditions="video")
+
+
+def test_whose_ost_answers_they_are():
+    rows = ost_release(Path())[1]
+    nameless = [{key: row[key] for key in ("id", "condition", "answer")} for row in rows]
+    assert {row["model"] for row in decoybench.load("clash").score(write(RUN, nameless)).rows} == {
+        "m"
+    }
+    write(RUN, nameless[:1] + rows[1:])
+    assert "some rows name their model" in refused("score-clash", "--predictions", RUN)
+    for name in "ab":
+        write(Path(f"predictions/clash/{name}.jsonl"), rows)
+    assert "a.jsonl, line 1." in refused("score-clash")
+
+
+def test_which_files_an_ost_scorer_reads(ost):
+    def models(*options):
+        printed = json.loads(ok("score-clash", "--json", "--draws", "2", *options).out)
+        return {row["model"] for row in printed["summary"]}
+
+    rows = ost_release(Path("other"))[1]
+    write(Path("other/predictions/clash/x.jsonl"), [row | {"model": "cached"} for row in rows])
+    assert models() == models("--data", "other/data/clash.jsonl") == {"m"}
+    assert models("--release", "other") == {"cached"}
+    assert models("--release", "other", "--data", "data/clash.jsonl") == {"cached"}
+    Path("predictions_clash.jsonl").unlink()
+    assert models("--data", "other/data/clash.jsonl") == {"cached"}
+
+
+def test_a_partial_run_keeps_its_prompt_in_the_signature():
+    Path("m.run.json").write_text(json.dumps({"settings": {"system": "Listen."}}))
+    write(RUN, ost_release(Path())[1][1:])
+    signature = decoybench.load("clash").score(RUN, allow_partial=True).signature
+    assert "|prompt:" in signature and "|partial:5/6|" in signature
+
+
+@pytest.mark.parametrize("label", ["-", "???"])
+def test_a_sound_must_have_a_name(ost, label):
+    first, *rest = read(path := Path("data/audio_event.jsonl"))
+    write(path, [first | {"source_sound": label}, *rest])
+    assert f"line 1: the label {label!r} has no words" in refused("score-events")
