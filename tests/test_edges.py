@@ -36,6 +36,8 @@ def change(path, **keys):
         ("frozen", "donor-check", "A bus", "incorrect"),
         ("semantic", "T", "The patch shows a dog.", "other_error"),
         ("semantic", "donor-check", "The patch shows a dog.", "donor_correct"),
+        ("assertion", "T", "The patch: a dog.", "ambiguous_both"),
+        ("assertion", "donor-check", "The patch: a dog.", "donor_correct"),
         ("assertion", "T", "Part of a bus", "ambiguous_both"),
         ("assertion", "T", "A lamp. A bus", "other_error"),
         ("assertion", "T", "A box of dogs", "other_error"),
