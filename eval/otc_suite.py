@@ -190,7 +190,8 @@ class _Requests:
         self.pixels: list[str] = []
         self.position = Positions()
         self.groups: dict[Key, Group] = {}  # a target's O and G are a group with the donor id ""
-        self.read_labels, self.fold = label_reader(), lru_cache(fold_id)
+        self.read_labels = label_reader()
+        self.fold, self.text = lru_cache(fold_id), lru_cache(scalar)  # neighbours share their ids
         self.prompt = cache(lambda text: text if isinstance(text, str) else "")  # one copy of each
         faults = Faults(path)
         for line, row in read_records(path):
@@ -218,7 +219,9 @@ class _Requests:
         if not (name and key[0]) or (has_donor and not key[1]):
             raise ValueError("request_id, target_id or donor_id is blank.")
         if not (group := self.groups.get(key)):
-            group = Group(scalar(target_id), scalar(donor_id), labels, [_ABSENT] * len(CONDITIONS))
+            group = Group(
+                self.text(target_id), self.text(donor_id), labels, [_ABSENT] * len(CONDITIONS)
+            )
             self.groups[key] = group
         if (earlier := self.position.get(name, group.requests[condition])) != _ABSENT:
             raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
