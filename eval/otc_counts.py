@@ -166,7 +166,7 @@ def counts(items: list[Scored]) -> Row:
 def tally(pairs: list[Gist]) -> Row:
     moves = Counter(map(_OUTCOMES_OF, pairs))
     follows = {(target, donor) for target, donor, on_target, _ in pairs if on_target == "follow"}
-    categories_followed = Counter(target for target, _ in follows)
+    categories_followed = Counter(map(_TARGET_OF, follows))
     row: Row = {"pairs": len(pairs), "targets": len(set(map(_TARGET_OF, pairs)))}
     row |= {f"{condition}_{outcome}": 0 for condition in ("T", "N-near") for outcome in OUTCOMES}
     row["follow_targets"] = len(categories_followed)

@@ -25,20 +25,14 @@ _ABSENT = -1  # the position of a request that has not been seen
 _Value = TypeVar("_Value")
 Key = tuple[str, str]  # folded target id and donor id
 Labels = tuple[str, str, str]  # cohort, target category, donor category
+# A pair, or a target's O and G, as it is read: target id, donor id, labels, and its requests'
+# positions in the order of CONDITIONS.
+Group = tuple[str, str, Labels, list[int]]
 
 
 def under(values: Sequence[_Value], condition: str) -> _Value:
     """Return a condition's value, of five that stand in the order of CONDITIONS."""
     return values[CONDITIONS.index(condition)]
-
-
-class Group(NamedTuple):
-    """The requests of one pair, or a target's O and G, as they are read."""
-
-    target_id: str
-    donor_id: str
-    labels: Labels
-    requests: list[int]  # positions, in the order of CONDITIONS
 
 
 class Pair(NamedTuple):
@@ -219,15 +213,14 @@ class _Requests:
         if not (name and key[0]) or (has_donor and not key[1]):
             raise ValueError("request_id, target_id or donor_id is blank.")
         if not (group := self.groups.get(key)):
-            group = Group(
-                self.text(target_id), self.text(donor_id), labels, [_ABSENT] * len(CONDITIONS)
-            )
-            self.groups[key] = group
-        if (earlier := self.position.get(name, group.requests[condition])) != _ABSENT:
+            absent = [_ABSENT] * len(CONDITIONS)
+            group = self.groups[key] = self.text(target_id), self.text(donor_id), labels, absent
+        _, _, its_labels, requests = group
+        if (earlier := self.position.get(name, requests[condition])) != _ABSENT:
             raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
-        if labels != group.labels:
+        if labels != its_labels:
             raise ValueError(f"{name} differs in cohort or category from its pair's rows.")
-        group.requests[condition] = self.position[name] = len(self.ids)
+        requests[condition] = self.position[name] = len(self.ids)
         self.ids.append(name)
         self.lines.append(line)
         self.prompts.append(self.prompt(row.get("prompt")))
