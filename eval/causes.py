@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import differences
@@ -39,16 +40,16 @@ def _rows(path: Path) -> list[Row]:
     return []
 
 
-def _by_twin(old: Path, new: Path) -> Iterator[str]:
-    """Yield the result beside `old` that holds all of `new`, and what its name says of it."""
-    if not (rows := _rows(new)):
+def _by_twin(old: Path, new: Path, rows: list[Row]) -> Iterator[str]:
+    """Yield the result beside `old` that holds all the rows of `new`, and what its name says."""
+    if not rows:
         return
 
     def differing(path: Path) -> list[str]:
         (run, *rule), (its_run, *its_rule) = (_RULE_IN_NAME.split(p.name) for p in (old, path))
         return ["rule"] * (rule != its_rule) + ["run"] * (run != its_run)
 
-    for path in sorted(sorted(old.parent.glob(f"*{old.suffix}")), key=lambda p: len(differing(p))):
+    for path in sorted(old.parent.glob(f"*{old.suffix}"), key=lambda p: (len(differing(p)), p)):
         if path.samefile(old) or path.samefile(new) or len(path.suffixes) != len(old.suffixes):
             continue
         lines = differences.between_rows(_rows(path), rows, 0, True)
@@ -74,19 +75,19 @@ def _by_extent(old: list[Row], new: list[Row]) -> Iterator[str]:
             return
 
 
-def _scored_rows(path: Path) -> list[Row]:
+def _scored_rows(path: Path, own: list[Row]) -> list[Row]:
     """Return the rows that hold a result's answers: its own, or those of the file beside it."""
     stem = path.name.partition(".summary")[0]
     others = [beside(path, ".pairs.csv"), path.with_name(f"{stem}.jsonl")]
     others += [path.with_name("scored.jsonl")] if path.stem in ("summary", "breakdown") else []
-    for rows in (_rows(own) for own in (path, *others) if own.is_file()):
+    for rows in chain([own], (_rows(other) for other in others if other.is_file())):
         if rows and any(map(_SAID.fullmatch, rows[0])):
             return [{key: cell for key, cell in row.items() if key != "model"} for row in rows]
     return []
 
 
-def _by_answers(old: Path, new: Path, is_explained: bool) -> Iterator[str]:
-    before, after = (differences.keyed(_scored_rows(path)) for path in (old, new))
+def _by_answers(old: list[Row], new: list[Row], is_explained: bool) -> Iterator[str]:
+    before, after = differences.keyed(old), differences.keyed(new)
     if not (common := [key for key in before if key in after]):
         return
     changed = [
@@ -111,7 +112,8 @@ def between(old: Path, new: Path) -> list[str]:
     """Return the causes that can be told from two files and those beside them."""
     signatures = differences.signature(old), differences.signature(new)
     found = list(_by_signature(*signatures)) if all(signatures) else []
-    found = found or list(_by_twin(old, new))
+    before, after = _rows(old), _rows(new)
+    found = found or list(_by_twin(old, new, after))
     if not any("cohort (" in cause or "subset (" in cause for cause in found):
-        found += _by_extent(_rows(old), _rows(new))
-    return [*found, *_by_answers(old, new, bool(found))]
+        found += _by_extent(before, after)
+    return [*found, *_by_answers(_scored_rows(old, before), _scored_rows(new, after), bool(found))]

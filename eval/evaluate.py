@@ -64,6 +64,7 @@ def main(argv: list[str]) -> int:
     files = event_scores.result_files(scored, rows, args.output_dir, args.draws, args.seed)
     write_files(files, inputs=[data, *paths, *args.lexicon], force=args.force)
 
+    checks = event_scores.checks(scored)
     for model in () if args.json else scored.by_model():
         lines = [["  operation", "condition", "metric", "better", "value", "count", "95% interval"]]
         for row in (row for row in rows if row["model"] == model):
@@ -79,7 +80,7 @@ def main(argv: list[str]) -> int:
             )
         console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}")
         for name, meaning in _CHECKS.items():
-            count, n, _ = event_scores.checks(scored)[model][name].values()
+            count, n, _ = checks[model][name].values()
             console.show(f"  check: {meaning} ({name}): {console.percent(count, n)} ({count}/{n})")
         console.show()
     ost_metrics.sign_off(

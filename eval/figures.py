@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 import charts
 import event_scores
+import headlines
 import otc_counts
 import otc_tables
 import views
 from charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Groups, Share
-from headlines import MARKS
 from otc_runs import Run
 from records import Row
 from studies import Study
@@ -45,9 +45,7 @@ def _figure(name: str, linked: str, caption: str) -> Figure:
 
 
 def _marks(scores: Sequence[Scores]) -> str:
-    """Return what a figure must say of its scores, since it has no room for their signatures."""
-    signatures = " ".join(scored.signature for scored in scores)
-    return "".join(f"; {mark}" for part, mark in MARKS.items() if f"|{part}" in signatures)
+    return "".join(f"; {mark}" for mark in headlines.marks(s.signature for s in scores))
 
 
 def _subset_caption(scope: str) -> str:
@@ -239,10 +237,7 @@ def ost_figure(task: str, dataset: str, summary: list[Row]) -> Figure:
 
 def of_study(study: Study, rule: str, rows: dict[str, list[Row]]) -> list[Figure]:
     """Return every figure, from `study.headlines()`. OTC's are under one rule."""
-    runs = [run for run in study.otc if run.scoring == rule]
-    runs = [
-        run for run in runs if otc_tables.has_difference(run.scored)
-    ]  # asked under T and N-near
+    runs = [r for r in study.otc if r.scoring == rule and otc_tables.has_difference(r.scored)]
     drawn = list(otc_figures(runs, rows["otc"])) if runs else []
     ost = study.ost.items()
     return drawn + [ost_figure(task, s.dataset + _marks([s]), rows[task]) for task, s in ost]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import bootstrap
@@ -44,8 +44,7 @@ RATES = {
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
 CONDITIONS = views.CONDITIONS
-# What must be said of a score whose signature has such a part, where there is no room for that.
-MARKS = {"partial:": "partial", "prompt:": "changed prompt", "final-answer:": "final answers"}
+_MARKS = {"partial:": "partial", "prompt:": "changed prompt", "final-answer:": "final answers"}
 _WIDE = {  # the wide OST table's columns, by operation, condition and metric or label
     ("MUTE", "av", "visual_hallucination"): "MUTE halluc. ↓",
     ("SWAP", "av", "visual_hallucination"): "SWAP halluc. ↓",
@@ -74,6 +73,12 @@ class Table(NamedTuple):
 
 def minus(text: str) -> str:
     return text.replace("-", "−")
+
+
+def marks(signatures: Iterable[str]) -> list[str]:
+    """Return what must be said of some scores where there is no room for their signatures."""
+    joined = " ".join(signatures)
+    return [mark for part, mark in _MARKS.items() if f"|{part}" in joined]
 
 
 def rates(counts: Row) -> list[str]:

@@ -134,8 +134,16 @@ def load(folder: Path) -> Suite:
         scored.append(" ".join((*key, *labels, str(count), *ids)).lower())
     pairs.sort(key=lambda pair: under(pair.requests, "T"))
     digest = fingerprint(sorted(scored))
-    suite = Suite(folder, requests.ids, requests.position, pairs, files, digest)
-    suite = suite._replace(prompts=requests.prompts, pixels=requests.pixels)
+    suite = Suite(
+        folder,
+        requests.ids,
+        requests.position,
+        pairs,
+        files,
+        digest,
+        requests.prompts,
+        requests.pixels,
+    )
     return suite._replace(inputs=_inputs(suite))
 
 

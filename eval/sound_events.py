@@ -103,11 +103,8 @@ def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexi
     It is when a device makes it (an engine coughs), an unlisted thing makes an animal's (a lock
     chirps), or it is the timbre or the manner of another sound.
     """
-
-    def is_device(mention: Mention) -> bool:
-        return _is_device(mention, lexicon)
-
-    if not is_device(noise) and any(adjoins(text, m, noise) and is_device(m) for m in found):
+    is_device = _is_device(noise, lexicon)
+    if not is_device and any(adjoins(text, m, noise) and _is_device(m, lexicon) for m in found):
         return True
     if any(lexicon.noise(name).get("figurative") for name in noise.noises):
         is_timbre = AS_TIMBRE.search(
@@ -115,9 +112,10 @@ def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexi
         )
         if is_timbre or AS_QUALITY.match(text, noise.start):
             return True
-    engines = (m for m in found if m.end < noise.start and is_device(m) and text[m.end - 1] == "s")
+    verbs = (m for m in found if m.end < noise.start and text[m.end - 1] == "s")
+    engines = (m for m in verbs if _is_device(m, lexicon))
     manners = (_AS_MANNER.match(text, engine.end + 1) for engine in engines)
-    if not is_device(noise) and any(cue and noise.start <= cue.end() + 1 for cue in manners):
+    if not is_device and any(cue and noise.start <= cue.end() + 1 for cue in manners):
         return True
     is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(text, 0, noise.start)
     return bool(is_verb) and is_animal_noise(noise, lexicon)

@@ -160,13 +160,10 @@ class Pages:
     @property
     def origin(self) -> str:
         """The dataset, and what sets these scores apart from the usual ones."""
-        parts = [part for about in self.grid.about for part in about["signature"].split("|")]
+        signatures = [about["signature"] for about in self.grid.about]
+        parts = [part for signature in signatures for part in signature.split("|")]
         marks = [f"rule {part[8:]}" for part in parts if part.startswith("scoring:")]
-        marks += [
-            mark
-            for start, mark in headlines.MARKS.items()
-            if any(p.startswith(start) for p in parts)
-        ]
+        marks += headlines.marks(signatures)
         return "; ".join(dict.fromkeys([*(about["dataset"] for about in self.grid.about), *marks]))
 
     def _contrasts_figure(self) -> str:

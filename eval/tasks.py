@@ -6,7 +6,7 @@ A task's suite is an otc_suite.Suite or a manifests.Manifest, and its scores are
 an ost_metrics.Judged. Only the functions of its own row look inside them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -181,13 +181,14 @@ def _otc_score(
     ]
 
 
-def _read(texts: Iterable[str]) -> list[Reading | None]:
-    """Return the readings of scores that a program put together without them."""
-    return [answers.reading(text, needs_final=False) if text else None for text in texts]
+def _read(text: str) -> Reading:
+    """Return an answer's reading, for scores that a program put together without them."""
+    return answers.reading(text, needs_final=False)
 
 
 def _otc_answers(run: Run) -> Iterator[Answered]:
-    classes, readings = otc_counts.classes_by_request(run), run.readings or _read(run.answers)
+    classes = otc_counts.classes_by_request(run)
+    readings = run.readings or [_read(text) if text else None for text in run.answers]
     for at, item in _otc_items(run.suite).items():
         if reading := readings[at]:
             yield Answered(item, run.model, "", reading, classes.get(at, ""))
@@ -208,11 +209,10 @@ def _ost_questions(manifest: Manifest, folder: Path, _: Path | None) -> list[que
 
 def _ost_answers(scored: Judged, label: Callable[[Row], str]) -> Iterator[Answered]:
     items, text_key = _ost_items(scored.manifest), FORMS[scored.manifest.task].text_key
-    readings = scored.readings or _read(row[text_key] for row in scored.rows)
+    readings = scored.readings or [_read(row[text_key]) for row in scored.rows]
     for row, reading in zip(scored.rows, readings, strict=True):
-        if reading:
-            item = items[fold_id(row["id"])]
-            yield Answered(item, row["model"], row["condition"], reading, label(row))
+        item = items[fold_id(row["id"])]
+        yield Answered(item, row["model"], row["condition"], reading, label(row))
 
 
 def sound_judge(lexicons: Sequence[Path]) -> Judge:
