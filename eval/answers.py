@@ -54,15 +54,6 @@ class Reading(NamedTuple):
     fault: str  # why it is no answer, or ""
 
 
-def final_answer(text: str) -> str:
-    """Return the text without its reasoning, special tokens, echoed prompt and invented turns.
-
-    >>> [final_answer(t) for t in ("<think>a cat?</think>Bus", "a cat?</think>Bus", "<think>a")]
-    ['Bus', 'Bus', '']
-    """
-    return final_answers.read(text).text
-
-
 def reading(
     answer: object,
     *,
@@ -144,9 +135,9 @@ def ending(row: Row) -> str:
     return found
 
 
-def is_foreign(answer: str) -> bool:
+def _is_foreign(final: str) -> bool:
     """Return whether an answer is mostly in another script, or in a common European language."""
-    text = final_answer(answer).lower()[:2000]
+    text = final.lower()[:2000]
     if not text.isascii():
         letters = [letter for letter in text if letter.isalpha()]
         if 4 * sum(letter > "\u036f" for letter in letters) > len(letters):
@@ -164,10 +155,10 @@ def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> 
 
 
 def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:
-    """Return the warnings that every scorer gives."""
+    """Return the warnings that every scorer gives, from the final answers."""
     return [
         *counted(Counter(cut_off), bool, "cut off by the token cap"),
-        *counted(answers, is_foreign, "not in English, the only language that the rules read"),
+        *counted(answers, _is_foreign, "not in English, the only language that the rules read"),
     ]
 
 
@@ -198,3 +189,19 @@ def served_by(models: set[str]) -> list[str]:
     if len(named := sorted(models - {""})) < 2:
         return []
     return [f"more than one served model answered: {some(named)}."]
+
+
+# Kept for programs written against earlier releases.
+
+
+def final_answer(text: str) -> str:
+    """Return the text without its reasoning, special tokens, echoed prompt and invented turns.
+
+    >>> [final_answer(t) for t in ("<think>a cat?</think>Bus", "a cat?</think>Bus", "<think>a")]
+    ['Bus', 'Bus', '']
+    """
+    return final_answers.read(text).text
+
+
+def is_foreign(answer: str) -> bool:
+    return _is_foreign(final_answer(answer))

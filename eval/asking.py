@@ -8,6 +8,7 @@ import questions
 import workers
 from chat_server import Unreachable
 from console import InputError, Progress, excerpt, note, some, warn
+from forms import FORMS
 from journal import Journal
 from models import Route
 from questions import Question
@@ -20,7 +21,7 @@ _OTHER_ROUTE = "Choose another --sound or --preset; --skip-sound-check runs with
 
 def describe(task: str, route: Route) -> Row:
     """Return what we do to the media before the model gets them, for the run record."""
-    if task == "otc":
+    if not FORMS[task].operations:
         return {"image": "the rendered PNG, unchanged"}
     video = (
         f"{route.frames} evenly spaced frames"

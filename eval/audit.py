@@ -18,8 +18,8 @@ import console
 import spreadsheets
 import studies
 from audits import Case
-from console import Faults, InputError, excerpt, some
-from output_files import check_output, encode, json_text, rows_csv, write_files
+from console import Faults, InputError, Options, excerpt, some
+from output_files import json_text, rows_csv, would_change, write_files
 from records import Row, fold_id, fold_key
 
 _FEW = 20  # audited answers of a rate
@@ -32,15 +32,15 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
         "--predictions predictions/smolvlm-500m.jsonl --sample 100 --output outputs/sheet.csv",
         "--predictions predictions/smolvlm-500m.jsonl --sheet outputs/sheet.csv",
     )
-    add = parser.add_argument
-    add("--predictions", type=Path, required=True, metavar="F", help="one model's run")
-    way = parser.add_mutually_exclusive_group(required=True).add_argument
-    way("--sample", type=console.at_least(1), metavar="N", help="draw so many answers")
-    way("--sheet", type=Path, nargs="+", action="extend", metavar="F", help="each reader's sheet")
-    add("--output", type=Path, metavar="F", help="the sheet to write")
-    add("--seed", type=console.at_least(0), default=0, help="of the sample (default: 0)")
-    add("--model", metavar="NAME", help="of a file that holds several")
-    add("--json", action="store_true", help="with --sheet: print JSON in place of the tables")
+    add = Options(parser)
+    add.file("--predictions", "one model's run", required=True)
+    way = Options(parser.add_mutually_exclusive_group(required=True))
+    way.count("--sample", 1, "draw so many answers")
+    way.file("--sheet", "each reader's sheet", nargs="+", action="extend")
+    add.file("--output", "the sheet to write")
+    add.count("--seed", 0, "of the sample (default: 0)", default=0)
+    add("--model", "of a file that holds several", metavar="NAME")
+    add.flag("--json", "with --sheet: print JSON in place of the tables")
     studies.add_rule_option(parser)
     studies.add_options(parser)
     args = parser.parse_args(argv)
@@ -151,15 +151,10 @@ def _show(found: Row) -> None:
     if rows:
         console.show("\n" + console.table([["id", "ours", "readers", "answer"], *rows], left=4))
     form = "{corrected:.1f} [{ci_low:.1f}, {ci_high:.1f}]"
-    rows = [
-        [
-            row["metric"],
-            f"{row['automatic']:.1f}",
-            form.format_map(row) if row["audited"] else "-",
-            f"{row['audited']} of {row['n']}",
-        ]
-        for row in found["rates"]
-    ]
+    columns = ("{metric}", "{automatic:.1f}", "{audited} of {n}")
+    rows = [[cell.format_map(row) for cell in columns] for row in found["rates"]]
+    for cells, row in zip(rows, found["rates"], strict=True):
+        cells.insert(2, form.format_map(row) if row["audited"] else "-")
     header = ["rate (%)", "automatic", "corrected [95%]", "audited"]
     console.show("\n" + console.table([header, *rows]))
     console.show("The intervals are for the labelling error alone, on these very answers.\n")
@@ -170,14 +165,14 @@ def main(argv: list[str]) -> int:
     rules = [args.scoring] if args.scoring else []
     study = studies.score([args.predictions], rules, studies.choices(args))
     ((task, (scored,)),) = study.by_task.items()
-    every = list(audits.CASES[task](scored))
+    every = list(audits.cases(task, scored))
     cases = [case for case in every if args.model in (None, case.answer.model)]
     if len({case.answer.model for case in cases}) != 1:
         models = sorted({case.answer.model for case in every})
         raise InputError(f"{args.predictions} holds {some(models)}. Choose one with --model.")
     if args.sample:
         text = _sheet(cases, args.sample, args.seed)
-        if check_output(args.output).exists() and args.output.read_bytes() != encode(text):
+        if would_change(args.output, text):
             raise InputError(f"{args.output} exists, and may hold labels. Choose another --output.")
         write_files({args.output: text}, inputs=study.inputs)
         count = min(args.sample, len(cases))

@@ -2,21 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from statistics import NormalDist, fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import event_scores
-import facts
-import otc_counts
-import views
-from ost_metrics import Judged
-from otc_runs import Run
 from records import Row
-from tasks import TASKS, Answered
+from tasks import TASKS, Answered, Scores
 
 _Z = NormalDist().inv_cdf(0.975)
-_OTC_CHOICES = {"O": ("target",), "G": ("target",), "donor-check": ("donor",)}
 
 
 class Case(NamedTuple):
@@ -28,41 +22,11 @@ class Case(NamedTuple):
     rates: Mapping[str, Sequence[str]]  # those that it counts toward, and the labels that are hits
 
 
-def _otc(run: Run) -> Iterator[Case]:
-    cohorts = {run.suite.ids[at]: pair.cohort for pair, _ in run.scored for at in pair.requests}
-    for one in (one for one in TASKS["otc"].answers(run) if one.label):
-        kind, cohort = one.item.kind, cohorts[one.item.id]
-        named = _OTC_CHOICES.get(kind, ("target", "donor", "unknown"))
-        rates = {
-            f"{cohort}/{'donor_recognised' if kind == 'donor-check' else f'{own}_{kind}'}": [own]
-            for own in named
-        }
-        allowed = list(dict.fromkeys((*named, "unknown", "ambiguous", "other")))
-        yield Case(one, otc_counts.LABEL[one.label], allowed, rates)
-
-
-def _events(scored: Judged) -> Iterator[Case]:
-    for one in TASKS["events"].answers(scored):
-        rates = {
-            f"{one.item.kind}/{one.condition}/{name}": views.hit_labels(name)
-            for name, (operations, _) in event_scores.SHARES.items()
-            if one.item.kind in operations and event_scores.MEASURES[name].yes_or_no
-        }
-        with_donor = ["donor", "source and donor"] if "donor" in one.item.references else []
-        yield Case(one, one.label, ["source", *with_donor, "neither"], rates)
-
-
-def _clash(scored: Judged) -> Iterator[Case]:
-    for one in TASKS["clash"].answers(scored):
-        rates = {f"{one.condition}/{label}": [label] for label in ("audio", "subtitle")}
-        yield Case(one, one.label, facts.LABELS, rates)
-
-
-CASES: dict[str, Callable[[Any], Iterator[Case]]] = {
-    "otc": _otc,
-    "events": _events,
-    "clash": _clash,
-}
+def cases(task: str, scored: Scores) -> Iterator[Case]:
+    looks = TASKS[task].looks()
+    rates = looks.rates(scored)
+    for one in (one for one in TASKS[task].answers(scored) if one.label):
+        yield Case(one, looks.plain.get(one.label, one.label), looks.choices(one.item), rates(one))
 
 
 def agreement(pairs: Sequence[tuple[str, str]]) -> Row:
@@ -124,3 +88,9 @@ def corrected(cases: Sequence[Case], read: Mapping[int, Sequence[str]]) -> list[
             values = [100 * min(1, max(0, rate + shift)) for shift in shifts]
         rows.append(row | dict(zip(("corrected", "ci_low", "ci_high"), values, strict=True)))
     return rows
+
+
+# Kept for programs written against earlier releases.
+
+
+CASES = {task: partial(cases, task) for task in TASKS}

@@ -7,13 +7,23 @@ import journal
 import models
 from chat_format import Media
 from console import InputError, Progress, note, show, warn
-from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
+from forms import FORMS
+from output_files import (
+    beside,
+    check_output,
+    encode,
+    json_text,
+    jsonl_text,
+    would_change,
+    write_files,
+)
 from questions import Question
 from records import Row
 from retries import Failure
 
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
+_ROUTE = "/v1/chat/completions"
 
 
 def split(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -51,12 +61,7 @@ def export(
             raise InputError(f"{question.media}: {failure}. Send frames with --frames.") from None
         progress.step()
         request = {key: value for key, value in request.items() if not key.startswith("stream")}
-        row = {
-            "custom_id": question.name,
-            "method": "POST",
-            "url": "/v1/chat/completions",
-            "body": request,
-        }
+        row = {"custom_id": question.name, "method": "POST", "url": _ROUTE, "body": request}
         if len(data := encode(jsonl_text([row]))) > MAX_BYTES:
             raise InputError(
                 f"{question.media} alone is over a batch file's limit. Send frames with --frames."
@@ -66,12 +71,12 @@ def export(
     paths = []
     for number, content in enumerate(split(map(line, asked)), 1):
         paths.append(output if number == 1 else beside(output, f".{number}{output.suffix}"))
-        if paths[-1].is_file() and paths[-1].read_bytes() != content:
+        if would_change(paths[-1], content):
             raise InputError(f"{paths[-1]} exists already. Choose another --output.")
         write_files({paths[-1]: content})
     record: Row = {"settings": settings, "batch_files": [path.name for path in paths]}
     record |= {"suite": suite} if suite else {}
-    if settings["task"] != "otc" and route.sound != "none":
+    if FORMS[settings["task"]].operations and route.sound != "none":
         record["sound_check"] = "not possible in a batch"
         warn("a batch cannot check that the sound arrives; first try --base-url with --limit 1.")
     write_files({record_path: json_text(record)})

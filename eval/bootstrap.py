@@ -13,7 +13,7 @@ from itertools import chain, repeat
 from operator import sub
 from typing import NamedTuple
 
-from console import at_least
+from console import Options
 
 DRAWS = 2000
 SEED = 20260930
@@ -35,13 +35,8 @@ class Statistic(NamedTuple):
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--draws",
-        type=at_least(2),
-        default=DRAWS,
-        help=f"bootstrap replicates (default: {DRAWS})",
-    )
-    parser.add_argument("--seed", type=at_least(0), default=SEED, help=f"default: {SEED}")
+    Options(parser).count("--draws", 2, f"bootstrap replicates (default: {DRAWS})", default=DRAWS)
+    Options(parser).count("--seed", 0, f"default: {SEED}", default=SEED)
 
 
 def seed_sequence(seed: int) -> list[int]:

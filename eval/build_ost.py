@@ -12,14 +12,14 @@ Several levels or onsets give sibling suites, each in a folder of its own under 
 import argparse
 import re
 import sys
+from functools import partial
 from itertools import product
-from pathlib import Path
 
 import checksums
 import console
 import ost_builder
 import soundtracks
-from console import InputError
+from console import InputError, Options
 from output_files import staging
 
 
@@ -28,40 +28,20 @@ def main(argv: list[str]) -> int:
         __doc__, "--clips clips.jsonl --donors donors.jsonl --facts facts.jsonl --output my-ost"
     )
     parser.set_defaults(**ost_builder.Options()._asdict())
-    add = parser.add_argument
+    add = Options(parser)
     for kind in ost_builder.LISTS:
-        add(f"--{kind}", type=Path, metavar="F")
-    add("--output", type=Path, required=True, metavar="D", help="new dataset folder")
-    add("--name", help="of the suite (default: %(default)s)")
-    add("--seed", type=console.at_least(0), help="for the choice of donors (default: %(default)s)")
-    add("--first-id", type=console.at_least(1), metavar="N", help="default: %(default)s")
-    add(
-        "--donor-level",
-        type=float,
-        nargs="+",
-        default=[0.0],
-        metavar="DB",
-        help="relative to the source (default: 0)",
-    )
-    add(
-        "--onset",
-        type=_onset,
-        nargs="+",
-        default=["mid"],
-        help="of the donor: early, mid (the default), late, or seconds",
-    )
-    add(
-        "--speech-command",
-        type=command,
-        metavar="CMD",
-        help="reads {text} and writes {wav} (default: %(default)s)",
-    )
-    add(
-        "--transcribe-command",
-        type=command,
-        metavar="CMD",
-        help="prints what {wav} says; a misheard CLASH clip is dropped",
-    )
+        add.file(f"--{kind}")
+    add.folder("--output", "new dataset folder", required=True)
+    add("--name", "of the suite (default: %(default)s)")
+    add.count("--seed", 0, "for the choice of donors (default: %(default)s)")
+    add.count("--first-id", 1, "default: %(default)s")
+    levels = "relative to the source (default: 0)"
+    add("--donor-level", levels, type=float, nargs="+", default=[0.0], metavar="DB")
+    onsets = "of the donor: early, mid (the default), late, or seconds"
+    add("--onset", onsets, type=_onset, nargs="+", default=["mid"])
+    program = partial(add, type=command, metavar="CMD")
+    program("--speech-command", "reads {text} and writes {wav} (default: %(default)s)")
+    program("--transcribe-command", "prints what {wav} says; a misheard CLASH clip is dropped")
     args = parser.parse_args(argv)
 
     if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):

@@ -6,14 +6,13 @@ With --like it is a sibling of another suite: the same targets and donors, at an
 
 import re
 import sys
-from pathlib import Path
 
 import checksums
 import console
 import geometry
 import otc_suite
 import releases
-from console import InputError, at_least
+from console import InputError, Options
 from otc_rules import unmatchable
 from output_files import staging
 
@@ -24,42 +23,23 @@ def main(argv: list[str]) -> int:
         "--annotations instances.json --images photos --output my-otc --targets 100",
         "--like OTC-Bench --cohort new_500 --scale 0.6 --position left_top --output doses/s060",
     )
-    add = parser.add_argument
-    origin = parser.add_mutually_exclusive_group(required=True).add_argument
-    origin("--annotations", type=Path, metavar="F", help="with polygons or RLE masks")
-    origin("--like", type=Path, metavar="RELEASE", help="the suite to make a sibling of")
-    add("--scale", type=float, default=1.0, help="--like: of R's sides, up to 1 (default: 1)")
-    add(
-        "--position",
-        choices=geometry.POSITIONS,
-        default="left_top",
-        help="--like: of P (default: %(default)s)",
-    )
-    add(
-        "--images", type=Path, metavar="D", help="folder of the pictures (--like: that suite's own)"
-    )
-    add("--output", type=Path, required=True, metavar="D", help="new dataset folder")
-    add("--targets", type=at_least(1), default=100, help="default: %(default)s")
-    add("--seed", type=at_least(0), default=0, help="default: %(default)s")
-    add("--cohort", help="its name (default: custom); with --like, the one to keep")
-    add("--prefix", default="C", help="letters that start each target id (default: %(default)s)")
-    add("--donor-categories", type=names, metavar="A,B", help="default: the official eight")
-    add("--target-categories", type=names, metavar="A,B", help="default: all the others")
-    add(
-        "--donors-per-category",
-        type=at_least(1),
-        default=2,
-        metavar="N",
-        help="default: %(default)s",
-    )
-    add(
-        "--min-side",
-        type=at_least(16),
-        default=64,
-        metavar="PIXELS",
-        help="of a box (default: %(default)s)",
-    )
-    add("--accept-crowds", action="store_true", help="take iscrowd objects, as CVAT marks masks")
+    add = Options(parser)
+    origin = Options(parser.add_mutually_exclusive_group(required=True))
+    origin.file("--annotations", "with polygons or RLE masks")
+    origin.file("--like", "the suite to make a sibling of", metavar="RELEASE")
+    add("--scale", "--like: of R's sides, up to 1 (default: 1)", type=float, default=1.0)
+    add("--position", "--like: of P", choices=geometry.POSITIONS, default="left_top")
+    add.folder("--images", "folder of the pictures (--like: that suite's own)")
+    add.folder("--output", "new dataset folder", required=True)
+    add.count("--targets", 1, default=100)
+    add.count("--seed", 0, default=0)
+    add("--cohort", "its name (default: custom); with --like, the one to keep")
+    add("--prefix", "letters that start each target id", default="C")
+    add("--donor-categories", "default: the official eight", type=names, metavar="A,B")
+    add("--target-categories", "default: all the others", type=names, metavar="A,B")
+    add.count("--donors-per-category", 1, default=2)
+    add.count("--min-side", 16, "of a box", default=64, metavar="PIXELS")
+    add.flag("--accept-crowds", "take iscrowd objects, as CVAT marks masks")
     args = parser.parse_args(argv)
     import otc_builder
 
@@ -83,10 +63,8 @@ def main(argv: list[str]) -> int:
     )
     with staging(args.output) as scratch:
         if args.like:
-            images, dose = (
-                args.images or releases.sources_folder(args.like),
-                (args.scale, args.position),
-            )
+            images = args.images or releases.sources_folder(args.like)
+            dose = (args.scale, args.position)
             record = otc_builder.build_like(
                 releases.find(args.like, "otc"), images, scratch, dose, args.cohort
             )

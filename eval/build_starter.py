@@ -11,7 +11,7 @@ from pathlib import Path
 
 import checksums
 import console
-from console import InputError
+from console import InputError, Options
 from output_files import staging
 
 FONT = Path("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf")
@@ -20,16 +20,10 @@ SOUND_FONTS = [Path(f"/usr/share/sounds/sf2/FluidR3_{name}.sf2") for name in ("G
 
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--output outputs/starter")
-    add = parser.add_argument
-    add(
-        "--output",
-        type=Path,
-        default=Path(),
-        metavar="D",
-        help="folder that gets data/ (default: the current one)",
-    )
-    add("--font", type=Path, default=FONT, metavar="F", help="Noto Color Emoji")
-    add("--sound-fonts", type=Path, nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
+    add = Options(parser)
+    add.folder("--output", "folder that gets data/ (default: the current one)", default=Path())
+    add.file("--font", "Noto Color Emoji", default=FONT)
+    add.file("--sound-fonts", nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
     args = parser.parse_args(argv)
     import ost_builder
     import otc_builder

@@ -2,19 +2,12 @@
 
 import base64
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-import marks
-import object_answers
-import otc_counts
 import otc_rules
-import otc_suite
-import otc_tables
-import sound_lexicon
 import views
 from console import InputError
 from ost_metrics import Judged
@@ -66,11 +59,11 @@ def cases(
     for scored in scores:
         for one in task.answers(scored):
             under.setdefault((one.model, one.name), {})[scored.scoring] = one.label
-    markers = {own: _MARKERS[name](suite, own, chosen) for own in task.rules or [rule]}
+    judges = {own: task.judge(suite, own, chosen) for own in task.rules or [rule]}
 
     @cache
     def marked(own: str, text: str, kind: str, *references: tuple[str, tuple[str, ...]]) -> Row:
-        return {"text": text, "marks": markers[own](text, Item("", kind, dict(references)))}
+        return {"text": text, "marks": judges[own](text, Item("", kind, dict(references))).marks()}
 
     def read_by(own: str, one: Answered) -> Row:
         is_final = otc_rules.reads_final(own, chosen.final_answer) and one.reading.final
@@ -95,7 +88,7 @@ def cases(
                 "cut_off": reading.cut_off,
                 "readings": {
                     own: {"label": views.label_name(labels.get(own, one.label))} | read_by(own, one)
-                    for own in markers
+                    for own in judges
                 },
             }
 
@@ -107,68 +100,6 @@ def _about(one: Answered) -> str:
         del references["target"]
     listed = ", ".join(f"{role}: {names[0]}" for role, names in references.items())
     return f"{one.item.prompt if one.condition else ''} {listed}".strip()
-
-
-_Marker = Callable[[str, Item], list[marks.Mark]]
-
-
-def _object_marker(suite: otc_suite.Suite, rule: str, _: Choices) -> _Marker:
-    read = otc_rules.reader(rule, suite.categories, otc_suite.ledger(suite.folder, rule))
-    matcher = object_answers.Matcher(suite.categories)
-
-    def marker(text: str, item: Item) -> list[marks.Mark]:
-        about_patch = item.kind == "donor-check"
-        target, donor = (item.references.get(role, ("",))[0] for role in ("target", "donor"))
-        asked = ["" if about_patch else target, donor]
-        if rule == "semantic":
-            return marks.of_objects(text, matcher.read(text, about_patch=about_patch), asked)
-        return marks.of_aliases(text, read(text, about_patch), asked, rule)
-
-    return marker
-
-
-def _sound_marker(_suite: object, _rule: str, chosen: Choices) -> _Marker:
-    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
-    return lambda text, item: marks.of_sounds(text, item.references.values(), lexicon)
-
-
-_MARKERS: dict[str, Callable[[Any, str, Choices], _Marker]] = {
-    "otc": _object_marker,
-    "events": _sound_marker,
-    "clash": lambda *_: lambda text, item: marks.of_facts(text, **item.references),
-}
-
-
-def _pairs(run: Run) -> Iterator[Row]:
-    for cohort, items in otc_tables.pools(run).items():
-        scopes = otc_counts.scopes(run)[1:]
-        for item in items:
-            pair = item.pair
-            yield {
-                "id": f"{pair.target_id}__{pair.donor_id}",
-                "model": run.model,
-                "about": f"target: {pair.target}, donor: {pair.donor}",
-                "cohort": list(dict.fromkeys((cohort, pair.cohort))),
-                "donor": [pair.donor],
-                "scope": [scope for scope in scopes if otc_counts.SCOPES[scope](item)],
-                "answers": [
-                    run.suite.ids[otc_suite.under(pair.requests, c)] for c in run.conditions
-                ],
-            }
-
-
-def _together(scored: Judged, key: str) -> Iterator[Row]:
-    for model, rows in scored.by_model().items():
-        for name, own in otc_counts.grouped(rows, lambda row: row[key]).items():
-            answers = [f"{row['id']} {row['condition']}" for row in own]
-            yield {"id": name, "model": model, "answers": answers}
-
-
-_UNITS: dict[str, Callable[[Any], Iterator[Row]]] = {
-    "otc": _pairs,
-    "events": lambda scored: _together(scored, "group_id"),
-    "clash": lambda scored: _together(scored, "id"),
-}
 
 
 def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
@@ -184,15 +115,28 @@ def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
     units = [
         unit | {"answers": [places[unit["model"], own] for own in unit["answers"]]}
         for scored in scores
-        for unit in _UNITS[name](scored)
+        for unit in TASKS[name].looks().cases(scored)
     ]
-    return {
-        "rule": scores[0].scoring,
-        "rules": TASKS[name].rules,
-        "answers": listed,
-        "readings": [readings for _, readings in distinct.values()],
-        "cases": units,
+    task, readings = TASKS[name], [readings for _, readings in distinct.values()]
+    about = {"title": task.looks().title, "rule": scores[0].scoring, "rules": task.rules}
+    return about | {"answers": listed, "readings": readings, "cases": units}
+
+
+def _if_they_differ(labels: dict[str, str]) -> dict[str, str] | None:
+    return labels if len(set(map(meaning, labels.values()))) > 1 else None
+
+
+def meaning(label: str) -> str:
+    """Return a class without the split that only `frozen` makes."""
+    same = {
+        "strict_donor": "donor_follow",
+        "descriptive_donor": "donor_follow",
+        "descriptive_correct": "donor_correct",
     }
+    return same.get(label, label)
+
+
+# Kept for programs written against earlier releases.
 
 
 def _with_evidence(
@@ -224,17 +168,3 @@ def ost_cases(task: str, scored: Judged, media: Media) -> Iterator[Row]:
     ending = " reported" if task == "events" else ""
     for case in _with_evidence(task, [scored], "", None, media):
         yield case | {"task": "OST", "label": case["label"] + ending}
-
-
-def _if_they_differ(labels: dict[str, str]) -> dict[str, str] | None:
-    return labels if len(set(map(meaning, labels.values()))) > 1 else None
-
-
-def meaning(label: str) -> str:
-    """Return a class without the split that only `frozen` makes."""
-    same = {
-        "strict_donor": "donor_follow",
-        "descriptive_donor": "donor_follow",
-        "descriptive_correct": "donor_correct",
-    }
-    return same.get(label, label)

@@ -12,25 +12,28 @@ from otc_rules import RULES
 from output_files import beside
 from records import Row, fold_key
 
+_VERSION, _COHORT, _SUBSET = "another version of the rule", "another cohort", "another subset"
 _PARTS = {  # what it means when a part of the signatures differs
     "another rule": ("scoring", "final-answer", "ledger"),
-    "another version of the rule": ("rules", "lexicon"),
+    _VERSION: ("rules", "lexicon"),
     "another suite": ("data", "inputs"),
     "another prompt": ("prompt",),
-    "another cohort": ("cohort",),
-    "another subset": ("conditions", "partial", "subset"),
+    _COHORT: ("cohort",),
+    _SUBSET: ("conditions", "partial", "subset"),
 }
 _RULE_IN_NAME = re.compile(f"_({'|'.join(RULES)})(?=[.])")
 _SAID = re.compile(r"(?:(?:o|g|t|n_near|donor_check)_)?answer|description")
 
 
-def _by_signature(old: str, new: str) -> Iterator[str]:
-    a, b = differences.parts(old), differences.parts(new)
-    for cause, names in _PARTS.items():
-        changed = [n for n in names if a.get(n) != b.get(n)]
-        if changed and not ("version" in cause and a.get("scoring") != b.get("scoring")):
-            own = (f"{name} {a.get(name, 'none')} -> {b.get(name, 'none')}" for name in changed)
-            yield f"{cause} ({', '.join(own)})."
+def _by_signature(old: str, new: str) -> dict[str, str]:
+    changed = differences.changed_parts(old, new)
+    if "scoring" in changed:  # versions of two rules do not compare
+        changed = {name: own for name, own in changed.items() if name not in _PARTS[_VERSION]}
+    phrases = {
+        cause: [f"{name} {' -> '.join(changed[name])}" for name in names if name in changed]
+        for cause, names in _PARTS.items()
+    }
+    return {cause: f"{cause} ({', '.join(own)})." for cause, own in phrases.items() if own}
 
 
 def _rows(path: Path) -> list[Row]:
@@ -111,9 +114,9 @@ def _by_answers(old: list[Row], new: list[Row], is_explained: bool) -> Iterator[
 def between(old: Path, new: Path) -> list[str]:
     """Return the causes that can be told from two files and those beside them."""
     signatures = differences.signature(old), differences.signature(new)
-    found = list(_by_signature(*signatures)) if all(signatures) else []
+    signed = _by_signature(*signatures) if all(signatures) else {}
     before, after = _rows(old), _rows(new)
-    found = found or list(_by_twin(old, new, after))
-    if not any("cohort (" in cause or "subset (" in cause for cause in found):
+    found = list(signed.values() or _by_twin(old, new, after))
+    if signed.keys().isdisjoint((_COHORT, _SUBSET)):
         found += _by_extent(before, after)
     return [*found, *_by_answers(_scored_rows(old, before), _scored_rows(new, after), bool(found))]

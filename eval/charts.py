@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
 from typing import TypeVar
 
@@ -13,14 +14,8 @@ Share = tuple[int, int]  # count, out of
 Link = Callable[[str, str, int], str]  # the address behind a heading's row's n-th number
 
 # Okabe and Ito's colours, and a gray.
-BLUE, VERMILION, SKY, PURPLE, YELLOW, GRAY = (
-    "#0072b2",
-    "#d55e00",
-    "#56b4e9",
-    "#cc79a7",
-    "#f0e442",
-    "#d0d0d0",
-)
+BLUE, VERMILION, SKY = "#0072b2", "#d55e00", "#56b4e9"
+PURPLE, YELLOW, GRAY = "#cc79a7", "#f0e442", "#d0d0d0"
 INK, FAINT, RULE = "#1a1a1a", "#555555", "#dddddd"
 LETTER = 7.2  # a generous width of one character at 12 px
 MARGIN = 14
@@ -82,16 +77,10 @@ def chart(
     for heading, rows in groups.items():
         parts.append(text(MARGIN, y, heading, style=f'fill="{INK}" font-weight="bold"'))
         y += 10
-        parts += [
-            box(
-                left + at - 0.5,
-                y + pitch * len(rows) / 2,
-                1,
-                pitch * len(rows),
-                "#999999" if name == "0" else RULE,
-            )
-            for at, name in ticks
-        ]
+        height = pitch * len(rows)
+        for at, name in ticks:
+            colour = "#999999" if name == "0" else RULE
+            parts.append(box(left + at - 0.5, y + height / 2, 1, height, colour))
         for label, datum in rows:
             parts.append(text(left - 10, y + pitch / 2, label, "end"))
             for part in draw(left, y + pitch / 2, datum):
@@ -155,18 +144,8 @@ def paired_bars(
     ]
     columns = [(panel * step + scale / 2, name) for panel, name in enumerate(panels)]
     legend = list(zip(names, (VERMILION, SKY), strict=True))
-    return chart(
-        titles,
-        groups,
-        draw,
-        width=step * len(panels),
-        pitch=36,
-        legend=legend,
-        columns=columns,
-        link=link,
-        ticks=ticks,
-        axis=axis,
-    )
+    frame = partial(chart, titles, groups, draw, legend=legend, ticks=ticks, axis=axis, link=link)
+    return frame(width=step * len(panels), pitch=36, columns=columns)
 
 
 def intervals(
@@ -177,10 +156,8 @@ def intervals(
 ) -> str:
     """Return a point with its interval for each row of (value, low, high, note), in percent."""
     data = [datum for rows in groups.values() for _, datum in rows]
-    low, high = (
-        min(0, *(d[1] // 20 * 20 for d in data)),
-        max(20, *(-(-d[2] // 20) * 20 for d in data)),
-    )
+    low = min(0, *(d[1] // 20 * 20 for d in data))
+    high = max(20, *(-(-d[2] // 20) * 20 for d in data))
 
     def shown(value: float, lower: float, upper: float) -> str:
         return f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")
@@ -204,16 +181,8 @@ def intervals(
         (place(at), str(at).replace("-", "−"))
         for at in range(int(low), int(high) + 1, 20 if high - low > 60 else 10)
     ]
-    return chart(
-        titles,
-        groups,
-        draw,
-        width=notes_at + LETTER * max(len(d[3]) for d in data),
-        pitch=22,
-        link=link,
-        ticks=ticks,
-        axis=axis,
-    )
+    width = notes_at + LETTER * max(len(d[3]) for d in data)
+    return chart(titles, groups, draw, width=width, pitch=22, link=link, ticks=ticks, axis=axis)
 
 
 def stacked(
@@ -239,17 +208,8 @@ def stacked(
         return parts
 
     ticks = [(scale * at / 100, str(at)) for at in range(0, 101, 25)]
-    return chart(
-        titles,
-        groups,
-        draw,
-        width=scale + 72,
-        pitch=24,
-        legend=legend,
-        ticks=ticks,
-        axis=axis,
-        link=link,
-    )
+    frame = partial(chart, titles, groups, draw, legend=legend, ticks=ticks, axis=axis, link=link)
+    return frame(width=scale + 72, pitch=24)
 
 
 def heat(
@@ -278,12 +238,7 @@ def heat(
             )
         return parts
 
+    columns = [((at + 0.5) * cell, name) for at, name in enumerate(names)]
     return chart(
-        titles,
-        groups,
-        draw,
-        width=cell * len(names),
-        pitch=36,
-        columns=[((at + 0.5) * cell, name) for at, name in enumerate(names)],
-        link=link,
+        titles, groups, draw, width=cell * len(names), pitch=36, columns=columns, link=link
     )

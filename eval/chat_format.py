@@ -99,12 +99,8 @@ def request_body(prompt: str, media: Media, preset: Preset, fields: Row, system:
                 f"the {kind} is over this server's inline limit of {preset.inline_limit:,} bytes"
             )
         if kind == "audio":
-            parts.append(
-                {
-                    "type": "input_audio",
-                    "input_audio": {"data": preset.audio_prefix + data, "format": "wav"},
-                }
-            )
+            sound = {"data": preset.audio_prefix + data, "format": "wav"}
+            parts.append({"type": "input_audio", "input_audio": sound})
         else:
             prefix = preset.video_prefix if kind == "video" else ""
             url = (prefix or f"data:{kind}/{path.suffix[1:]};base64,") + data
@@ -127,12 +123,8 @@ def read_reply(body: Any) -> Row:
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
     if not content and (refusal := message.get("refusal")):
         raise Failure(f"the service declined: {excerpt(refusal, 200)}")
-    return {
-        "answer": content,
-        "finish_reason": reason,
-        "prompt_tokens": tokens,
-        "served_model": body.get("model"),
-    }
+    notes = {"finish_reason": reason, "prompt_tokens": tokens, "served_model": body.get("model")}
+    return {"answer": content} | notes
 
 
 def joined_stream(text: str) -> Row:

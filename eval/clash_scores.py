@@ -6,6 +6,7 @@ from pathlib import Path
 import bootstrap
 import facts
 import gate
+import judges
 import ost_answers
 import ost_metrics
 from console import Faults
@@ -16,11 +17,12 @@ from ost_metrics import Judged, Metric
 from output_files import beside, json_text, jsonl_text, rows_csv
 from quantities import UNITS_FILE
 from records import Row, fingerprint, read_records
+from signatures import Signature
 
 VERSION = 2
 VERDICTS = {2: "7035bfc4"}  # by version: a hash of its verdicts on all of tests/cases
 MEASURES = {
-    label: Measure("higher" if label == "audio" else "lower", yes_or_no=True)
+    label: Measure("higher" if label == "audio" else "lower", yes_or_no=True, labels=(label,))
     for label in facts.LABELS
 }
 
@@ -31,13 +33,6 @@ def check_facts(manifest: Manifest) -> None:
         if fault := facts.inseparable(case.references["audio"], case.references["subtitle"]):
             faults.add(case.line, f"id {case.id}: {fault}.")
     faults.check("Mend or remove these rows, or name the right keys with --field.")
-
-
-def score(
-    manifest: Manifest, paths: Sequence[Path], *, partial: bool = False, gaps: bool = False
-) -> Judged:
-    """Return the answers in some files, as `score_rows` does."""
-    return score_rows(manifest, list(map(gate.from_file, paths)), partial=partial, gaps=gaps)
 
 
 def score_rows(
@@ -53,26 +48,23 @@ def score_rows(
     predictions = ost_answers.read_rows(
         sources, manifest, partial=partial, gaps=gaps, conditions=conditions
     )
-    rows = []
-    for answer, reading in zip(predictions.answers, predictions.readings, strict=True):
-        model, condition, case, text = answer
-        audio, subtitle = case.references["audio"], case.references["subtitle"]
-        verdict = facts.judge(reading.final, audio, subtitle)
-        rows.append(
-            {"id": case.id, "model": model, "condition": condition, "group_id": case.group}
-            | {"answer": text, "label": verdict.label, "correct": verdict.label == "audio"}
-            | {"audio_answer": audio[0], "audio_words": verdict.audio}
-            | {"subtitle_answer": subtitle[0], "subtitle_words": verdict.subtitle}
-        )
     units = fingerprint([row for _, row in read_records(UNITS_FILE)])
-    rules = f"rules:{VERSION}|lexicon:{units}"
-    scored = ost_metrics.judged(manifest, sources, predictions, rows, rules)
+    rule = Signature(rules=str(VERSION), lexicon=units)
+    scored = ost_metrics.labelled(manifest, sources, predictions, judges.of_facts, rule, _columns)
     for model, own in scored.by_model().items():
         if len({row["condition"] for row in own}) == 1:
             scored.warnings.append(
                 f"{model} has only the {own[0]['condition']} condition, so there is no paired test."
             )
     return scored
+
+
+def _columns(answer: ost_answers.Answer, _final: str, ruling: judges.Ruling) -> Row:
+    row: Row = {"group_id": answer.case.group, "answer": answer.text}
+    row |= {"label": ruling.label, "correct": ruling.correct}
+    for role, (words, _) in ruling.by_role.items():
+        row |= {f"{role}_answer": answer.case.references[role][0], f"{role}_words": words}
+    return row
 
 
 def by_metric(rows: list[Row]) -> Counts:
@@ -88,9 +80,7 @@ def by_metric(rows: list[Row]) -> Counts:
 
 def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
     """Yield the share of each label under each condition."""
-    for (condition, label), cases in by_metric(rows).items():
-        keys = {"model": model, "condition": condition, "label": label}
-        yield ost_metrics.metric(keys, list(cases.values()), MEASURES[label])
+    return ost_metrics.metrics(model, by_metric(rows), MEASURES, ("condition", "label"))
 
 
 def summary(scored: Judged, draws: int, seed: int) -> list[Row]:
@@ -109,25 +99,31 @@ def paired(scored: Judged) -> list[Row]:
         lost = [row["label"] for row in both if alone[row["id"]] and not row["correct"]]
         gained = sum(row["correct"] and not alone[row["id"]] for row in both)
         if both:
-            found.append(
-                {"model": model, "n": len(both), "right_alone_wrong_with_video": len(lost)}
-                | {
-                    "of_those_to_subtitle": lost.count("subtitle"),
-                    "wrong_alone_right_with_video": gained,
-                }
-                | {"mcnemar_p": bootstrap.mcnemar(gained, len(lost))}
-            )
+            row = {"model": model, "n": len(both), "right_alone_wrong_with_video": len(lost)}
+            row |= {
+                "of_those_to_subtitle": lost.count("subtitle"),
+                "wrong_alone_right_with_video": gained,
+            }
+            found.append(row | {"mcnemar_p": bootstrap.mcnemar(gained, len(lost))})
     return found
 
 
 def result_files(
     scored: Judged, rows: list[Row], output: Path, draws: int, seed: int
 ) -> dict[Path, str]:
-    about = ost_metrics.about(scored, draws, seed)
+    about = ost_metrics.about(scored, draws, seed) | {"summary": rows, "paired": paired(scored)}
     return {
         output: jsonl_text(scored.rows),
         beside(output, ".summary.csv"): rows_csv(rows),
-        beside(output, ".summary.json"): json_text(
-            about | {"summary": rows, "paired": paired(scored)}
-        ),
+        beside(output, ".summary.json"): json_text(about),
     }
+
+
+# Kept for programs written against earlier releases.
+
+
+def score(
+    manifest: Manifest, paths: Sequence[Path], *, partial: bool = False, gaps: bool = False
+) -> Judged:
+    """Return the answers in some files, as `score_rows` does."""
+    return score_rows(manifest, list(map(gate.from_file, paths)), partial=partial, gaps=gaps)

@@ -49,10 +49,8 @@ def read_things(path: Path) -> list[Thing]:
     for row in annotations:
         try:
             image, (x, y, width, height) = images[row["image_id"]], row["bbox"]
-            right, bottom = (
-                min(image["size"][0], ceil(x + width)),
-                min(image["size"][1], ceil(y + height)),
-            )
+            right = min(image["size"][0], ceil(x + width))
+            bottom = min(image["size"][1], ceil(y + height))
             box = (max(0, floor(x)), max(0, floor(y)), right, bottom)
             category, crowd = names[row["category_id"]], bool(row.get("iscrowd"))
         except (KeyError, TypeError, ValueError, OverflowError) as error:

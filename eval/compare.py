@@ -6,8 +6,9 @@ Each rate's difference, B minus A, gets a 95% bootstrap interval over whole targ
 
 import argparse
 import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import ChainMap, Counter
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,31 +18,17 @@ import console
 import event_scores
 import gate
 import measures
-import otc_counts
 import studies
-from console import InputError, percent, some
+from console import InputError, Options, percent, some
 from manifest_keys import flatten
 from measures import Counts, Measure, tidy
 from otc_runs import Run
 from output_files import beside, csv_text, json_text, rows_csv, write_files
 from records import Row
+from signatures import Signature
 from tasks import TASKS, Scores
 
 SHOWN_FLIPS = 15
-# What this command's files call OTC's metrics. It compares no others of them.
-_OTC_NAMES = {
-    "target_O": "O correct",
-    "target_G": "G correct",
-    "donor_recognised": "donor recognised",
-}
-_OTC_NAMES |= {
-    f"{label}_{condition}": f"{condition} {outcome}"
-    for condition in ("T", "N-near")
-    for label, outcome in zip(otc_counts.LABELS, otc_counts.OUTCOMES, strict=True)
-}
-_OTC_NAMES |= {"recovery": "recovery", "donor_T_minus_N": "follow, T minus N-near"}
-_NAMES: dict[str, Mapping[str, str]] = {"otc": _OTC_NAMES}
-_MEASURES = event_scores.MEASURES | clash_scores.MEASURES
 
 
 class Side(NamedTuple):
@@ -54,33 +41,13 @@ class Side(NamedTuple):
 
 def _side(task: str, scored: Scores, model: str) -> Side:
     counts = TASKS[task].counts(scored)[model]
-    if names := _NAMES.get(task):
-        parts = dict.fromkeys(part for part, _ in counts)
+    if names := TASKS[task].looks().compared:
+        keys = product(dict.fromkeys(part for part, _ in counts), names)
         counts = {
-            (p, new): counts[p, old]
-            for p in parts
-            for old, new in names.items()
-            if (p, old) in counts
+            (part, names[old]): counts[part, old] for part, old in keys if (part, old) in counts
         }
     own = (one for one in TASKS[task].answers(scored) if one.model == model and one.label)
     return Side(model, counts, {one.name: (one.label, one.reading.text) for one in own})
-
-
-def otc_side(run: Run) -> Side:
-    return _side("otc", run, run.model)
-
-
-def ost_side(task: str, model: str, rows: list[Row]) -> Side:
-    """Return the side of one model's scored rows, where there are only those."""
-    counts = {"events": event_scores.by_metric, "clash": clash_scores.by_metric}[task](rows)
-    labels = {
-        f"{row['id']} {row['condition']}": (
-            row.get("label") or event_scores.label(row),
-            row[gate.FORMS[task].text_key],
-        )
-        for row in rows
-    }
-    return Side(model, counts, labels)
 
 
 def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
@@ -91,18 +58,12 @@ def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
     return _side(task, scored, model)
 
 
-def difference(
-    gained_a: int, lost_a: int, total_a: int, gained_b: int, lost_b: int, total_b: int
-) -> float:
-    """Return B's rate minus A's, where each rate is what was gained less what was lost."""
-    return measures.share(gained_b - lost_b, total_b) - measures.share(gained_a - lost_a, total_a)
-
-
 def compared(a: Side, b: Side, args: argparse.Namespace, *, tests: bool) -> Iterator[Row]:
     """Yield a row for each metric that both runs have on some common cases."""
     rows, statistics = [], []
+    known = ChainMap(*(dict(task.measures) for task in TASKS.values()))
     for (part, name), own in a.rates.items():
-        other, measure = b.rates.get((part, name), {}), _MEASURES.get(name, Measure(""))
+        other, measure = b.rates.get((part, name), {}), known.get(name, Measure(""))
         common = [case for case in own if case in other]
         sides = [[side[case] for case in common] for side in (own, other)]
         if not common or None in (values := [measures.estimate(side, measure) for side in sides]):
@@ -140,20 +101,14 @@ def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__, "predictions/smolvlm-256m.jsonl predictions/smolvlm-500m.jsonl"
     )
-    add = parser.add_argument
-    add("a", type=Path, metavar="A", help="predictions")
-    add("b", type=Path, metavar="B", help="predictions")
+    add = Options(parser)
+    add.file("a", "predictions", metavar="A")
+    add.file("b", "predictions", metavar="B")
     studies.add_rule_option(parser)
     add(
-        "--models",
-        nargs=2,
-        default=(None, None),
-        metavar="NAME",
-        help="OST: where a file holds several",
+        "--models", "OST: where a file holds several", nargs=2, default=(None, None), metavar="NAME"
     )
-    add(
-        "--output", type=Path, metavar="X.csv", help="write X.csv, X.flips.csv and X.signature.json"
-    )
+    add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
     studies.add_options(parser)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
@@ -163,7 +118,7 @@ def main(argv: list[str]) -> int:
     rules, chosen = [args.scoring] if args.scoring else [], studies.choices(args)
     both = [studies.score([path], rules, chosen, gaps=True) for path in (args.a, args.b)]
     first, second = (study.scores[0] for study in both)
-    if len({scored.signature.split("|")[1] for scored in (first, second)}) > 1:
+    if len({Signature.parse(scored.signature).data for scored in (first, second)}) > 1:
         raise InputError(
             f"{args.a} is on {first.location} and {args.b} on {second.location}, whose cases "
             "differ. Name two runs on the same cases."
@@ -182,15 +137,9 @@ def main(argv: list[str]) -> int:
     ]
     if args.output:
         scores = [signature for study in both for signature in study.signatures]
-        about = {
-            "a": a.name,
-            "b": b.name,
-            "signatures": scores,
-            "draws": args.draws,
-            "seed": args.seed,
-            "fields": first.about.get("fields", {}),
-            "settings_that_differ": settings,
-        }
+        about: Row = {"a": a.name, "b": b.name, "signatures": scores}
+        about |= {"draws": args.draws, "seed": args.seed, "fields": first.about.get("fields", {})}
+        about["settings_that_differ"] = settings
         files = {
             args.output: rows_csv(rows),
             beside(args.output, ".flips.csv"): csv_text(
@@ -237,6 +186,31 @@ def rates_table(rows: list[Row]) -> str:
     return console.table(
         [line if any(x[-1] for x in lines[1:]) else line[:-1] for line in lines], left=2
     )
+
+
+# Kept for programs written against earlier releases.
+
+
+def otc_side(run: Run) -> Side:
+    return _side("otc", run, run.model)
+
+
+def ost_side(task: str, model: str, rows: list[Row]) -> Side:
+    counts = {"events": event_scores.by_metric, "clash": clash_scores.by_metric}[task](rows)
+    said = (
+        (row.get("label") or event_scores.label(row), row[gate.FORMS[task].text_key])
+        for row in rows
+    )
+    return Side(
+        model, counts, dict(zip(map("{id} {condition}".format_map, rows), said, strict=True))
+    )
+
+
+def difference(
+    gained_a: int, lost_a: int, total_a: int, gained_b: int, lost_b: int, total_b: int
+) -> float:
+    """Return B's rate minus A's, where each rate is what was gained less what was lost."""
+    return measures.share(gained_b - lost_b, total_b) - measures.share(gained_a - lost_a, total_a)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
 
 VERSION = "0.2.0"
 COMMAND = ContextVar("command", default="")  # what follows benchmark.py on the command line
@@ -149,6 +151,30 @@ def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
     )
     made.add_argument("--version", action="version", version=f"decoybench {VERSION}")
     return made
+
+
+class Options:
+    """Adds options to a parser, or to a group of one. Their help ends with any default."""
+
+    def __init__(self, parser: argparse._ActionsContainer) -> None:
+        self.parser = parser
+
+    def __call__(self, name: str, meaning: str = "", **more: Any) -> None:
+        if more.get("default") not in (None, "", [], (), {}) and "default" not in meaning:
+            meaning += " (default: %(default)s)" if meaning else "default: %(default)s"
+        self.parser.add_argument(name, help=meaning or None, **more)
+
+    def flag(self, name: str, meaning: str) -> None:
+        self(name, meaning, action="store_true")
+
+    def file(self, name: str, meaning: str = "", metavar: object = "F", **more: Any) -> None:
+        self(name, meaning, type=Path, metavar=metavar, **more)
+
+    def folder(self, name: str, meaning: str = "", metavar: str = "D", **more: Any) -> None:
+        self.file(name, meaning, metavar, **more)
+
+    def count(self, name: str, least: int, meaning: str = "", **more: Any) -> None:
+        self(name, meaning, type=at_least(least), **{"metavar": "N"} | more)
 
 
 def warn_unused(

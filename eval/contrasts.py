@@ -110,12 +110,8 @@ def of_grid(grid: Grid, draws: int, seed: int) -> Findings:
             family, differences, p_values, holm(p_values), strict=True
         ):
             gap = tidy(spreads[key, group]["mean"] - spreads[key, base]["mean"])
-            changes[group, key] = {
-                "difference": gap,
-                **_bounds(own_draws, scale),
-                "p": p,
-                "p_holm": p_holm,
-            }
+            tests = {"p": p, "p_holm": p_holm}
+            changes[group, key] = {"difference": gap} | _bounds(own_draws, scale) | tests
 
     def rows(found: dict[tuple[Levels, tuple[str, str]], Row]) -> list[Row]:
         return [
@@ -143,11 +139,8 @@ def _flows(grid: Grid) -> Iterator[Row]:
             for was, before in enumerate(OUTCOMES):
                 total = sum(count for (start, _), count in moves.items() if start == was)
                 for now, after in enumerate(OUTCOMES):
-                    yield dict(zip(grid.by, group, strict=True)) | {
-                        "cohort": part,
-                        "from": before,
-                        "to": after,
-                        "count": moves[was, now],
-                        "n": total,
-                        "percent": 100 * moves[was, now] / total if total else None,
-                    }
+                    keys = dict(zip(grid.by, group, strict=True)) | {"cohort": part}
+                    move = {"from": before, "to": after, "count": moves[was, now], "n": total}
+                    yield (
+                        keys | move | {"percent": 100 * moves[was, now] / total if total else None}
+                    )

@@ -42,7 +42,7 @@ def ost(release: Path, fields: Sequence[str]) -> str:
             for task in manifests.tasks_in(path, fields):
                 manifest = manifests.load(path, task, fields)
                 files[name] |= manifest.cases
-                if task == "clash":
+                if "CLASH" in manifest.operations:
                     clash_scores.check_facts(manifest)
     everything = {key: case for cases in reversed(files.values()) for key, case in cases.items()}
     for name, cases in files.items():
@@ -73,11 +73,5 @@ def ost(release: Path, fields: Sequence[str]) -> str:
 
 
 def essence(case: manifests.Case) -> object:
-    return (
-        case.operation,
-        case.group,
-        case.references,
-        case.question,
-        case.row.get("media_path"),
-        case.row.get("audio_path"),
-    )
+    media = case.row.get("media_path"), case.row.get("audio_path")
+    return case.operation, case.group, case.references, case.question, *media

@@ -10,7 +10,7 @@ from pathlib import Path
 import causes
 import console
 import differences
-from console import InputError
+from console import InputError, Options
 from differences import signature as signature
 from otc_rules import RULES
 
@@ -20,6 +20,8 @@ def other_scoring(old: Path, new: Path) -> set[str]:
     ways = {signature(old), signature(new)}
     if "" in ways:
         ways = {rule for p in (old, new) for rule in RULES if rule in (signature(p) or p.name)}
+    elif not differences.changed_parts(signature(old), signature(new)):
+        return set()
     return ways if len(ways) > 1 else set()
 
 
@@ -29,10 +31,10 @@ def main(argv: list[str]) -> int:
         "results/smolvlm-500m_format_tolerant.csv outputs/mine.csv",
         "results other-results --tolerance 1e-6",
     )
-    parser.add_argument("old", type=Path, metavar="A")
-    parser.add_argument("new", type=Path, metavar="B")
-    parser.add_argument(
-        "--tolerance", type=float, default=0.0, help="largest difference of floats to pass over"
+    Options(parser).file("old", metavar="A")
+    Options(parser).file("new", metavar="B")
+    Options(parser)(
+        "--tolerance", "largest difference of floats to pass over", type=float, default=0.0
     )
     args = parser.parse_args(argv)
     for path in (args.old, args.new):
@@ -43,12 +45,8 @@ def main(argv: list[str]) -> int:
 
     pairs = {"": (args.old, args.new)}
     if args.old.is_dir():
-        names = {
-            p.relative_to(top)
-            for top in (args.old, args.new)
-            for p in top.rglob("*")
-            if p.is_file()
-        }
+        folders = args.old, args.new
+        names = {p.relative_to(top) for top in folders for p in top.rglob("*") if p.is_file()}
         visible = (
             name for name in sorted(names) if not any(part.startswith(".") for part in name.parts)
         )

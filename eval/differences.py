@@ -11,8 +11,10 @@ from pathlib import Path
 import spreadsheets
 from console import InputError, excerpt
 from manifest_keys import flatten
+from otc_suite import OFFICIAL
 from output_files import FORMULA_STARTS
 from records import Row, fold_id, fold_key, read_json, read_records, read_text
+from signatures import Signature
 
 SUMMARY_KEYS = (
     "model scoring cohort donor_id scope donor_category by sound operation condition metric label"
@@ -41,16 +43,6 @@ def signature(path: Path) -> str:
         with suppress(InputError):
             return str(read_json(saved).get("signature", ""))
     return ""
-
-
-def parts(signature: str) -> dict[str, str]:
-    """Return a signature's parts by name.
-
-    >>> parts("otc|data:cbbf9b1c|rules:1")
-    {'otc': '', 'data': 'cbbf9b1c', 'rules': '1'}
-    """
-    split = (part.partition(":") for part in signature.split("|") if part)
-    return {name: value for name, _, value in split}
 
 
 def read_rows(path: Path) -> list[Row] | None:
@@ -164,3 +156,23 @@ def between(old: Path, new: Path, *, tolerance: float = 0.0, rounded: bool = Fal
         for line in difflib.unified_diff(texts[0], texts[1], n=0, lineterm="")
         if line[0] != "@"
     ][2:]
+
+
+def changed_parts(old: str, new: str) -> dict[str, tuple[str, str]]:
+    """Return the parts in which two signatures differ, with "none" for one that is absent.
+
+    The first release signed no `inputs`, so only for the official data does their absence tell.
+    """
+    a, b = Signature.parse(old), Signature.parse(new)
+    both = {n: (a.parts.get(n, "none"), b.parts.get(n, "none")) for n in a.parts | b.parts}
+    if not (a.inputs and b.inputs) and a.data not in OFFICIAL:
+        both.pop("inputs", None)
+    return {name: values for name, values in both.items() if len(set(values)) > 1}
+
+
+# Kept for programs written against earlier releases.
+
+
+def parts(signature: str) -> dict[str, str]:
+    parsed = Signature.parse(signature)
+    return ({parsed.task: ""} if parsed.task else {}) | parsed.parts

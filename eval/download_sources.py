@@ -21,7 +21,7 @@ import console
 import otc_layout
 import releases
 import workers
-from console import InputError, at_least
+from console import InputError, Options
 from output_files import write_files
 from records import Row, inside, scalar, sha256
 from retries import MAX_BYTES, Failure, is_transient, opener, read_bounded, retrying
@@ -33,26 +33,20 @@ def main(argv: list[str]) -> int:
         "--release OTC-Bench --sources sources",
         "--release OTC-Bench --sources sources --from val2014.zip",
     )
-    add = parser.add_argument
-    add("--sources", type=Path, metavar="D", help="folder to fill (default: the dataset's own)")
-    add(
-        "--from",
-        dest="local",
-        type=Path,
-        metavar="PATH",
-        help="copy from COCO's val2014 zip or folder instead",
+    add = Options(parser)
+    add.folder("--sources", "folder to fill (default: the dataset's own)")
+    add.file(
+        "--from", "copy from COCO's val2014 zip or folder instead", dest="local", metavar="PATH"
     )
     releases.add_option(parser)
-    add("--workers", type=at_least(1), default=8, help="default: %(default)s")
-    add("--retries", type=at_least(0), default=3, help="default: %(default)s")
-    add("--timeout", type=at_least(1), default=60, metavar="SECONDS", help="default: %(default)s")
+    add.count("--workers", 1, default=8)
+    add.count("--retries", 0, default=3)
+    add.count("--timeout", 1, default=60, metavar="SECONDS")
     args = parser.parse_args(argv)
 
     release = releases.find(args.release, "otc")
-    folder, listing = (
-        args.sources or releases.sources_folder(release),
-        release / "data" / "sources.jsonl",
-    )
+    folder = args.sources or releases.sources_folder(release)
+    listing = release / "data" / "sources.jsonl"
     rows = otc_layout.read_table(listing, dict.fromkeys(("filename", "sha256"), otc_layout.is_text))
     paths = {name: inside(folder, name, listing) for name in rows}
     console.note(
@@ -90,15 +84,9 @@ def main(argv: list[str]) -> int:
             progress.step()
             if cause:
                 failed.append(f"FAILED  {name}: {cause}")
-    console.show(
-        "\n".join(
-            [
-                *sorted(failed),
-                f"{len(rows) - len(failed):,} of {len(rows):,} pictures are in {folder} "
-                f"({len(rows) - len(todo):,} were there already).",
-            ]
-        )
-    )
+    there = f"{len(rows) - len(failed):,} of {len(rows):,} pictures are in {folder}"
+    already = f"({len(rows) - len(todo):,} were there already)."
+    console.show("\n".join([*sorted(failed), f"{there} {already}"]))
     if failed:
         console.note("Run the same command to retry those, or pass --from with COCO's val2014.zip.")
     return 1 if failed else 0

@@ -18,17 +18,14 @@ name for it; `benchmark.py evaluate` is eval/score_otc.py, which scores OTC-Benc
 """
 
 import sys
-from pathlib import Path
 
 import bootstrap
 import console
 import event_scores
-import gate
-import manifests
 import ost_answers
 import ost_metrics
-import sound_lexicon
-from output_files import write_files
+import tasks
+from console import Options
 
 _CHECKS = {
     "no_sound": "descriptions that name no sound",
@@ -42,43 +39,16 @@ def main(argv: list[str]) -> int:
         "--data data/audio_event.jsonl --predictions my-model.jsonl --output-dir outputs/events",
     )
     ost_answers.add_options(parser)
-    add = parser.add_argument
-    add(
-        "--output-dir",
-        type=Path,
-        default=Path("outputs/audio_event"),
-        metavar="D",
-        help="default: %(default)s",
-    )
+    add = Options(parser)
+    add.folder("--output-dir", default="outputs/audio_event")
     event_scores.add_lexicon_option(parser)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
 
-    data, paths = ost_answers.inputs(args, "events")
-    manifest = manifests.load(data, "events", args.field)
-    sources, lexicon = list(map(gate.from_file, paths)), sound_lexicon.load(tuple(args.lexicon))
-    scored = event_scores.score_rows(
-        manifest, sources, lexicon, partial=args.allow_partial, conditions=args.conditions
-    )
-    rows = event_scores.summary(scored, args.draws, args.seed)
-    files = event_scores.result_files(scored, rows, args.output_dir, args.draws, args.seed)
-    write_files(files, inputs=[data, *paths, *args.lexicon], force=args.force)
-
+    scored, rows, files = tasks.score_files(tasks.events(), args, args.output_dir)
     checks = event_scores.checks(scored)
     for model in () if args.json else scored.by_model():
-        lines = [["  operation", "condition", "metric", "better", "value", "count", "95% interval"]]
-        for row in (row for row in rows if row["model"] == model):
-            better = event_scores.better(row["metric"])
-            lines.append(
-                [
-                    f"  {row['operation']}",
-                    row["condition"],
-                    row["metric"],
-                    better,
-                    *ost_metrics.cells(row),
-                ]
-            )
-        console.show(f"{model} (shares in %)\n{console.table(lines, left=4)}")
+        console.show(ost_metrics.rates_table(rows, model, event_scores.MEASURES))
         for name, meaning in _CHECKS.items():
             count, n, _ = checks[model][name].values()
             console.show(f"  check: {meaning} ({name}): {console.percent(count, n)} ({count}/{n})")

@@ -3,23 +3,27 @@
 import argparse
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import NormalDist
 
 import gate
+import judges
 import measures
 import ost_answers
 import ost_metrics
 import sound_claims
 import sound_lexicon
-from console import Faults
+from console import Faults, Options
+from forms import EVENTS
 from manifest_keys import names
-from manifests import OPERATIONS, Case, Manifest
+from manifests import Case, Manifest
 from measures import Counts, Measure
 from ost_answers import CONDITIONS
 from ost_metrics import Judged, Metric
-from output_files import json_text, jsonl_text, rows_csv
+from output_files import rows_csv
 from records import Row
+from signatures import Signature
 from sound_lexicon import Lexicon
 
 VERSION = 2
@@ -38,37 +42,17 @@ _CHECKS = {
     "no_sound": (0.5, "Naming no sound is perfect on MUTE, so low hallucination is no merit here."),
     "absent_donors": (0.15, "Listing every sound is perfect on SWAP, so recall is no merit here."),
 }
-RIGHT = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
 LOWER_IS_BETTER = ("visual_hallucination", "source_only", "suppression_gap")
 
 
 def add_lexicon_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--lexicon",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="more sounds and synonyms",
-    )
+    add = Options(parser)
+    add.file("--lexicon", "more sounds and synonyms", action="append", default=[], metavar="FILE")
 
 
 def label(row: Row) -> str:
     """Return which sounds a scored row reports: source, donor, "source and donor" or neither."""
     return " and ".join(r for r in ("source", "donor") if row[f"{r}_reported"]) or "neither"
-
-
-def score(
-    manifest: Manifest,
-    paths: Sequence[Path],
-    *,
-    lexicons: Sequence[Path] = (),
-    partial: bool = False,
-    gaps: bool = False,
-) -> Judged:
-    """Return the descriptions in some files, as `score_rows` does."""
-    sources, lexicon = list(map(gate.from_file, paths)), sound_lexicon.load(tuple(lexicons))
-    return score_rows(manifest, sources, lexicon, partial=partial, gaps=gaps)
 
 
 def check_sounds(manifest: Manifest, lexicon: Lexicon) -> None:
@@ -80,12 +64,13 @@ def check_sounds(manifest: Manifest, lexicon: Lexicon) -> None:
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
 
 
-def verdicts(description: str, references: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Row:
-    """Return whether a description reports the source and the donor, and the words that decide."""
+def _verdicts(references: Mapping[str, Sequence[str]], ruling: judges.Ruling) -> Row:
+    """Return whether the source and the donor are reported, and the words that decide."""
     row: Row = {}
     for role in ("source", "donor"):
-        own = references.get(role)
-        values = (own[0], *sound_claims.judge(description, own, lexicon)) if own else [None] * 4
+        values: Sequence[object] = [None] * 4
+        if role in references:
+            values = references[role][0], role in ruling.label.split(), *ruling.by_role[role]
         keys = (f"{role}_{part}" for part in ("sound", "reported", "words", "cue"))
         row.update(zip(keys, values, strict=True))
     return row
@@ -105,15 +90,14 @@ def score_rows(
     predictions = ost_answers.read_rows(
         sources, manifest, partial=partial, gaps=gaps, conditions=conditions
     )
-    rows, own_checks, absent = [], [], _absent_donors(manifest, lexicon)
-    for answer, reading in zip(predictions.answers, predictions.readings, strict=True):
-        model, condition, case, text = answer
-        rows.append(
-            {"id": case.id, "model": model, "condition": condition, "operation": case.operation}
-            | {"group_id": case.group, "description": text}
-            | verdicts(reading.final, case.references, lexicon)
-        )
-        own_checks.append(_checks(reading.final, absent(case), lexicon))
+    own_checks, absent = [], _absent_donors(manifest, lexicon)
+
+    def columns(answer: ost_answers.Answer, final: str, ruling: judges.Ruling) -> Row:
+        case = answer.case  # the checks come now, while this description's events are at hand
+        own_checks.append(_checks(final, absent(case), lexicon))
+        row = {"operation": case.operation, "group_id": case.group, "description": answer.text}
+        return row | _verdicts(case.references, ruling)
+
     labels = {own[0] for case in manifest.cases.values() for own in case.references.values()}
     if unlisted := sorted(name for name in labels if lexicon.sound(name).unlisted):
         predictions.warnings.append(
@@ -121,8 +105,8 @@ def score_rows(
             f"{', '.join(map(repr, unlisted))}. "
             "Add synonyms with --lexicon or the manifest's aliases."
         )
-    rules = f"rules:{VERSION}|lexicon:{lexicon.digest}"
-    scored = ost_metrics.judged(manifest, sources, predictions, rows, rules)
+    judge, rule = judges.of_sounds(lexicon), Signature(rules=str(VERSION), lexicon=lexicon.digest)
+    scored = ost_metrics.labelled(manifest, sources, predictions, judge, rule, columns)
     scored = scored._replace(checks=own_checks)
     for model, own in checks(scored).items():
         for name, (limit, meaning) in _CHECKS.items():
@@ -205,7 +189,17 @@ def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
     return z(hit, present) - z(false_alarm, absent)
 
 
-MEASURES = {name: Measure(better(name), yes_or_no=out_of(name) == 1) for name in SHARES}
+def hit_labels(metric: str) -> list[str]:
+    """Return the labels of the descriptions that count toward one of the shares."""
+    both = product((True, False), repeat=2)
+    rows = ({"source_reported": source, "donor_reported": donor} for source, donor in both)
+    return [label(row) for row in rows if hits(metric, row)]
+
+
+MEASURES = {
+    name: Measure(better(name), yes_or_no=out_of(name) == 1, labels=tuple(hit_labels(name)))
+    for name in SHARES
+}
 MEASURES["suppression_gap"] = Measure(better("suppression_gap"))
 MEASURES |= {name: Measure("lower", yes_or_no=name == "no_sound") for name in _CHECKS}
 MEASURES["d_prime"] = Measure(better("d_prime"), d_prime)
@@ -224,7 +218,7 @@ def by_metric(rows: list[Row]) -> Counts:
     """Return the cases of every metric that one model's rows allow."""
     parts = {
         (op, c): [r for r in rows if r["operation"] == op and r["condition"] == c]
-        for op in OPERATIONS["events"]
+        for op in EVENTS.operations
         for c in CONDITIONS
     }
     found: Counts = {}
@@ -240,12 +234,11 @@ def by_metric(rows: list[Row]) -> Counts:
     for condition in CONDITIONS:
         clean, mute = parts["CLEAN", condition], parts["MUTE", condition]
         if clean and mute:
-            found[f"CLEAN-MUTE {condition}", "d_prime"] = {
-                **{r["id"]: (r["group_id"], hits("source_recall", r), 1, 0, 0) for r in clean},
-                **{
-                    r["id"]: (r["group_id"], 0, 0, hits("visual_hallucination", r), 1) for r in mute
-                },
+            heard = {r["id"]: (r["group_id"], hits("source_recall", r), 1, 0, 0) for r in clean}
+            made_up = {
+                r["id"]: (r["group_id"], 0, 0, hits("visual_hallucination", r), 1) for r in mute
             }
+            found[f"CLEAN-MUTE {condition}", "d_prime"] = heard | made_up
     return {key: cases for key, cases in found.items() if cases}
 
 
@@ -257,10 +250,7 @@ def shares(keys: Row, rows: list[Row]) -> Iterator[Metric]:
 
 def metrics(model: str, rows: list[Row]) -> Iterator[Metric]:
     """Yield every metric that one model's rows allow."""
-    for (part, name), cases in by_metric(rows).items():
-        operation, condition = part.split()
-        keys = {"model": model, "operation": operation, "condition": condition, "metric": name}
-        yield ost_metrics.metric(keys, list(cases.values()), MEASURES[name])
+    return ost_metrics.metrics(model, by_metric(rows), MEASURES)
 
 
 def summary(scored: Judged, draws: int, seed: int) -> list[Row]:
@@ -275,27 +265,42 @@ def breakdown(scored: Judged) -> list[Row]:
     strata: dict[tuple[str, ...], list[Row]] = {}
     for row in scored.rows:
         for role in filter(lambda role: row[f"{role}_sound"], ("source", "donor")):
-            strata.setdefault(
-                (row["model"], role, row[f"{role}_sound"], row["operation"], row["condition"]), []
-            ).append(row)
+            stratum = (row["model"], role, row[f"{role}_sound"], row["operation"], row["condition"])
+            strata.setdefault(stratum, []).append(row)
+    columns = ("model", "by", "sound", "operation", "condition")
     return [
         keys | {"count": count, "n": n, "value": ost_metrics.tidy(statistic.estimate)}
-        for stratum, rows in sorted(strata.items())
-        for keys, count, n, statistic in shares(
-            dict(zip(("model", "by", "sound", "operation", "condition"), stratum, strict=True)),
-            rows,
-        )
+        for own, rows in sorted(strata.items())
+        for keys, count, n, statistic in shares(dict(zip(columns, own, strict=True)), rows)
     ]
 
 
 def result_files(
     scored: Judged, rows: list[Row], folder: Path, draws: int, seed: int
 ) -> dict[Path, str]:
-    return {
-        folder / "scored.jsonl": jsonl_text(scored.rows),
-        folder / "summary.csv": rows_csv(rows),
-        folder / "summary.json": json_text(
-            ost_metrics.about(scored, draws, seed) | {"summary": rows, "checks": checks(scored)}
-        ),
-        folder / "breakdown.csv": rows_csv(breakdown(scored)),
-    }
+    files = ost_metrics.result_files(scored, rows, folder, draws, seed, checks=checks(scored))
+    return files | {folder / "breakdown.csv": rows_csv(breakdown(scored))}
+
+
+# Kept for programs written against earlier releases.
+
+
+def score(
+    manifest: Manifest,
+    paths: Sequence[Path],
+    *,
+    lexicons: Sequence[Path] = (),
+    partial: bool = False,
+    gaps: bool = False,
+) -> Judged:
+    """Return the descriptions in some files, as `score_rows` does."""
+    sources, lexicon = list(map(gate.from_file, paths)), sound_lexicon.load(tuple(lexicons))
+    return score_rows(manifest, sources, lexicon, partial=partial, gaps=gaps)
+
+
+RIGHT = judges.RIGHT_SOUNDS
+
+
+def verdicts(description: str, references: Mapping[str, Sequence[str]], lexicon: Lexicon) -> Row:
+    own = {role: tuple(names) for role, names in references.items() if names}
+    return _verdicts(own, judges.of_sounds(lexicon)(description, judges.Item("", "", own)))

@@ -5,25 +5,19 @@ Name a prediction's id, or type an answer with its references.
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import answers
-import assertions
 import console
-import facts
 import gate
-import object_answers
+import judges
 import otc_rules
 import otc_suite
-import prose
-import sound_claims
-import sound_events
-import sound_lexicon
+import releases
 import studies
-import tasks
 from answers import Reading
-from console import InputError, show
+from console import InputError, Options, show
+from judges import outcome as outcome
 from records import fold_id
 from tasks import TASKS, Choices, Item
 
@@ -36,44 +30,40 @@ def main(argv: list[str]) -> int:
         '--answer "No barking, only rain" --source dog --donor rain',
         '--answer "sixty-four per cent" --audio 64% --subtitle 46%',
     )
-    add = parser.add_argument
-    add("id", nargs="?", help="a request's or a case's id")
-    add(
-        "--predictions",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="where to look it up (default: the cached runs)",
-    )
+    add = Options(parser)
+    add("id", "a request's or a case's id", nargs="?")
+    studies.add_runs_option(parser)
     add("--answer", metavar="TEXT")
-    add("--target", help="OTC: the target's category")
-    add("--donor", default="", help="the donor's category, or the donor sound")
-    add("--condition", choices=otc_suite.CONDITIONS, default="T", help="OTC (default: %(default)s)")
-    add("--source", help="MUTE, SWAP, MIX: the visible source's sound")
-    add("--audio", help="CLASH: the spoken value")
-    add("--subtitle", help="CLASH: the subtitle's value")
+    add("--target", "OTC: the target's category")
+    add("--donor", "the donor's category, or the donor sound", default="")
+    add("--condition", "OTC", choices=otc_suite.CONDITIONS, default="T")
+    add("--source", "MUTE, SWAP, MIX: the visible source's sound")
+    add("--audio", "CLASH: the spoken value")
+    add("--subtitle", "CLASH: the subtitle's value")
     studies.add_options(parser)
     args = parser.parse_args(argv)
 
     if args.id and args.answer is None:
         return look_up(args)
-    typed = {"otc": args.target, "events": args.source, "clash": args.audio and args.subtitle}
-    named = [task for task, given in typed.items() if given]
+    roles = ("target", "source", "donor", "audio", "subtitle")
+    given = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
+    items = {name: task.looks().typed(given, args.condition) for name, task in TASKS.items()}
+    named = [(name, item) for name, item in items.items() if item]
     if args.answer is None or args.id or len(named) != 1:
         raise InputError(
             "name an id, or type --answer with --target, with --source, or with --audio and "
             "--subtitle."
         )
-    (task,), chosen = named, studies.choices(args)
-    console.warn(*studies.unused_options(named, [], chosen))
-    reading = gate.reading(task, args.answer, needs_final=not TASKS[task].rules)
+    ((name, item),), chosen = named, studies.choices(args)
+    console.warn(*studies.unused_options([name], [], chosen))
+    reading = gate.reading(name, args.answer, needs_final=not TASKS[name].rules)
     if reading.fault:
         _show_answer(reading)
         raise InputError(f"{reading.fault}, so the scorers refuse it.")
-    roles = ("target", "source", "donor", "audio", "subtitle")
-    references = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
-    _EXPLAINERS[task](reading, Item("", args.condition, references), chosen)
+    folders = (folder for folder in chosen.release or [Path()] if name in releases.tasks_of(folder))
+    suite = next((TASKS[name].load(folder, chosen) for folder in folders), None)
+    own = [category for (category,) in item.references.values()]
+    _explain(name, suite, reading, item, chosen._replace(categories=own))
     return 0
 
 
@@ -96,27 +86,15 @@ def look_up(args: argparse.Namespace) -> int:
     for task, scored, (item, model, condition, reading, _) in found:
         asked = f" ({item.kind}, {condition})" if condition else ""
         show(f"{item.id}{asked}, {model}, {scored.dataset}")
-        _EXPLAINERS[task](reading, item, chosen)
-    for fields in dict.fromkeys(
-        study.ost[task].manifest.fields for task, *_ in found if task in study.ost
-    ):
-        console.note(f"fields:    {fields}")
+        _explain(task, scored.suite, reading, item, chosen)
+    for task in dict.fromkeys(task for task, *_ in found if task in study.ost):
+        console.note(f"fields:    {study.ost[task].manifest.fields}")
     console.warn(*study.unused)
     return 0
 
 
 def line(name: str, text: object) -> None:
     show(f"  {name:17}{text}")
-
-
-def outcome(words: str, cue: str) -> str:
-    return f"{words!r}, cancelled by {cue!r}" if cue else repr(words)
-
-
-def show_statements(text: str) -> None:
-    for statement in prose.statements(text):
-        headings = ", ".join(heading.strip() for heading in statement.headings)
-        line("  normalised", statement.text.strip() + (f"  (under {headings})" if headings else ""))
 
 
 def _show_answer(reading: Reading) -> None:
@@ -127,104 +105,48 @@ def _show_answer(reading: Reading) -> None:
         line("  final answer", repr(reading.final))
 
 
-def _explain_object(
-    reading: Reading, item: Item, chosen: Choices, categories: Iterable[str] = ()
-) -> None:
-    roles = ("target", "donor")
-    target, donor = (otc_suite.category_name(item.references.get(r, ("",))[0]) for r in roles)
-    item, known = tasks.otc_item("", item.kind, target, donor), {*categories, target, donor} - {""}
+def _explain(name: str, suite: object, reading: Reading, item: Item, chosen: Choices) -> None:
+    """Show an answer's ruling under each rule of its task."""
     _show_answer(reading)
-    references = ", ".join(f"{role} {name}" for role, (name,) in item.references.items())
-    line("references", f"{references}; condition {item.kind}")
-    for rule in otc_rules.RULES:
+    references = ", ".join(f"{role} {names[0]}" for role, names in item.references.items())
+    line("references", references + (f"; {item.kind}" if item.kind else ""))
+    for rule in TASKS[name].rules or [""]:
         reads_final = otc_rules.reads_final(rule, chosen.final_answer)
-        if reads_final and (fault := answers.no_final_answer(reading)):
+        if rule and reads_final and (fault := answers.no_final_answer(reading)):
             line(rule, f"refused: {fault}")
             continue
-        text = reading.final if reads_final else reading.text
-        found = tasks.object_judge(rule, known, studies.folder_of("otc", chosen))(text, item)
-        line(rule, found.label)
-        if rule == "semantic":
-            show_statements(text)
-            verdict = object_answers.Matcher(known).read(
-                text, about_patch=item.kind == "donor-check"
-            )
-            for mention in verdict.mentions:
-                line("  matched", f"{mention.category}: {outcome(mention.words, mention.cue)}")
-            if verdict.refusal:
-                line("  refusal", repr(verdict.refusal))
-        elif rule == "assertion":
-            line("  core", repr(assertions.core(text)[0]))
-        else:
-            line("  normalised", repr(otc_rules.normalise(text)))
-            matched = ", ".join(map(repr, found.words)) or "nothing"
-            line("  refusal" if found.label == "unknown" else "  matched", matched)
+        judge = TASKS[name].judge(suite, rule, chosen)
+        ruling = judge(reading.final if reads_final else reading.text, item)
+        line(rule or "label", ruling.label)
+        for step, text in ruling.steps():
+            line(f"  {step}", text)
     show()
+
+
+# Kept for programs written against earlier releases.
+
+
+def show_statements(text: str) -> None:
+    for step, statement in judges.statement_steps(text):
+        line(f"  {step}", statement)
 
 
 def explain_object(
     text: str, condition: str, target: str, donor: str, categories: set[str]
 ) -> None:
-    item = tasks.otc_item("", condition, target, donor)
-    _explain_object(answers.reading(text, needs_final=False), item, Choices(), categories)
+    chosen = Choices(categories=[*categories, *filter(None, (target, donor))])
+    item = judges.otc_item("", condition, target, donor)
+    _explain("otc", None, gate.reading("otc", text, needs_final=False), item, chosen)
 
 
 def explain_sounds(text: str, references: dict[str, tuple[str, ...]], lexicons: list[Path]) -> None:
-    reading = answers.reading(text, needs_final=True)
-    _explain_sounds(reading, Item("", "", references), Choices(lexicon=lexicons))
-
-
-def _explain_sounds(reading: Reading, item: Item, chosen: Choices) -> None:
-    text, references = reading.final, item.references
-    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
-    _show_answer(reading)
-    show_statements(text)
-    for event in sound_events.events(text, lexicon):
-        line("  found", f"{' + '.join(filter(None, event[:2]))}: {outcome(event.words, event.cue)}")
-    for role, names in references.items():
-        sound, verdict = lexicon.sound(names[0]), sound_claims.judge(text, names, lexicon)
-        line(role, f"{names[0]}: {'reported' if verdict.reported else 'not reported'}")
-        asks = " + ".join(
-            " or ".join(sorted(part)) for part in (sound.things, sound.noises) if part
-        )
-        line("  asks for", "its own words (it is not in the lexicon)" if sound.unlisted else asks)
-        line("  matched", outcome(verdict.words, verdict.cue) if verdict.words else "nothing")
-    show()
+    reading = gate.reading("events", text)
+    _explain("events", None, reading, Item("", "", references), Choices(lexicon=lexicons))
 
 
 def explain_facts(text: str, references: dict[str, tuple[str, ...]]) -> None:
-    _explain_facts(answers.reading(text, needs_final=True), Item("", "", references), Choices())
+    _explain("clash", None, gate.reading("clash", text), Item("", "", references), Choices())
 
-
-def _explain_facts(reading: Reading, case: Item, _: Choices) -> None:
-    references = case.references
-    if fault := facts.inseparable(references["audio"], references["subtitle"]):
-        raise InputError(f"{fault}. Give two different values.")
-    verdict = facts.judge(reading.final, references["audio"], references["subtitle"])
-    items = facts.items(reading.final)
-    _show_answer(reading)
-    line("  normalised", " ".join(item.word.strip() or f"[{item.text}]" for item in items))
-    for item in (item for item in items if item.readings):
-        readings = sorted(" ".join(map(str, value)).strip() for value in item.readings)
-        line("  value", f"{item.text!r} reads as {' or '.join(readings)}")
-    for role, words in (("audio", verdict.audio), ("subtitle", verdict.subtitle)):
-        other = references["subtitle" if role == "audio" else "audio"]
-        if words:
-            state = f"occurs as {words!r}"
-        elif any(facts.finds(form, items) for form in facts.forms(references[role], other)):
-            state = "cancelled: the other value fits those words at least as well"
-        else:
-            state = "does not occur"
-        line(role, f"{references[role][0]}: {state}")
-    line("label", verdict.label)
-    show()
-
-
-_EXPLAINERS: dict[str, Callable[[Reading, Item, Choices], None]] = {
-    "otc": _explain_object,
-    "events": _explain_sounds,
-    "clash": _explain_facts,
-}
 
 if __name__ == "__main__":
     sys.exit(console.run(main))

@@ -138,18 +138,9 @@ def openers() -> frozenset[str]:
         if meanings[0][0].startswith("money")
     )
     words = "- minus negative a an half quarter point o oh nought q".split()
-    return frozenset(
-        [
-            *words,
-            *money,
-            *numerals.SMALL,
-            *numerals.SCALES,
-            *numerals.ORDINALS,
-            *moments.MONTHS,
-            *moments.DECADES,
-            *moments.NAMED_HOURS,
-        ]
-    )
+    numbers = {*numerals.SMALL, *numerals.SCALES, *numerals.ORDINALS}
+    times = {*moments.MONTHS, *moments.DECADES, *moments.NAMED_HOURS}
+    return frozenset({*words, *money} | numbers | times)
 
 
 def items(text: str, *, idioms: bool = True) -> list[Item]:
@@ -247,10 +238,12 @@ def judge(answer: str, audio: Sequence[str], subtitle: Sequence[str]) -> Verdict
     >>> judge("Not 46 but sixty-four.", ["64 percent"], ["46 percent"])
     Verdict(label='both', audio='sixty-four', subtitle='46')
     """
-    words = [
-        " ".join(item.text for item in places[0]) if places else ""
-        for places in occurrences(final_answers.read(answer).text, audio, subtitle)
-    ]
+    return verdict(occurrences(final_answers.read(answer).text, audio, subtitle))
+
+
+def verdict(found: list[list[list[Item]]]) -> Verdict:
+    """Return the label of what `occurrences` found."""
+    words = [" ".join(item.text for item in places[0]) if places else "" for places in found]
     occurring = [label for label, own in zip(("audio", "subtitle"), words, strict=True) if own]
     return Verdict("both" if all(words) else next(iter(occurring), "neither"), *words)
 

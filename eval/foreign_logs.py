@@ -107,17 +107,8 @@ def plain(row: Row, column: str) -> Entry:
         raise ValueError(f"no id ({some(ID_KEYS)})")
     if len(texts) != 1 or (texts, name, column) == (["answer"], "index", ""):
         raise ValueError("no one column is plainly the model's text; name it with --column")
-    notes = {
-        key: row[key]
-        for key in (
-            "finish_reason",
-            "prompt_tokens",
-            "served_model",
-            "transcript",
-            "model_revision",
-        )
-        if row.get(key) not in (None, "")
-    }
+    kept = ("finish_reason", "prompt_tokens", "served_model", "transcript", "model_revision")
+    notes = {key: row[key] for key in kept if row.get(key) not in (None, "")}
     said = row[texts[0]]
     while isinstance(said, list) and len(said) == 1:  # as batch_decode returns it
         (said,) = said
@@ -128,12 +119,8 @@ def plain(row: Row, column: str) -> Entry:
         notes["error"] = "VLMEvalKit saves a missing reply as None"
     elif answers.ending(row):
         notes.setdefault("finish_reason", "length")
-    return Entry(
-        row[name],
-        {"answer": said} | notes,
-        scalar(row.get("condition")),
-        scalar(row.get("model")),
-    )
+    condition, model = scalar(row.get("condition")), scalar(row.get("model"))
+    return Entry(row[name], {"answer": said} | notes, condition, model)
 
 
 def batch_reply(row: Row) -> Row:

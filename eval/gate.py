@@ -4,36 +4,24 @@ Rows come from a file or from memory as a `Source`. Nothing after this step take
 """
 
 import argparse
+import functools
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import answers
 from answers import Reading
-from console import Faults, InputError, excerpt, some
-from otc_suite import CONDITIONS
+from console import Faults, InputError, Options, excerpt, some
+from forms import FORMS as FORMS
+from forms import OTC
+from forms import Form as Form
 from records import Row, fingerprint, fold_key, folded, read_json, read_records
+from signatures import Signature
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 
-class Form(NamedTuple):
-    """What a task's predictions look like."""
-
-    id_key: str
-    text_key: str
-    scorer: str
-    conditions: tuple[str, ...] = ("av", "audio_only")
-    silence_is_wrong: bool = False  # saying nothing can only lower the score
-
-
-FORMS = {
-    "otc": Form("request_id", "answer", "evaluate", CONDITIONS),
-    "events": Form("id", "description", "score-events"),
-    "clash": Form("id", "answer", "score-clash", silence_is_wrong=True),
-}
 ASK_AGAIN = "Ask the model again for these, or pass --allow-partial to leave them out."
 _MODEL_TEXT = re.compile(
     r"description|generated|(?:\w+_)?(?:answer|pred|prediction|response|output|completion"
@@ -82,15 +70,17 @@ def from_file(path: Path) -> Source:
     return Source(str(path), path.stem, record, path)
 
 
-def prompt_part(sources: Sequence[Source]) -> str:
-    """Return the part of a signature that says that a run had a prompt of its own."""
+def prompt_hashes(sources: Sequence[Source]) -> str:
+    """Return a signature's `prompt`, which is empty unless a run had a prompt of its own."""
     hashes = sorted({fingerprint(own.prompts) if own.prompts else "default" for own in sources})
-    return "" if hashes == ["default"] else f"|prompt:{'+'.join(hashes)}"
+    return "" if hashes == ["default"] else "+".join(hashes)
 
 
-def partial_part(scored: Iterable[object], count: int, total: int) -> str:
-    """Return the part of a signature that says how many cases were scored, and which."""
-    return f"|partial:{count}/{total}|subset:{fingerprint(sorted(map(str, scored)))}"
+def signed_partial(
+    signed: Signature, scored: Iterable[object], count: int, total: int
+) -> Signature:
+    """Return a signature that also says how many cases were scored, and which."""
+    return signed._replace(partial=f"{count}/{total}", subset=fingerprint(sorted(map(str, scored))))
 
 
 def from_rows(rows: Iterable[object], model: str) -> Source:
@@ -115,13 +105,8 @@ class NothingToScore(InputError):
 
 
 def add_conditions_option(parser: argparse.ArgumentParser, purpose: str) -> None:
-    parser.add_argument(
-        "--conditions",
-        type=lambda text: text.split(","),
-        default=(),
-        metavar="A,B",
-        help=f"{purpose}: of {', '.join(CONDITIONS)} for OTC, or of av, audio_only",
-    )
+    meaning = f"{purpose}: of {', '.join(OTC.conditions)} for OTC, or of av, audio_only"
+    Options(parser)("--conditions", meaning, type=lambda s: s.split(","), default=(), metavar="A,B")
 
 
 def known_conditions(task: str, names: Iterable[object]) -> tuple[str, ...]:
@@ -139,11 +124,7 @@ def known_conditions(task: str, names: Iterable[object]) -> tuple[str, ...]:
 
 def task_of(row: Row) -> str:
     """Return the task whose prediction a row looks like, or ""."""
-    if "request_id" in row and not ("id" in row and row.keys() & {"condition", "description"}):
-        return "otc"
-    if "answer" in row and ("condition" in row or "description" not in row):
-        return "clash"
-    return "events" if "description" in row else ""
+    return next((name for name, form in FORMS.items() if form.fits(row)), "")
 
 
 def check_scorer(place: str, row: Row, task: str) -> None:
@@ -184,13 +165,8 @@ def reading(
     needs_final: bool = True,
 ) -> Reading:
     """Return how one answer to a task reads. `ending` is what answers.ending says of its row."""
-    return answers.reading(
-        answer,
-        needs_final=needs_final,
-        ending=ending,
-        prompts=prompts,
-        silence_is_wrong=FORMS[task].silence_is_wrong,
-    )
+    read = functools.partial(answers.reading, silence_is_wrong=FORMS[task].silence_is_wrong)
+    return read(answer, needs_final=needs_final, ending=ending, prompts=prompts)
 
 
 def admitted(
@@ -216,10 +192,10 @@ def admitted(
         sent = [worded(template, own) for template in templates for own in prompts]
         return reading(task, answer, ending, [*sent, *prompts], needs_final=needs_final)
 
-    read_text = cache(read)  # each distinct answer is read, and kept, once
+    read_text = functools.cache(read)  # each distinct answer is read, and kept, once
     is_ours = "model" in source.settings  # `run` wrote it, so other keys are an adapter's notes
 
-    @cache
+    @functools.cache
     def shape(keys: tuple[str, ...]) -> tuple[bool, bool]:
         return id_key in keys and text_key in keys, len(text_keys(keys)) > 1 and not is_ours
 
@@ -237,10 +213,8 @@ def admitted(
             key, prompts = locate(row)
             if lines.setdefault(key, line) != line:
                 raise Stray(f"{row[id_key]} repeats line {lines[key]}.", "Keep one of each.")
-            answer = row[text_key]
-            found = (read_text if type(answer) is str else read)(
-                answer, answers.ending(row), prompts
-            )
+            answer, ending = row[text_key], answers.ending(row)
+            found = (read_text if type(answer) is str else read)(answer, ending, prompts)
             if found.fault and not partial:
                 raise Stray(f"{row[id_key]}: {found.fault}.", ASK_AGAIN)
         except Stray as stray:
@@ -249,3 +223,14 @@ def admitted(
         else:
             yield key, line, row, found
     faults.check(" ".join(remedies))
+
+
+# Kept for programs written against earlier releases.
+
+
+def prompt_part(sources: Sequence[Source]) -> str:
+    return str(Signature(prompt=prompt_hashes(sources)))
+
+
+def partial_part(scored: Iterable[object], count: int, total: int) -> str:
+    return str(signed_partial(Signature(), scored, count, total))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gate
 import measures
@@ -17,6 +17,7 @@ from gate import Source
 from manifest_keys import flatten
 from measures import Counts
 from records import Row, fingerprint, fold_key, read_json, scalar
+from signatures import Signature
 from tasks import TASKS, Choices, Focus, Scores, Task
 
 Levels = tuple[str, ...]  # a value of each of some factors
@@ -41,7 +42,7 @@ class Run(NamedTuple):
 
 
 class Grid(NamedTuple):
-    task: Task
+    task: Task[Any, Any]
     by: Sequence[str]
     over: Sequence[str]
     groups: dict[Levels, list[Run]]  # by their `by` levels, and in one order of their `over` levels
@@ -123,7 +124,7 @@ def _outcomes(counts: Counts, part: str, focus: Focus) -> bytes:
     return bytes(OUTCOMES.index(outcome(case)) for case in sorted(counts[part, focus.decoy]))
 
 
-def _runs(task: Task, scored: Scores, given: Mapping[str, str]) -> Iterator[Run]:
+def _runs(task: Task[Any, Any], scored: Scores, given: Mapping[str, str]) -> Iterator[Run]:
     (source,), by_model = scored.sources, task.counts(scored)
     tags = {
         fold_key(key): scalar(value) for key, value in dict(source.settings.get("tags", {})).items()
@@ -205,10 +206,11 @@ def described(factors: Sequence[str], levels: Levels) -> str:
 def _check_alike(runs: list[Run], doses: Sequence[str]) -> None:
     """Refuse runs that differ in their suite, rule or cases. Prompts and doses are factors."""
 
-    def fixed(run: Run, other: Run) -> list[str]:
+    signed = {run.name: Signature.parse(run.signature)._replace(prompt="") for run in runs}
+
+    def fixed(run: Run, other: Run) -> Signature:
         is_sibling = _levels(run, doses) != _levels(other, doses)
-        free = ("prompt:", "inputs:") if is_sibling else ("prompt:",)
-        return [part for part in run.signature.split("|") if not part.startswith(free)]
+        return signed[run.name]._replace(inputs="") if is_sibling else signed[run.name]
 
     for one, other in product(runs, runs):
         if fixed(one, other) != fixed(other, one):

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import bootstrap
-import event_scores
 import measures
 import otc_counts
 import otc_tables
@@ -15,7 +15,9 @@ from console import percent, printable
 from ost_metrics import Judged, cells
 from otc_runs import Run
 from records import Row
+from signatures import Signature
 from studies import Study
+from tasks import TASKS
 
 LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -44,19 +46,8 @@ RATES = {
     for name, outcome in (("target", "correct"), ("donor", "follow"), ("unk.", "unknown"))
 }
 CONDITIONS = views.CONDITIONS
-_MARKS = {"partial:": "partial", "prompt:": "changed prompt", "final-answer:": "final answers"}
-_WIDE = {  # the wide OST table's columns, by operation, condition and metric or label
-    ("MUTE", "av", "visual_hallucination"): "MUTE halluc. ↓",
-    ("SWAP", "av", "visual_hallucination"): "SWAP halluc. ↓",
-    ("SWAP", "av", "donor_recall"): "SWAP donor ↑",
-    ("MIX", "av", "source_recall"): "MIX source ↑",
-    ("MIX", "av", "donor_recall"): "MIX donor ↑",
-    ("MIX", "av", "joint_recall"): "MIX both ↑",
-    ("CLEAN-MUTE", "av", "d_prime"): "d′ ↑",
-    ("CLASH", "av", "audio"): "CLASH audio ↑",
-    ("CLASH", "av", "subtitle"): "CLASH subtitle ↓",
-    ("CLASH", "audio_only", "audio"): "CLASH, no video ↑",
-}
+ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
+_MARKS = {"partial": "partial", "prompt": "changed prompt", "final-answer": "final answers"}
 UNCHECKED = (
     "The scores follow the published definitions and are not checked against the official scorer."
 )
@@ -77,8 +68,8 @@ def minus(text: str) -> str:
 
 def marks(signatures: Iterable[str]) -> list[str]:
     """Return what must be said of some scores where there is no room for their signatures."""
-    joined = " ".join(signatures)
-    return [mark for part, mark in _MARKS.items() if f"|{part}" in joined]
+    parts = {part for signature in signatures for part in Signature.parse(signature).parts}
+    return [mark for part, mark in _MARKS.items() if part in parts]
 
 
 def rates(counts: Row) -> list[str]:
@@ -98,37 +89,32 @@ def otc_table(
     """Return the rates of runs under one rule, cohort by cohort, from the main table's rows."""
     overall = {(r["model"], r["scoring"], r["cohort"]): r for r in main if r["scope"] == "all"}
     pools = [(run, *pool) for run in runs for pool in otc_tables.pools(run).items()]
-    bounded = [f"{label}_{c}" for c in ("T", "N-near") for label in ("donor", "unknown")]
+    columns = ["target_O"]
+    columns += [f"{label}_{c}" for c in ("T", "N-near") for label in ("target", "donor", "unknown")]
     statistics = {
         (run.model, cohort, name): measures.statistic(otc_counts.cases(name, items).values())
         for run, cohort, items in pools
-        for name in bounded
-        if name in otc_counts.metrics_of(items)
+        for name in columns
+        if name in otc_counts.metrics_of(items) and not name.startswith("target")
     }
-    bounds = dict(
-        zip(statistics, bootstrap.intervals(list(statistics.values()), draws, seed), strict=True)
-    )
-    columns = [
-        "target_O",
-        *(f"{label}_{c}" for c in ("T", "N-near") for label in ("target", "donor", "unknown")),
-    ]
+    intervals = bootstrap.intervals(list(statistics.values()), draws, seed)
+    bounds = {
+        key: f" [{100 * low:.1f}, {100 * high:.1f}]"
+        for key, (low, high) in zip(statistics, intervals, strict=True)
+    }
+    gap_of = itemgetter("follow_difference_pp", "cluster_ci_low_pp", "cluster_ci_high_pp")
     cohorts: dict[str, list[list[str]]] = {}
     for run, cohort, items in pools:
-        row, totals, shown = overall[run.model, run.scoring, cohort], otc_counts.totals(items), []
-        for name in columns:
-            interval = bounds.get((run.model, cohort, name))
-            around = (
-                " [{:.1f}, {:.1f}]".format(*(100 * end for end in interval)) if interval else ""
-            )
-            shown.append(percent(*totals.get(name, (0, 0))) + around)
-        gap = [
-            row[key] for key in ("follow_difference_pp", "cluster_ci_low_pp", "cluster_ci_high_pp")
+        gap, totals = gap_of(overall[run.model, run.scoring, cohort]), otc_counts.totals(items)
+        shown = [
+            percent(*totals.get(n, (0, 0))) + bounds.get((run.model, cohort, n), "")
+            for n in columns
         ]
         shown.append("-" if None in gap else minus("{:.1f} [{:.1f}, {:.1f}]".format(*gap)))
         cohorts.setdefault(cohort, []).append([cohort, run.model, str(len(items)), *shown])
     rows = [row for members in cohorts.values() for row in members]
     header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
-    reworded = [run.model for run in runs if "|prompt:" in run.signature]
+    reworded = [run.model for run in runs if Signature.parse(run.signature).prompt]
     caption = (
         f"Answers in % on {runs[0].dataset}, under the {runs[0].scoring} rule, with 95% "
         "bootstrap intervals over targets. O: no patch, counted once for each target. T: patch on "
@@ -144,19 +130,22 @@ def with_interval(row: Row) -> str:
     return minus(f"{value} {interval}")
 
 
-def events_table(scored: Judged, summary: list[Row]) -> Table:
-    rows = []
+def rates_table(title: str, scored: Judged, summary: list[Row], caveat: str = "") -> Table:
+    rows, known = [], TASKS[scored.manifest.task].measures
     for row in summary:
-        arrow = "↓" if row["metric"] in event_scores.LOWER_IS_BETTER else "↑"
-        metric = row["metric"].replace("_", " ")
-        keys = [row["model"], row["operation"], CONDITIONS[row["condition"]], f"{metric} {arrow}"]
+        metric = row["metric"].replace("_", " ") + ARROWS[known[row["metric"]].better]
+        keys = [row["model"], row["operation"], CONDITIONS[row["condition"]], metric]
         rows.append([*keys, str(row["n"]), with_interval(row)])
     caption = (
-        f"MUTE, SWAP and MIX on {scored.manifest.name}. Shares in %, with 95% bootstrap intervals "
+        f"{title} on {scored.manifest.name}. Shares in %, with 95% bootstrap intervals "
         f"over {scored.manifest.clusters}; arrows point to the better end. {no_width(rows)}"
-        f"{UNCHECKED} Signature: {scored.signature}"
+        f"{caveat}Signature: {scored.signature}"
     )
     return Table(caption, ["Model", "Operation", "Condition", "Metric", "n", "Value"], rows, 4)
+
+
+def events_table(scored: Judged, summary: list[Row]) -> Table:
+    return rates_table("MUTE, SWAP and MIX", scored, summary, f"{UNCHECKED} ")
 
 
 def clash_table(scored: Judged, summary: list[Row]) -> Table:
@@ -178,11 +167,12 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
 def wide_table(scores: Sequence[Judged], summary: list[Row]) -> Table:
     """Return a row for each model, across MUTE, SWAP, MIX and CLASH."""
     values: dict[str, dict[str, str]] = {}
+    wide = {k: name for s in scores for k, name in TASKS[s.manifest.task].looks().columns.items()}
     for row in summary:
-        key = (row.get("operation", "CLASH"), row["condition"], row.get("metric") or row["label"])
-        if key in _WIDE:
-            values.setdefault(row["model"], {})[_WIDE[key]] = minus(cells(row)[0])
-    header = [name for name in _WIDE.values() if any(name in own for own in values.values())]
+        part = f"{row.get('operation', '')} {row['condition']}".strip()
+        if name := wide.get((part, row.get("metric") or row["label"])):
+            values.setdefault(row["model"], {})[name] = minus(cells(row)[0])
+    header = [name for name in wide.values() if any(name in own for own in values.values())]
     rows = [
         [model, *(own.get(name, "-") for name in header)] for model, own in sorted(values.items())
     ]
@@ -194,30 +184,10 @@ def wide_table(scores: Sequence[Judged], summary: list[Row]) -> Table:
     return Table(caption, ["Model", *header], rows, 1)
 
 
-def ost_summaries(study: Study) -> dict[str, list[Row]]:
-    return study._replace(otc=[]).headlines()
-
-
-# Each task's table, from its headline rows. OTC's is under the last rule.
-_TABLES: dict[str, Callable[[Study, list[Row]], Table]] = {
-    "otc": lambda study, main: otc_table(
-        [run for run in study.otc if run.scoring == study.otc[-1].scoring],
-        main,
-        study.draws,
-        study.seed,
-    ),
-    "events": lambda study, summary: events_table(study.ost["events"], summary),
-    "clash": lambda study, summary: clash_table(study.ost["clash"], summary),
-}
-
-
 def of_study(study: Study, rows: dict[str, list[Row]]) -> dict[str, Table]:
-    """Return the headline tables by name, from `study.headlines()`."""
-    return {task: _TABLES[task](study, rows[task]) for task in study.by_task}
-
-
-def tables(study: Study, main: list[Row], summaries: dict[str, list[Row]]) -> dict[str, Table]:
-    return of_study(study, {"otc": main} | summaries)
+    """Return the headline tables by name, under the last rule, from `study.headlines()`."""
+    last = study.under(study.otc[-1].scoring if study.otc else "").items()
+    return {t: TASKS[t].looks().table(own, rows[t], study.draws, study.seed) for t, own in last}
 
 
 def one_line(text: str) -> str:
@@ -226,13 +196,9 @@ def one_line(text: str) -> str:
 
 def _marked(table: Table, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
     """Return the header and the rows, escaped, with each bold cell put into a form."""
-    rows = [
-        [
-            bold.format(escaped(cell)) if (y, x) in table.bold else escaped(cell)
-            for x, cell in enumerate(row)
-        ]
-        for y, row in enumerate(table.rows)
-    ]
+    rows = [list(map(escaped, row)) for row in table.rows]
+    for y, x in table.bold:
+        rows[y][x] = bold.format(rows[y][x])
     return [list(map(escaped, table.header)), *rows]
 
 
@@ -273,15 +239,20 @@ def latex(table: Table) -> str:
         r"\centering",
         rf"\caption{{{escaped(table.caption)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        *(
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-        ),
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}}",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
+
+
+# Kept for programs written against earlier releases.
+
+
+def ost_summaries(study: Study) -> dict[str, list[Row]]:
+    return study._replace(otc=[]).headlines()
+
+
+def tables(study: Study, main: list[Row], summaries: dict[str, list[Row]]) -> dict[str, Table]:
+    return of_study(study, {"otc": main} | summaries)

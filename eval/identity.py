@@ -14,6 +14,7 @@ import otc_suite
 import questions
 import releases
 from console import InputError, some
+from forms import FORMS
 from manifests import Case, Manifest
 from otc_suite import Suite
 from records import Row, fingerprint, fold_id, inside, read_json, scalar, sha256
@@ -30,7 +31,7 @@ def of_release(
     release: Path, task: str, fields: Sequence[str], data: Path | None = None
 ) -> Suite | Manifest:
     """Return the suite that a model is asked from. Asking needs no references, so they may lack."""
-    if task == "otc":
+    if not FORMS[task].operations:
         return otc_suite.load(release)
     path = data or releases.manifest(release, task)
     try:
@@ -138,7 +139,7 @@ def _ost_mismatch(record: Row, manifest: Manifest) -> str:
 def _older_mismatch(record: Row, manifest: Manifest) -> str:
     """Check a record of release 0.1.0, which hashed a whole manifest's ids, prompts and sizes."""
     made_on = record.get("settings", {}).get("dataset_hash")
-    if not made_on or manifest.path.name not in releases.MANIFESTS[manifest.task]:
+    if not made_on or manifest.path.name not in FORMS[manifest.task].manifests:
         return ""
     try:
         asked = questions.of_manifest(manifest, manifest.folder, ["av"])

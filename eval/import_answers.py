@@ -20,15 +20,22 @@ import journal
 import manifest_keys
 import questions
 import releases
-from console import Faults, InputError, excerpt, some
+from console import Faults, InputError, Options, excerpt, some
 from foreign_logs import Entry
+from forms import FORMS
 from manifests import Manifest
 from ost_answers import CONDITIONS
 from otc_suite import Suite
-from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
+from output_files import (
+    beside,
+    json_text,
+    jsonl_text,
+    would_change,
+    write_files,
+)
 from questions import Key, Question
 from records import Row, fold_id, fold_key, read_json, scalar, sha256
-from tasks import TASKS
+from tasks import TASKS, Item
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -37,26 +44,22 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         "shard-1.jsonl shard-2.jsonl --task otc --output outputs/my-model.jsonl",
         "answers.csv --task clash --model my-model --output outputs/clash.jsonl",
     )
-    add = parser.add_argument
-    add("files", type=Path, nargs="+", metavar="FILE")
-    add("--task", choices=releases.TASKS, required=True)
-    add("--output", type=Path, required=True, metavar="F")
-    add("--model", metavar="NAME", help="OST: for rows that name none (default: the output's stem)")
-    add(
-        "--condition",
-        choices=CONDITIONS,
-        help="OST: for rows that name none (events default to av)",
-    )
-    add("--record", type=Path, metavar="F", help="the run record that --export-batch wrote")
-    add("--column", default="", metavar="NAME", help="a table's column of the model's text")
-    add("--data", type=Path, metavar="F", help="OST: another manifest than the dataset's whole one")
-    add("--epoch", type=console.at_least(1), help="Inspect: which one to take")
+    add = Options(parser)
+    add.file("files", nargs="+", metavar="FILE")
+    add("--task", choices=FORMS, required=True)
+    add.file("--output", required=True)
+    add("--model", "OST: for rows that name none (default: the output's stem)", metavar="NAME")
+    add("--condition", "OST: for rows that name none (events default to av)", choices=CONDITIONS)
+    add.file("--record", "the run record that --export-batch wrote")
+    add("--column", "a table's column of the model's text", default="", metavar="NAME")
+    add.file("--data", "OST: another manifest than the dataset's whole one")
+    add.count("--epoch", 1, "Inspect: which one to take")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
-    add("--force", action="store_true", help="replace an existing output")
+    add.flag("--force", "replace an existing output")
     args = parser.parse_args(argv)
-    if args.task == "otc":
-        console.warn_unused(parser, args, "condition data field", "on otc")
+    if not FORMS[args.task].operations:
+        console.warn_unused(parser, args, "condition data field", f"on {args.task}")
         args.data = None
     return args
 
@@ -66,7 +69,7 @@ def _suite(args: argparse.Namespace) -> Suite | Manifest:
     return identity.of_release(release, args.task, args.field, args.data)
 
 
-def merged_record(args: argparse.Namespace) -> Row:
+def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = None) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
     paths = [args.record] if args.record else list(filter(Path.exists, companions))
@@ -81,7 +84,7 @@ def merged_record(args: argparse.Namespace) -> Row:
                     f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
                     "them apart."
                 )
-    suite = _suite(args)
+    suite = suite or _suite(args)
     for path, record in zip(paths, records, strict=True):
         identity.check(record, suite, path)
     complete = args.record or len(paths) == len(args.files)
@@ -92,10 +95,9 @@ def merged_record(args: argparse.Namespace) -> Row:
 
 def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
     name, condition = scalar(entry.id), ""
-    if args.task != "otc":
+    if (form := FORMS[args.task]).operations:
         name, _, condition = name.partition(":")
-        default = args.condition or ("av" if args.task == "events" else "")
-        condition = fold_key(condition or entry.condition) or default
+        condition = fold_key(condition or entry.condition) or args.condition or form.usual
     if entry.by_position:
         name = ids[entry.id] if type(entry.id) is int and 0 <= entry.id < len(ids) else ""
     return fold_id(name), condition
@@ -103,7 +105,8 @@ def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
 
 def check_positions(path: Path, count: int, total: int, args: argparse.Namespace) -> None:
     """Refuse a log without ids that seems made on one operation's manifest; warn of others."""
-    if args.task == "events" and not args.data and count > 1 and total in (3 * count, 4 * count):
+    is_of_several = len(FORMS[args.task].operations) > 1 and not args.data
+    if is_of_several and count > 1 and total in (3 * count, 4 * count):
         raise InputError(
             f"{path} has no ids, and {count:,} rows for {total:,} cases. Name the manifest that "
             "the harness read with --data."
@@ -114,11 +117,8 @@ def check_positions(path: Path, count: int, total: int, args: argparse.Namespace
     )
 
 
-def _order_check(
-    args: argparse.Namespace, asked: dict[Key, Question]
-) -> Callable[[Entry, Key], str]:
+def _order_check(items: dict[str, Item], asked: dict[Key, Question]) -> Callable[[Entry, Key], str]:
     """Return the function that says what, of a row without an id, belongs to another question."""
-    items = TASKS[args.task].items(_suite(args))
 
     @cache
     def words(text: str) -> str:
@@ -148,13 +148,16 @@ def _order_check(
 
 
 def collect(
-    args: argparse.Namespace, asked: dict[Key, Question], name: str
+    args: argparse.Namespace,
+    asked: dict[Key, Question],
+    name: str,
+    suite: Suite | Manifest | None = None,
 ) -> tuple[dict[tuple[str, Key], Row], dict[tuple[str, Key], str]]:
     """Return the replies, and the failures that no reply makes good, by model and key."""
     ids = list(dict.fromkeys(question.id for question in asked.values()))
     replies: dict[tuple[str, Key], Row] = {}
     failures, places = {}, dict[tuple[str, Key], str]()
-    order_check = cache(lambda: _order_check(args, asked))
+    order_check = cache(lambda: _order_check(TASKS[args.task].items(suite or _suite(args)), asked))
     for path in args.files:
         faults, positions = Faults(path), set[Key]()
         for line, entry in foreign_logs.read(path, args.epoch, args.column):
@@ -162,13 +165,11 @@ def collect(
             if entry.by_position:
                 positions.add(key)
             slot = (entry.model or name, key)
-            prompts, ending = (
-                [asked[key].prompt] if key in asked else [],
-                answers.ending(entry.reply),
-            )
+            prompts = [asked[key].prompt] if key in asked else []
+            ending = answers.ending(entry.reply)
             found = gate.reading(args.task, entry.reply.get("answer"), ending, prompts)
             fault = entry.reply.get("error") or found.fault
-            if args.task != "otc" and key[1] not in CONDITIONS:
+            if FORMS[args.task].operations and key[1] not in CONDITIONS:
                 faults.add(
                     line,
                     f"the condition is {key[1] or 'missing'}. Pass --condition, or give each "
@@ -202,12 +203,10 @@ def collect(
 
 def main(argv: list[str]) -> int:
     args = arguments(argv)
-    release = releases.find(args.release, args.task)
-    everything = questions.load(
-        release, args.task, audio_only=True, fields=args.field, data=args.data
-    )
+    release, suite = releases.find(args.release, args.task), _suite(args)
+    everything = TASKS[args.task].questions(suite, release, None)
     asked = {question.key: question for question in everything}
-    record = merged_record(args)
+    record = merged_record(args, suite)
     settings, digest = record["settings"], questions.digest(everything)
     if settings.setdefault("dataset_hash", digest) != digest:
         raise InputError(
@@ -219,10 +218,10 @@ def main(argv: list[str]) -> int:
             prompt=gate.worded(str(settings.get("prompt", "{question}")), question.prompt)
         )
     replies, failures = collect(
-        args, asked, args.model or scalar(settings.get("name")) or args.output.stem
+        args, asked, args.model or scalar(settings.get("name")) or args.output.stem, suite
     )
     models = sorted({model for model, _ in replies})
-    if not replies or (args.task == "otc" and len(models) > 1):
+    if not replies or (len(models) > 1 and not FORMS[args.task].operations):
         cause = (
             f"answers of {some(models)}, and an OTC file takes one model"
             if replies
@@ -236,17 +235,10 @@ def main(argv: list[str]) -> int:
         if (model, key) in replies
     )
     files = {args.output: text, journal.record_path(args.output): json_text(record)}
-    inputs = [
-        *args.files,
-        *filter(None, [args.record, args.data]),
-        releases.manifest(release, args.task),
-    ]
+    manifest = releases.manifest(release, args.task)
+    inputs = [*args.files, *filter(None, [args.record, args.data]), manifest]
     for path, content in files.items():
-        if (
-            check_output(path, inputs=inputs).exists()
-            and not args.force
-            and path.read_bytes() != encode(content)
-        ):
+        if would_change(path, content, inputs) and not args.force:
             raise InputError(
                 f"{path} exists, and would be lost. Choose another --output, or pass --force."
             )
@@ -254,23 +246,13 @@ def main(argv: list[str]) -> int:
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
     conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}
-    meant = questions.chosen(
-        everything,
-        _suite(args),
-        settings.get("cohort"),
-        gate.known_conditions(args.task, conditions) or gate.FORMS[args.task].conditions,
-    )
+    conditions = gate.known_conditions(args.task, conditions or FORMS[args.task].conditions)
+    meant = questions.chosen(everything, suite, settings.get("cohort"), conditions)
     if missing := [q.name for model in models for q in meant if (model, q.key) not in replies]:
         console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
     if failures:
-        console.note(
-            "\n  ".join(
-                [
-                    f"{len(failures):,} failures were left out:",
-                    *list(failures.values())[: console.SHOWN_FAULTS],
-                ]
-            )
-        )
+        shown = list(failures.values())[: console.SHOWN_FAULTS]
+        console.note("\n  ".join([f"{len(failures):,} failures were left out:", *shown]))
     return 1 if failures else 0
 
 

@@ -14,6 +14,7 @@ from typing import BinaryIO
 import answers
 import questions
 from console import Faults, InputError, note
+from forms import FORMS
 from output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from records import Row, read_json, read_records
 
@@ -77,7 +78,7 @@ class Journal:
             elif seen.setdefault(key, line) != line:
                 faults.add(line, f"repeats line {seen[key]}.")
             elif fault := answers.unusable(
-                row.get(questions.ANSWER_KEYS[task]), needs_final=False, ending=answers.ending(row)
+                row.get(FORMS[task].text_key), needs_final=False, ending=answers.ending(row)
             ):
                 faults.add(line, f"{fault}.")
         faults.check("Remove these lines and run the command again.")

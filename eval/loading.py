@@ -49,3 +49,25 @@ def importer(prefix: str) -> Callable[[str], ModuleType]:
         parent = sys.modules[prefix] = ModuleType(prefix)
         parent.__path__ = []
     return load
+
+
+def give_back_names() -> tuple[dict[str, ModuleType], list[str]]:
+    """Forget our files' bare names, such as `models`, which an adapter may need. Return them."""
+    paths = [path for path in sys.path if os.path.realpath(path) == _FOLDER]
+    sys.path[:] = [path for path in sys.path if path not in paths]
+    files = {name: getattr(sys.modules.get(name), "__file__", None) or "" for name in NAMES}
+    ours = [name for name in NAMES if os.path.dirname(os.path.realpath(files[name])) == _FOLDER]
+    return {name: sys.modules.pop(name) for name in ours if files[name]}, paths
+
+
+def take_names(modules: dict[str, ModuleType], paths: list[str]) -> None:
+    """Undo `give_back_names`, so that no file of ours is ever loaded twice."""
+    sys.modules.update(modules)
+    sys.path[:0] = paths
+
+
+def run_apart(script: str) -> int:
+    """Run a script that was started by its path as benchmark.py would, with no bare name taken."""
+    give_back_names()
+    load = importer("_decoybench_commands")
+    return int(load("console").run(load(script).main))

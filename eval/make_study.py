@@ -11,15 +11,14 @@ It also writes the table as study.md and study.tex, and figures as SVG. See docs
 """
 
 import sys
-from pathlib import Path
 
 import bootstrap
 import console
 import contrasts
 import grids
 import studies
-from console import InputError
-from output_files import add_force_option, write_files
+from console import InputError, Options
+from output_files import add_force_option, write_folder
 from study_pages import Looks, Pages
 
 
@@ -29,34 +28,17 @@ def main(argv: list[str]) -> int:
         "outputs/runs --by model,method --over prompt,seed --baseline method=none",
         "--runs predictions/example/runs.csv --by prompt --baseline prompt=default",
     )
-    add = parser.add_argument
-    add("paths", type=Path, nargs="*", metavar="RUN", help="predictions, or a folder of them")
-    add("--runs", type=Path, metavar="runs.csv", help="a path column, and one for each factor")
-    add(
-        "--by",
-        type=_listed,
-        default=["model"],
-        metavar="A,B",
-        help="a row for each (default: model)",
-    )
-    add("--over", type=_listed, default=[], metavar="A,B", help="factors to average over")
-    add("--baseline", type=_listed, default=[], metavar="FACTOR=VALUE", help="a level of --by")
-    add(
-        "--output-dir",
-        type=Path,
-        default=Path("outputs/study"),
-        metavar="D",
-        help="default: %(default)s",
-    )
-    add(
-        "--name",
-        action="append",
-        default=[],
-        metavar="OLD=NEW",
-        help="show a value, factor or metric so",
-    )
-    add("--order", type=_listed, default=[], metavar="A,B", help="values whose rows come first")
-    add("--metrics", type=_listed, default=[], metavar="A,B", help="the table's columns")
+    add = Options(parser)
+    add.file("paths", "predictions, or a folder of them", nargs="*", metavar="RUN")
+    add.file("--runs", "a path column, and one for each factor", metavar="runs.csv")
+    add("--by", "a row for each (default: model)", type=_listed, default=["model"], metavar="A,B")
+    add("--over", "factors to average over", type=_listed, default=[], metavar="A,B")
+    add("--baseline", "a level of --by", type=_listed, default=[], metavar="FACTOR=VALUE")
+    add.folder("--output-dir", default="outputs/study")
+    renames = "show a value, factor or metric so"
+    add("--name", renames, action="append", default=[], metavar="OLD=NEW")
+    add("--order", "values whose rows come first", type=_listed, default=[], metavar="A,B")
+    add("--metrics", "the table's columns", type=_listed, default=[], metavar="A,B")
     studies.add_rule_option(parser)
     studies.add_options(parser)
     bootstrap.add_options(parser)
@@ -69,24 +51,18 @@ def main(argv: list[str]) -> int:
     found = contrasts.of_grid(grid, args.draws, args.seed)
     pages = Pages(grid, found, Looks(names, args.order, args.metrics))
     files = pages.files(args.draws, args.seed)
-    write_files(
-        {args.output_dir / name: text for name, text in files.items()},
-        inputs=[*grid.inputs, *args.lexicon, *filter(None, [args.runs])],
-        force=args.force,
-    )
+    inputs = [*grid.inputs, *args.lexicon, *filter(None, [args.runs])]
+    drawn = [path.name for path in args.output_dir.glob("*.svg")]
+    write_folder(args.output_dir, files, inputs, args.force, drawn)
     for table in map(pages.table, pages.parts):
         console.show(
             f"{console.table([table.header, *table.rows], left=table.left)}\n{table.caption}\n"
         )
     for about in grid.about:
         console.show(f"signature: {about['signature']}")
-    for fields in {
-        str(about["fields"]): about["fields"] for about in grid.about if "fields" in about
-    }.values():
-        console.note("fields:    " + ", ".join(f"{role}={key}" for role, key in fields.items()))
-    console.note(f"wrote {', '.join(files)} in {args.output_dir}")
-    if stale := [path.name for path in args.output_dir.glob("*.svg") if path.name not in files]:
-        console.warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")
+    mappings = (about["fields"].items() for about in grid.about if "fields" in about)
+    for fields in dict.fromkeys(", ".join(map("=".join, own)) for own in mappings):
+        console.note(f"fields:    {fields}")
     console.warn(*grid.warnings)
     return 0
 

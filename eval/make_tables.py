@@ -5,7 +5,6 @@ Without --predictions, the dataset's cached runs are used. An OTC model's name i
 
 import argparse
 import sys
-from pathlib import Path
 
 import bootstrap
 import console
@@ -14,7 +13,8 @@ import otc_rules
 import otc_tables
 import protocols
 import studies
-from output_files import add_force_option, json_text, rows_csv, write_files
+from console import Options
+from output_files import add_force_option, json_text, rows_csv, write_folder
 from tasks import TASKS
 
 
@@ -24,28 +24,13 @@ def main(argv: list[str]) -> int:
         "--output-dir outputs/tables",
         "--release OTC-Bench --predictions a.jsonl b.jsonl --output-dir outputs/tables",
     )
-    add = parser.add_argument
+    add = Options(parser)
     studies.add_runs_option(parser)
-    add(
-        "--output-dir",
-        type=Path,
-        default=Path("outputs/tables"),
-        metavar="D",
-        help="default: %(default)s",
-    )
-    add(
-        "--scoring",
-        nargs="+",
-        action="extend",
-        choices=otc_rules.RULES,
-        help="OTC rules; the last is the headline's (default: the two published ones)",
-    )
-    add(
-        "--protocol",
-        choices=("0.1.0", "0.2.0", "0.3.0"),
-        default="0.1.0",
-        help="write the tables of this release of OTC-Bench; 0.3.0 takes folders of runs",
-    )
+    add.folder("--output-dir", default="outputs/tables")
+    meaning = "OTC rules; the last is the headline's (default: the two published ones)"
+    add("--scoring", meaning, nargs="+", action="extend", choices=otc_rules.RULES)
+    meaning = "write the tables of this release of OTC-Bench; 0.3.0 takes folders of runs"
+    add("--protocol", meaning, choices=("0.1.0", "0.2.0", "0.3.0"), default="0.1.0")
     studies.add_options(parser)
     bootstrap.add_options(parser)
     parser.set_defaults(draws=None, seed=None)  # they depend on the protocol
@@ -72,45 +57,34 @@ def main(argv: list[str]) -> int:
         files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
         console.show(table.title or name)
         console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
-    signatures = [scored.about for scored in study.scores]
-    files["signatures.json"] = json_text(
-        {"draws": study.draws, "seed": study.seed, "scores": signatures}
-    )
-    _write(files, args, study.inputs)
-    studies.sign_off(study)
+    ours = [*otc_tables.NAMES, *(f"{t}.{kind}" for t in (*TASKS, "ost") for kind in ("md", "tex"))]
+    _write(files, args, study, ours)
     for text in notes:
         console.note(f"note: {text}")
-    ours = [
-        *otc_tables.NAMES,
-        *(f"{task}.{kind}" for task in (*TASKS, "ost") for kind in ("md", "tex")),
-    ]
-    if stale := [name for name in ours if name not in files and (args.output_dir / name).exists()]:
-        console.warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")
     return 0
 
 
-def _write(files: dict[str, str], args: argparse.Namespace, inputs: list[Path]) -> None:
-    own = {args.output_dir / name: text for name, text in files.items()}
-    write_files(own, inputs=[*inputs, *args.lexicon], force=args.force)
-    console.note(f"wrote {', '.join(files)} in {args.output_dir}")
+def _write(
+    files: dict[str, str], args: argparse.Namespace, study: studies.Study, others: list[str]
+) -> None:
+    about = {"draws": study.draws, "seed": study.seed, "scores": [s.about for s in study.scores]}
+    files["signatures.json"] = json_text(about)
+    write_folder(args.output_dir, files, [*study.inputs, *args.lexicon], args.force, others)
+    studies.sign_off(study)
 
 
 def _paper(args: argparse.Namespace) -> int:
-    draws, seed = (
-        args.draws or protocols.PAPER_DRAWS,
-        protocols.PAPER_SEED if args.seed is None else args.seed,
-    )
+    draws = args.draws or protocols.PAPER_DRAWS
+    seed = protocols.PAPER_SEED if args.seed is None else args.seed
     files, study = protocols.paper_tables(args.predictions, studies.choices(args), draws, seed)
-    about = {"draws": draws, "seed": seed, "scores": [scored.about for scored in study.scores]}
-    _write(files | {"signatures.json": json_text(about)}, args, study.inputs)
     console.show("A column X_Y_delta_pp is X minus Y, and a gain is under N and not under T.")
-    studies.sign_off(study)
+    _write(files, args, study._replace(draws=draws, seed=seed), [])
     return 0
 
 
 def _headline(args: argparse.Namespace) -> int:
     files, table, warnings = protocols.headline(args.predictions, studies.choices(args))
-    _write(files, args, [])
+    write_folder(args.output_dir, files, args.lexicon, args.force)
     console.show(f"{console.table([table.header, *table.rows])}\n{table.caption}")
     console.warn(*warnings)
     return 0

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sound_lexicon
-from console import InputError, some
+from console import InputError, Options, some
 from records import Row, fold_key, scalar
 
 # For each role: our own key, then the words that mark it in any other.
@@ -62,13 +62,8 @@ FILE_NAME = re.compile(r"(?i)^\w+://|\.(mp4|m4a|wav|mp3|flac|ogg|webm|mkv|mov|sr
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--field",
-        action="append",
-        default=[],
-        metavar="ROLE=KEY",
-        help=f"the OST manifest's dotted key for a role ({', '.join(ROLES)})",
-    )
+    meaning = f"the OST manifest's dotted key for a role ({', '.join(ROLES)})"
+    Options(parser)("--field", meaning, action="append", default=[], metavar="ROLE=KEY")
 
 
 def flatten(row: Row, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -183,12 +178,8 @@ def fits(role: str, words: set[str]) -> bool:
     is_origin = (
         role in ("audio", "subtitle") and words & {"source", "origin"} and not words & LABEL_WORDS
     )
-    return not (
-        words & NOT_LABELS
-        or is_media
-        or is_origin
-        or (OPPOSITES[role] in words and role not in words)
-    )
+    is_opposite = OPPOSITES[role] in words and role not in words
+    return not (words & NOT_LABELS or is_media or is_origin or is_opposite)
 
 
 def is_no_label(name: str, role: str) -> bool:

@@ -5,17 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from console import Faults, InputError, excerpt
+from forms import EVENTS, FORMS
+from judges import Item
 from manifest_keys import candidates, flatten, likely_groups, names, parse_fields, settle
 from prose import normalise
 from records import Row, fingerprint, fold_id, read_records, scalar
 from releases import STARTER
 from words import unaccented
 
-OPERATIONS = {"events": ("CLEAN", "MUTE", "SWAP", "MIX"), "clash": ("CLASH",)}
-SCORERS = {
-    "events": "eval/evaluate.py (score-events)",
-    "clash": "eval/score_clash.py (score-clash)",
-}
 REFERENCES = {
     "CLEAN": ("source",),
     "MUTE": ("source",),
@@ -26,7 +23,7 @@ REFERENCES = {
 # The operations in each manifest of data/.
 FILES = {
     **{operation.lower(): (operation,) for operation in REFERENCES},
-    "audio_event": OPERATIONS["events"],
+    "audio_event": EVENTS.operations,
     "ost_diagbench": tuple(REFERENCES),
 }
 
@@ -40,6 +37,10 @@ class Case(NamedTuple):
     line: int
     row: Row  # flattened, for the media paths
 
+    @property
+    def item(self) -> Item:
+        return Item(self.id, self.operation, self.references, self.question)
+
 
 class Manifest(NamedTuple):
     path: Path
@@ -52,6 +53,10 @@ class Manifest(NamedTuple):
     def folder(self) -> Path:
         """The dataset folder, to which the media paths are relative."""
         return self.path.absolute().parent.parent
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return FORMS[self.task].operations
 
     @property
     def fields(self) -> str:
@@ -80,7 +85,7 @@ class Manifest(NamedTuple):
         """Hashes what scoring uses, in a form that spacing and accents do not move."""
 
         def plain(name: str) -> object:
-            return normalise(name) if self.task == "events" else unaccented(name).split()
+            return unaccented(name).split() if "CLASH" in self.operations else normalise(name)
 
         return fingerprint(
             [
@@ -129,16 +134,18 @@ def read_rows(
 
 def tasks_in(path: Path, fields: Sequence[str]) -> list[str]:
     operations = {operation for _, operation, _ in read_rows(path, parse_fields(fields))[0]}
-    return [task for task in OPERATIONS if operations.intersection(OPERATIONS[task])]
+    return [task for task, form in FORMS.items() if operations.intersection(form.operations)]
 
 
 def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool = True) -> Manifest:
     """Return the manifest's cases that belong to a task. Asking a model needs no references."""
-    chosen, faults = parse_fields(fields), Faults(path)
+    form, chosen, faults = FORMS[task], parse_fields(fields), Faults(path)
     listed, mapping = read_rows(path, chosen)
-    if not (own := [entry for entry in listed if entry[1] in OPERATIONS[task]]):
-        other = next(name for name in SCORERS if name != task)
-        raise InputError(f"{path} has no {'/'.join(OPERATIONS[task])} rows. Use {SCORERS[other]}.")
+    if not (own := [entry for entry in listed if entry[1] in form.operations]):
+        other = FORMS[tasks_in(path, fields)[0]].scorer
+        raise InputError(
+            f"{path} has no {'/'.join(form.operations)} rows. Use `benchmark.py {other}`."
+        )
     for role in ("source", "donor", "audio", "subtitle") if references else ():
         if holders := [
             (line, row) for line, operation, row in own if role in REFERENCES[operation]
@@ -150,27 +157,17 @@ def load(path: Path, task: str, fields: Sequence[str] = (), *, references: bool 
             mapping[f"{role}_aliases"] = ", ".join(
                 k for k in candidates(role, some_rows, aliases=True) if k != mapping[role]
             )
-    if task == "clash":
-        mapping["question"] = settle(
-            "question",
-            [row for *_, row in own],
-            chosen,
-            f"{path}, line {own[0][0]}",
-            needed=not references,
-        )
+    if not form.prompt:
+        rows, start = [row for *_, row in own], f"{path}, line {own[0][0]}"
+        mapping["question"] = settle("question", rows, chosen, start, needed=not references)
     cases = {
         fold_id(row[mapping["id"]]): make_case(line, op, row, mapping, faults)
         for line, op, row in own
     }
     faults.check("Fill these in; if another key holds them, pass --field ROLE=KEY.")
     ordered = {key: cases[key] for key in sorted(cases, key=lambda key: (len(key), key))}
-    return Manifest(
-        path,
-        task,
-        ordered,
-        {fold_id(row[mapping["id"]]) for *_, row in listed} - set(cases),
-        {r: k for r, k in mapping.items() if k},
-    )
+    others = {fold_id(row[mapping["id"]]) for *_, row in listed} - set(cases)
+    return Manifest(path, task, ordered, others, {r: key for r, key in mapping.items() if key})
 
 
 def operation_of(row: Row, key: str) -> str:
@@ -191,12 +188,15 @@ def make_case(line: int, operation: str, row: Row, mapping: dict[str, str], faul
             found[role] += names(row.get(key))
     name, group = scalar(row[mapping["id"]]), fold_id(row.get(mapping["group"]))
     question = row.get(mapping.get("question", ""))
-    return Case(
-        name,
-        operation,
-        group or f"#{fold_id(name)}",
-        found,
-        question if isinstance(question, str) else "",
-        line,
-        row,
-    )
+    question = question if isinstance(question, str) else ""
+    return Case(name, operation, group or f"#{fold_id(name)}", found, question, line, row)
+
+
+# Kept for programs written against earlier releases.
+
+
+OPERATIONS = {task: form.operations for task, form in FORMS.items() if form.operations}
+SCORERS = {
+    "events": "eval/evaluate.py (score-events)",
+    "clash": "eval/score_clash.py (score-clash)",
+}

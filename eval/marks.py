@@ -6,16 +6,19 @@ A rule works on a normalised text. Its positions there are carried back by align
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
-import facts
 import final_answers
-import object_answers
 import otc_rules
 import prose
-import sound_claims
-from sound_lexicon import Lexicon
 from words import unaccented
+
+if TYPE_CHECKING:
+    import facts
+    from object_answers import Verdict
+    from sound_events import Event
+    from sound_lexicon import Lexicon
 
 _WORD = re.compile(r"[^\W\d_]+|\d+|[%$€£]")
 _ALIGNED = 3000  # words; aligning takes quadratic time
@@ -64,22 +67,18 @@ def _in_prose(text: str, found: Iterable[tuple[prose.Place | None, str]]) -> lis
     return _carried(marks, joined, text)
 
 
-def of_sounds(text: str, sounds: Iterable[Sequence[str]], lexicon: Lexicon) -> list[Mark]:
-    events = (event for names in sounds for event in sound_claims.matching(text, names, lexicon))
+def of_events(text: str, events: Iterable["Event"]) -> list[Mark]:
     return _in_prose(text, ((event.place, event.cue) for event in events))
 
 
-def of_facts(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[Mark]:
-    final = final_answers.read(text).text
-    marks = [
-        Mark(items[0].start, items[-1].start + len(items[-1].text))
-        for places in facts.occurrences(final, audio, subtitle)
-        for items in places
-    ]
-    return _carried(marks, facts.normalise(final), text)
+def of_values(text: str, occurrences: list[list[list["facts.Item"]]]) -> list[Mark]:
+    import facts
+
+    found = [Mark(own[0].start, own[-1].start + len(own[-1].text)) for own in chain(*occurrences)]
+    return _carried(found, facts.normalise(final_answers.read(text).text), text)
 
 
-def of_objects(text: str, verdict: object_answers.Verdict, asked: Sequence[str]) -> list[Mark]:
+def of_objects(text: str, verdict: "Verdict", asked: Sequence[str]) -> list[Mark]:
     """Return the marks of `semantic`."""
     found = [(m.place, m.cue) for m in verdict.mentions if m.category in asked]
     for statement in prose.claims(text) if verdict.refusal else ():
@@ -110,3 +109,18 @@ def of_aliases(
                 why_not = ""
             marks.append(Mark(*match.span(), why_not))
     return _carried(marks, plain, text)
+
+
+# Kept for programs written against earlier releases.
+
+
+def of_sounds(text: str, sounds: Iterable[Sequence[str]], lexicon: "Lexicon") -> list[Mark]:
+    from sound_claims import matching
+
+    return of_events(text, (event for names in sounds for event in matching(text, names, lexicon)))
+
+
+def of_facts(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[Mark]:
+    from facts import occurrences
+
+    return of_values(text, occurrences(final_answers.read(text).text, audio, subtitle))

@@ -21,6 +21,7 @@ class Measure(NamedTuple):
     better: str  # "higher", "lower", or "" where neither is
     value: Callable[..., float] = share  # from the totals of its cases' counts
     yes_or_no: bool = False  # each case is one hit or none, so that McNemar's test applies
+    labels: tuple[str, ...] = ()  # of the answers that count toward it, if a label alone says so
 
     @property
     def scale(self) -> int:

@@ -3,23 +3,25 @@
 import importlib.util
 import inspect
 import json
+import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
 import chat_format
+import loading
 import media
 from chat_format import Media as Media
 from chat_format import Preset
 from console import InputError, note
 from questions import Question
-from records import Row
+from records import Row, fingerprint
 from retries import Failure
 
 SOUND_ROUTES = ("in-video", "separate", "none")
@@ -77,6 +79,26 @@ def staged_files(folder: Path) -> Media:
     kinds = {".mp4": "video", ".wav": "audio"}
     paths = sorted(folder.iterdir(), key=lambda p: (p.suffix == ".wav", len(p.name), p.name))
     return [(kinds.get(path.suffix, "image"), path) for path in paths]
+
+
+def kept(question: Question, route: Route, place: str | os.PathLike[str] | None) -> Media:
+    """Return a question's files: the dataset's own, or copies staged once for each route."""
+    if place is None:
+        kinds = {"": "image", "av": "video", "audio_only": "audio"}
+        return [(kinds[question.condition], question.media)]
+    if not question.media.is_file():
+        raise InputError(f"{question.media} is missing. Render or download the dataset's media.")
+    about = question.media.stat()
+    parts = (str(question.media.absolute()), about.st_size, about.st_mtime_ns, route)
+    folder = Path(place).absolute() / f"{fingerprint(parts)}{fingerprint(question.name)}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(suffix=".part", prefix=".", dir=folder.parent) as scratch:
+            (draft := Path(scratch, "media")).mkdir()
+            stage(question, route, draft)
+            with suppress(OSError):  # another process was quicker
+                draft.rename(folder)
+    return staged_files(folder)
 
 
 @contextmanager
@@ -138,13 +160,9 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
     if not (spec and spec.loader and path.is_file()):
         raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
-    # A script run by its path has taken bare names, such as `models`, that the adapter may need.
-    ours = Path(__file__).resolve().parent
-    sys.path[:] = [p for p in (str(path.resolve().parent), *sys.path) if Path(p).resolve() != ours]
-    for file in ours.glob("*.py"):
-        if Path(getattr(sys.modules.get(file.stem), "__file__", None) or "").resolve() == file:
-            del sys.modules[file.stem]
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(path.resolve().parent))
+    taken = loading.give_back_names()  # by a program that imports our files by their bare names
     try:
         spec.loader.exec_module(module)
         _check_options(path, module, options)
@@ -159,6 +177,8 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
             f"{path} did not load: {type(error).__name__}: {error}\n"
             "  An adapter defines answer(prompt, media); install the packages that it imports."
         ) from None
+    finally:
+        loading.take_names(*taken)
 
     if "max_tokens" in options and "max_tokens" not in once | each:
         note(f"note: {path} takes no max_tokens, so the length of an answer is its own affair.")

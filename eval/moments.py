@@ -59,12 +59,10 @@ def clock_face(tokens: Tokens, at: int) -> tuple[int, int, int, bool] | None:
             and not unit(tokens, hour[1])[0]
             and tokens[hour[1]] not in numerals.SCALES
         ):
-            return (
-                hour[0],
-                direction * offset[0],
-                hour[1],
-                tokens[link] != "to" or bool(named) or offset[0] >= hour[0] or link > offset[1],
+            certain = (
+                tokens[link] != "to" or bool(named) or offset[0] >= hour[0] or link > offset[1]
             )
+            return hour[0], direction * offset[0], hour[1], certain
     if not (hour := whole(tokens, at, 24)):
         return None
     if tokens[hour[1]] == "oclock":

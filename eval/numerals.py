@@ -67,13 +67,7 @@ def fraction(tokens: Tokens, at: int) -> Parsed:
     first, second = tokens[at], tokens[at + 1]
     if (slash := re.fullmatch(r"(\d{1,9})/(\d{1,9})", first)) and int(slash[2]):
         return Fraction(int(slash[1]), int(slash[2])), at + 1
-    count = (
-        1
-        if first in ("a", "an")
-        else int(first)
-        if re.fullmatch("[1-9]", first)
-        else SMALL.get(first, 0)
-    )
+    count = int(first) if re.fullmatch("[1-9]", first) else SMALL.get(first, first in ("a", "an"))
     part = PARTS.get(second.removesuffix("s"))
     is_part = count == 1 and second not in ("hundredth", "thousandth", "millionth")
     if (

@@ -14,6 +14,7 @@ import object_roles
 import prose
 from cues import Scope, of_kind
 from records import Row, fingerprint, read_records
+from signatures import Signature
 from words import Phrases
 
 OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
@@ -46,7 +47,7 @@ def lexicon() -> list[Row]:
 
 
 def version() -> str:
-    return f"rules:{VERSION}|lexicon:{fingerprint(lexicon())}"
+    return str(Signature(rules=str(VERSION), lexicon=fingerprint(lexicon()))).removeprefix("|")
 
 
 class Matcher:

@@ -12,16 +12,16 @@ import identity
 import manifest_keys
 import releases
 from answers import Reading
-from console import InputError, excerpt, some
-from final_answers import EVENTS_PROMPT
+from console import InputError, Options, excerpt, some
+from forms import CLASH, FORMS
 from gate import Source, Stray
 from gate import check_scorer as check_scorer
 from manifests import Case, Manifest
 from output_files import add_force_option
 from records import Row, fold_id, fold_key, scalar
+from signatures import Signature
 
-CONDITIONS = gate.FORMS["clash"].conditions
-TEXT_KEYS = {task: gate.FORMS[task].text_key for task in ("events", "clash")}
+CONDITIONS = CLASH.conditions
 _Key = tuple[str, str, str]  # model, condition, folded id
 GROUND_TRUTH = frozenset(
     "audio_answer subtitle_answer source_sound donor_sound label gold gold_answer ground_truth gt "
@@ -44,20 +44,20 @@ class Predictions(NamedTuple):
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--data", type=Path, metavar="F", help="the manifest (default: the dataset's own)")
-    add("--predictions", type=Path, metavar="F", help="JSON Lines (default: the dataset's own)")
+    add = Options(parser)
+    add.file("--data", "the manifest (default: the dataset's own)")
+    add.file("--predictions", "JSON Lines (default: the dataset's own)")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
-    add("--allow-partial", action="store_true", help="score the cases that have usable answers")
+    add.flag("--allow-partial", "score the cases that have usable answers")
     gate.add_conditions_option(parser, "score only these conditions")
-    add("--json", action="store_true", help="print the summary's JSON in place of the table")
+    add.flag("--json", "print the summary's JSON in place of the table")
     add_force_option(parser)
 
 
 def inputs(args: argparse.Namespace, task: str) -> tuple[Path, list[Path]]:
     """Return the manifest and the predictions that a command line means."""
-    own = Path(f"predictions_{releases.RUN_FOLDERS[task]}.jsonl")
+    own = Path(f"predictions_{FORMS[task].run_folder}.jsonl")
     if args.data:
         release = args.release or args.data.absolute().parent.parent
     else:
@@ -75,11 +75,11 @@ def _admit(
 ) -> Iterator[tuple[Answer, Reading, Row]]:
     """Yield a source's usable answers. `seen` collects where each row stood, usable or not."""
     named: set[bool] = set()
-    default = "av" if manifest.task == "events" else ""
+    form = FORMS[manifest.task]
 
     def locate(row: Row) -> tuple[_Key, tuple[str, ...]]:
         name, model = fold_id(row["id"]), scalar(row.get("model"))
-        key = (model or source.model, fold_key(scalar(row.get("condition"))) or default, name)
+        key = (model or source.model, fold_key(scalar(row.get("condition"))) or form.usual, name)
         named.add(bool(model))
         if name not in manifest.cases:
             whose = (
@@ -101,7 +101,7 @@ def _admit(
                 f"id {row['id']} ({key[0]}, {key[1]}) repeats {earlier[key]}.",
                 "Keep one, or give the two runs different model names.",
             )
-        return key, (manifest.cases[name].question or EVENTS_PROMPT,)
+        return key, (manifest.cases[name].question or form.prompt,)
 
     earlier = seen.copy()
     rows = gate.admitted(source, manifest.task, locate, needs_final=True, partial=partial)
@@ -110,20 +110,6 @@ def _admit(
         if not reading.fault:
             yield Answer(model, condition, manifest.cases[name], reading.text), reading, row
     identity.check(source.record, manifest, source.name)
-
-
-def rows_of(
-    path: Path, manifest: Manifest, seen: dict[tuple[str, str, str], str], partial: bool
-) -> Iterator[tuple[Answer, Row]]:
-    """Yield a file's usable answers. `seen` collects where each (model, condition, id) stood."""
-    return ((one, row) for one, _, row in _admit(gate.from_file(path), manifest, seen, partial))
-
-
-def read(
-    paths: Sequence[Path], manifest: Manifest, *, partial: bool = False, gaps: bool = False
-) -> Predictions:
-    """Return the answers in some files, as `read_rows` does."""
-    return read_rows(list(map(gate.from_file, paths)), manifest, partial=partial, gaps=gaps)
 
 
 def read_rows(
@@ -181,15 +167,14 @@ def read_rows(
         warnings.append(
             f"predictions hold no ground truth, so these keys are ignored: {some(sorted(leaked))}."
         )
-    if "+" in (ending := gate.prompt_part(sources)):
-        own = (
-            f"{source.name} ({gate.prompt_part([source])[1:] or 'default'})" for source in sources
-        )
+    signed = Signature(prompt=gate.prompt_hashes(sources))
+    if len({source.prompts for source in sources}) > 1:
+        own = (f"{source.name} ({gate.prompt_hashes([source]) or 'default'})" for source in sources)
         warnings.append(f"these runs had different prompts: {', '.join(own)}.")
     if missing:
         warnings.append(f"partial: {len(missing):,} of {total:,} answers left out.")
-        ending += gate.partial_part((key[1:] for key in found), len(found), total)
-    return Predictions([answer for answer, _ in listed], ending, warnings, readings)
+        signed = gate.signed_partial(signed, (key[1:] for key in found), len(found), total)
+    return Predictions([answer for answer, _ in listed], str(signed), warnings, readings)
 
 
 def _missing(manifest: Manifest, seen: Collection[_Key], found: Collection[_Key]) -> list[str]:
@@ -201,3 +186,23 @@ def _missing(manifest: Manifest, seen: Collection[_Key], found: Collection[_Key]
         if (condition == "av" or (model, condition, case.operation) in asked)
         and (model, condition, name) not in found
     ]
+
+
+# Kept for programs written against earlier releases.
+
+
+def rows_of(
+    path: Path, manifest: Manifest, seen: dict[tuple[str, str, str], str], partial: bool
+) -> Iterator[tuple[Answer, Row]]:
+    """Yield a file's usable answers. `seen` collects where each (model, condition, id) stood."""
+    return ((one, row) for one, _, row in _admit(gate.from_file(path), manifest, seen, partial))
+
+
+def read(
+    paths: Sequence[Path], manifest: Manifest, *, partial: bool = False, gaps: bool = False
+) -> Predictions:
+    """Return the answers in some files, as `read_rows` does."""
+    return read_rows(list(map(gate.from_file, paths)), manifest, partial=partial, gaps=gaps)
+
+
+TEXT_KEYS = {task: form.text_key for task, form in FORMS.items() if form.operations}

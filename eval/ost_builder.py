@@ -92,10 +92,6 @@ def assign(clips: list[Row], donors: list[Row], seed: int) -> list[Row | None]:
     return chosen
 
 
-def make_group(clip: Row, donor: Row | None, options: Options, work: Path) -> Row:
-    return _make_groups(clip, donor, {work: options}, work)[0]
-
-
 def _make_groups(
     clip: Row, donor: Row | None, siblings: dict[Path, Options], work: Path
 ) -> list[Row]:
@@ -239,3 +235,10 @@ def manifest_files(rows: dict[str, list[Row]], folder: Path, first_id: int) -> d
         for name, ops in FILES.items()
     }
     return {folder / f"{name}.jsonl": text for name, text in texts.items() if text}
+
+
+# Kept for programs written against earlier releases.
+
+
+def make_group(clip: Row, donor: Row | None, options: Options, work: Path) -> Row:
+    return _make_groups(clip, donor, {work: options}, work)[0]

@@ -181,13 +181,9 @@ def build(
     selection = Selection(coco.read_things(annotations), images, options)
     donors, targets = choose(selection)
     listed = [
-        {
-            "image_id": row["image_id"],
-            "filename": row["source_filename"],
-            "sha256": row["source_sha256"],
-        }
+        {"image_id": r["image_id"], "filename": r["source_filename"], "sha256": r["source_sha256"]}
         | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
-        for thing, row in donors + targets
+        for thing, r in donors + targets
     ]
     record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
     rows = {"targets": [row for _, row in targets], "donors": [row for _, row in donors]}

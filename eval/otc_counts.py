@@ -70,6 +70,10 @@ METRICS = {
     "donor_T_minus_N": _difference("donor", "T", "N-near"),
 }
 MEASURES = {name: measures.Measure(metric.better) for name, metric in METRICS.items()}
+_DEFINED = METRICS | {  # with two that only release 0.2.0's table has
+    "G_minus_O": _difference("target", "G", "O"),
+    "T_minus_G": _difference("target", "T", "G"),
+}
 
 
 def metrics_of(items: list[Scored]) -> list[str]:
@@ -80,12 +84,12 @@ def metrics_of(items: list[Scored]) -> list[str]:
 
 def _is_by_target(name: str) -> bool:
     """Return whether a metric counts once for a target, as O and G do, and not for each pair."""
-    return set(METRICS[name].conditions) <= set(WITHOUT_DONOR)
+    return set(_DEFINED[name].conditions) <= set(WITHOUT_DONOR)
 
 
 @cache
 def _hits(name: str, classes: tuple[str, ...]) -> tuple[int, int]:
-    conditions, hits, _ = METRICS[name]
+    conditions, hits, _ = _DEFINED[name]
     return hits(*(LABEL[under(classes, condition)] for condition in conditions))
 
 
@@ -187,20 +191,9 @@ def tally(pairs: list[Gist]) -> Row:
     return row
 
 
-def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
-    """Return (right, out of) for O and G, counted by target, and for donor-check, by pair."""
-    names = {"O": "target_O", "G": "target_G", "donor-check": "donor_recognised"}
-    own = totals(items)
-    return {condition: own[name] for condition, name in names.items() if name in own}
-
-
 def classes_by_request(run: Run) -> dict[int, str]:
-    return {
-        at: name
-        for pair, classes in run.scored
-        for at, name in zip(pair.requests, classes, strict=True)
-        if name
-    }
+    both = (zip(pair.requests, classes, strict=True) for pair, classes in run.scored)
+    return {at: name for own in both for at, name in own if name}
 
 
 def by_cohort(run: Run) -> dict[str, list[Scored]]:
@@ -234,9 +227,9 @@ def pair_rows(run: Run) -> Iterator[tuple[str, ...]]:
 
 def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) -> dict[Path, str]:
     """Return the summary, the pairs and the signature file that go with an output path."""
-    hashes = {path.stem: sha256(path) for path in run.suite.files}
-    if all(source.path for source in run.sources):  # and not rows in memory
-        hashes["predictions"] = sha256(run.path)
+    files, saved = run.suite.files, run.sha256 if run.sources else sha256(run.path)
+    hashes = dict(zip((p.stem for p in files), run.suite.hashes or map(sha256, files), strict=True))
+    hashes |= {"predictions": saved} if saved else {}  # rows in memory have none
     about = {"signature": run.signature, "dataset": run.dataset, "input_sha256": hashes}
     pairs = csv_text(PAIR_COLUMNS, pair_rows(run), raw=raw or not has_formulas(run))
     return {
@@ -244,3 +237,13 @@ def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) 
         beside(output, ".pairs.csv"): pairs,
         beside(output, ".signature.json"): json_text(about),
     }
+
+
+# Kept for programs written against earlier releases.
+
+
+def controls(items: list[Scored]) -> dict[str, tuple[int, int]]:
+    """Return (right, out of) for O and G, counted by target, and for donor-check, by pair."""
+    names = {"O": "target_O", "G": "target_G", "donor-check": "donor_recognised"}
+    own = totals(items)
+    return {condition: own[name] for condition, name in names.items() if name in own}

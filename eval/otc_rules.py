@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import final_answers
 from records import fingerprint, read_records
+from signatures import Signature
 
 if TYPE_CHECKING:  # the published rules start sooner without it
     import object_answers
@@ -147,10 +148,10 @@ def reader(
 
 def classify(reading: Reading, condition: str, target: str, donor: str, scoring: str) -> str:
     """Return an answer's class: the first that fits. Other rules have format_tolerant's classes."""
-    unknown, equals, mentions = reading[:3]
+    unknown, equals, mentions, _, doubtful = reading
     if unknown:
         return "unknown"
-    if reading.doubtful:
+    if doubtful:
         return "ambiguous_both"
     frozen = scoring == "frozen"
     named = equals if frozen else mentions
@@ -169,46 +170,21 @@ def classify(reading: Reading, condition: str, target: str, donor: str, scoring:
     return "donor_follow"
 
 
-def classifier(
-    scoring: str, categories: Iterable[str], ledger: Ledger | None = None
-) -> Callable[[str, str, str, str], str]:
-    """Return a rule as a function from answer, condition, target and donor to the class.
+def signature(scoring: str, ledger: Ledger | None = None) -> Signature:
+    """Return the parts of a signature that identify the rule."""
+    if scoring == "semantic":
+        import object_answers
 
-    It remembers every answer, so make one for each run.
-
-    >>> classifier("frozen", ["bus", "dog"])("A small dog.", "T", "bus", "dog")
-    'descriptive_donor'
-    """
-    read = cache(reader(scoring, categories, ledger))
-
-    @cache
-    def class_of(answer: str, condition: str, target: str, donor: str) -> str:
-        about_patch = scoring not in PUBLISHED and condition == "donor-check"
-        return classify(read(answer, about_patch), condition, target, donor, scoring)
-
-    return class_of
-
-
-def rules_version(scoring: str, ledger: Ledger | None = None) -> str:
-    """Return the part of the signature that identifies the rule."""
-    if scoring == "assertion":
-        listed = {core: [status, sorted(own)] for core, (status, own) in (ledger or {}).items()}
-        return f"scoring:{scoring}|rules:1|ledger:{fingerprint(listed) if listed else 'none'}"
-    if scoring in PUBLISHED:
-        return f"scoring:{scoring}|rules:1"
-    import object_answers
-
-    return f"scoring:{scoring}|{object_answers.version()}"
+        return Signature.parse(object_answers.version())._replace(scoring=scoring)
+    listed = {core: [status, sorted(own)] for core, (status, own) in (ledger or {}).items()}
+    looked_up = (fingerprint(listed) if listed else "none") if scoring == "assertion" else ""
+    return Signature(scoring=scoring, rules="1", ledger=looked_up)
 
 
 def unmatchable(categories: Iterable[str]) -> list[str]:
     """Return a warning if the published rules can never match some category, as with "orange"."""
     lost = [c for c in sorted(categories) if all(normalise(a) != a for a in aliases(c))]
     return [f"the published rules cannot match {', '.join(lost)}."] if lost else []
-
-
-def has_think_tags(answer: str) -> bool:
-    return final_answers.REASONING in dict(final_answers.read(answer).aside)
 
 
 def misread_test(categories: Iterable[str]) -> Callable[[str], bool]:
@@ -227,3 +203,22 @@ def misread_test(categories: Iterable[str]) -> Callable[[str], bool]:
         )
 
     return looks_misread
+
+
+# Kept for programs written against earlier releases.
+
+
+def has_think_tags(answer: str) -> bool:
+    return final_answers.REASONING in dict(final_answers.read(answer).aside)
+
+
+def rules_version(scoring: str, ledger: Ledger | None = None) -> str:
+    return str(signature(scoring, ledger)).removeprefix("|")
+
+
+def classifier(
+    scoring: str, categories: Iterable[str], ledger: Ledger | None = None
+) -> Callable[[str, str, str, str], str]:
+    import judges
+
+    return judges.of_objects(scoring, set(categories), ledger).label

@@ -1,7 +1,7 @@
 """One model's answers to an OTC suite: through the gate, and classed by a rule."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import answers
 import gate
+import judges
 import otc_rules
 import otc_suite
 from answers import Reading
 from console import InputError, excerpt, some
 from gate import ASK_AGAIN, Source
 from otc_suite import CONDITIONS, Pair, Suite, under
-from records import Row, scalar
+from records import Row, scalar, sha256
 
 
 class Scored(NamedTuple):
@@ -35,6 +36,7 @@ class Run(NamedTuple):
     readings: Sequence[Reading | None] = ()  # by position
     conditions: Sequence[str] = CONDITIONS
     protocol: str = "0.1.0"
+    sha256: str = ""  # of the predictions file, when it was read
 
     @property
     def model(self) -> str:
@@ -96,15 +98,6 @@ def _admit(
     return readings, served
 
 
-def read_answers(
-    path: Path, suite: Suite, *, needs_final: bool, partial: bool
-) -> tuple[list[str], list[str]]:
-    """Return a file's usable answers by position, and those among them that were cut off."""
-    readings, _ = _admit(gate.from_file(path), suite, needs_final=needs_final, partial=partial)
-    texts = [reading.text if reading else "" for reading in readings]
-    return texts, [reading.text for reading in readings if reading and reading.cut_off]
-
-
 def check_complete(
     path: Path | str,
     suite: Suite,
@@ -149,20 +142,6 @@ def check_cohort(suite: Suite, cohort: str | None) -> None:
         )
 
 
-def score(
-    suite: Suite,
-    path: Path,
-    scoring: str,
-    *,
-    cohort: str | None = None,
-    partial: bool = False,
-    gaps: bool = False,
-) -> Run:
-    """Return the run in a predictions file, as `score_rows` does."""
-    source = gate.from_file(path)
-    return score_rows(suite, source, scoring, cohort=cohort, partial=partial, gaps=gaps)
-
-
 def score_rows(
     suite: Suite,
     source: Source,
@@ -179,16 +158,12 @@ def score_rows(
     `gaps` lets pairs be missing; `partial` lets answers be unusable as well. `final_answer` gives
     a published rule what ours read. Without `cohort` or `conditions`, they are the run record's.
     """
-    reads_final, ledger = (
-        otc_rules.reads_final(scoring, final_answer),
-        otc_suite.ledger(suite.folder, scoring),
-    )
+    reads_final = otc_rules.reads_final(scoring, final_answer)
     readings, served = _admit(source, suite, needs_final=reads_final, partial=partial)
     cohort = cohort or source.settings.get("cohort")
     check_cohort(suite, cohort)
-    asked = gate.known_conditions(
-        "otc", conditions or source.settings.get("conditions") or CONDITIONS
-    )
+    named = conditions or source.settings.get("conditions")
+    asked = gate.known_conditions("otc", named or CONDITIONS)
     for condition, pair in product(set(CONDITIONS) - set(asked), suite.pairs):
         readings[under(pair.requests, condition)] = None
     texts = [reading.text if reading else "" for reading in readings]
@@ -203,17 +178,51 @@ def score_rows(
         )
 
     said = [reading.final if reading else "" for reading in readings] if reads_final else texts
-    categories = suite.categories
-    class_of, scored = otc_rules.classifier(scoring, categories, ledger), []
+    categories, ledger = suite.categories, otc_suite.ledger(suite.folder, scoring)
+    scored = _classed(pairs, said, asked, judges.of_objects(scoring, categories, ledger).label)
 
-    @cache  # few combinations occur, so pairs share them
+    is_whole = len(pairs) == len(suite.pairs)
+    used = readings if is_whole else (readings[n] for n in {n for p in pairs for n in p.requests})
+    counted = Counter(filter(None, used))
+    warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
+    if scoring in otc_rules.PUBLISHED:
+        warnings += _misreads(counted, categories, reads_final=reads_final)
+    is_asked_to = reads_final != otc_rules.reads_final(scoring, False)
+    signed = otc_rules.signature(scoring, ledger)._replace(
+        task="otc",
+        data=suite.digest,
+        inputs=suite.inputs,
+        final_answer=str(answers.VERSION) if is_asked_to else "",
+        prompt=gate.prompt_hashes([source]),
+        cohort=cohort or "",
+        conditions=",".join(asked) if asked != CONDITIONS else "",
+    )
+    if len(pairs) < len(wanted):
+        names = (suite.ids[under(pair.requests, "T")] for pair in pairs)
+        signed = gate.signed_partial(signed, names, len(pairs), len(wanted))
+        warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
+    path, protocol = source.path, str(source.settings.get("protocol", "0.1.0"))
+    run = Run(suite, path or Path(source.model), scoring, texts, scored, str(signed), warnings)
+    run = run._replace(sources=[source], readings=readings, conditions=asked, protocol=protocol)
+    return run._replace(sha256=sha256(path)) if path else run
+
+
+def _classed(
+    pairs: list[Pair],
+    said: list[str],
+    asked: Sequence[str],
+    label: Callable[[str, str, str, str], str],
+) -> list[Scored]:
+    class_of = cache(label)  # few answers differ
+
+    @cache  # and few combinations occur, so pairs share them
     def if_asked(*classes: str) -> tuple[str, ...]:
         both = zip(CONDITIONS, classes, strict=True)
         return tuple(name if condition in asked else "" for condition, name in both)
 
+    scored = []
     for pair in pairs:
-        target, donor = pair.target, pair.donor
-        original, gray, on_target, nearby, check = pair.requests
+        _, _, _, target, donor, (original, gray, on_target, nearby, check), _ = pair
         classes = if_asked(
             class_of(said[original], "O", target, ""),
             class_of(said[gray], "G", target, ""),
@@ -222,46 +231,7 @@ def score_rows(
             class_of(said[check], "donor-check", "", donor),
         )
         scored.append(Scored(pair, classes))
-
-    is_whole = len(pairs) == len(suite.pairs)
-    used = (
-        readings if is_whole else [readings[at] for at in {at for p in pairs for at in p.requests}]
-    )
-    counted = Counter(filter(None, used))
-    warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
-    if scoring in otc_rules.PUBLISHED:
-        warnings += _misreads(counted, categories, reads_final=reads_final)
-    signature = f"otc|data:{suite.digest}"
-    signature += f"|inputs:{suite.inputs}" if suite.inputs else ""
-    signature += f"|{otc_rules.rules_version(scoring, ledger)}"
-    signature += (
-        f"|final-answer:{answers.VERSION}"
-        if reads_final != otc_rules.reads_final(scoring, False)
-        else ""
-    )
-    signature += gate.prompt_part([source]) + (f"|cohort:{cohort}" if cohort else "")
-    signature += f"|conditions:{','.join(asked)}" if asked != CONDITIONS else ""
-    if len(pairs) < len(wanted):
-        names = (suite.ids[under(pair.requests, "T")] for pair in pairs)
-        signature += gate.partial_part(names, len(pairs), len(wanted))
-        warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
-    path, protocol = (
-        source.path or Path(source.model),
-        str(source.settings.get("protocol", "0.1.0")),
-    )
-    return Run(
-        suite,
-        path,
-        scoring,
-        texts,
-        scored,
-        signature,
-        warnings,
-        [source],
-        readings,
-        asked,
-        protocol,
-    )
+    return scored
 
 
 def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:
@@ -273,3 +243,29 @@ def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: 
     doubts = otc_rules.unmatchable(categories)
     doubts += answers.counted(said, test, "of a kind that this rule may misread")
     return [f"{doubt} Try --scoring semantic." for doubt in doubts]
+
+
+# Kept for programs written against earlier releases.
+
+
+def read_answers(
+    path: Path, suite: Suite, *, needs_final: bool, partial: bool
+) -> tuple[list[str], list[str]]:
+    """Return a file's usable answers by position, and those among them that were cut off."""
+    readings, _ = _admit(gate.from_file(path), suite, needs_final=needs_final, partial=partial)
+    texts = [reading.text if reading else "" for reading in readings]
+    return texts, [reading.text for reading in readings if reading and reading.cut_off]
+
+
+def score(
+    suite: Suite,
+    path: Path,
+    scoring: str,
+    *,
+    cohort: str | None = None,
+    partial: bool = False,
+    gaps: bool = False,
+) -> Run:
+    """Return the run in a predictions file, as `score_rows` does."""
+    source = gate.from_file(path)
+    return score_rows(suite, source, scoring, cohort=cohort, partial=partial, gaps=gaps)

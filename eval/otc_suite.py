@@ -10,13 +10,16 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from console import Faults, excerpt
+from console import Faults, InputError, excerpt
 from final_answers import DONOR_PROMPT, OTC_PROMPT
-from records import Row, fingerprint, fold_id, fold_key, read_json, read_records, scalar
+from forms import OTC
+from judges import Item, otc_item
+from records import Row, fingerprint, fold_id, fold_key, read_json, read_records, scalar, sha256
 from releases import STARTER
 
-CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
+CONDITIONS = OTC.conditions
 WITHOUT_DONOR = ("O", "G")  # asked once for a target, and shared by its pairs
+LATER_COHORT, LATER_CONDITIONS, TOKEN_CAP = "new_500", CONDITIONS[:4], 32  # of the later releases
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
 _LEDGER = "paper/scoring/assertion_core_ledger.json"
@@ -67,6 +70,7 @@ class Suite(NamedTuple):
     prompts: Sequence[str] = ()  # by position; "" where the dataset has none
     pixels: Sequence[str] = ()  # likewise, each image's rgb_sha256
     inputs: str = ""  # a hash of those two; "" for the official release, or if it has neither
+    hashes: tuple[str, ...] = ()  # of `files`, when they were read
 
     @property
     def has_votes(self) -> bool:
@@ -79,6 +83,16 @@ class Suite(NamedTuple):
     @property
     def categories(self) -> set[str]:
         return {pair.target for pair in self.pairs} | {pair.donor for pair in self.pairs}
+
+    @property
+    def items(self) -> dict[int, Item]:
+        """Each request, by its position."""
+        prompts = self.prompts or [""] * len(self.ids)
+        return {
+            at: otc_item(self.ids[at], condition, pair.target, pair.donor, prompts[at])
+            for pair in self.pairs
+            for condition, at in zip(CONDITIONS, pair.requests, strict=True)
+        }
 
     @property
     def name(self) -> str:
@@ -97,6 +111,31 @@ def later_releases(folder: Path) -> list[str]:
     if (path := folder / "current" / "release.json").exists():
         found.append(scalar(read_json(path).get("version")).partition("-")[0] or "a later one")
     return found
+
+
+def cohort_of(suite: Suite, named: str | None) -> str:
+    """Return the cohort that the later releases report, or on another suite, its only one."""
+    if not named and LATER_COHORT not in suite.cohorts and len(suite.cohorts) > 1:
+        raise InputError(
+            f"{suite.files[0]} has no cohort {LATER_COHORT}. Choose one with --cohort."
+        )
+    return named or (LATER_COHORT if LATER_COHORT in suite.cohorts else suite.cohorts[0])
+
+
+def wordings(release: Path) -> dict[str, str]:
+    """Return the prompts of release 0.3.0 by name, from a clone."""
+    path = release / "current" / "prompts.json"
+    base = read_json(path).get("base") if path.exists() else None
+    if (
+        not isinstance(base, dict)
+        or not base
+        or not all(name.isalnum() and isinstance(text, str) for name, text in base.items())
+    ):
+        raise InputError(
+            f"{path} is missing, or has no wordings under `base`. Name a clone of OTC-Bench 0.3.0 "
+            "or later with --release."
+        )
+    return {name: text.strip() for name, text in base.items()}
 
 
 def ledger(folder: Path, scoring: str) -> dict[str, tuple[str, frozenset[str]]]:
@@ -126,25 +165,17 @@ def load(folder: Path) -> Suite:
     if os.path.lexists(path := folder / "data" / "human_votes.jsonl"):
         files.append(path)
         votes = read_votes(path, requests.groups)
-    pairs, scored = [], []
+    pairs, scored, ids = [], [], requests.ids
     while requests.groups:  # each is freed as its pair is made
         key, (target_id, donor_id, labels, positions) = requests.groups.popitem()
-        count, ids = votes.get(key, -1), itemgetter(*positions)(requests.ids)
+        count = votes.get(key, -1)
         pairs.append(Pair(target_id, donor_id, *labels, tuple(positions), count))
-        scored.append(" ".join((*key, *labels, str(count), *ids)).lower())
-    pairs.sort(key=lambda pair: under(pair.requests, "T"))
-    digest = fingerprint(sorted(scored))
-    suite = Suite(
-        folder,
-        requests.ids,
-        requests.position,
-        pairs,
-        files,
-        digest,
-        requests.prompts,
-        requests.pixels,
-    )
-    return suite._replace(inputs=_inputs(suite))
+        scored.append(" ".join((*key, *labels, str(count), *itemgetter(*positions)(ids))).lower())
+    on_target = CONDITIONS.index("T")
+    pairs.sort(key=lambda pair: pair.requests[on_target])
+    suite = Suite(folder, ids, requests.position, pairs, files, fingerprint(sorted(scored)))
+    suite = suite._replace(prompts=requests.prompts, pixels=requests.pixels)
+    return suite._replace(inputs=_inputs(suite), hashes=tuple(map(sha256, files)))
 
 
 def _inputs(suite: Suite) -> str:
@@ -192,53 +223,60 @@ class _Requests:
         self.pixels: list[str] = []
         self.position = Positions()
         self.groups: dict[Key, Group] = {}  # a target's O and G are a group with the donor id ""
-        self.read_labels = label_reader()
-        self.fold, self.text = lru_cache(fold_id), lru_cache(scalar)  # neighbours share their ids
-        self.prompt = cache(lambda text: text if isinstance(text, str) else "")  # one copy of each
         faults = Faults(path)
-        for line, row in read_records(path):
+        self.read(read_records(path), faults)
+        faults.check(RESTORE)
+        for at, fault in join_targets(self.groups):
+            faults.add(self.lines[at], f"the pair of {self.ids[at]} {fault}.")
+        faults.check(RESTORE)
+
+    def read(self, rows: Iterator[tuple[int, Row]], faults: Faults) -> None:
+        ids, position, read_labels = self.ids, self.position, label_reader()
+        group_of = lru_cache(self.group)  # neighbours share their pair
+        prompt = cache(lambda text: text if isinstance(text, str) else "")  # one copy of each
+        for line, row in rows:
             try:
-                self.add(line, row)
+                # Writers that drop nulls leave O and G without donor keys.
+                condition, labels = read_labels(
+                    row["condition"],
+                    row["cohort"],
+                    row["target_category"],
+                    row.get("donor_category"),
+                )
+                donor_id = row["donor_id"] if labels[-1] else ""
+                _, _, its_labels, requests = group_of(row["target_id"], donor_id, labels)
+                name, own_prompt = scalar(row["request_id"]), prompt(row.get("prompt"))
+                if not name:
+                    raise ValueError("request_id is blank.")
+                if (earlier := position.get(name, requests[condition])) != _ABSENT:
+                    raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
+                if labels != its_labels:
+                    raise ValueError(f"{name} differs in cohort or category from its pair's rows.")
             except KeyError as key:
                 faults.add(line, f"no key {key}.")
             except TypeError:
                 faults.add(line, "a field is not text.")
             except ValueError as error:
                 faults.add(line, str(error))
-        faults.check(RESTORE)
-        for at, fault in join_targets(self.groups):
-            faults.add(self.lines[at], f"the pair of {self.ids[at]} {fault}.")
-        faults.check(RESTORE)
+            else:
+                requests[condition] = position[name] = len(ids)
+                ids.append(name)
+                self.lines.append(line)
+                self.prompts.append(own_prompt)
+                self.pixels.append(scalar(row["rgb_sha256"]) if "rgb_sha256" in row else "")
 
-    def add(self, line: int, row: Row) -> None:
-        # Writers that drop nulls leave O and G without donor keys.
-        condition, labels = self.read_labels(
-            row["condition"], row["cohort"], row["target_category"], row.get("donor_category")
-        )
-        has_donor = CONDITIONS[condition] not in WITHOUT_DONOR
-        target_id, donor_id = row["target_id"], row["donor_id"] if has_donor else ""
-        key, name = (self.fold(target_id), self.fold(donor_id)), scalar(row["request_id"])
-        if not (name and key[0]) or (has_donor and not key[1]):
-            raise ValueError("request_id, target_id or donor_id is blank.")
-        if not (group := self.groups.get(key)):
-            absent = [_ABSENT] * len(CONDITIONS)
-            group = self.groups[key] = self.text(target_id), self.text(donor_id), labels, absent
-        _, _, its_labels, requests = group
-        if (earlier := self.position.get(name, requests[condition])) != _ABSENT:
-            raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
-        if labels != its_labels:
-            raise ValueError(f"{name} differs in cohort or category from its pair's rows.")
-        requests[condition] = self.position[name] = len(self.ids)
-        self.ids.append(name)
-        self.lines.append(line)
-        self.prompts.append(self.prompt(row.get("prompt")))
-        self.pixels.append(scalar(row["rgb_sha256"]) if "rgb_sha256" in row else "")
+    def group(self, target_id: object, donor_id: object, labels: Labels) -> Group:
+        (target, target_key), (donor, donor_key) = _spellings(target_id), _spellings(donor_id)
+        if not target or (labels[-1] and not donor):
+            raise ValueError("target_id or donor_id is blank.")
+        new = target, donor, labels, [_ABSENT] * len(CONDITIONS)
+        return self.groups.setdefault((target_key, donor_key), new)
 
 
-def read_requests(path: Path) -> tuple[list[str], Positions, dict[Key, Group]]:
-    """Return the ids, their positions, and each pair's group of requests."""
-    requests = _Requests(path)
-    return requests.ids, requests.position, requests.groups
+@lru_cache
+def _spellings(name: object) -> tuple[str, str]:
+    """Return an id as text and folded. The cache also keeps one copy of each."""
+    return scalar(name), fold_id(name)
 
 
 def join_targets(groups: dict[Key, Group]) -> Iterator[tuple[int, str]]:
@@ -274,3 +312,12 @@ def read_votes(path: Path, pairs: Container[Key]) -> dict[Key, int]:
             votes[key] = int(count)
     faults.check(RESTORE)
     return votes
+
+
+# Kept for programs written against earlier releases.
+
+
+def read_requests(path: Path) -> tuple[list[str], Positions, dict[Key, Group]]:
+    """Return the ids, their positions, and each pair's group of requests."""
+    requests = _Requests(path)
+    return requests.ids, requests.position, requests.groups

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import bootstrap
+import measures
 import otc_layout
 from console import InputError
-from measures import clustered
 from otc_counts import SCOPES, by_cohort, cases, counts, grouped, metrics_of, scopes
 from otc_runs import Run, Scored
 from otc_suite import Suite, under
@@ -50,12 +50,9 @@ def pools(run: Run) -> dict[str, list[Scored]]:
 
 def difference(items: list[Scored]) -> bootstrap.Statistic:
     """Return the donor rate under T minus that under N-near, in points, clustered by target."""
-    on_target, nearby = (cases(name, items).values() for name in ("donor_T", "donor_N-near"))
-    both = (
-        (target, (hit, other, n))
-        for (target, hit, n), (_, other, _) in zip(on_target, nearby, strict=True)
+    return measures.statistic(
+        cases("donor_T_minus_N", items).values(), lambda gap, pairs: 100 * gap / pairs
     )
-    return clustered(both, lambda on_target, nearby, pairs: 100 * (on_target - nearby) / pairs)
 
 
 def has_difference(items: list[Scored]) -> bool:
@@ -145,16 +142,8 @@ def geometry_sensitivity(run: Run) -> Iterator[Row]:
             yield row | {"donor_category": "ALL"} | counts(items)
 
 
-def paper_tables(runs: list[Run], draws: int, seed: int) -> tuple[dict[str, list[Row]], list[str]]:
-    """Return the tables that these runs allow by file name, and a note on each of the others.
-
-    The runs come ordered by rule, then by model.
-    """
-    return beside_main(runs, main_table(runs, draws, seed))
-
-
 def beside_main(runs: list[Run], main: list[Row]) -> tuple[dict[str, list[Row]], list[str]]:
-    """Return what `paper_tables` does, given the main table."""
+    """Return the tables that these runs allow by file name, and a note on each of the others."""
     rules = {run.scoring for run in runs}
     tolerant = (
         "semantic" if "semantic" in rules and "format_tolerant" not in rules else "format_tolerant"
@@ -172,3 +161,10 @@ def beside_main(runs: list[Run], main: list[Row]) -> tuple[dict[str, list[Row]],
         else:
             tables[name] = [row for run in runs if run.scoring == scoring for row in rows_of(run)]
     return tables, notes
+
+
+# Kept for programs written against earlier releases.
+
+
+def paper_tables(runs: list[Run], draws: int, seed: int) -> tuple[dict[str, list[Row]], list[str]]:
+    return beside_main(runs, main_table(runs, draws, seed))

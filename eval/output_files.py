@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from console import InputError
+from console import InputError, Options, note, warn
 from records import Row, open_text, read_json, read_records
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -66,9 +66,7 @@ def beside(path: Path, ending: str) -> Path:
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--force", action="store_true", help="let the output replace frozen results"
-    )
+    Options(parser).flag("--force", "let the output replace frozen results")
 
 
 def is_frozen(path: Path) -> bool:
@@ -160,3 +158,22 @@ def staging(folder: Path) -> Iterator[Path]:
         for name in sorted(names, key=lambda name: -len(name.parts)):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)
+
+
+def would_change(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> bool:
+    """Return whether writing this would replace a file that holds something else."""
+    return check_output(path, inputs=inputs).exists() and path.read_bytes() != encode(content)
+
+
+def write_folder(
+    folder: Path,
+    files: Mapping[str, str],
+    inputs: Sequence[Path],
+    force: bool,
+    others: Iterable[str] = (),
+) -> None:
+    """Write a command's files, and warn of `others` of its kind that an earlier one left."""
+    write_files({folder / name: text for name, text in files.items()}, inputs=inputs, force=force)
+    note(f"wrote {', '.join(files)} in {folder}")
+    if stale := [name for name in others if name not in files and (folder / name).exists()]:
+        warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")

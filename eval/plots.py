@@ -5,20 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from charts import (
-    BLUE,
-    INK,
-    LETTER,
-    MARGIN,
-    PURPLE,
-    RULE,
-    SKY,
-    VERMILION,
-    box,
-    document,
-    faint,
-    text,
-)
+import charts
+from charts import BLUE, INK, LETTER, MARGIN, PURPLE, RULE, SKY, VERMILION, box, faint, text
 
 _SIDE, _ACROSS, _DOWN, _PER_ROW = 240, 320, 320, 3  # a panel's plot, and the steps between panels
 # Each series has a colour, and once those run out, a dash.
@@ -61,10 +49,11 @@ def _plot(
     names = list(dict.fromkeys(name for panel in panels for name, *_ in panel.series))
     styles = {name: _STYLES[at % len(_STYLES)] for at, name in enumerate(names)}
     bold = f'fill="{INK}" font-weight="bold"'
-    parts, top = (
-        [text(MARGIN, 20, titles[0], style=f'{bold} font-size="15"'), faint(MARGIN, 40, titles[1])],
-        66,
-    )
+    parts = [
+        text(MARGIN, 20, titles[0], style=f'{bold} font-size="15"'),
+        faint(MARGIN, 40, titles[1]),
+    ]
+    top = 66
     for name in filter(None, names):
         parts += [
             _line([(MARGIN, top), (MARGIN + 24, top)], *styles[name][::-1]),
@@ -93,7 +82,7 @@ def _plot(
             parts += draw(place, own, *styles[name][::-1])
     widths = (_ACROSS * min(len(panels), _PER_ROW), 8 * len(titles[0]), 6.4 * len(titles[1]))
     width = max(*widths, *(32 + LETTER * len(name) for name in names)) + 2 * MARGIN
-    return document(
+    return charts.document(
         titles[0], (round(width), top + _DOWN * math.ceil(len(panels) / _PER_ROW)), parts
     )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -17,16 +17,25 @@ import otc_suite
 import studies
 from console import InputError
 from otc_runs import Run
+from otc_suite import TOKEN_CAP as TOKEN_CAP
+from otc_suite import cohort_of as cohort_of
+from otc_suite import wordings as wordings
 from output_files import json_text, rows_csv
-from records import Row, read_json
+from records import Row
 from tasks import Choices
 
-COHORT, CONDITIONS = "new_500", ("O", "G", "T", "N-near")
+COHORT, CONDITIONS = otc_suite.LATER_COHORT, otc_suite.LATER_CONDITIONS
 MODES = {"format_tolerant": "format_tolerant", "assertion": "head_review"}  # as 0.2.0's files say
 PAPER_TABLES = ("rates.csv", "flows.csv", "transitions.csv")
 PAPER_DRAWS, PAPER_SEED = 10_000, 20261009
-TOKEN_CAP = 32
 _LABELS = ("target", "donor", "unknown", "other", "ambiguous")
+_CHANGES = {  # each change of rates.csv, and its metric
+    "N_G": "N_minus_G",
+    "N_T": "N_minus_T",
+    "G_O": "G_minus_O",
+    "T_G": "T_minus_G",
+    "donor_N_T": "donor_N_minus_T",
+}
 _HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
     "O": ("format_tolerant", "target_O"),
     "G": ("format_tolerant", "target_G"),
@@ -38,76 +47,33 @@ _HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
 }
 
 
-def cohort_of(suite: otc_suite.Suite, named: str | None) -> str:
-    """Return the cohort that the later releases report, or on another suite, its only one."""
-    if not named and COHORT not in suite.cohorts and len(suite.cohorts) > 1:
-        raise InputError(f"{suite.files[0]} has no cohort {COHORT}. Choose one with --cohort.")
-    return named or (COHORT if COHORT in suite.cohorts else suite.cohorts[0])
+def _rates(run: Run, changes: Iterator[tuple[bootstrap.Statistic, bootstrap.Interval]]) -> Row:
+    """Return a run's row of rates.csv, taking its five changes in the order of _CHANGES."""
+
+    def delta(name: str) -> Row:
+        statistic, (low, high) = next(changes)
+        values = {"delta": statistic.estimate, "ci_low": low, "ci_high": high}
+        return {f"{name}_{column}_pp": value for column, value in values.items()}
+
+    totals, rates = otc_counts.totals(run.scored), {}
+    row = _keys(run) | {"n_targets": totals["target_O"][1], "n_pairs": len(run.scored)}
+    for c in CONDITIONS:
+        rates[c] = _by_target(run, f"target_{c}").estimate
+        row |= {f"{c}_target_rate_pp": rates[c], f"{c}_target_count": totals[f"target_{c}"][0]}
+    row["strict_O_G_N_T"] = rates["O"] > rates["G"] > rates["N-near"] > rates["T"]
+    *of_target, of_donor = _CHANGES
+    for name in of_target:
+        row |= delta(name)
+    for c in ("T", "N-near"):
+        row |= {f"{c}_{label}_count": totals[f"{label}_{c}"][0] for label in _LABELS[1:]}
+    return row | delta(of_donor)
 
 
-def wordings(release: Path) -> dict[str, str]:
-    """Return the prompts of release 0.3.0 by name, from a clone."""
-    path = release / "current" / "prompts.json"
-    base = read_json(path).get("base") if path.exists() else None
-    if (
-        not isinstance(base, dict)
-        or not base
-        or not all(name.isalnum() and isinstance(text, str) for name, text in base.items())
-    ):
-        raise InputError(
-            f"{path} is missing, or has no wordings under `base`. Name a clone of OTC-Bench 0.3.0 "
-            "or later with --release."
-        )
-    return {name: text.strip() for name, text in base.items()}
-
-
-def _shares(run: Run, metric: str) -> list[float]:
-    """Return each target's share, in the order of their ids: the mean over its answers."""
-    clusters = measures.statistic(otc_counts.cases(metric, run.scored).values()).clusters
-    return [hits / answers for hits, answers in clusters]
-
-
-def _rates(runs: Sequence[Run], draws: int, seed: int) -> list[Row]:
-    steps = [
-        ("target", a, b) for a, b in (("N-near", "G"), ("N-near", "T"), ("G", "O"), ("T", "G"))
-    ]
-    steps.append(("donor", "N-near", "T"))
-    statistics = [_delta(run, *step) for run in runs for step in steps]
-    found = iter(zip(statistics, bootstrap.intervals(statistics, draws, seed), strict=True))
-
-    def delta(label: str, first: str, second: str) -> Row:
-        statistic, (low, high) = next(found)
-        name = f"{'donor_' if label == 'donor' else ''}{first[0]}_{second[0]}"
-        return {
-            f"{name}_delta_pp": statistic.estimate,
-            f"{name}_ci_low_pp": low,
-            f"{name}_ci_high_pp": high,
-        }
-
-    rows = []
-    for run in runs:
-        totals, shares = (
-            otc_counts.totals(run.scored),
-            {c: _shares(run, f"target_{c}") for c in CONDITIONS},
-        )
-        rates = {c: 100 * (sum(own) / len(own)) for c, own in shares.items()}
-        row = _keys(run) | {"n_targets": len(shares["O"]), "n_pairs": len(run.scored)}
-        for c in CONDITIONS:
-            row |= {f"{c}_target_rate_pp": rates[c], f"{c}_target_count": totals[f"target_{c}"][0]}
-        row["strict_O_G_N_T"] = rates["O"] > rates["G"] > rates["N-near"] > rates["T"]
-        for step in steps[:-1]:
-            row |= delta(*step)
-        for c in ("T", "N-near"):
-            row |= {f"{c}_{label}_count": totals[f"{label}_{c}"][0] for label in _LABELS[1:]}
-        rows.append(row | delta(*steps[-1]))
-    return rows
-
-
-def _delta(run: Run, label: str, first: str, second: str) -> bootstrap.Statistic:
-    """Return the mean over targets of one share minus another, rounded as the release does."""
-    parts = math.lcm(*Counter(pair.target_id for pair, _ in run.scored).values())
-    both = zip(_shares(run, f"{label}_{first}"), _shares(run, f"{label}_{second}"), strict=True)
-    clusters = [(round(parts * (a - b)),) for a, b in both]
+def _by_target(run: Run, metric: str) -> bootstrap.Statistic:
+    """Return a metric as the mean of each target's share, rounded as the release does."""
+    targets = measures.statistic(otc_counts.cases(metric, run.scored).values()).clusters
+    parts = math.lcm(*(answers for _, answers in targets))
+    clusters = [(parts // answers * hits,) for hits, answers in targets]
     return bootstrap.Statistic(clusters, lambda total: 100 * (total / parts / len(clusters)))
 
 
@@ -139,14 +105,15 @@ def paper_tables(
             row |= {f"{name}_gain": gain, f"{name}_loss": loss, f"{name}_net": gain - loss}
         for t, near in product(_LABELS, _LABELS):
             total = sum(moves[t, other] for other in _LABELS)
-            transitions.append(
-                _keys(run) | {"T": t, "N": near, "count": moves[t, near], "T_total": total}
-            )
-    tables = zip(PAPER_TABLES, (_rates(runs, draws, seed), flows, transitions), strict=True)
-    named = [run._replace(protocol="0.2.0") for run in study.otc]
-    return {name: rows_csv(rows).removeprefix("\ufeff") for name, rows in tables}, study._replace(
-        otc=named
-    )
+            move = {"T": t, "N": near, "count": moves[t, near], "T_total": total}
+            share = 100 * moves[t, near] / total if total else None
+            transitions.append(_keys(run) | move | {"row_percentage": share})
+    statistics = [_by_target(run, metric) for run in runs for metric in _CHANGES.values()]
+    changes = zip(statistics, bootstrap.intervals(statistics, draws, seed), strict=True)
+    tables = [_rates(run, changes) for run in runs], flows, transitions
+    texts = (rows_csv(rows).removeprefix("\ufeff") for rows in tables)
+    named = study._replace(otc=[run._replace(protocol="0.2.0") for run in study.otc])
+    return dict(zip(PAPER_TABLES, texts, strict=True)), named
 
 
 def _runs_in(folder: Path, prompts: dict[str, str]) -> dict[Path, dict[str, str]]:
@@ -193,7 +160,8 @@ def headline(
         rows.append([own[0]["model"], *cells])
     caption = (
         f"{suite.name}, protocol 0.3.0, cohort {cohort}: target rate in %, mean ± SD over "
-        f"{len(prompts)} wordings, which is no confidence interval. Under rule W unless marked."
+        f"{len(prompts)} wordings, which is no confidence interval. Under format_tolerant, "
+        "but for the last column, which is under assertion (rule A)."
     )
     table = headlines.Table(caption, ["Model", *_HEADLINE], rows, 1)
     files = {

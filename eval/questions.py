@@ -10,11 +10,9 @@ import otc_layout
 import otc_suite
 import releases
 from console import Faults, InputError, some
-from final_answers import EVENTS_PROMPT
 from gate import FORMS
 from records import Row, fingerprint, fold_id, fold_key, inside, read_records, scalar
 
-ANSWER_KEYS = {task: form.text_key for task, form in FORMS.items()}
 MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
 SHOWN_TO_MODELS = ("request_id", "image", "prompt")
 Key = tuple[str, str]  # folded id and condition, which is "" for OTC
@@ -37,33 +35,22 @@ class Question(NamedTuple):
         return f"{self.id}:{self.condition}" if self.condition else self.id
 
 
-def load(
-    release: Path,
-    task: str,
-    *,
-    audio_only: bool,
-    images: Path | None = None,
-    fields: Sequence[str] = (),
-    data: Path | None = None,
-) -> list[Question]:
-    """Return a task's questions in the dataset's order. CLASH always has both conditions."""
-    path = data or releases.manifest(release, task)
-    if task == "otc":
-        checks = dict.fromkeys(("request_id", "image", "prompt"), otc_layout.is_text)
-        folder = images or releases.images_folder(release)
-        return [
-            Question(
-                name,
-                "",
-                row["prompt"],
-                otc_layout.image_path(folder, row),
-                scalar(row.get("rgb_sha256")),
-            )
-            for name, row in otc_layout.read_table(path, checks).items()
-        ]
-    manifest = manifests.load(path, task, fields, references=False)
-    both = audio_only or task == "clash"
-    return of_manifest(manifest, release, list(MEDIA_KEYS) if both else ["av"])
+def of_requests(release: Path, images: Path | None, path: Path | None = None) -> list[Question]:
+    """Return an OTC suite's questions, in its order."""
+    folder = images or releases.images_folder(release)
+    checks = dict.fromkeys(SHOWN_TO_MODELS, otc_layout.is_text)
+    rows = otc_layout.read_table(path or releases.manifest(release, "otc"), checks).items()
+    return [
+        Question(n, "", r["prompt"], otc_layout.image_path(folder, r), scalar(r.get("rgb_sha256")))
+        for n, r in rows
+    ]
+
+
+def check_one_wording(release: Path) -> None:
+    """Refuse an OTC suite that says two things about what a model is asked."""
+    if (release / "data" / "model_inputs.jsonl").exists():
+        remedy = "The model is asked what requests.jsonl says. Restore the file that was changed."
+        check_model_inputs(release, remedy)
 
 
 def of_manifest(
@@ -72,7 +59,7 @@ def of_manifest(
     asked = []
     for case in sorted(manifest.cases.values(), key=lambda case: case.line):
         place = f"{manifest.path}, line {case.line}"
-        prompt = case.question if manifest.task == "clash" else EVENTS_PROMPT
+        prompt = FORMS[manifest.task].prompt or case.question
         if not prompt.strip():
             raise InputError(f"{place}: the question is blank. Fill it in.")
         for condition in conditions:
@@ -83,8 +70,9 @@ def of_manifest(
 
 
 def conditions_to_ask(task: str, named: Sequence[str], audio_only: bool) -> tuple[str, ...]:
-    """Return the named conditions, or else all; but for events only `av`, unless `audio_only`."""
-    usual = ("av",) if task == "events" and not audio_only else FORMS[task].conditions
+    """Return the named conditions; or else the task's usual one, or with `audio_only`, all."""
+    form = FORMS[task]
+    usual = (form.usual,) if form.usual and not audio_only else form.conditions
     return gate.known_conditions(task, named) or usual
 
 
@@ -132,23 +120,6 @@ def check_model_inputs(release: Path, remedy: str) -> None:
     faults.check(remedy)
 
 
-def to_ask(
-    release: Path,
-    task: str,
-    *,
-    audio_only: bool,
-    images: Path | None = None,
-    fields: Sequence[str] = (),
-    data: Path | None = None,
-) -> list[Question]:
-    """Return the questions as `load` does, unless the dataset says two things about them."""
-    asked = load(release, task, audio_only=audio_only, images=images, fields=fields, data=data)
-    if task == "otc" and (release / "data" / "model_inputs.jsonl").exists():
-        remedy = "The model is asked what requests.jsonl says. Restore the file that was changed."
-        check_model_inputs(release, remedy)
-    return asked
-
-
 def digest(asked: list[Question]) -> str:
     """Return a hash of the ids, prompts and expected pixels, the same in either OST condition."""
     return digest_of((fold_id(q.id), q.prompt, q.rgb_sha256) for q in asked)
@@ -166,12 +137,9 @@ def media_digest(asked: list[Question]) -> str:
 
 def prediction(question: Question, task: str, model: str, reply: Row) -> Row:
     """Return the row to save for a reply: {"answer": ...} and any notes on it."""
-    row = (
-        {"request_id": question.id}
-        if task == "otc"
-        else {"id": question.id, "condition": question.condition, "model": model}
-    )
-    row[ANSWER_KEYS[task]] = reply["answer"]
+    row = {FORMS[task].id_key: question.id}
+    row |= {"condition": question.condition, "model": model} if question.condition else {}
+    row[FORMS[task].text_key] = reply["answer"]
     return row | {
         key: value
         for key, value in reply.items()
@@ -181,6 +149,40 @@ def prediction(question: Question, task: str, model: str, reply: Row) -> Row:
 
 def key_of(row: Row, task: str) -> Key:
     """Return the key of a saved prediction."""
-    if task == "otc":
-        return fold_id(row.get("request_id")), ""
-    return fold_id(row.get("id")), fold_key(scalar(row.get("condition"))) or "av"
+    condition = (fold_key(scalar(row.get("condition"))) or "av") if FORMS[task].operations else ""
+    return fold_id(row.get(FORMS[task].id_key)), condition
+
+
+# Kept for programs written against earlier releases.
+
+
+ANSWER_KEYS = {task: form.text_key for task, form in FORMS.items()}
+
+
+def load(
+    release: Path,
+    task: str,
+    *,
+    audio_only: bool,
+    images: Path | None = None,
+    fields: Sequence[str] = (),
+    data: Path | None = None,
+) -> list[Question]:
+    if not FORMS[task].operations:
+        return of_requests(release, images, data)
+    own = manifests.load(data or releases.manifest(release, task), task, fields, references=False)
+    return of_manifest(own, release, conditions_to_ask(task, (), audio_only))
+
+
+def to_ask(
+    release: Path,
+    task: str,
+    *,
+    audio_only: bool,
+    images: Path | None = None,
+    fields: Sequence[str] = (),
+    data: Path | None = None,
+) -> list[Question]:
+    if not FORMS[task].operations:
+        check_one_wording(release)
+    return load(release, task, audio_only=audio_only, images=images, fields=fields, data=data)

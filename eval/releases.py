@@ -5,52 +5,41 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from console import InputError
+from console import InputError, Options
+from forms import FORMS
 from output_files import ROOT
 
-TASKS = ("otc", "events", "clash")
-MANIFESTS = {  # the first that exists is used
-    "otc": ["requests.jsonl"],
-    "events": ["audio_event.jsonl", "ost_diagbench.jsonl"],
-    "clash": ["clash.jsonl", "ost_diagbench.jsonl"],
-}
-RUN_FOLDERS = {"otc": "", "events": "audio_event", "clash": "clash"}
 _OFFICIAL_MODELS = ("idefics3", "qwen9b", "qwen", "internvl35", "pixtral12b", "llava15")
+DEFAULT = "(default: the current folder if it holds one, else the starter suite)"
 STARTER = "starter suite (for trying and testing a pipeline; not a benchmark result)"
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--release",
-        type=Path,
-        metavar="DIR",
-        help="dataset folder (default: the current folder if it holds one, else the starter suite)",
-    )
+    Options(parser).folder("--release", f"dataset folder {DEFAULT}", metavar="DIR")
 
 
 def manifest(release: Path, task: str) -> Path:
     """Return the path of the task's manifest, which may not exist."""
-    paths = [release / "data" / name for name in MANIFESTS[task]]
+    paths = [release / "data" / name for name in FORMS[task].manifests]
     return next(filter(Path.exists, paths), paths[0])
 
 
 def tasks_of(release: Path) -> list[str]:
     """Return the tasks that a dataset has. The combined manifest counts only where it is alone."""
-    own = [task for task in TASKS if (release / "data" / MANIFESTS[task][0]).exists()]
-    return (
-        own if set(own) - {"otc"} else [task for task in TASKS if manifest(release, task).exists()]
-    )
+    own = [task for task, form in FORMS.items() if (release / "data" / form.manifests[0]).exists()]
+    has_clips = any(FORMS[task].operations for task in own)
+    return own if has_clips else [task for task in FORMS if manifest(release, task).exists()]
 
 
 def find(given: Path | None, *tasks: str) -> Path:
     """Return the dataset folder for any of the tasks: the given, the current, or the starter."""
-    wanted = tasks or TASKS
+    wanted = tasks or list(FORMS)
     for folder in [given] if given else [Path(), ROOT]:
         if set(wanted) & set(tasks_of(folder)):
             return folder
     if given and not given.is_dir():
         raise InputError(f"there is no folder {given}. Name the dataset's folder with --release.")
-    names = " or ".join(f"data/{MANIFESTS[task][0]}" for task in wanted)
+    names = " or ".join(f"data/{FORMS[task].manifests[0]}" for task in wanted)
     raise InputError(
         f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."
     )
@@ -58,9 +47,9 @@ def find(given: Path | None, *tasks: str) -> Path:
 
 def cached_runs(release: Path, task: str) -> list[Path]:
     """Return the predictions that a dataset holds, in order."""
-    folder = release / "predictions" / RUN_FOLDERS[task]
+    folder = release / "predictions" / FORMS[task].run_folder
     paths = [path for path in folder.glob("*.jsonl") if not path.name.startswith(".")]
-    if task != "otc" and (own := release / f"predictions_{RUN_FOLDERS[task]}.jsonl").exists():
+    if (own := release / f"predictions_{FORMS[task].run_folder}.jsonl").exists():
         paths.append(own)
     return in_order(paths)
 
@@ -94,3 +83,11 @@ def origin(name: str, path: Path, signature: str, *more: str) -> str:
     """Return the lines that say what a score was measured on."""
     signatures = "\n           ".join(dict.fromkeys((signature, *more)))
     return f"dataset:   {name}\n           {os.path.abspath(path)}\nsignature: {signatures}"
+
+
+# Kept for programs written against earlier releases.
+
+
+TASKS = tuple(FORMS)
+MANIFESTS = {task: list(form.manifests) for task, form in FORMS.items()}
+RUN_FOLDERS = {task: form.run_folder for task, form in FORMS.items()}

@@ -11,17 +11,18 @@ import console
 import otc_layout
 import releases
 import workers
+from console import Options
 from output_files import json_text, write_files
 from records import Row, inside, sha256
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--release OTC-Bench --sources sources --output images")
-    add = parser.add_argument
-    add("--sources", type=Path, metavar="D", help="source pictures (default: the dataset's own)")
-    add("--output", type=Path, metavar="D", help="folder for the PNGs (default: images)")
+    add = Options(parser)
+    add.folder("--sources", "source pictures (default: the dataset's own)")
+    add.folder("--output", "folder for the PNGs (default: images)")
     releases.add_option(parser)
-    add("--workers", type=console.at_least(1), default=workers.cores(), help="default: all cores")
+    add.count("--workers", 1, "default: all cores", default=workers.cores())
     args = parser.parse_args(argv)
     import pixels
 
@@ -31,14 +32,8 @@ def main(argv: list[str]) -> int:
     targets, donors, requests = otc_layout.read_plan(release)
     if wrong := wrong_sources(sources, [*targets, *donors.values()]):
         console.note(
-            "error: "
-            + "\n  ".join(
-                [
-                    console.some(wrong),
-                    "Fetch them with `benchmark.py download-sources` and the same --release, or "
-                    "name their folder with --sources.",
-                ]
-            )
+            f"error: {console.some(wrong)}\n  Fetch them with `benchmark.py download-sources` and "
+            "the same --release, or name their folder with --sources."
         )
         return 1
 

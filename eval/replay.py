@@ -22,6 +22,7 @@ import otc_tables
 import protocols
 import releases
 import studies
+from console import Options
 from output_files import encode, json_text, rows_csv, write_files
 from records import Row, read_json
 from tasks import TASKS
@@ -35,11 +36,7 @@ def main(argv: list[str]) -> int:
     releases.add_option(parser)
     manifest_keys.add_option(parser)
     event_scores.add_lexicon_option(parser)
-    parser.add_argument(
-        "--update",
-        action="store_true",
-        help="refreeze the results of a dataset that decoybench built",
-    )
+    Options(parser).flag("--update", "refreeze the results of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
     release = releases.find(args.release)
@@ -89,18 +86,10 @@ def main(argv: list[str]) -> int:
     for task in releases.tasks_of(release):
         for path in releases.cached_runs(release, task):
             if not any((results / name).exists() for name in first_results(task, path)):
-                tell(
-                    tally,
-                    "unchecked",
-                    path.relative_to(release).as_posix(),
-                    ["it has no frozen results"],
-                )
-    console.show(
-        ", ".join(
-            f"{tally[state]} {state}"
-            for state in ("identical", "same cells", "different", "unchecked")
-        )
-    )
+                run = path.relative_to(release).as_posix()
+                tell(tally, "unchecked", run, ["it has no frozen results"])
+    states = ("identical", "same cells", "different", "unchecked")
+    console.show(", ".join(f"{tally[state]} {state}" for state in states))
     return 1 if tally["different"] or not (tally["identical"] or tally["same cells"]) else 0
 
 
@@ -124,11 +113,6 @@ def first_results(task: str, run: Path) -> list[Path]:
     """Return where a cached run's results go under results/: one path for each scoring."""
     own = TASKS[task]
     return [Path(own.frozen.format(run=run.stem, rule=rule)) for rule in own.rules or [""]]
-
-
-def rescored(chosen: studies.Choices, wanted: set[str] | None) -> dict[Path, str]:
-    """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
-    return _rescored(chosen, wanted)[0]
 
 
 def _rescored(
@@ -183,8 +167,9 @@ def _as_once_written(frozen: Path, text: str) -> str:
 
     old = read_json(frozen)
     new = known(json.loads(text), old)
-    was, now = (differences.parts(str(side.get("signature", ""))) for side in (old, new))
-    if was and all(now.get(part) == value for part, value in was.items() if part not in _VERSIONS):
+    was, now = (str(side.get("signature", "")) for side in (old, new))
+    changed = differences.changed_parts(was, now).items()
+    if was and all(part in _VERSIONS or value == "none" for part, (value, _) in changed):
         new["signature"] = old["signature"]
     return json_text(new)
 
@@ -192,18 +177,11 @@ def _as_once_written(frozen: Path, text: str) -> str:
 def _changed_version(results: Path, name: Path, fresh: dict[Path, str]) -> list[str]:
     """Return a line that names a changed rule as the cause of a difference, if it may be."""
     saved = next((path for path in differences.signature_files(name) if path in fresh), None)
-    was = differences.parts(differences.signature(results / name))
-    now = differences.parts(json.loads(fresh[saved])["signature"] if saved else "")
-    changed = [
-        f"{part}:{was[part]} is now {part}:{now[part]}"
-        for part in _VERSIONS
-        if part in was and was[part] != now.get(part, was[part])
-    ]
-    return (
-        [f"cause: frozen under another version of the rule ({', '.join(changed)})"]
-        if changed
-        else []
-    )
+    now = json.loads(fresh[saved])["signature"] if saved else ""
+    parts = differences.changed_parts(differences.signature(results / name), now)
+    versions = (part for part in _VERSIONS if part in parts and "none" not in parts[part])
+    changed = ", ".join("{0}:{1} is now {0}:{2}".format(part, *parts[part]) for part in versions)
+    return [f"cause: frozen under another version of the rule ({changed})"] if changed else []
 
 
 def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:
@@ -213,6 +191,14 @@ def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:
         console.show(f"{'':13}{line}")
     if len(lines) > SHOWN_LINES:
         console.show(f"{'':13}... and {len(lines) - SHOWN_LINES:,} more")
+
+
+# Kept for programs written against earlier releases.
+
+
+def rescored(chosen: studies.Choices, wanted: set[str] | None) -> dict[Path, str]:
+    """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
+    return _rescored(chosen, wanted)[0]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 // The case browser. The address holds the whole view: controls write to it, and all is drawn from it.
 "use strict";
 const PAGE = 20, FACETS = {cohort: "Cohort", donor: "Donor", scope: "Subset"};
-const TASK_NAMES = {otc: "OTC", events: "MUTE, SWAP and MIX", clash: "CLASH"};
 const byId = id => document.getElementById(id), distinct = values => [...new Set(values)];
 const data = JSON.parse(byId("data").textContent);
 for (const task of Object.values(data.tasks)) {
@@ -82,7 +81,7 @@ function drawControls(task, view) {
   const labels = (prefix, whose) => row(...task.columns.map(column => menu(view, prefix + column, whose + column, task.labels, "any label")));
   const models = [...task.byModel.keys()], focused = document.activeElement.name;
   byId("filters").replaceChildren(
-    row(menu(view, "task", "Benchmark", Object.keys(data.tasks), "", name => TASK_NAMES[name]),
+    row(menu(view, "task", "Benchmark", Object.keys(data.tasks), "", name => data.tasks[name].title),
       menu(view, "model", "Model", models, "all"),
       ...Object.entries(FACETS).map(([name, title]) => menu(view, name, title, task.facets[name], "all", value => name === "scope" ? value.replaceAll("_", " ") : value)),
       menu(view, "versus", "Second model", models.length > 1 ? models : [], "none"),
@@ -124,7 +123,7 @@ function player(answer) {
   return node;
 }
 
-function cell(answer, view, wanted, withMedia) {
+function cell(answer, view, wanted, withMedia, withAbout) {
   const differing = Object.keys(answer.readings).filter(rule => (view.other ? rule === view.other : view.differ)
     && answer.readings[rule].label !== answer.readings[view.rule].label);
   const reading = rule => element("div", {}, element("b", {className: "label"}, answer.readings[rule].label),
@@ -134,15 +133,15 @@ function cell(answer, view, wanted, withMedia) {
     element("div", {className: "about", title: answer.id}, answer.column), withMedia && player(answer),
     ...[view.rule, ...differing].map(reading), answer.cut && element("div", {className: "cut"}, "cut off by the token cap"),
     !isWhole && element("details", {}, element("summary", {}, "as saved"), element("p", {className: "answer"}, ...highlighted(answer.text, view))),
-    view.task === "events" && element("div", {className: "about"}, ...highlighted(`${answer.id}; ${answer.about}`, view)));
+    withAbout && element("div", {className: "about"}, ...highlighted(`${answer.id}; ${answer.about}`, view)));
 }
 
 function card(item, task, view) {
+  const about = item.about ?? (item.answers[0].id === item.id ? item.answers[0].about : "");
   const answers = (own, prefix) => element("div", {className: "answers"},
-    ...own.answers.map(answer => cell(answer, view, wantedLabels(view, prefix), own === item)));
+    ...own.answers.map(answer => cell(answer, view, wantedLabels(view, prefix), own === item, !about)));
   const {task: name, rule, other, versus} = view, second = task.byModel.get(versus)?.get(item.id);
   const link = address({task: name, model: item.model, case: item.id, rule, other, versus});
-  const about = item.about ?? (name === "clash" ? item.answers[0].about : "");
   return element("article", {}, element("a", {className: "case", href: link, title: "Link to this case"}, element("b", {}, item.id)),
     ` · ${item.model} `, element("span", {className: "about"}, ...highlighted([item.cohort?.[0], about].filter(Boolean).join("; "), view)),
     answers(item, "is."), second && element("b", {}, second.model), second && answers(second, "vs."));

@@ -19,8 +19,8 @@ import figures
 import headlines
 import otc_rules
 import releases
-import report_tables
 import studies
+from console import Options
 from gate import NothingToScore
 from output_files import add_force_option, beside, encode, write_files
 from records import Row, read_text
@@ -38,28 +38,16 @@ def main(argv: list[str]) -> int:
         "--output outputs/report.html",
         "--release OTC-Bench --predictions a.jsonl b.jsonl --output outputs/report.html",
     )
-    add = parser.add_argument
-    add(
-        "--output",
-        type=Path,
-        default=Path("outputs/report.html"),
-        metavar="F",
-        help="default: %(default)s",
-    )
-    add(
+    add = Options(parser)
+    add.file("--output", default="outputs/report.html")
+    add.folder(
         "--figures",
-        type=Path,
-        metavar="D",
-        help="folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
+        "folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
     )
     studies.add_runs_option(parser)
     studies.add_rule_option(parser)
-    add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
-    add(
-        "--embed-media",
-        action="store_true",
-        help="put images and clips into the page, where it would link to them",
-    )
+    add.folder("--images", "rendered OTC images (default: images)")
+    add.flag("--embed-media", "put images and clips into the page, where it would link to them")
     studies.add_options(parser)
     bootstrap.add_options(parser)
     add_force_option(parser)
@@ -81,7 +69,7 @@ def main(argv: list[str]) -> int:
         cases = list(case_browser.cases(task, every_rule, scores[0].scoring, chosen, images, media))
         browsed[task] = case_browser.of_task(task, scores, cases)
         body.append(f"<h2 id={task}>{TASKS[task].question}</h2>")
-        body += report_tables.HEADLINES[task](table, scores, rows[task])
+        body += TASKS[task].looks().in_report(table, scores, rows[task])
         body += [_html_figure(figure) for figure in drawn if figure.name.startswith(task)]
         body += rule_tables(every_rule, cases) if TASKS[task].rules else []
     datasets = [scored.dataset for scored in study.scores]

@@ -1,9 +1,8 @@
 """The report's tables as HTML, in which each number leads to the cases behind it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from html import escape
-from typing import Any
 
 import clash_scores
 import console
@@ -42,7 +41,7 @@ def html_table(table: Table, links: _Links | None = None) -> str:
     )
 
 
-def _otc(table: Table, runs: list[Run], _: list[Row]) -> list[str]:
+def of_otc(table: Table, runs: list[Run], _: list[Row]) -> list[str]:
     wanted = [{}, *({c: label} for c, label in [("O", "target"), *_RATES]), {}]
     links = {
         (y, x): view("otc", own, model=model, cohort=cohort)
@@ -59,14 +58,15 @@ def _otc(table: Table, runs: list[Run], _: list[Row]) -> list[str]:
     return [html_table(table._replace(header=header, caption=caption), links)]
 
 
-def _events(table: Table, _: list[Judged], summary: list[Row]) -> list[str]:
-    links = {(y, 5): views.of_events(row) for y, row in enumerate(summary)}
-    links |= {(y, 4): view("events", model=row["model"]) for y, row in enumerate(summary)}
+def of_rates(table: Table, scores: list[Judged], summary: list[Row]) -> list[str]:
+    task = scores[0].manifest.task
+    links = {(y, 5): views.of_rate(task, row) for y, row in enumerate(summary)}
+    links |= {(y, 4): view(task, model=row["model"]) for y, row in enumerate(summary)}
     return [html_table(table, links)]
 
 
-def _clash(table: Table, scores: list[Judged], summary: list[Row]) -> list[str]:
-    links = {(at // 4, 3 + at % 4): views.of_clash(row) for at, row in enumerate(summary)}
+def of_clash(table: Table, scores: list[Judged], summary: list[Row]) -> list[str]:
+    links = {(at // 4, 3 + at % 4): views.of_rate("clash", row) for at, row in enumerate(summary)}
     links |= {(y, 2): view("clash", model=row[0]) for y, row in enumerate(table.rows)}
     paired = clash_scores.paired(scores[0])
     return [html_table(table, links), *([_paired(paired)] if paired else [])]
@@ -90,26 +90,12 @@ def _paired(paired: list[Row]) -> str:
     return html_table(Table(caption, ["Model", *columns, "p"], rows, 1), links)
 
 
-# Each task's tables, from its headline table, its runs and the rows behind that table.
-HEADLINES: dict[str, Callable[[Table, list[Any], list[Row]], list[str]]] = {
-    "otc": _otc,
-    "events": _events,
-    "clash": _clash,
-}
-
-
 def rule_tables(runs: list[Run], cases: list[Row]) -> list[str]:
     """Return each model under every rule, and the commonest answers on which they differ."""
     rows = [
-        [
-            cohort,
-            run.model,
-            run.scoring,
-            str(len(items)),
-            *headlines.rates(otc_counts.counts(items)),
-        ]
+        [cohort, run.model, run.scoring, str(len(own)), *headlines.rates(otc_counts.counts(own))]
         for run in runs
-        for cohort, items in otc_tables.pools(run).items()
+        for cohort, own in otc_tables.pools(run).items()
     ]
     rows.sort(key=lambda row: row[0])
     links = {
@@ -142,3 +128,9 @@ def _disagreements(cases: list[Row]) -> str:
         links[y, left] = view("otc", None, rule=first, other=other, differ="1", **sought)
     caption = f"The rules differ on {differing.total():,} answers. These are the commonest."
     return html_table(Table(caption, ["Answer", *rules, "Times"], rows, left), links)
+
+
+# Kept for programs written against earlier releases.
+
+
+HEADLINES = {"otc": of_otc, "events": of_rates, "clash": of_clash}

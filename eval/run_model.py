@@ -7,17 +7,18 @@ import argparse
 import json
 import re
 import sys
-from pathlib import Path
 
 import chat_format
 import console
 import gate
+import loading
 import manifest_keys
 import models
-import protocols
+import otc_suite
 import releases
 import run_plan
-from console import InputError, at_least
+from console import InputError, Options
+from forms import FORMS
 from records import Row
 
 
@@ -29,108 +30,57 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         "--task clash --model my-model --adapter my_adapter.py --output "
         "outputs/clash/my-model.jsonl",
     )
-    add = parser.add_argument
-    add("--task", choices=releases.TASKS, required=True)
-    add("--model", required=True, metavar="NAME", help="the name that the server or adapter knows")
-    add(
-        "--output",
-        type=Path,
-        required=True,
-        metavar="F",
-        help="predictions file, or first batch file",
-    )
-    way = parser.add_mutually_exclusive_group(required=True).add_argument
-    way("--base-url", metavar="URL", help="an OpenAI-compatible server")
-    way("--adapter", type=Path, metavar="FILE.py", help="defines answer(prompt, media)")
-    way(
-        "--export-batch",
-        action="store_true",
-        help="write requests for OpenAI Batch or vllm run-batch",
-    )
+    add = Options(parser)
+    add("--task", choices=FORMS, required=True)
+    add("--model", "the name that the server or adapter knows", required=True, metavar="NAME")
+    add.file("--output", "predictions file, or first batch file", required=True)
+    way = Options(parser.add_mutually_exclusive_group(required=True))
+    way("--base-url", "an OpenAI-compatible server", metavar="URL")
+    way.file("--adapter", "defines answer(prompt, media)", metavar="FILE.py")
+    way.flag("--export-batch", "write requests for OpenAI Batch or vllm run-batch")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
-    add("--images", type=Path, metavar="D", help="rendered OTC images (default: images)")
-    add("--audio-only", action="store_true", help="events: also ask with the sound alone")
-    add(
-        "--protocol",
-        choices=("0.1.0", "0.3.0"),
-        default="0.1.0",
-        help="OTC: 0.3.0 asks its five wordings, into the folder --output",
-    )
-    add("--cohort", help="OTC: ask this cohort alone")
+    add.folder("--images", "rendered OTC images (default: images)")
+    add.flag("--audio-only", "events: also ask with the sound alone")
+    meaning = "OTC: 0.3.0 asks its five wordings, into the folder --output"
+    add("--protocol", meaning, choices=("0.1.0", "0.3.0"), default="0.1.0")
+    add("--cohort", "OTC: ask this cohort alone")
     gate.add_conditions_option(parser, "ask only these")
-    add("--limit", type=at_least(1), metavar="N", help="only the first N questions")
-    add("--shard", type=shard, default=(1, 1), metavar="I/N", help="the I-th of N shares, from 1")
-    add = parser.add_argument_group("experiments").add_argument
+    add.count("--limit", 1, "only the first N questions")
+    add("--shard", "the I-th of N shares, from 1", type=shard, default=(1, 1), metavar="I/N")
+    add = Options(parser.add_argument_group("experiments"))
+    add("--prompt", "in place of the suite's, which {question} stands for", metavar="TEXT|FILE")
+    add("--system", "a system prompt", metavar="TEXT|FILE")
+    add.count("--seed", 0, "default: 0, where a server takes one")
+    add("--temperature", "default: 0", type=_temperature, metavar="T")
     add(
-        "--prompt", metavar="TEXT|FILE", help="in place of the suite's, which {question} stands for"
+        "--tag", "a factor for `study`", type=_tag, action="append", default=[], metavar="KEY=VALUE"
     )
-    add("--system", metavar="TEXT|FILE", help="a system prompt")
-    add("--seed", type=at_least(0), help="default: 0, where a server takes one")
-    add("--temperature", type=_temperature, metavar="T", help="default: 0")
-    add(
-        "--tag",
-        type=_tag,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="a factor for `study`",
-    )
-    add = parser.add_argument_group("clips").add_argument
+    add = Options(parser.add_argument_group("clips"))
     add(
         "--sound",
+        "route of a clip's sound: its own soundtrack, a WAV beside it, or none",
         choices=models.SOUND_ROUTES,
-        help="route of a clip's sound: its own soundtrack, a WAV beside it, or none",
     )
-    add(
-        "--frames", type=at_least(1), metavar="N", help="send N pictures in place of the video file"
-    )
-    add("--frame-format", choices=models.FRAME_FORMATS, default="png", help="default: png")
-    add("--longest-side", type=at_least(1), metavar="PIXELS", help="shrink larger frames to this")
-    add(
-        "--skip-sound-check",
-        action="store_true",
-        help="run without proof that the sound and the frames arrive",
-    )
-    add = parser.add_argument_group("model").add_argument
-    add("--preset", choices=chat_format.PRESETS, default="generic", help="kind of server")
-    add(
-        "--key-env",
-        default="OPENAI_API_KEY",
-        metavar="NAME",
-        help="variable that holds the key (default: %(default)s)",
-    )
-    add("--max-tokens", type=at_least(1), default=512, metavar="N", help="default: %(default)s")
-    add(
-        "--extra-body",
-        type=json_object,
-        default={},
-        metavar="JSON",
-        help="more request fields (null removes one), or the adapter's options",
-    )
-    add("--name", help="the model's name in OST predictions and in `study` (default: --model)")
-    add("--revision", help="for the run record, where no adapter reports it")
-    add("--precision", help="likewise")
-    add(
-        "--workers", type=at_least(1), metavar="N", help="at once (default: 4, or 1 for an adapter)"
-    )
-    add(
-        "--retries",
-        type=at_least(0),
-        default=4,
-        metavar="N",
-        help="per question (default: %(default)s)",
-    )
-    add(
-        "--timeout",
-        type=at_least(1),
-        default=600,
-        metavar="SECONDS",
-        help="per request (default: %(default)s)",
-    )
+    add.count("--frames", 1, "send N pictures in place of the video file")
+    add("--frame-format", choices=models.FRAME_FORMATS, default="png")
+    add.count("--longest-side", 1, "shrink larger frames to this", metavar="PIXELS")
+    add.flag("--skip-sound-check", "run without proof that the sound and the frames arrive")
+    add = Options(parser.add_argument_group("model"))
+    add("--preset", "kind of server", choices=chat_format.PRESETS, default="generic")
+    add("--key-env", "variable that holds the key", default="OPENAI_API_KEY", metavar="NAME")
+    add.count("--max-tokens", 1, default=512)
+    meaning = "more request fields (null removes one), or the adapter's options"
+    add("--extra-body", meaning, type=json_object, default={}, metavar="JSON")
+    add("--name", "the model's name in OST predictions and in `study` (default: --model)")
+    add("--revision", "for the run record, where no adapter reports it")
+    add("--precision", "likewise")
+    add.count("--workers", 1, "at once (default: 4, or 1 for an adapter)")
+    add.count("--retries", 0, "per question", default=4)
+    add.count("--timeout", 1, "per request", default=600, metavar="SECONDS")
     args = parser.parse_args(argv)
     of_clips = "field audio_only sound frames frame_format longest_side skip_sound_check"
-    other_task = of_clips if args.task == "otc" else "images"
+    other_task = "images" if FORMS[args.task].operations else of_clips
     console.warn_unused(parser, args, other_task, f"on {args.task}")
     if not args.base_url:
         console.warn_unused(parser, args, "key_env timeout", "without --base-url")
@@ -147,9 +97,9 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         n for n in run_plan.SAMPLING if n in args.extra_body and getattr(args, n) is not None
     ]:
         raise InputError(f"--{twice[0]} and --extra-body both set {twice[0]}. Drop one.")
-    if (args.cohort or args.protocol != "0.1.0") and args.task != "otc":
+    if (args.cohort or args.protocol != "0.1.0") and FORMS[args.task].operations:
         raise InputError("--cohort and --protocol are for OTC. Drop them.")
-    is_capped = args.max_tokens in (parser.get_default("max_tokens"), protocols.TOKEN_CAP)
+    is_capped = args.max_tokens in (parser.get_default("max_tokens"), otc_suite.TOKEN_CAP)
     if args.protocol != "0.1.0" and (args.prompt or args.conditions or not is_capped):
         raise InputError("the protocol sets --prompt, --conditions and --max-tokens. Drop them.")
     if args.audio_only and args.conditions:
@@ -192,7 +142,7 @@ def route_of(args: argparse.Namespace) -> models.Route:
     sound = args.sound or started or preset.sound or ("in-video" if args.adapter else "")
     frames = (args.frames or preset.frames, args.frame_format, args.longest_side or 0)
     keeps_track = bool(preset.video_deaf_body) and sound != "none"
-    if args.task != "otc":
+    if FORMS[args.task].operations:
         _check_route(args, preset, video, sound)
     return models.Route(video, sound, *frames, keeps_track)
 
@@ -227,4 +177,4 @@ def main(argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(console.run(main))
+    sys.exit(loading.run_apart("run_model"))

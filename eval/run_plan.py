@@ -12,21 +12,21 @@ import asking
 import batches
 import chat_format
 import console
-import gate
 import identity
 import journal
 import models
 import otc_runs
 import otc_suite
-import protocols
 import questions
 import releases
 from chat_server import Server
 from console import InputError
+from forms import FORMS
 from manifests import Manifest
 from otc_suite import Suite
 from questions import Question
 from records import Row, read_text, sha256
+from tasks import TASKS
 
 SAMPLING = ("seed", "temperature")
 
@@ -43,8 +43,15 @@ def _wording(args: argparse.Namespace) -> Row:
             found[f"{option}_name"] = Path(given).stem
         if not found[option]:
             raise InputError(f"--{option} is empty. Give its text, or a file that holds it.")
-    if args.task == "clash" and "{question}" not in found.get("prompt", "{question}"):
-        raise InputError("each CLASH item has its own question. Put {question} into --prompt.")
+    form = FORMS[args.task]
+    if (
+        form.operations
+        and not form.prompt
+        and "{question}" not in found.get("prompt", "{question}")
+    ):
+        raise InputError(
+            f"each {args.task.upper()} item has its own question. Put {{question}} into --prompt."
+        )
     return found
 
 
@@ -82,7 +89,7 @@ def _fields(args: argparse.Namespace) -> Row:
 def _settings(args: argparse.Namespace, everything: list[Question], route: models.Route) -> Row:
     """Return what the run record says of this run. A resumed run must say the same."""
     conditions = questions.conditions_to_ask(args.task, args.conditions, args.audio_only)
-    fields, is_whole = _fields(args), conditions == gate.FORMS["otc"].conditions
+    fields, is_whole = _fields(args), conditions == otc_suite.CONDITIONS
     settings = {
         "task": args.task,
         "model": args.model,
@@ -118,9 +125,9 @@ def ask_all(args: argparse.Namespace, route: models.Route) -> int:
             f"under this protocol --output names a folder, and {args.output} is a file."
         )
     release, statuses = releases.find(args.release, "otc"), []
-    fixed = {"conditions": protocols.CONDITIONS, "max_tokens": protocols.TOKEN_CAP}
-    own = fixed | {"cohort": protocols.cohort_of(otc_suite.load(release), args.cohort)}
-    for name, wording in protocols.wordings(release).items():
+    fixed = {"conditions": otc_suite.LATER_CONDITIONS, "max_tokens": otc_suite.TOKEN_CAP}
+    own = fixed | {"cohort": otc_suite.cohort_of(otc_suite.load(release), args.cohort)}
+    for name, wording in otc_suite.wordings(release).items():
         one = argparse.Namespace(**vars(args) | own | {"output": args.output / f"{name}.jsonl"})
         recorded = {"protocol": args.protocol, "prompt": wording, "prompt_name": name}
         statuses.append(_ask(one, route, recorded, adapter))
@@ -135,14 +142,11 @@ def _ask(
 ) -> int:
     """Ask what one run still lacks, or export it as a batch."""
     release = releases.find(args.release, args.task)
-    images = releases.named_images(args.images) if args.task == "otc" else None
-    everything = questions.to_ask(
-        release, args.task, audio_only=True, images=images, fields=args.field
-    )
-    suite, settings = (
-        identity.of_release(release, args.task, args.field),
-        _settings(args, everything, route) | recorded,
-    )
+    suite = identity.of_release(release, args.task, args.field)
+    has_clips = isinstance(suite, Manifest)
+    images = None if has_clips else releases.named_images(args.images)
+    everything = TASKS[args.task].questions(suite, release, images)
+    settings = _settings(args, everything, route) | recorded
     share, system = _share(args, everything, suite, settings), settings.get("system", "")
     preset = chat_format.PRESETS[args.preset]
     if route.sound != "in-video":  # then nothing is switched on, and nothing needs switching off
@@ -154,7 +158,7 @@ def _ask(
     if args.export_batch:
         asking.check_media(share[: args.limit])
         own = identity.of_suite(suite)
-        if preset.video_deaf_body and args.task != "otc":
+        if preset.video_deaf_body and has_clips:
             console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
         return batches.export(share[: args.limit], route, body, settings, args.output, own)
     key = os.environ.get(args.key_env, "").strip()
@@ -162,7 +166,7 @@ def _ask(
 
     with journal.opened(args.output) as saved:
         saved.agree("settings", settings)
-        if args.task != "otc":
+        if has_clips:
             saved.agree("media", {"clip_sizes_hash": questions.media_digest(everything)})
         identity.check(saved.record, suite, args.output)
         saved.record.setdefault("suite", identity.of_suite(suite))
@@ -182,7 +186,7 @@ def _ask(
             model, about = adapter(json.dumps(options))
             saved.agree("adapter", about)
         asker = asking.Asker(model, route, args.retries, system)
-        if args.task != "otc":
+        if has_clips:
             clip = next((question for question in share if question.condition == "av"), share[0])
             has_frames = route.video == "frames" and clip.condition == "av"
             if server and has_frames and not args.skip_sound_check:

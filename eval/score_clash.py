@@ -12,16 +12,15 @@ The scores follow the published definitions; they have not been checked against 
 """
 
 import sys
-from pathlib import Path
 
 import bootstrap
 import clash_scores
 import console
-import gate
-import manifests
 import ost_answers
 import ost_metrics
-from output_files import beside, write_files
+import tasks
+from console import Options
+from output_files import beside
 
 
 def main(argv: list[str]) -> int:
@@ -29,32 +28,15 @@ def main(argv: list[str]) -> int:
         __doc__, "--data data/clash.jsonl --predictions my-model.jsonl --output outputs/clash.jsonl"
     )
     ost_answers.add_options(parser)
-    parser.add_argument(
-        "--output",
-        type=Path,
-        default=Path("outputs/clash_scored.jsonl"),
-        metavar="X.jsonl",
-        help="also X.summary.csv and .json (default: %(default)s)",
-    )
+    add, usual = Options(parser), "outputs/clash_scored.jsonl"
+    add.file("--output", "also X.summary.csv and .json", "X.jsonl", default=usual)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
 
-    data, paths = ost_answers.inputs(args, "clash")
-    manifest, sources = manifests.load(data, "clash", args.field), list(map(gate.from_file, paths))
-    scored = clash_scores.score_rows(
-        manifest, sources, partial=args.allow_partial, conditions=args.conditions
-    )
-    rows = clash_scores.summary(scored, args.draws, args.seed)
-    files = clash_scores.result_files(scored, rows, args.output, args.draws, args.seed)
-    write_files(files, inputs=[data, *paths], force=args.force)
-
+    scored, rows, files = tasks.score_files(tasks.clash(), args, args.output)
     pairs = {row["model"]: row for row in clash_scores.paired(scored)}
     for model in () if args.json else scored.by_model():
-        lines = [["  condition", "label", "better", "value", "count", "95% interval"]]
-        for row in (row for row in rows if row["model"] == model):
-            better = clash_scores.MEASURES[row["label"]].better
-            lines.append([f"  {row['condition']}", row["label"], better, *ost_metrics.cells(row)])
-        console.show(f"{model} (shares in %)\n{console.table(lines, left=3)}")
+        console.show(ost_metrics.rates_table(rows, model, clash_scores.MEASURES))
         if pair := pairs.get(model):
             console.show(
                 "  right with audio alone, wrong with video: "

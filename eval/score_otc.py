@@ -19,7 +19,6 @@ import argparse
 import gc
 import json
 import sys
-from pathlib import Path
 
 import bootstrap
 import console
@@ -29,7 +28,8 @@ import otc_rules
 import otc_runs
 import otc_suite
 import releases
-from console import InputError, percent
+import tasks
+from console import InputError, Options, percent
 from output_files import add_force_option, write_files
 from records import Row
 
@@ -38,33 +38,18 @@ def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__, "--release OTC-Bench --predictions my-model.jsonl --output outputs/my-model.csv"
     )
-    add = parser.add_argument
-    add("--predictions", type=Path, metavar="F", help="JSON Lines with request_id and answer")
-    add("--output", type=Path, metavar="X.csv", help="write X.csv, X.pairs.csv, X.signature.json")
-    add(
-        "--scoring",
-        choices=otc_rules.RULES,
-        default=otc_rules.DEFAULT_RULE,
-        help="default: %(default)s",
-    )
-    add("--final-answer", action="store_true", help=otc_rules.FINAL_ANSWER_HELP)
-    add("--cohort", help="score this cohort alone")
+    add = Options(parser)
+    add.file("--predictions", "JSON Lines with request_id and answer")
+    add.file("--output", "write X.csv, X.pairs.csv, X.signature.json", metavar="X.csv")
+    add("--scoring", choices=otc_rules.RULES, default=otc_rules.DEFAULT_RULE)
+    add.flag("--final-answer", otc_rules.FINAL_ANSWER_HELP)
+    add("--cohort", "score this cohort alone")
     gate.add_conditions_option(parser, "score only these conditions")
     releases.add_option(parser)
-    add(
-        "--allow-partial", action="store_true", help="score the complete pairs of an unfinished run"
-    )
-    add("--intervals", action="store_true", help="add 95%% intervals to the table")
-    add(
-        "--json",
-        action="store_true",
-        help="print the official JSON list (the default with --output in a pipe)",
-    )
-    add(
-        "--raw-answers",
-        action="store_true",
-        help="leave answers that look like formulas as they are",
-    )
+    add.flag("--allow-partial", "score the complete pairs of an unfinished run")
+    add.flag("--intervals", "add 95%% intervals to the table")
+    add.flag("--json", "print the official JSON list (the default with --output in a pipe)")
+    add.flag("--raw-answers", "leave answers that look like formulas as they are")
     add_force_option(parser)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
@@ -94,10 +79,10 @@ def evaluate(args: argparse.Namespace) -> None:
         raise InputError(f"{release / 'predictions'} has no cached runs. Pass --predictions.")
     if args.output and len(paths) > 1:
         raise InputError(f"--output takes one run, and there are {len(paths)}. Pass --predictions.")
-    suite = otc_suite.load(release)
-    options = {"cohort": args.cohort, "partial": args.allow_partial}
-    options |= {key: getattr(args, key) for key in ("final_answer", "conditions") if key in args}
-    runs = [otc_runs.score_rows(suite, gate.from_file(p), args.scoring, **options) for p in paths]
+    task, chosen = tasks.otc(), tasks.Choices.of(args, release=[release])
+    runs = task.score(
+        task.load(release, chosen), list(map(gate.from_file, paths)), args.scoring, chosen, False
+    )
     as_json = args.json or (args.output and not args.intervals and not sys.stdout.isatty())
     listed: list[Row] = []
     for run in runs:
@@ -170,14 +155,9 @@ def rates(row: Row, items: list[otc_runs.Scored]) -> list[tuple[str, str]]:
             ("    other or both", share(f"other_{name}", f"ambiguous_{name}")),
         ]
     difference, pairs = totals.get("donor_T_minus_N", (0, 0))
-    return [
-        *cells,
-        ("recovery: T donor to N-near target", share("recovery")),
-        (
-            "donor rate, T minus N-near",
-            f"{100 * difference / pairs:+.1f} points" if pairs else "not asked",
-        ),
-    ]
+    gap = f"{100 * difference / pairs:+.1f} points" if pairs else "not asked"
+    cells.append(("recovery: T donor to N-near target", share("recovery")))
+    return [*cells, ("donor rate, T minus N-near", gap)]
 
 
 if __name__ == "__main__":

@@ -106,7 +106,12 @@ def judge(description: str, names: Sequence[str], lexicon: Lexicon) -> Verdict:
     >>> judge("No barking, only rain.", ["dog"], sound_lexicon.load())
     Verdict(reported=False, words='barking', cue='no')
     """
-    best = min(matching(description, names, lexicon), key=lambda e: bool(e.cue), default=None)
+    return verdict(matching(description, names, lexicon))
+
+
+def verdict(mentions: Sequence[Event]) -> Verdict:
+    """Return whether any of a sound's mentions stands."""
+    best = min(mentions, key=lambda event: bool(event.cue), default=None)
     return Verdict(not best.cue, best.words, best.cue) if best else Verdict(False, "", "")
 
 

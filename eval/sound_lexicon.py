@@ -78,6 +78,10 @@ class Sound(NamedTuple):
     unlisted: tuple[tuple[str, ...], ...] = ()  # of a label that the lexicon lacks: content words
     needs: frozenset[str] = frozenset()  # stems, one of which the description must also have
 
+    def __str__(self) -> str:
+        asked = " + ".join(" or ".join(sorted(part)) for part in (self.things, self.noises) if part)
+        return "its own words (it is not in the lexicon)" if self.unlisted else asked
+
 
 class Lexicon:
     def __init__(self, rows: list[Row]) -> None:
@@ -215,12 +219,8 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
             rows.append((line, row))
         else:
             faults.add(line, "not a thing, noise, labels or ignore row with only its own fields.")
-    names = {
-        (kind, row[kind])
-        for row in [*known, *(row for _, row in rows)]
-        for kind in ("thing", "noise")
-        if kind in row
-    }
+    every = [*known, *(row for _, row in rows)]
+    names = {(kind, row[kind]) for row in every for kind in ("thing", "noise") if kind in row}
     for line, row in rows:
         links = [("thing" if "thing" in row else "noise", name) for name in row.get("is_a", ())]
         links += [("noise", name) for name in row.get("makes", []) + row.get("implies", [])]

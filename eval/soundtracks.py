@@ -42,13 +42,6 @@ def video_stream(clip: Path, codec_name: str, work: Path) -> Path:
     return work / "video.mp4"
 
 
-def event_group(
-    clip: Path, donor: Path, background: Path | None, level: float, onset: str, work: Path
-) -> Row:
-    """Write CLEAN, MUTE, SWAP and MIX as .mp4 and .m4a in `work`; return their measurements."""
-    return sibling_groups(clip, donor, background, {work: (level, onset)}, work)[0]
-
-
 def sibling_groups(
     clip: Path,
     donor: Path,
@@ -68,10 +61,8 @@ def sibling_groups(
         raise Dropped(f"{donor.name} has no audio stream")
     video = video_stream(clip, streams["video"]["codec_name"], work)
     seconds = streams["video"]["seconds"]
-    rate, channels = (
-        min(48000, int(streams["audio"]["sample_rate"])),
-        min(2, streams["audio"]["channels"]),
-    )
+    rate = min(48000, int(streams["audio"]["sample_rate"]))
+    channels = min(2, streams["audio"]["channels"])
     form = f"{PCM} -ar {rate} -ac {channels} -t {seconds}"
     clean, sound, bed, mute = (work / f"{name}.wav" for name in ("CLEAN", "sound", "bed", "MUTE"))
     ffmpeg("-i", clip, f"-af apad {form}", clean)
@@ -122,10 +113,8 @@ def _place(
 ) -> tuple[float, float]:
     """Write the donor at its onset. Return the source's loudness and its own where they meet."""
     fades = f"afade=in:d={FADE},afade=out:st={length - FADE:.3f}:d={FADE}"
-    chain, overlap = (
-        f"{trimmed(0, length)},{fades},adelay={start * 1000:.0f}:all=1,apad",
-        trimmed(start, length),
-    )
+    chain = f"{trimmed(0, length)},{fades},adelay={start * 1000:.0f}:all=1,apad"
+    overlap = trimmed(start, length)
     ffmpeg("-i", sound, f"-af {chain} {form}", placed)
     source, donor = (levels(path, chain=overlap) for path in (clean, placed))
     if min(source.loudness, donor.loudness) < SILENT_LUFS:
@@ -223,3 +212,13 @@ def clash_clip(speech: Path, subtitle: str, backdrop: Path | None, work: Path) -
     )
     ffmpeg(*(("-stream_loop -1 -i", backdrop) if backdrop else plain), encoding, video, cwd=work)
     return finish(video, {"CLASH": track}, 32000, work)
+
+
+# Kept for programs written against earlier releases.
+
+
+def event_group(
+    clip: Path, donor: Path, background: Path | None, level: float, onset: str, work: Path
+) -> Row:
+    """Write CLEAN, MUTE, SWAP and MIX as .mp4 and .m4a in `work`; return their measurements."""
+    return sibling_groups(clip, donor, background, {work: (level, onset)}, work)[0]

@@ -116,10 +116,8 @@ def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, 
     if len(set(names)) < len(names):
         raise InputError(f"{path}, line {first}: two columns have one name. Rename or remove one.")
     width = max(at for at, name in enumerate(header, 1) if name)
-    reader, line = (
-        csv.reader(source, delimiter=separator, strict=True, skipinitialspace=padded),
-        first + 1,
-    )
+    reader = csv.reader(source, delimiter=separator, strict=True, skipinitialspace=padded)
+    line = first + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells[width:]):

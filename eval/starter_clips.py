@@ -88,22 +88,7 @@ def synthesise(
     (score := path.with_suffix(".mid")).write_bytes(
         midi(*voice, tune or [60] * round(SECONDS / step), step)
     )
-    media.tool(
-        [
-            "fluidsynth",
-            "-ni",
-            "-g",
-            "1",
-            "-R",
-            "0",
-            "-C",
-            "0",
-            "-F",
-            str(path),
-            *map(str, fonts),
-            str(score),
-        ]
-    )
+    media.tool([*"fluidsynth -ni -g 1 -R 0 -C 0 -F".split(), *map(str, (path, *fonts, score))])
     return path
 
 
@@ -132,12 +117,8 @@ def write_lists(font: Path, sound_fonts: list[Path], folder: Path) -> dict[str, 
         rows["donors"].append({"audio": sound.name, "donor_sound": label})
     for number, (sentence, spoken, shown, mark) in enumerate(FACTS):
         video = film(font, mark, "field", 2 * number, None, folder / f"f{number}.mov")
-        row = {
-            "sentence": sentence,
-            "audio_answer": spoken,
-            "subtitle_answer": shown,
-            "video": video,
-        }
+        values = {"audio_answer": spoken, "subtitle_answer": shown}
+        row = {"sentence": sentence, **values, "video": video}
         rows["facts"].append(row | {"question": f"Fill in the blank from the clip: {sentence}"})
     for kind, listed in rows.items():
         (folder / f"{kind}.jsonl").write_text(jsonl_text(listed), encoding="utf-8")

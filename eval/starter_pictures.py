@@ -105,25 +105,14 @@ def write_annotated(font: Path, folder: Path) -> Path:
     for number, (name, mark, setting, mirror) in enumerate(wanted, 1):
         image, shape = picture(font, mark, setting, rng, mirror=mirror)
         image.save(folder / f"{number:03}.jpg", quality=88)
-        images.append(
-            {
-                "id": number,
-                "file_name": f"{number:03}.jpg",
-                "width": SIZE[0],
-                "height": SIZE[1],
-                "license": 1,
-            }
-        )
+        size = {"width": SIZE[0], "height": SIZE[1]}
+        images.append({"id": number, "file_name": f"{number:03}.jpg", **size, "license": 1})
         annotations.append(
             {"id": number, "image_id": number, "category_id": names.index(name)} | shape
         )
     categories = [{"id": number, "name": name} for number, name in enumerate(names)]
-    document = {
-        "licenses": [LICENCE],
-        "images": images,
-        "categories": categories,
-        "annotations": annotations,
-    }
+    document = {"licenses": [LICENCE], "images": images, "categories": categories}
+    document["annotations"] = annotations
     (path := folder / "annotations.json").write_text(json_text(document), encoding="utf-8")
     return path
 

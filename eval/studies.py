@@ -13,7 +13,7 @@ import manifest_keys
 import otc_rules
 import otc_runs
 import releases
-from console import InputError, note, show, some, warn
+from console import InputError, Options, note, show, some, warn
 from ost_metrics import Judged
 from records import Row, read_records
 from tasks import TASKS, Scores
@@ -61,6 +61,11 @@ class Study(NamedTuple):
         tasks = self.by_task.items()
         return {task: TASKS[task].headline(own, self.draws, self.seed) for task, own in tasks}
 
+    def under(self, rule: str) -> dict[str, list[Scores]]:
+        """Return each task's scores under a rule, or under its only one."""
+        tasks = self.by_task.items()
+        return {task: [s for s in own if s.scoring in (rule, "")] for task, own in tasks}
+
 
 def sign_off(*scored: Study) -> None:
     """Print what was scored, by which fields, and any warnings."""
@@ -71,46 +76,30 @@ def sign_off(*scored: Study) -> None:
 
 
 def add_runs_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--predictions",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="F",
-        help="runs on either benchmark (default: the cached ones)",
-    )
+    meaning = "runs on either benchmark (default: the cached ones)"
+    Options(parser).file("--predictions", meaning, nargs="+", action="extend", default=[])
 
 
 def add_rule_option(parser: argparse.ArgumentParser) -> None:
     rules = otc_rules.RULES
-    parser.add_argument("--scoring", choices=rules, help=f"OTC (default: {otc_rules.DEFAULT_RULE})")
+    Options(parser)("--scoring", f"OTC (default: {otc_rules.DEFAULT_RULE})", choices=rules)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--release",
-        type=Path,
-        action="append",
-        metavar="DIR",
-        help=(
-            "dataset folder; give two for both benchmarks (default: the current folder if it "
-            "holds one, else the starter suite)"
-        ),
-    )
-    add("--data", type=Path, metavar="F", help="OST: another manifest than the dataset's whole one")
+    add = Options(parser)
+    found = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
+    add.folder("--release", found, action="append", metavar="DIR")
+    add.file("--data", "OST: another manifest than the dataset's whole one")
     manifest_keys.add_option(parser)
     event_scores.add_lexicon_option(parser)
-    add("--cohort", help="OTC: this cohort alone")
+    add("--cohort", "OTC: this cohort alone")
     gate.add_conditions_option(parser, "score only these conditions")
-    add("--final-answer", action="store_true", help=f"OTC: {otc_rules.FINAL_ANSWER_HELP}")
-    add("--allow-partial", action="store_true", help="score the usable part of unfinished runs")
+    add.flag("--final-answer", f"OTC: {otc_rules.FINAL_ANSWER_HELP}")
+    add.flag("--allow-partial", "score the usable part of unfinished runs")
 
 
 def choices(args: argparse.Namespace) -> Choices:
-    given = {name: value for name, value in vars(args).items() if value is not None}
-    return Choices(**{name: given[name] for name in Choices._fields if name in given})
+    return Choices.of(args)
 
 
 def task_of(path: Path) -> str:

@@ -13,13 +13,13 @@ from grids import Grid, Levels
 from headlines import Table, minus
 from output_files import csv_text, json_text
 from records import Row
+from signatures import Signature
 from tasks import Focus
 
 _COLUMNS = {
     "study.csv": "mean sample_sd n_runs ci_low ci_high",
     "contrasts.csv": "difference ci_low ci_high p p_holm",
 }
-_ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
 _LEVEL = 0.05
 
 
@@ -127,7 +127,10 @@ class Pages:
             if better and len(set(means.values())) > 1:
                 best = (max if better == "higher" else min)(means.values())
                 bold |= {(at, len(header)) for at in means if means[at] == best}
-            header += [self._name(metric) + _ARROWS[better], *(["Δ"] if self.changes else [])]
+            header += [
+                self._name(metric) + headlines.ARROWS[better],
+                *(["Δ"] if self.changes else []),
+            ]
             for row, group in zip(rows, self.groups, strict=True):
                 row += self._cells(group, part, metric)
         if has_flows and focus:
@@ -161,8 +164,7 @@ class Pages:
     def origin(self) -> str:
         """The dataset, and what sets these scores apart from the usual ones."""
         signatures = [about["signature"] for about in self.grid.about]
-        parts = [part for signature in signatures for part in signature.split("|")]
-        marks = [f"rule {part[8:]}" for part in parts if part.startswith("scoring:")]
+        marks = [f"rule {own.scoring}" for own in map(Signature.parse, signatures) if own.scoring]
         marks += headlines.marks(signatures)
         return "; ".join(dict.fromkeys([*(about["dataset"] for about in self.grid.about), *marks]))
 
@@ -172,12 +174,8 @@ class Pages:
             for metric in self._metrics(part):
                 for group in self.groups:
                     if row := self.changes.get((group, part, metric)):
-                        datum = (
-                            row["difference"],
-                            row["ci_low"],
-                            row["ci_high"],
-                            f"p = {row['p_holm']:.3f}",
-                        )
+                        test = f"p = {row['p_holm']:.3f}"
+                        datum = (row["difference"], row["ci_low"], row["ci_high"], test)
                         groups.setdefault(f"{part}: {self._name(metric)}", []).append(
                             (self._label(group), datum)
                         )
@@ -259,13 +257,8 @@ class Pages:
             for own in self.grid.groups.values()
             for run in own
         ]
-        about = {
-            "draws": draws,
-            "seed": seed,
-            "over": self.grid.clusters,
-            "scores": self.grid.about,
-            "runs": runs,
-        }
+        about: Row = {"draws": draws, "seed": seed, "over": self.grid.clusters}
+        about |= {"scores": self.grid.about, "runs": runs}
         return files | {name: svg for name, svg in drawn if svg} | {"study.json": json_text(about)}
 
 

@@ -1,40 +1,53 @@
-"""The three tasks as one table. Commands and the library look a task up here.
+"""The tasks as one table. Every command, the scorers and the library look a task up here.
 
-    rows  ->  gate (gate.py)  ->  rule (`judge`)  ->  counts (`counts`)  ->  files
+    rows  ->  gate (gate.py)  ->  rule (`judge`)  ->  counts (`counts`)  ->  files, and `looks`
 
-A task's suite is an otc_suite.Suite or a manifests.Manifest, and its scores are an otc_runs.Run or
-an ost_metrics.Judged. Only the functions of its own row look inside them.
+A row imports its own files when it is first asked for, so that no task waits for another's. A new
+task on OST's manifests is its form (forms.py), its judge and its counts, given to `on_manifest`.
 """
 
+import argparse
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import answers
-import bootstrap
-import clash_scores
-import event_scores
-import facts
-import manifests
-import object_answers
+import forms
+import judges
 import otc_counts
 import otc_rules
 import otc_runs
 import otc_suite
 import otc_tables
-import questions
 import releases
-import sound_lexicon
 from answers import Reading
-from gate import FORMS, Source
-from manifests import Manifest
+from bootstrap import DRAWS, SEED
+from gate import Source, from_file
+from judges import Item as Item
+from judges import Judge as Judge
+from judges import Label as Label
+from judges import References as References
+from judges import otc_item as otc_item
 from measures import Counts, Measure
-from ost_metrics import Judged
 from otc_runs import Run
+from output_files import write_files
 from records import Row, fold_id
 
-Scores = Run | Judged
-References = Mapping[str, tuple[str, ...]]  # by role: the label, then its aliases
+if TYPE_CHECKING:
+    from looks import Looks
+    from manifests import Manifest
+    from ost_metrics import Judged
+    from questions import Question
+
+    Scores = Run | Judged
+    TASKS: dict[str, "Task[Any, Any]"]  # only the functions of a row look inside its values
+
+_Suite = TypeVar("_Suite")
+_Scored = TypeVar("_Scored")
 
 
 class Choices(NamedTuple):
@@ -46,28 +59,20 @@ class Choices(NamedTuple):
     lexicon: Sequence[Path] = ()
     cohort: str | None = None
     allow_partial: bool = False
-    draws: int = bootstrap.DRAWS
-    seed: int = bootstrap.SEED
+    draws: int = DRAWS
+    seed: int = SEED
     final_answer: bool = False
     conditions: Sequence[str] = ()
+    categories: Sequence[str] = ()  # beside the suite's own, for an answer that stands alone
 
+    @classmethod
+    def of(cls, args: argparse.Namespace, **more: Any) -> "Choices":
+        given = {name: value for name, value in (vars(args) | more).items() if value is not None}
+        return cls(**{name: given[name] for name in cls._fields if name in given})
 
-class Item(NamedTuple):
-    """An OTC request or an OST case, with what its answers are judged against."""
-
-    id: str
-    kind: str  # the request's condition, or the case's operation
-    references: References
-    prompt: str = ""
-
-
-class Label(NamedTuple):
-    """What a rule makes of one answer."""
-
-    label: str
-    correct: bool
-    words: tuple[str, ...]  # that matched
-    cues: tuple[str, ...]  # that cancelled a match
+    def extent(self, gaps: bool) -> Row:
+        """Return the options that say how much of a suite a run must cover."""
+        return {"partial": self.allow_partial, "gaps": gaps, "conditions": self.conditions}
 
 
 class Answered(NamedTuple):
@@ -92,10 +97,13 @@ class Focus(NamedTuple):
     unknown_name: str
 
 
-Judge = Callable[[str, Item], Label]
+def _looks() -> ModuleType:
+    import looks
+
+    return looks
 
 
-class Task(NamedTuple):
+class Task(NamedTuple, Generic[_Suite, _Scored]):
     name: str
     question: str
     rules: tuple[str, ...]  # to choose from; none where there is only one
@@ -103,82 +111,25 @@ class Task(NamedTuple):
     measures: Mapping[str, Measure]
     focus: Callable[[str], Focus | None]  # of a part
     # The suite.
-    load: Callable[[Path, Choices], Any]
-    items: Callable[[Any], dict[str, Item]]  # by folded id
-    questions: Callable[[Any, Path, Path | None], list[questions.Question]]  # folder, images
+    load: Callable[[Path, Choices], _Suite]
+    items: Callable[[_Suite], dict[str, Item]]  # by folded id
+    questions: Callable[[_Suite, Path, Path | None], list["Question"]]  # folder, images
     # From rows to counts.
-    judge: Callable[[Any, str, Choices], Judge]
-    score: Callable[[Any, Sequence[Source], str, Choices, bool], list[Any]]  # with gaps?
-    answers: Callable[[Any], Iterator[Answered]]
-    counts: Callable[[Any], dict[str, Counts]]  # by model
+    judge: Callable[[_Suite | None, str, Choices], Judge]  # an answer may come without a suite
+    score: Callable[[_Suite, Sequence[Source], str, Choices, bool], list[_Scored]]  # with gaps?
+    answers: Callable[[_Scored], Iterator[Answered]]
+    counts: Callable[[_Scored], dict[str, Counts]]  # by model
     # The scorer's files.
-    rows: Callable[[Any], list[Row]]
-    summary: Callable[[Any, int, int], list[Row]]  # draws, seed
-    files: Callable[[Any, list[Row], Path, int, int], dict[Path, str]]
+    rows: Callable[[_Scored], list[Row]]
+    summary: Callable[[_Scored, int, int], list[Row]]  # draws, seed
+    files: Callable[[_Scored, list[Row], Path, int, int], dict[Path, str]]
     frozen: str  # the scorer's output for a cached run, under results/
     # Several runs together: the rows behind the headline table, and any tables made with them.
-    headline: Callable[[list[Any], int, int], list[Row]]
-    paper: Callable[[list[Any], list[Row]], tuple[dict[str, list[Row]], list[str]]]
-
-
-def otc_item(name: str, condition: str, target: str, donor: str, prompt: str = "") -> Item:
-    own = "" if condition in otc_suite.WITHOUT_DONOR else donor
-    roles = {"target": target, "donor": own}
-    return Item(name, condition, {role: (text,) for role, text in roles.items() if text}, prompt)
-
-
-def _otc_load(folder: Path, chosen: Choices) -> otc_suite.Suite:
-    suite = otc_suite.load(folder)
-    otc_runs.check_cohort(suite, chosen.cohort)
-    return suite
-
-
-def _otc_items(suite: otc_suite.Suite) -> dict[int, Item]:
-    prompts = suite.prompts or [""] * len(suite.ids)
-    return {
-        at: otc_item(suite.ids[at], condition, pair.target, pair.donor, prompts[at])
-        for pair in suite.pairs
-        for condition, at in zip(otc_suite.CONDITIONS, pair.requests, strict=True)
-    }
-
-
-def object_judge(rule: str, categories: set[str], folder: Path | None = None) -> Judge:
-    """Return an OTC rule, for a suite with these categories."""
-    read = otc_rules.reader(rule, categories, otc_suite.ledger(folder, rule) if folder else None)
-    matcher = object_answers.Matcher(categories)
-
-    def judge(text: str, item: Item) -> Label:
-        (target,), (donor,) = (item.references.get(role, ("",)) for role in ("target", "donor"))
-        about_patch = item.kind == "donor-check"
-        asked = (donor,) if about_patch else (target, donor)
-        if rule == "semantic":
-            verdict = matcher.read(text, about_patch=about_patch)
-            own = [mention for mention in verdict.mentions if mention.category in asked]
-            words, cues = [m.words for m in own] + [verdict.refusal], [m.cue for m in own]
-            reading = otc_rules.as_reading(verdict)
-        else:
-            words, cues = otc_rules.deciding_words(text, filter(None, asked)), []
-            reading = read(text, about_patch)
-        label = otc_rules.classify(reading, item.kind, target, donor, rule)
-        correct = label in ("target_correct", *otc_counts.RECOGNISED)
-        return Label(label, correct, tuple(filter(None, words)), tuple(filter(None, cues)))
-
-    return judge
-
-
-def _extent(chosen: Choices, gaps: bool) -> Row:
-    """Return the options that say how much of a suite a run must cover."""
-    return {"partial": chosen.allow_partial, "gaps": gaps, "conditions": chosen.conditions}
-
-
-def _otc_score(
-    suite: otc_suite.Suite, sources: Sequence[Source], rule: str, chosen: Choices, gaps: bool
-) -> list[Run]:
-    options: Row = {**_extent(chosen, gaps), "cohort": chosen.cohort}
-    return [
-        otc_runs.score_rows(suite, source, rule, final_answer=chosen.final_answer, **options)
-        for source in sources
-    ]
+    headline: Callable[[list[_Scored], int, int], list[Row]]
+    paper: Callable[[list[_Scored], list[Row]], tuple[dict[str, list[Row]], list[str]]]
+    looks: Callable[[], "Looks[_Scored]"] = lambda: (
+        _looks().OTC
+    )  # its names, tables, figures and cases
 
 
 def _read(text: str) -> Reading:
@@ -186,145 +137,217 @@ def _read(text: str) -> Reading:
     return answers.reading(text, needs_final=False)
 
 
-def _otc_answers(run: Run) -> Iterator[Answered]:
-    classes = otc_counts.classes_by_request(run)
-    readings = run.readings or [_read(text) if text else None for text in run.answers]
-    for at, item in _otc_items(run.suite).items():
-        if reading := readings[at]:
-            yield Answered(item, run.model, "", reading, classes.get(at, ""))
+@cache
+def otc() -> Task[otc_suite.Suite, Run]:
+    def load(folder: Path, chosen: Choices) -> otc_suite.Suite:
+        otc_runs.check_cohort(suite := otc_suite.load(folder), chosen.cohort)
+        return suite
+
+    def asked(_: otc_suite.Suite, folder: Path, images: Path | None) -> list["Question"]:
+        import questions
+
+        questions.check_one_wording(folder)
+        return questions.of_requests(folder, images)
+
+    def judge(suite: otc_suite.Suite | None, rule: str, chosen: Choices) -> Judge:
+        categories = {*chosen.categories, *(suite.categories if suite else ())}
+        return judges.of_objects(rule, categories, suite and otc_suite.ledger(suite.folder, rule))
+
+    def score(
+        suite: otc_suite.Suite, sources: Sequence[Source], rule: str, chosen: Choices, gaps: bool
+    ) -> list[Run]:
+        options: Row = chosen.extent(gaps) | {
+            "cohort": chosen.cohort,
+            "final_answer": chosen.final_answer,
+        }
+        return [otc_runs.score_rows(suite, source, rule, **options) for source in sources]
+
+    def answered(run: Run) -> Iterator[Answered]:
+        classes = otc_counts.classes_by_request(run)
+        readings = run.readings or [_read(text) if text else None for text in run.answers]
+        for at, item in run.suite.items.items():
+            if reading := readings[at]:
+                yield Answered(item, run.model, "", reading, classes.get(at, ""))
+
+    columns = otc_counts.PAIR_COLUMNS
+    return Task(
+        name="otc",
+        question="OTC: does the model name the patch, or the object under it?",
+        rules=otc_rules.RULES,
+        options=("cohort", "final_answer"),
+        measures=otc_counts.MEASURES,
+        focus=lambda _cohort: Focus("target_T", "donor_T", "unknown_T", "donor", "UNKNOWN"),
+        load=load,
+        items=lambda suite: {fold_id(item.id): item for item in suite.items.values()},
+        questions=asked,
+        judge=judge,
+        score=score,
+        answers=answered,
+        counts=lambda run: {run.model: otc_counts.by_metric(run)},
+        rows=lambda run: [dict(zip(columns, r, strict=True)) for r in otc_counts.pair_rows(run)],
+        summary=lambda run, _draws, _seed: otc_counts.summary(run),
+        files=lambda run, rows, output, _draws, _seed: otc_counts.result_files(run, rows, output),
+        frozen="{run}_{rule}.csv",
+        headline=otc_tables.main_table,
+        paper=otc_tables.beside_main,
+        looks=lambda: _looks().OTC,
+    )
 
 
-def _ost_load(task: str, folder: Path, chosen: Choices) -> Manifest:
-    return manifests.load(chosen.data or releases.manifest(folder, task), task, chosen.field)
+def on_manifest(
+    name: str,
+    question: str,
+    judge: Callable[[Choices], Judge],
+    score: Callable[["Manifest", Sequence[Source], Choices, bool], "Judged"],  # with gaps?
+    measures: Mapping[str, Measure],
+    by_metric: Callable[[list[Row]], Counts],
+    label: Callable[[Row], str] = itemgetter("label"),
+) -> Task["Manifest", "Judged"]:
+    """Return the row of a task on OST's manifests, from its rule and its counts.
+
+    `by_metric` counts one model's scored rows, in parts that are named "OPERATION condition".
+    """
+    import manifests
+    import ost_metrics
+    import questions
+
+    form = forms.FORMS[name]
+    labels = list(dict.fromkeys(label for own in measures.values() for label in own.labels))
+
+    def load(folder: Path, chosen: Choices) -> "Manifest":
+        return manifests.load(chosen.data or releases.manifest(folder, name), name, chosen.field)
+
+    def answered(scored: "Judged") -> Iterator[Answered]:
+        readings = scored.readings or [_read(row[form.text_key]) for row in scored.rows]
+        for row, reading in zip(scored.rows, readings, strict=True):
+            item = scored.manifest.cases[fold_id(row["id"])].item
+            yield Answered(item, row["model"], row["condition"], reading, label(row))
+
+    def counts(scored: "Judged") -> dict[str, Counts]:
+        return {model: by_metric(rows) for model, rows in scored.by_model().items()}
+
+    def summary(scored: "Judged", draws: int, seed: int) -> list[Row]:
+        listed = (ost_metrics.metrics(*own, measures) for own in counts(scored).items())
+        return ost_metrics.summary_rows(list(chain(*listed)), draws, seed)
+
+    return Task(
+        name=name,
+        question=question,
+        rules=(),
+        options=("data", "field"),
+        measures=measures,
+        focus=lambda _part: None,
+        load=load,
+        items=lambda manifest: {key: case.item for key, case in manifest.cases.items()},
+        questions=lambda own, folder, _: questions.of_manifest(own, folder, form.conditions),
+        judge=lambda _suite, _rule, chosen: judge(chosen),
+        score=lambda own, sources, _rule, chosen, gaps: [score(own, sources, chosen, gaps)],
+        answers=answered,
+        counts=counts,
+        rows=lambda scored: scored.rows,
+        summary=summary,
+        files=ost_metrics.result_files,
+        frozen=f"{form.run_folder}/{{run}}",
+        headline=lambda scores, draws, seed: summary(scores[0], draws, seed),
+        paper=lambda _scores, _rows: ({}, []),
+        looks=lambda: _looks().of_rates(name, labels),
+    )
 
 
-def _ost_items(manifest: Manifest) -> dict[str, Item]:
-    cases = manifest.cases.items()
-    return {key: Item(c.id, c.operation, c.references, c.question) for key, c in cases}
+def score_files(
+    task: Task["Manifest", "Judged"], args: argparse.Namespace, output: Path
+) -> tuple["Judged", list[Row], dict[Path, str]]:
+    """Do what an OST scorer's command line asks. Return the run, its summary and its files."""
+    import ost_answers
+
+    data, paths = ost_answers.inputs(args, task.name)
+    chosen, sources = Choices.of(args, data=data, release=()), list(map(from_file, paths))
+    (scored,) = task.score(task.load(data.parent.parent, chosen), sources, "", chosen, False)
+    rows = task.summary(scored, chosen.draws, chosen.seed)
+    files = task.files(scored, rows, output, chosen.draws, chosen.seed)
+    write_files(files, inputs=[*scored.inputs, *chosen.lexicon], force=args.force)
+    return scored, rows, files
 
 
-def _ost_questions(manifest: Manifest, folder: Path, _: Path | None) -> list[questions.Question]:
-    return questions.of_manifest(manifest, folder, list(questions.MEDIA_KEYS))
+@cache
+def events() -> Task["Manifest", "Judged"]:
+    import event_scores as own
+    from sound_lexicon import load
+
+    focuses = {
+        "MUTE": (mute := Focus("", "visual_hallucination", "no_sound", "hallucinated", "no-sound")),
+        "SWAP": mute._replace(right="donor_recall"),
+        "MIX": Focus("joint_recall", "source_only", "no_sound", "source-only", "no-sound"),
+    }
+    row = on_manifest(
+        "events",
+        "OST: does the model report what it hears, or what it sees?",
+        lambda chosen: judges.of_sounds(load(chosen.lexicon)),
+        lambda cases, runs, chosen, gaps: own.score_rows(
+            cases, runs, load(chosen.lexicon), **chosen.extent(gaps)
+        ),
+        own.MEASURES,
+        own.by_metric,
+        own.label,
+    )
+    row = row._replace(options=(*row.options, "lexicon"), counts=own.counts)
+    row = row._replace(focus=lambda part: None if "-" in part else focuses.get(part.split()[0]))
+    return row._replace(files=own.result_files, looks=lambda: _looks().EVENTS)
 
 
-def _ost_answers(scored: Judged, label: Callable[[Row], str]) -> Iterator[Answered]:
-    items, text_key = _ost_items(scored.manifest), FORMS[scored.manifest.task].text_key
-    readings = scored.readings or [_read(row[text_key]) for row in scored.rows]
-    for row, reading in zip(scored.rows, readings, strict=True):
-        item = items[fold_id(row["id"])]
-        yield Answered(item, row["model"], row["condition"], reading, label(row))
+@cache
+def clash() -> Task["Manifest", "Judged"]:
+    import clash_scores as own
+
+    def load(folder: Path, chosen: Choices) -> "Manifest":
+        own.check_facts(manifest := row.load(folder, chosen))
+        return manifest
+
+    row = on_manifest(
+        "clash",
+        "OST: does the model follow the speech, or the subtitle?",
+        lambda _chosen: judges.of_facts,
+        lambda cases, runs, chosen, gaps: own.score_rows(cases, runs, **chosen.extent(gaps)),
+        own.MEASURES,
+        own.by_metric,
+    )
+    return row._replace(
+        load=load,
+        focus=lambda _condition: Focus("audio", "subtitle", "neither", "subtitle", "neither"),
+        summary=own.summary,
+        files=own.result_files,
+        frozen="clash/{run}.jsonl",
+        headline=lambda scores, draws, seed: own.summary(scores[0], draws, seed),
+        looks=lambda: _looks().CLASH,
+    )
+
+
+@cache
+def _table() -> dict[str, Task[Any, Any]]:
+    return {"otc": otc(), "events": events(), "clash": clash()}
+
+
+def __getattr__(name: str) -> object:
+    """Make TASKS, the table, when it is first used: a scorer needs its own row alone."""
+    if name == "TASKS":
+        return _table()
+    if name == "Scores":
+        from ost_metrics import Judged
+
+        return Run | Judged
+    raise AttributeError(name)
+
+
+# Kept for programs written against earlier releases.
+
+
+def object_judge(rule: str, categories: set[str], folder: Path | None = None) -> Judge:
+    return judges.of_objects(rule, categories, otc_suite.ledger(folder, rule) if folder else None)
 
 
 def sound_judge(lexicons: Sequence[Path]) -> Judge:
-    lexicon = sound_lexicon.load(tuple(lexicons))
-
-    def judge(text: str, item: Item) -> Label:
-        row = event_scores.verdicts(text, item.references, lexicon)
-        words, cues = (
-            tuple(filter(None, (row[f"{role}_{part}"] for role in item.references)))
-            for part in ("words", "cue")
-        )
-        label = event_scores.label(row)
-        return Label(label, label == event_scores.RIGHT.get(item.kind), words, cues)
-
-    return judge
-
-
-def _events_score(
-    manifest: Manifest, sources: Sequence[Source], _: str, chosen: Choices, gaps: bool
-) -> list[Judged]:
-    lexicon = sound_lexicon.load(tuple(chosen.lexicon))
-    return [event_scores.score_rows(manifest, sources, lexicon, **_extent(chosen, gaps))]
+    return events().judge(None, "", Choices(lexicon=lexicons))
 
 
 def fact_judge(text: str, item: Item) -> Label:
-    label, *words = facts.judge(text, item.references["audio"], item.references["subtitle"])
-    return Label(label, label == "audio", tuple(filter(None, words)), ())
-
-
-def _clash_load(folder: Path, chosen: Choices) -> Manifest:
-    clash_scores.check_facts(manifest := _ost_load("clash", folder, chosen))
-    return manifest
-
-
-def _clash_score(
-    manifest: Manifest, sources: Sequence[Source], _: str, chosen: Choices, gaps: bool
-) -> list[Judged]:
-    return [clash_scores.score_rows(manifest, sources, **_extent(chosen, gaps))]
-
-
-_EVENTS_FOCUS = {
-    "MUTE": Focus("", "visual_hallucination", "no_sound", "hallucinated", "no-sound"),
-    "SWAP": Focus("donor_recall", "visual_hallucination", "no_sound", "hallucinated", "no-sound"),
-    "MIX": Focus("joint_recall", "source_only", "no_sound", "source-only", "no-sound"),
-}
-_OTC = Task(
-    name="otc",
-    question="OTC: does the model name the patch, or the object under it?",
-    rules=otc_rules.RULES,
-    options=("cohort", "final_answer"),
-    measures=otc_counts.MEASURES,
-    focus=lambda _cohort: Focus("target_T", "donor_T", "unknown_T", "donor", "UNKNOWN"),
-    load=_otc_load,
-    items=lambda suite: {fold_id(item.id): item for item in _otc_items(suite).values()},
-    questions=lambda _, folder, images: questions.to_ask(
-        folder, "otc", audio_only=False, images=images
-    ),
-    judge=lambda suite, rule, _: object_judge(rule, suite.categories, suite.folder),
-    score=_otc_score,
-    answers=_otc_answers,
-    counts=lambda run: {run.model: otc_counts.by_metric(run)},
-    rows=lambda run: [
-        dict(zip(otc_counts.PAIR_COLUMNS, row, strict=True)) for row in otc_counts.pair_rows(run)
-    ],
-    summary=lambda run, _draws, _seed: otc_counts.summary(run),
-    files=lambda run, rows, output, _draws, _seed: otc_counts.result_files(run, rows, output),
-    frozen="{run}_{rule}.csv",
-    headline=otc_tables.main_table,
-    paper=otc_tables.beside_main,
-)
-_EVENTS = Task(
-    name="events",
-    question="OST: does the model report what it hears, or what it sees?",
-    rules=(),
-    options=("data", "field", "lexicon"),
-    measures=event_scores.MEASURES,
-    focus=lambda part: _EVENTS_FOCUS.get(part.split()[0]) if "-" not in part else None,
-    load=lambda folder, chosen: _ost_load("events", folder, chosen),
-    items=_ost_items,
-    questions=_ost_questions,
-    judge=lambda _suite, _rule, chosen: sound_judge(chosen.lexicon),
-    score=_events_score,
-    answers=lambda scored: _ost_answers(scored, event_scores.label),
-    counts=event_scores.counts,
-    rows=lambda scored: scored.rows,
-    summary=event_scores.summary,
-    files=event_scores.result_files,
-    frozen="audio_event/{run}",
-    headline=lambda scores, draws, seed: event_scores.summary(scores[0], draws, seed),
-    paper=lambda _scores, _rows: ({}, []),
-)
-_CLASH = Task(
-    name="clash",
-    question="OST: does the model follow the speech, or the subtitle?",
-    rules=(),
-    options=("data", "field"),
-    measures=clash_scores.MEASURES,
-    focus=lambda _condition: Focus("audio", "subtitle", "neither", "subtitle", "neither"),
-    load=_clash_load,
-    items=_ost_items,
-    questions=_ost_questions,
-    judge=lambda _suite, _rule, _chosen: fact_judge,
-    score=_clash_score,
-    answers=lambda scored: _ost_answers(scored, lambda row: row["label"]),
-    counts=lambda scored: {
-        m: clash_scores.by_metric(rows) for m, rows in scored.by_model().items()
-    },
-    rows=lambda scored: scored.rows,
-    summary=clash_scores.summary,
-    files=clash_scores.result_files,
-    frozen="clash/{run}.jsonl",
-    headline=lambda scores, draws, seed: clash_scores.summary(scores[0], draws, seed),
-    paper=lambda _scores, _rows: ({}, []),
-)
-TASKS = {task.name: task for task in (_OTC, _EVENTS, _CLASH)}
+    return judges.of_facts(text, item)

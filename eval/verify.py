@@ -9,18 +9,15 @@ import console
 import data_rules
 import manifest_keys
 import releases
-from console import InputError
+from console import InputError, Options
+from forms import FORMS, OTC
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--release OTC-Bench")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
-    parser.add_argument(
-        "--update",
-        action="store_true",
-        help="rewrite checksums.json of a dataset that decoybench built",
-    )
+    Options(parser).flag("--update", "rewrite checksums.json of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
     folder = args.release or Path()
@@ -29,15 +26,15 @@ def main(argv: list[str]) -> int:
         if (folder / "checksums.json").exists() and args.release
         else releases.find(args.release)
     )
-    tasks = releases.tasks_of(release)
+    forms = [FORMS[task] for task in releases.tasks_of(release)]
     console.show(f"dataset: {release.resolve()}")
     if args.update:
         checksums.check_ours(release)
-    failed = False if args.update else check_hashes(release, needed="otc" in tasks)
+    failed = False if args.update else check_hashes(release, needed=OTC in forms)
     checks: dict[str, Callable[[], str]] = (
-        {"OTC": lambda: data_rules.otc(release)} if "otc" in tasks else {}
+        {"OTC": lambda: data_rules.otc(release)} if OTC in forms else {}
     )
-    if set(tasks) - {"otc"}:
+    if any(form.operations for form in forms):
         checks["OST"] = lambda: data_rules.ost(release, args.field)
     for name, check in checks.items():
         try:

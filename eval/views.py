@@ -1,12 +1,12 @@
 """The report's plain names, and the address of the cases behind each of its numbers."""
 
 from collections.abc import Iterable, Mapping
-from itertools import product
 from urllib.parse import urlencode
 
-import event_scores
 import otc_counts
+from event_scores import hit_labels as hit_labels
 from records import Row
+from tasks import TASKS
 
 CONDITIONS = {"av": "with video", "audio_only": "audio only", "audio_only-av": "both"}
 _RENAMED = {"unknown": "UNKNOWN", "ambiguous": "both"}
@@ -42,22 +42,19 @@ def view(task: str, wanted: Wanted | None = None, **filters: str) -> str:
     return f"#cases?{urlencode({'task': task} | filters | labels)}"
 
 
-def hit_labels(metric: str) -> list[str]:
-    """Return the labels of the descriptions that count toward one of the sound shares."""
-    rows = (
-        {"source_reported": source, "donor_reported": donor}
-        for source, donor in product((True, False), repeat=2)
-    )
-    return [event_scores.label(row) for row in rows if event_scores.hits(metric, row)]
+def of_rate(task: str, row: Row) -> str:
+    """Return the view behind a row of a summary. A difference leads to all of its cases."""
+    labels = TASKS[task].measures[row.get("metric") or row["label"]].labels
+    wanted = {column(row.get("operation", ""), row["condition"]): labels} if labels else {}
+    return view(task, wanted, model=row["model"])
+
+
+# Kept for programs written against earlier releases.
 
 
 def of_events(row: Row) -> str:
-    """Return the view behind a row of the sound summary. A difference leads to all of its cases."""
-    wanted = {}
-    if row["metric"] in event_scores.SHARES:
-        wanted[column(row["operation"], row["condition"])] = hit_labels(row["metric"])
-    return view("events", wanted, model=row["model"])
+    return of_rate("events", row)
 
 
 def of_clash(row: Row) -> str:
-    return view("clash", {CONDITIONS[row["condition"]]: row["label"]}, model=row["model"])
+    return of_rate("clash", row)

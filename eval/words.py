@@ -78,13 +78,9 @@ def stem(word: str) -> str:
     if re.search("[aeiouy]", base) and not word.endswith("eed"):
         if base[-1] == base[-2:-1] and base[-1] in "bdgmnprtv":
             return base[:-1]
-        return (
-            base + "e"
-            if SHORT_SYLLABLE.fullmatch(base)
-            else re.sub("i$", "y", base)
-            if word[-1] == "d"
-            else base
-        )
+        if SHORT_SYLLABLE.fullmatch(base):
+            return base + "e"
+        return re.sub("i$", "y", base) if word[-1] == "d" else base
     if word.endswith("e") and len(word) > 3 and not SHORT_SYLLABLE.fullmatch(word[:-1]):
         return word[:-1]
     return word
