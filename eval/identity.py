@@ -137,7 +137,7 @@ def _ost_mismatch(record: Row, manifest: Manifest) -> str:
 
 
 def _older_mismatch(record: Row, manifest: Manifest) -> str:
-    """Check a record of release 0.1.0, which hashed a whole manifest's ids, prompts and sizes."""
+    """Check a first release's record, which hashed a whole manifest's ids, prompts and sizes."""
     made_on = record.get("settings", {}).get("dataset_hash")
     if not made_on or manifest.path.name not in FORMS[manifest.task].manifests:
         return ""

@@ -173,6 +173,7 @@ CLASH = of_rates("CLASH", facts.LABELS)._replace(
     in_report=report_tables.of_clash,
     figures=lambda scores, rows: [figures.of_clash(figures.origin(scores), rows)],
     cases=partial(_together, "id"),
+    rates=lambda _: lambda one: {f"{one.condition}/{own}": [own] for own in ("audio", "subtitle")},
     typed=_typed_facts,
     columns={
         ("av", "audio"): "CLASH audio ↑",

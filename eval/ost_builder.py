@@ -14,8 +14,9 @@ import sound_lexicon
 import soundtracks
 import workers
 from console import Faults, InputError, Progress
+from forms import CLASH, EVENTS, Form
 from manifest_keys import names
-from manifests import FILES, OPERATIONS
+from manifests import FILES
 from output_files import json_text, jsonl_text, write_files
 from records import Row, inside, read_records, scalar
 from soundtracks import Dropped
@@ -38,7 +39,7 @@ class Options(NamedTuple):
 
 
 class _Job(NamedTuple):
-    task: str
+    form: Form
     item: Row  # a clip or a fact
     donor: Row | None
 
@@ -151,8 +152,8 @@ def build_siblings(
     for number, donor in enumerate(donors, 1):
         donor["donor_id"] = f"d{number:02}"
     chosen = assign(clips, donors, options.seed)
-    jobs = [_Job("events", *pair) for pair in zip(clips, chosen, strict=True)]
-    jobs += [_Job("clash", fact, None) for fact in fact_rows]
+    jobs = [_Job(EVENTS, *pair) for pair in zip(clips, chosen, strict=True)]
+    jobs += [_Job(CLASH, fact, None) for fact in fact_rows]
     filters = media.tool(["ffmpeg", "-hide_banner", "-filters"]).stdout
     if fact_rows and b" drawtext " not in filters:
         raise InputError(
@@ -163,12 +164,12 @@ def build_siblings(
 
         def make(index: int) -> list[tuple[Path, Row]] | str:
             """Return each sibling's folder of media and measurements, or why there are none."""
-            (task, item, donor), work = jobs[index], Path(scratch, str(index))
+            (form, item, donor), work = jobs[index], Path(scratch, str(index))
             siblings = {work / str(at): own for at, own in enumerate(outputs.values())}
             for folder in siblings:
                 folder.mkdir(parents=True)
             try:
-                if task == "clash":
+                if form is CLASH:
                     return [(work, make_clash(item, options, work))] * len(outputs)
                 return list(zip(siblings, _make_groups(item, donor, siblings, work), strict=True))
             except (Dropped, InputError) as error:
@@ -206,12 +207,12 @@ def _write(
     record |= {"groups": {}, "dropped": dropped}
     for key in ("speech_command", "transcribe_command"):  # a command may hold a path or a key
         record[key] = PureWindowsPath((soundtracks.command_words(record[key]) or [""])[0]).name
-    rows: dict[str, list[Row]] = {op: [] for ops in OPERATIONS.values() for op in ops}
-    for (task, item, donor), folder, measured in made:
-        number = len(rows[OPERATIONS[task][0]]) + 1
-        group = f"{'v' if task == 'clash' else 'g'}{number:02}"
+    rows: dict[str, list[Row]] = {op: [] for op in (*EVENTS.operations, *CLASH.operations)}
+    for (form, item, donor), folder, measured in made:
+        number = len(rows[form.operations[0]]) + 1
+        group = f"{'v' if form is CLASH else 'g'}{number:02}"
         record["groups"][group] = measured
-        for operation in OPERATIONS[task]:
+        for operation in form.operations:
             stem = f"{media_folder}/{operation.lower()}/{number:04}"
             (output / stem).parent.mkdir(parents=True, exist_ok=True)
             for ending in (".mp4", ".m4a"):

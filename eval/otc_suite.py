@@ -23,6 +23,7 @@ LATER_COHORT, LATER_CONDITIONS, TOKEN_CAP = "new_500", CONDITIONS[:4], 32  # of 
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
 _LEDGER = "paper/scoring/assertion_core_ledger.json"
+_BLANK = "request_id, target_id or donor_id is blank."
 _ABSENT = -1  # the position of a request that has not been seen
 
 _Value = TypeVar("_Value")
@@ -247,7 +248,7 @@ class _Requests:
                 _, _, its_labels, requests = group_of(row["target_id"], donor_id, labels)
                 name, own_prompt = scalar(row["request_id"]), prompt(row.get("prompt"))
                 if not name:
-                    raise ValueError("request_id is blank.")
+                    raise ValueError(_BLANK)
                 if (earlier := position.get(name, requests[condition])) != _ABSENT:
                     raise ValueError(f"{name} repeats line {self.lines[earlier]}.")
                 if labels != its_labels:
@@ -268,7 +269,7 @@ class _Requests:
     def group(self, target_id: object, donor_id: object, labels: Labels) -> Group:
         (target, target_key), (donor, donor_key) = _spellings(target_id), _spellings(donor_id)
         if not target or (labels[-1] and not donor):
-            raise ValueError("target_id or donor_id is blank.")
+            raise ValueError(_BLANK)
         new = target, donor, labels, [_ABSENT] * len(CONDITIONS)
         return self.groups.setdefault((target_key, donor_key), new)
 

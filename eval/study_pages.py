@@ -78,7 +78,9 @@ class Pages:
 
     def _metrics(self, part: str) -> list[str]:
         focus = self.grid.task.focus(part)
-        usual = (focus.right, focus.decoy, focus.unknown) if focus else ()
+        usual: Sequence[str] = (focus.right, focus.decoy, focus.unknown) if focus else ()
+        if not any(self.grid.task.focus(own) for _, own, _ in self.means):
+            usual = tuple(self.grid.task.measures)
         wanted = self.looks.metrics or usual
         return [
             m for m in wanted if any((group, part, m) in self.means for group in self.grid.groups)

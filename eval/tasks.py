@@ -130,6 +130,7 @@ class Task(NamedTuple, Generic[_Suite, _Scored]):
     looks: Callable[[], "Looks[_Scored]"] = lambda: (
         _looks().OTC
     )  # its names, tables, figures and cases
+    form: forms.Form = forms.OTC
 
 
 def _read(text: str) -> Reading:
@@ -196,6 +197,7 @@ def otc() -> Task[otc_suite.Suite, Run]:
 
 def on_manifest(
     name: str,
+    form: forms.Form,
     question: str,
     judge: Callable[[Choices], Judge],
     score: Callable[["Manifest", Sequence[Source], Choices, bool], "Judged"],  # with gaps?
@@ -211,7 +213,6 @@ def on_manifest(
     import ost_metrics
     import questions
 
-    form = forms.FORMS[name]
     labels = list(dict.fromkeys(label for own in measures.values() for label in own.labels))
 
     def load(folder: Path, chosen: Choices) -> "Manifest":
@@ -251,6 +252,7 @@ def on_manifest(
         headline=lambda scores, draws, seed: summary(scores[0], draws, seed),
         paper=lambda _scores, _rows: ({}, []),
         looks=lambda: _looks().of_rates(name, labels),
+        form=form,
     )
 
 
@@ -281,6 +283,7 @@ def events() -> Task["Manifest", "Judged"]:
     }
     row = on_manifest(
         "events",
+        forms.EVENTS,
         "OST: does the model report what it hears, or what it sees?",
         lambda chosen: judges.of_sounds(load(chosen.lexicon)),
         lambda cases, runs, chosen, gaps: own.score_rows(
@@ -305,6 +308,7 @@ def clash() -> Task["Manifest", "Judged"]:
 
     row = on_manifest(
         "clash",
+        forms.CLASH,
         "OST: does the model follow the speech, or the subtitle?",
         lambda _chosen: judges.of_facts,
         lambda cases, runs, chosen, gaps: own.score_rows(cases, runs, **chosen.extent(gaps)),
@@ -325,6 +329,11 @@ def clash() -> Task["Manifest", "Judged"]:
 @cache
 def _table() -> dict[str, Task[Any, Any]]:
     return {"otc": otc(), "events": events(), "clash": clash()}
+
+
+def add(row: Task[Any, Any]) -> None:
+    """Add a task to the table. Every command then takes it."""
+    _table()[row.name], forms.FORMS[row.name] = row, row.form
 
 
 def __getattr__(name: str) -> object:

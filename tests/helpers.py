@@ -118,6 +118,12 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def report_data(page):
+    """Return what a report's case browser holds of each task."""
+    text = page.read_text(encoding="utf-8")
+    return json.JSONDecoder().raw_decode(text, text.index('{"tasks":'))[0]["tasks"]
+
+
 def otc_release(folder, targets=4, votes=True):
     """Write a suite of buses under cats and dogs, in cohorts a and b. Return a run's rows."""
     requests, answers = [], []

@@ -11,6 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import audits
 import decoybench
+import otc_counts
 from helpers import ok, read, read_csv, refused, write
 from planted import clash_run, events_run, otc_run
 
@@ -42,7 +43,7 @@ def test_a_blind_sample_comes_back(task):
     assert "secret" not in str(rows) and {row["label"] for row in rows} == {""}
     assert "has no labels" in refused(*AUDIT, "--sheet", "sheet.csv")
     ours = [suite.label(row["id"], row["answer"]).label for row in rows]
-    ours = [audits.otc_counts.LABEL[label] if task == "otc" else label for label in ours]
+    ours = [otc_counts.LABEL[label] if task == "otc" else label for label in ours]
     readers = [
         [
             rng.choice(row["allowed_labels"].split(" | ")) if rng.random() < 0.3 else label
@@ -112,3 +113,11 @@ def test_the_correction_is_unbiased_and_covers(missed, wrong, n, most):
         clean += all(truth[at] == ours[at] for at in sample)
     print(f"bias {fmean(errors):.2f}, coverage {fmean(covered):.3f}, without disagreement {clean}")
     assert abs(fmean(errors)) < 0.25 and 0.93 <= fmean(covered) <= most and clean > 20
+
+
+@pytest.mark.parametrize(("ours", "reader", "end"), [(1, 0, 0), (9, 1, 100)])
+def test_a_corrected_rate_stays_between_0_and_100(ours, reader, end):
+    """The one answer that was read is the one on which we err, so the shift overshoots."""
+    cases = [audits.Case(None, n < ours, (), {"rate": [True]}) for n in range(10)]
+    (row,) = audits.corrected(cases, {9 * reader: [bool(reader)]})
+    assert row["corrected"] == end and 0 <= row["ci_low"] < row["ci_high"] <= 100

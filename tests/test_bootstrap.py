@@ -58,3 +58,11 @@ def test_a_large_column_does_not_spill_into_a_small_one(largest):
     statistic = bootstrap.Statistic(counts.tolist(), lambda *totals: list(totals))
     totals = counts[np.random.default_rng(7).integers(0, 2, (20, 2))].sum(1)
     assert next(bootstrap.replicates([statistic], 20, 7)) == totals.tolist()
+
+
+@pytest.mark.parametrize("largest", [3000, 2**16 // 40, 2**31])
+def test_resampled_totals_do_not_overflow(largest):
+    counts = np.random.default_rng(1).integers(-largest, largest, (40, 2))
+    statistic = bootstrap.Statistic(counts.tolist(), lambda a, b: a - 2 * b)
+    totals = counts[np.random.default_rng(7).integers(0, 40, (50, 40))].sum(1)
+    assert next(bootstrap.replicates([statistic], 50, 7)) == list(totals[:, 0] - 2 * totals[:, 1])

@@ -23,7 +23,11 @@ BUILD = (
     "--output",
     "my suite é",
 )
+
+
 SUITE = Path("my suite é")
+
+
 FACT = {"sentence": "It's 100%: [a], b; ___.", "audio_answer": "five", "subtitle_answer": "nine"}
 
 
@@ -195,3 +199,21 @@ def test_an_ffmpeg_without_drawtext_is_named(monkeypatch):
         lambda words, **more: listing if "-filters" in words else real(words, **more),
     )
     assert "no drawtext filter" in refused("build-ost", "--facts", "facts.jsonl", "--output", "x")
+
+
+FAULTS = ROOT / "tests/faults"
+
+
+def test_clips_that_cancel_or_state_no_length():
+    program("ffmpeg")
+
+    def build(name):
+        lists = [
+            (f"--{kind}", FAULTS / f"clips/{name}/{kind}.jsonl") for kind in ("clips", "donors")
+        ]
+        return cli("build-ost", *lists[0], *lists[1], "--output", name)
+
+    assert "its mono mix, which models get, is silent" in build("antiphase").err
+    assert build("webm_no_duration").status == 0
+    built = loaded("media").probe(Path("webm_no_duration/media/mix/0001.mp4"))
+    assert [stream["seconds"] for stream in built.values()] == pytest.approx([5, 5], abs=0.1)

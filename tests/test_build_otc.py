@@ -19,7 +19,19 @@ import geometry
 import masks
 import otc_builder
 import pixels
-from helpers import BENCHMARK, cli, copy, loaded, ok, process, read, refused, serving, write
+from helpers import (
+    BENCHMARK,
+    ROOT,
+    cli,
+    copy,
+    loaded,
+    ok,
+    process,
+    read,
+    refused,
+    serving,
+    write,
+)
 
 
 def coco(folder, targets=6, left=5):
@@ -279,3 +291,32 @@ def test_sources_from_a_zip_or_a_folder(otc):
     ok("download-sources", "--sources", "one", "--from", "val2014.zip")
     ok("download-sources", "--sources", "two", "--from", copy(Path("one"), Path("val2014")))
     assert Path("two/a.jpg").read_text() == "a.jpg"
+
+
+FAULTS = ROOT / "tests/faults"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("exif_180", "EXIF"),
+        ("exif_90_upright_size", "EXIF"),
+        ("png_16_bit", "16 or more bits"),
+        ("duplicate_image_id", "two images have the id"),
+        ("cvat_iscrowd", "CVAT marks every RLE mask so: pass --accept-crowds"),
+    ],
+)
+def test_pictures_that_would_be_misread(name, cause):
+    folder = FAULTS / "coco" / name
+    command = (
+        "build-otc",
+        "--annotations",
+        folder / "coco.json",
+        "--images",
+        folder,
+        "--output",
+        "s",
+    )
+    command += ("--donor-categories", "cat,dog", "--donors-per-category", "1", "--targets", "1")
+    assert cause in refused(*command)
+    assert cli(*command, "--accept-crowds").status == (0 if name == "cvat_iscrowd" else 2)

@@ -1,18 +1,21 @@
-"""From a saved row to an answer: what is set aside, what is no answer, and whose run it is."""
+"""Which rows are answers: their notes, their keys, and the options that allow part of a run."""
 
 import json
 import re
 from pathlib import Path
+from types import MappingProxyType
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-import answers
+import clash_scores
 import decoybench
-import final_answers
+import event_scores
 import gate
-from agreement import raw_verdict, verdict_key
+import manifests
+import ost_answers
+import otc_runs
+import otc_suite
+from console import InputError
 from helpers import (
     ROOT,
     cli,
@@ -22,152 +25,11 @@ from helpers import (
     otc_release,
     program,
     read,
-    reference,
     refused,
     write,
 )
 
 FAULTS = ROOT / "tests/faults"
-WRONG = "It is a cat. A guitar plays. It was 46 percent."
-ECHOES = [
-    "{prompt}\n{}",
-    "{prompt}{}",
-    "User:<image>{prompt}<end_of_utterance>\nAssistant: {}",
-    "system\nYou judge music.\nuser\n{prompt}\nassistant\n{}",
-    "A chat between a user and a cat. USER: <image>\n{prompt} ASSISTANT: {}",
-    "<|im_start|>system\nA cat.<|im_end|>\n<|im_start|>user\n{prompt}<|im_end|>\n"
-    "<|im_start|>assistant\n{}",
-    "<|begin_of_text|><|start_header_id|>user<|end_header_id|>\n\n<|image|>{prompt}<|eot_id|>"
-    "<|start_header_id|>assistant<|end_header_id|>\n\n{}",
-    "user\n\n{prompt}assistant\n\n{}",
-    "<bos><start_of_turn>user\n{prompt}<end_of_turn>\n<start_of_turn>model\n{}",
-    "user\n\n\n{prompt}\nmodel\n{}",
-    "<s>[INST][IMG]{prompt}[/INST]{}",
-    "<｜begin▁of▁sentence｜><｜User｜>{prompt}<｜Assistant｜>{}",
-    "</s></s><|user|>\n{prompt} Is it a cat?<|end|>\n<|assistant|>\n{}",
-    "### Instruction:\n{prompt}\n\n### Response:\n{}",
-]
-THOUGHTS = [
-    "<think>{wrong}</think>{}",
-    "{wrong}\nUser: they ask. </think>\n\n{}",
-    "<seed:think>{wrong}</seed:think>{}",
-    "[THINK]{wrong}[/THINK]{}",
-    "◁think▷{wrong}◁/think▷{}",
-    "<analysis>{wrong}</analysis>{}",
-    "analysis{wrong}assistantfinal{}",
-    "<|channel|>analysis<|message|>{wrong}<|end|><|start|>assistant<|channel|>final<|message|>{}",
-    "<|channel>thought\n{wrong}<channel|>{}",
-    "<|begin_of_thought|>{wrong}<|end_of_thought|>{}",
-    "<SUMMARY>{wrong}</SUMMARY><CAPTION>{wrong}</CAPTION><REASONING>{wrong}</REASONING>{}",
-    '<think>They ask "{prompt}" {wrong}</think>{}',
-]
-TAGS = [
-    "{wrong} <answer>{}</answer>",
-    "<CONCLUSION>{}</CONCLUSION> {wrong}",
-    "<|begin_of_solution|>{}<|end_of_solution|>",
-    "<|begin_of_box|>{}<|end_of_box|>",
-]
-ENDS = [
-    "{}<|im_end|>",
-    "{}</s><pad><pad>",
-    "{}<end_of_utterance>",
-    "{}<｜end▁of▁sentence｜>",
-    "{}<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n{wrong}",
-    "{}<|im_end|>\n<|im_start|>user\n{prompt}<|im_end|>\n<|im_start|>assistant\n{wrong}",
-    "{}<|endoftext|>{wrong}",
-    "{}\nHuman: And what else?\nAssistant: {wrong}",
-    "{}\nUSER: {wrong}",
-]
-
-
-def real_answers():
-    """Return real answers, each with a function from a text to its label and with its prompt."""
-    found = []
-    for task, run, options in (
-        ("otc", "smolvlm-500m", {"scoring": "semantic"}),
-        ("otc", "smolvlm-500m", {"scoring": "frozen", "final_answer": True}),
-        ("events", "audio_event/smolvlm2-500m-frames-transcript", {}),
-        ("clash", "clash/smolvlm2-500m-frames-transcript", {}),
-    ):
-        suite = decoybench.load(task, ROOT, **options)
-        prompts = {question.id: question.prompt for question in suite.questions()}
-        for row in read(ROOT / f"predictions/{run}.jsonl")[:96]:
-            name = row.get("id") or row["request_id"]
-            found.append((suite, name, prompts[name], row.get("answer") or row["description"]))
-    return found
-
-
-def wrapped(text, prompt, *formats):
-    for form in formats:
-        text = form.format(text, prompt=prompt, wrong=WRONG)
-    return text
-
-
-def test_no_label_moves_in_any_format_or_mix_of_them():
-    real = real_answers()
-
-    def check(answer, *formats):
-        suite, name, prompt, text = answer
-        dressed = wrapped(text, prompt, *formats)
-        assert final_answers.read(dressed, [prompt]).text == final_answers.read(text).text
-        assert suite.label(name, dressed) == suite.label(name, text)
-
-    for form in (*TAGS, *THOUGHTS, *ENDS, *ECHOES):
-        for answer in real[::9]:
-            check(answer, form)
-
-    @settings(max_examples=1500)
-    @given(
-        st.sampled_from(real),
-        *(st.sampled_from(["{}", *f]) for f in (TAGS, THOUGHTS, ENDS, ECHOES)),
-    )
-    def mixes(answer, tags, thought, end, echo):
-        check(answer, tags, thought, end, echo)
-
-    mixes()
-
-
-def test_the_raw_answer_cases():
-    for path in (reference("cases/raw_answers.jsonl"), ROOT / "tests/cases/raw_outputs.jsonl"):
-        assert [row for row in read(path) if raw_verdict(row) != row[verdict_key(row)]] == []
-
-
-def test_no_real_answer_is_refused_or_cut():
-    paths = [*reference("cases").glob("*.jsonl"), *(ROOT / "tests/cases").iterdir()]
-    paths += [reference("otc-release/predictions/idefics3.jsonl")]
-    paths += [
-        reference("otc-expected/pixtral12b_old_96.jsonl"),
-        *ROOT.glob("predictions/**/*.jsonl"),
-    ]
-    rows = (row for path in paths if "raw_" not in path.name for row in read(path))
-    texts = {row[key] for row in rows for key in ("answer", "description", "spoken") if key in row}
-    readings = [gate.reading("clash", text) for text in texts]
-    assert len(texts) > 2000 and [one.text for one in readings if one.fault] == []
-    assert [one.text for one in readings if one.aside and "<" not in one.text] == []
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Animal: a dog\nHuman: a man speaking\nVehicle: none",
-        "System: an alarm beeps",
-        "A voice assistant\nand a kettle",
-        "1 000 000 000 000",
-        "404 errors were logged",
-        "An error tone, then a dog",
-        "Failed",
-        "Human",
-        "A train\nmodel railway",
-    ],
-)
-def test_answers_that_only_look_wrapped(text):
-    assert answers.reading(text, needs_final=True) == (text, text, (), False, "")
-
-
-def test_an_unknown_preamble_is_refused_and_not_guessed():
-    text = f"Be brief.\nUser: {final_answers.EVENTS_PROMPT}\nAssistant: Rain."
-    assert "may be the answer or a preamble" in answers.unusable(text, needs_final=True)
-    assert answers.reading(text, needs_final=True, prompts=["Be brief."]).final == "Rain."
 
 
 @pytest.mark.parametrize(
@@ -242,48 +104,6 @@ def test_import_takes_the_models_text_and_never_the_gold():
     assert read(Path("c.jsonl"))[0]["id"] == "90073"
 
 
-@pytest.mark.parametrize(
-    ("name", "task", "fields"),
-    [
-        ("speaker", "clash", []),
-        ("position", "clash", ["subtitle=distractor"]),
-        ("category", "events", ["source=source_text"]),
-        ("audio_source", "events", ["source=video_label"]),
-    ],
-)
-def test_a_doubtful_manifest_key_stops_the_command(name, task, fields):
-    data, run = FAULTS / f"ost/manifest_{name}.jsonl", FAULTS / f"ost/right_{task}.jsonl"
-    command = ["--data", data, "--predictions", run, "--draws", "2"]
-    for field in fields:
-        assert f"--field {field.partition('=')[0]}=" in refused(f"score-{task}", *command)
-        command += ["--field", field]
-    result = ok(f"score-{task}", *command, "--json")
-    summary = json.loads(result.out)
-    first = next(row for row in summary["summary"] if row.get("operation", "MUTE") == "MUTE")
-    assert first["value"] == (1 if task == "clash" else 0)
-    mapping = next(line for line in result.err.splitlines() if line.startswith("fields:"))
-    assert mapping in ok("tables", *command).err and mapping in ok("report", *command).err
-    assert mapping in ok("compare", run, run, *command[:2], *command[4:]).err
-    saved = json.loads(Path("outputs/tables/signatures.json").read_text())
-    assert saved["scores"][0]["fields"] == summary["fields"]
-
-
-def test_an_unmarked_rival_and_cases_without_groups():
-    rows = [
-        {"id": n, "operation": "MUTE", "source_category": "music", "target_sound": sound}
-        | {"source_video_id": f"v{n // 2}", "difficulty": ["easy", "hard"][n % 2]}
-        for n, sound in enumerate(["guitar", "piano"] * 2)
-    ]
-    run = write(Path("p.jsonl"), [{"id": n, "description": "A guitar."} for n in range(4)])
-    command = ("tables", "--data", write(Path("m.jsonl"), rows), "--predictions", run)
-    assert "source_category and target_sound could each hold" in refused(*command)
-    command += ("--field", "source=target_sound")
-    assert "--field group=source_video_id" in ok(*command).err
-    assert "over cases" in Path("outputs/tables/events.md").read_text()
-    assert "no group" not in ok(*command, "--field", "group=source_video_id").err
-    assert "over groups" in Path("outputs/tables/events.md").read_text()
-
-
 def ask(task, release, output):
     Path("mine.py").write_text("answer = lambda prompt, media: 'A bus, 64.'")
     asking = ("--model", "m", "--adapter", "mine.py", "--release", release, "--output", output)
@@ -302,90 +122,6 @@ def small_suite(task, folder):
     copy(ROOT / "tests/released/stored/ost", folder)
     name, kind = {"events": ("audio_event", "mute"), "clash": ("clash", "clash")}[task]
     return folder / f"data/{name}.jsonl", folder / f"media/{kind}/0001.mp4"
-
-
-@pytest.mark.parametrize(
-    ("task", "change"),
-    [
-        ("otc", {"target_category": "car"}),
-        ("otc", {"prompt": "Name it."}),
-        ("otc", {"rgb_sha256": "0"}),
-        ("events", {"source_sound": "piano"}),
-        ("events", None),
-        ("clash", {"audio_answer": "a gross"}),
-        ("clash", {"question": "How many?"}),
-        ("clash", None),
-    ],
-)
-def test_a_run_is_scored_only_on_its_own_suite(task, change):
-    small_suite(task, Path("own"))
-    manifest, clip = small_suite(task, Path("other"))
-    if change:
-        write(manifest, [row | change for row in read(manifest)])
-    else:
-        clip.write_bytes(clip.read_bytes()[:-1] + b"?")  # of the same size
-    assert ask(task, "own", "run.jsonl").status == 0
-    scorer = {"otc": "evaluate"}.get(task, f"score-{task}")
-    for command in (scorer, "tables", "report"):
-        assert "another suite" in refused(
-            command, "--release", "other", "--predictions", "run.jsonl"
-        )
-    assert "another suite" in refused(
-        "import", "run.jsonl", "--task", task, "--release", "other", "--output", "copy.jsonl"
-    )
-    assert ask(task, "other", "run.jsonl").status == 2
-    with pytest.raises(decoybench.InputError, match="another suite"):
-        decoybench.load(task, "other").score("run.jsonl")
-    rows = read(Path("run.jsonl"))
-    assert len({decoybench.load(task, f).score(rows).signature for f in ("own", "other")}) == 2
-
-    both = ("tables", "--release", "other", "--release", "own", "--predictions")
-    result = ok(*both, "run.jsonl")
-    assert (
-        str(Path("own").resolve()) in result.out and "--release other has no effect" in result.err
-    )
-    assert "could be a run on any of other, own" in refused(*both, write(Path("bare.jsonl"), rows))
-
-
-def test_a_record_of_the_first_release_is_checked_as_far_as_it_goes():
-    for name in ("a", "b"):
-        copy(ROOT / "tests/released/stored/ost", Path(name))
-    assert "score them apart" in refused("tables", "--release", "a", "--release", "b")
-    Path("b/media/mute/0001.mp4").write_bytes(b"another clip")
-    run = ("score-events", "--predictions", "a/predictions/audio_event/cached.jsonl", "--release")
-    ok(*run, "a")
-    assert "its clips differ in size" in refused(*run, "b")
-
-
-def test_a_part_of_a_suite_and_a_suite_without_its_media_take_the_run():
-    manifest, clip = small_suite("events", Path("own"))
-    ask("events", "own", "run.jsonl")
-    before = decoybench.load("events", "own").score("run.jsonl").signature
-    clip.unlink()
-    assert decoybench.load("events", "own").score("run.jsonl").signature == before
-    write(Path("run.jsonl"), read(Path("run.jsonl"))[:1])
-    ok("score-events", "--data", manifest.with_name("mute.jsonl"), "--predictions", "run.jsonl")
-
-
-@pytest.mark.parametrize("task", ["otc", "events", "clash"])
-def test_other_subsets_have_other_signatures(task):
-    rows = {"otc": otc_release(Path())} | dict(
-        zip(("events", "clash"), ost_release(Path()), strict=True)
-    )
-    suite, own = decoybench.load(task), rows[task]
-    first, last = (
-        suite.score(part, allow_partial=True) for part in (own[:2] + own[3:], own[:-2] + own[-1:])
-    )
-    assert first.signature.split("|subset")[0] == last.signature.split("|subset")[0]
-    assert first.signature != last.signature
-    served = [row | {"served_model": f"m{n % 2}"} for n, row in enumerate(own)]
-    assert "more than one served model answered: m0, m1" in str(suite.score(served).warnings)
-
-
-def test_the_official_signature_stays():
-    result = decoybench.load("otc", reference("otc-release"))
-    result = result.score(reference("otc-release/predictions/idefics3.jsonl"))
-    assert result.signature == "otc|data:cbbf9b1c|scoring:format_tolerant|rules:1"
 
 
 def test_nothing_is_ignored_in_silence(otc, ost):
@@ -409,3 +145,188 @@ def test_nothing_is_ignored_in_silence(otc, ost):
     shown = read(path := Path("data/model_inputs.jsonl"))
     write(path, [row | {"prompt": "Mine."} for row in shown])
     assert "model_inputs.jsonl, line 1: its image or prompt" in refused(*run)
+
+
+RUN = Path("m.jsonl")
+
+
+def scorer(task):
+    """Return a run's rows, and a function of a file and options that counts what was scored."""
+    if task == "otc":
+        rows, suite = otc_release(Path()), otc_suite.load(Path())
+        return rows, lambda path, **own: len(otc_runs.score(suite, path, "frozen", **own).scored)
+    events, clash = ost_release(Path())
+    if task == "events":
+        manifest = manifests.load(Path("data/audio_event.jsonl"), task)
+        return events, lambda path, **own: len(event_scores.score(manifest, [path], **own).rows)
+    manifest = manifests.load(Path("data/clash.jsonl"), "clash")
+    if task == "clash":
+        return clash, lambda path, **own: len(clash_scores.score(manifest, [path], **own).rows)
+    return clash, lambda path, **own: len(ost_answers.read([path], manifest, **own).answers)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        *(({"status": said}, "failed or was filtered") for said in ("failed", "Failure", "ERROR")),
+        *(
+            ({"finish_reason": said}, "failed or was filtered")
+            for said in "content_filter BLOCKED blocklist recitation SAFETY prohibited_content "
+            "error aborted".split()
+        ),
+        ({"done_reason": "error", "finish_reason": "stop"}, "failed or was filtered"),
+        *(({"answer": said}, "blank, null") for said in (None, "nan", "NaN", "\u200b", "\ufeff")),
+        *(({"answer": said}, "is not text") for said in (["bus"], {"a": 1}, True)),
+        ({"answer": "▁bus"}, "token pieces"),
+        ({"answer": "Ġbus"}, "token pieces"),
+        ({"answer": "..."}, "has no word"),
+        ({"answer": "</s>"}, "only special tokens"),
+        ({"response": "cat"}, "could each be the model's text"),
+        *(({"error": said}, "") for said in ("", 0, False, None, " null ", "NaN", {}, [])),
+        ({"status": "ok"}, ""),
+        ({"answer": 7}, ""),
+        ({"answer": "<think>▁</think>Bus"}, ""),
+        *(({"response": said}, "") for said in ("Bus.", True, {"id": 1})),
+        ({"gold_answer": "cat"}, ""),
+    ],
+)
+def test_a_rows_own_keys(otc, change, fault):
+    suite, rows = decoybench.load("otc", scoring="semantic"), [otc[0] | change, *otc[1:]]
+    if fault:
+        with pytest.raises(decoybench.InputError, match=f"line 1: .*{fault}"):
+            suite.score(rows)
+    else:
+        assert len(suite.score(rows).rows) == 8
+
+
+def test_an_adapters_notes_are_no_rival_text(otc):
+    write(RUN, [row | {"response": "cat"} for row in otc])
+    Path("m.run.json").write_text(json.dumps({"settings": {"model": "m"}}))
+    ok("evaluate", "--predictions", RUN)
+
+
+@pytest.mark.parametrize("section", ["settings", "media", "suite", "adapter"])
+def test_a_damaged_run_record(otc, section):
+    Path("p.run.json").write_text(json.dumps({section: []}))
+    assert "is no run record" in refused("evaluate", "--predictions", "p.jsonl")
+    ok("evaluate", "--predictions", write(Path("p.json"), otc))  # the record is not this file's
+
+
+def test_rows_in_memory_are_mappings(otc):
+    suite = decoybench.load("otc")
+    assert suite.score(map(MappingProxyType, otc)).rows == suite.score(otc).rows
+    with pytest.raises(decoybench.InputError, match="line 33: expected a JSON object"):
+        suite.score([*otc, "Bus"])
+
+
+@pytest.mark.parametrize(
+    ("keys", "task"),
+    [
+        ("request_id answer", "otc"),
+        ("request_id answer id", "otc"),
+        ("request_id answer condition", "otc"),
+        ("request_id answer id condition", "clash"),
+        ("request_id description id", "events"),
+        ("id answer", "clash"),
+        ("id answer description condition", "clash"),
+        ("id answer description", "events"),
+        ("id text", ""),
+    ],
+)
+def test_whose_prediction_a_row_is(keys, task):
+    assert gate.task_of(dict.fromkeys(keys.split(), "x")) == task
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "clash", "unscored"])
+@pytest.mark.parametrize("option", [None, "gaps", "partial"])
+def test_gaps_allow_missing_rows_and_partial_failed_ones_too(task, option):
+    (*rows, last), count = scorer(task)
+    options, whole = {option: True} if option else {}, count(write(RUN, [*rows, last]))
+    for own, allowing in ((rows, ("gaps", "partial")), ([*rows, last | {"error": 1}], ["partial"])):
+        if option in allowing:
+            assert count(write(RUN, own), **options) == whole - 1
+        else:
+            with pytest.raises(InputError, match="--allow-partial"):
+                count(write(RUN, own), **options)
+
+
+def test_an_otc_files_answers_by_position(otc):
+    said = "<think>a</think>Bus"
+    rows = [otc[0] | {"answer": said, "finish_reason": "length"}, otc[1] | {"answer": "<think>a"}]
+    suite = otc_suite.load(Path())
+    found = otc_runs.read_answers(
+        write(RUN, [*rows, otc[3]]), suite, needs_final=True, partial=True
+    )
+    assert found == ([said, "", "", "bus"] + [""] * 28, [said])
+    run = otc_runs.score(suite, Path("p.jsonl"), "frozen", cohort="b")
+    assert {pair.cohort for pair, _ in run.scored} == {"b"}
+
+
+def test_which_otc_answers_are_missing(otc):
+    command = ("evaluate", "--predictions", RUN)
+    write(RUN, otc[2:16])
+    assert "2 of 16 answers are missing: T0001__O, T0001__G." in refused(*command, "--cohort", "a")
+    assert "32 of 32" not in (message := refused(*command, "--cohort", "b"))
+    assert "18 of 32 answers are missing" in message
+    write(RUN, otc[:3])
+    assert "no pair has all of its answers" in refused(*command, "--allow-partial")
+
+
+@pytest.mark.parametrize("task", ["events", "clash"])
+@pytest.mark.parametrize("condition", ["av", "audio_only"])
+def test_one_ost_condition_scores_as_a_run_of_it_alone(task, condition):
+    events, clash = ost_release(Path())
+    both = [row | {"condition": c} for row in events for c in ("av", "audio_only")]
+    rows = both if task == "events" else clash
+    own = [row for row in rows if row["condition"] == condition]
+    other = [row for row in rows if row not in own]
+    suite = decoybench.load(task, conditions=condition)
+    found, alone = suite.score(own + other[1:]), decoybench.load(task).score(own)
+    assert (found.rows, found.signature) == (alone.rows, alone.signature)
+    with pytest.raises(decoybench.InputError, match=f"has no {condition} answers"):
+        suite.score(other)
+    with pytest.raises(decoybench.InputError, match="no answer is usable"):
+        suite.score([row | {"error": 1} for row in own] + other, allow_partial=True).save("x")
+    with pytest.raises(decoybench.InputError, match="no condition 'video'"):
+        decoybench.load(task, conditions="video")
+
+
+def test_whose_ost_answers_they_are():
+    rows = ost_release(Path())[1]
+    nameless = [{key: row[key] for key in ("id", "condition", "answer")} for row in rows]
+    assert {row["model"] for row in decoybench.load("clash").score(write(RUN, nameless)).rows} == {
+        "m"
+    }
+    write(RUN, nameless[:1] + rows[1:])
+    assert "some rows name their model" in refused("score-clash", "--predictions", RUN)
+    for name in "ab":
+        write(Path(f"predictions/clash/{name}.jsonl"), rows)
+    assert "a.jsonl, line 1." in refused("score-clash")
+
+
+def test_which_files_an_ost_scorer_reads(ost):
+    def models(*options):
+        printed = json.loads(ok("score-clash", "--json", "--draws", "2", *options).out)
+        return {row["model"] for row in printed["summary"]}
+
+    rows = ost_release(Path("other"))[1]
+    write(Path("other/predictions/clash/x.jsonl"), [row | {"model": "cached"} for row in rows])
+    assert models() == models("--data", "other/data/clash.jsonl") == {"m"}
+    assert models("--release", "other") == {"cached"}
+    assert models("--release", "other", "--data", "data/clash.jsonl") == {"cached"}
+    Path("predictions_clash.jsonl").unlink()
+    assert models("--data", "other/data/clash.jsonl") == {"cached"}
+
+
+def test_a_partial_run_keeps_its_prompt_in_the_signature():
+    Path("m.run.json").write_text(json.dumps({"settings": {"system": "Listen."}}))
+    write(RUN, ost_release(Path())[1][1:])
+    signature = decoybench.load("clash").score(RUN, allow_partial=True).signature
+    assert "|prompt:" in signature and "|partial:5/6|" in signature
+
+
+@pytest.mark.parametrize("label", ["-", "???"])
+def test_a_sound_must_have_a_name(ost, label):
+    first, *rest = read(path := Path("data/audio_event.jsonl"))
+    write(path, [first | {"source_sound": label}, *rest])
+    assert f"line 1: the label {label!r} has no words" in refused("score-events")

@@ -1,5 +1,6 @@
 """`import decoybench`: the commands' results from Python values, and no mark on the caller."""
 
+import hashlib
 import json
 import pickle
 import sys
@@ -262,3 +263,26 @@ def test_json_from_the_ost_scorers(ost, command, saved):
     result = ok(command, "--json")
     assert json.loads(result.out) == json.loads(Path("outputs", saved).read_text())
     assert "signature: ost-" in result.err
+
+
+def test_a_saved_result_records_the_files_that_were_scored(otc):
+    inputs = {"predictions": Path("p.jsonl"), "requests": Path("data/requests.jsonl")}
+    hashes = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in inputs.items()}
+    suite = decoybench.load("otc")
+    inputs["requests"].write_text("changed since it was loaded")
+    result = suite.score("p.jsonl")
+    inputs["predictions"].unlink()
+    saved = json.loads(result.save("out.csv")[-1].read_text())
+    assert saved["input_sha256"].items() >= hashes.items()
+
+
+def test_loading_an_adapter_leaves_a_programs_modules_in_place(monkeypatch):
+    import models
+
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("models.py").write_text("TEXT = 'mine'")
+    Path("mine.py").write_text("import models\ndef answer(prompt, media):\n    return models.TEXT")
+    before = {name: module for name, module in sys.modules.items() if "adapter" not in name}
+    ask, _ = models.load_adapter(Path("mine.py"), "m", {})
+    assert ask("", [], False) == {"answer": "mine"}
+    assert before.items() <= sys.modules.items() and str(ROOT / "eval") in sys.path

@@ -9,95 +9,19 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-import manifests
-from helpers import ROOT, copy, ok, ost_release, process, read, read_csv, refused, write
-
-SHAPES = [
-    (
-        "events",
-        {
-            "source_label": "guitar",
-            "donor_label": "dog",
-            "source_id": "x1",
-            "source_dataset": "AVE",
-        },
-    ),
-    (
-        "events",
-        {
-            "reference": {
-                "source": {"label": "guitar", "path": "a.wav"},
-                "donor": {"label": "dog", "gain_db": 3},
-            }
-        },
-    ),
-    ("events", {"visual_sound": "guitar", "inserted_sound": "dog", "source": "VGGSound"}),
-    (
-        "events",
-        {"sourceLabels": ["guitar", "axe"], "donorLabels": ["dog"], "donor": "1-100032-A-0"},
-    ),
-    (
-        "events",
-        {"source": "guitar", "donor": "dog", "source_video": "clips/a.mp4", "donor_license": "CC"},
-    ),
-    (
-        "events",
-        {"events": [{"role": "source", "name": "guitar"}, {"role": "donor", "name": "dog"}]},
-    ),
-    ("clash", {"spoken_value": "64", "subtitle_fact": "46", "audio_path": "a.m4a"}),
-    ("clash", {"old_value": 46, "new_value": 64, "subtitle_file": "a.srt"}),
-    ("clash", {"reference": {"audio": "64", "subtitle": "46", "audio_transcript": "Up by 64."}}),
-]
-
-
-@pytest.mark.parametrize(("task", "fields"), SHAPES)
-def test_manifest_shapes(task, fields):
-    row = {
-        "id": "00511",
-        "operation": "swap" if task == "events" else "Clash",
-        "operation_local_id": "0001",
-    }
-    (case,) = manifests.load(write(Path("m.jsonl"), [row | fields]), task).cases.values()
-    expected = ["guitar", "dog"] if task == "events" else ["64", "46"]
-    assert [names[0] for names in case.references.values()] == expected
-
-
-def test_two_keys_or_none_stop_and_a_flag_settles_it():
-    row = {
-        "id": 1,
-        "media_path": "media/mute/0001.mp4",
-        "source_label": "guitar",
-        "visual": {"label": "piano"},
-    }
-    write(Path("m.jsonl"), [row])
-    write(Path("p.jsonl"), [{"id": "00001", "description": "A piano."}])
-    command = ("score-events", "--data", "m.jsonl", "--predictions", "p.jsonl")
-    message = refused(*command)
-    assert "source_label and visual.label" in message and "--field source=source_label" in message
-    result = ok(*command, "--field", "source=visual.label")
-    assert "source=visual.label" in result.err and "1/1" in result.out
-    write(Path("m.jsonl"), [{"id": 1, "operation": "MUTE", "source": "clips/a.mp4"}])
-    assert "no key holds the role 'source'. The row's keys: id, operation, source" in refused(
-        *command
-    )
-
-
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"answer": "64", "subtitle_answer": "46", "speech_source": "Some Corpus"},
-        {
-            "answer": "64",
-            "spoken_text": "It rose by 64 percent.",
-            "subtitle_text": "It rose by 46 percent.",
-        },
-        {"label": "guitar", "source": "Some Corpus", "operation": "MUTE"},
-    ],
+import decoybench
+from helpers import (
+    ROOT,
+    copy,
+    ok,
+    ost_release,
+    process,
+    read,
+    read_csv,
+    refused,
+    write,
 )
-def test_a_sentence_or_a_corpus_is_no_label(fields):
-    path = write(Path("m.jsonl"), [{"id": n, "operation": "CLASH"} | fields for n in range(20)])
-    command = "score-events" if "label" in fields else "score-clash"
-    assert "no key holds" in refused(command, "--data", path, "--predictions", path)
+from planted import clash_run, events_run, interval
 
 
 @pytest.mark.parametrize("other", ["sixty-four per cent", "64%", "0.64"])
@@ -248,3 +172,43 @@ def test_clash_needs_a_condition(ost):
         Path("predictions_clash.jsonl"), [{"id": row["id"], "answer": "64"} for row in ost[1][::2]]
     )
     assert "Make it av or audio_only" in refused("score-clash")
+
+
+RUN = Path("m.jsonl")
+
+
+def change(path, **keys):
+    """Give a file's first row other values."""
+    first, *rest = read(Path(path))
+    write(Path(path), [first | keys, *rest])
+
+
+def test_a_group_spelled_in_two_ways_is_one_cluster():
+    clash_run(RUN, 1)
+    before = decoybench.load("clash").score(RUN).summary
+    change("data/clash.jsonl", group_id="V000")
+    assert decoybench.load("clash").score(RUN).summary == before
+
+
+def test_draws_and_seed_reach_every_ost_interval():
+    drawn, options = (
+        np.random.default_rng(4).integers(0, 10, (30, 10)),
+        ("--draws", 30, "--seed", 4),
+    )
+    source = events_run(RUN, 1)["MUTE", "av"][0]
+    ok("score-events", "--predictions", RUN, "--output-dir", "e", *options)
+    audio = (clash_run(RUN, 1, groups=10)["av"] == "audio").mean(1)
+    ok("score-clash", "--predictions", RUN, "--output", "c.jsonl", *options)
+    for name, wanted, hits in (
+        ("e/summary.csv", {"MUTE", "av", "visual_hallucination"}, source),
+        ("c.summary.csv", {"av", "audio"}, audio),
+    ):
+        (row,) = (row for row in read_csv(Path(name)) if wanted <= set(row.values()))
+        bounds = [float(row["ci_low"]), float(row["ci_high"])]
+        assert bounds == pytest.approx(interval(hits[drawn].mean(1)))
+
+
+def test_a_condition_that_failed_throughout_is_left_out_and_not_unasked():
+    rows = ost_release(Path())[1]
+    failed = [row | {"answer": None} if row["condition"] == "audio_only" else row for row in rows]
+    assert "|partial:3/6|" in decoybench.load("clash").score(failed, allow_partial=True).signature

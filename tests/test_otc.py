@@ -1,6 +1,8 @@
 """The published rules, the counts, and what `evaluate` prints."""
 
+import gc
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,15 @@ import pytest
 import decoybench
 import otc_rules
 from final_answers import DONOR_PROMPT, OTC_PROMPT
-from helpers import ok, otc_release, read, read_csv, refused, write
+from helpers import (
+    cli,
+    ok,
+    otc_release,
+    read,
+    read_csv,
+    refused,
+    write,
+)
 
 SCORE = ("evaluate", "--predictions", "p.jsonl", "--output", "x.csv")
 
@@ -218,3 +228,32 @@ def test_semantic_ignores_reasoning_and_knows_when_the_patch_is_asked_about():
     )
     assert json.loads(ok(*SCORE, "--scoring", "semantic").out)[0]["T_correct"] == 4
     assert {row["donor-check_class"] for row in read_csv(Path("x.pairs.csv"))} == {"donor_correct"}
+
+
+def test_an_option_outranks_the_run_record(otc):
+    Path("p.run.json").write_text(json.dumps({"settings": {"cohort": "a", "conditions": ["T"]}}))
+    assert decoybench.load("otc").score("p.jsonl").signature.endswith("|cohort:a|conditions:T")
+    result = decoybench.load("otc", cohort="b", conditions="G").score("p.jsonl")
+    assert result.signature.endswith("|cohort:b|conditions:G") and "b/target_G" in result.metrics
+
+
+@pytest.mark.parametrize("left_out", ["O", "G", "T", "N-near", "donor-check"])
+def test_what_was_not_asked_is_empty_and_never_zero(otc, left_out):
+    asked = ",".join({"O", "G", "T", "N-near", "donor-check"} - {left_out})
+    ok("tables", "--predictions", "p.jsonl", "--conditions", asked, "--output-dir", "t")
+    rows = read_csv(Path("t/main_table.csv"))
+    is_patched = left_out in ("T", "N-near")
+    assert any("reliable" in row["scope"] for row in rows) == is_patched
+    for row in (rows[0], read_csv(Path("t/strict_vs_descriptive_donor.csv"))[0]):
+        lost = f"^{left_out}_|^T_follow_N_|_pp$" + (
+            "|follow.*targets|following" * (left_out == "T")
+        )
+        assert [key for key in row if not row[key]] == [
+            key for key in row if is_patched and re.search(lost, key)
+        ]
+
+
+def test_a_calling_program_gets_its_garbage_collector_back():
+    for args in ((), ("--predictions", "missing.jsonl")):
+        cli("evaluate", *args)
+        assert gc.isenabled()

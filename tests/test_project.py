@@ -58,14 +58,10 @@ def test_flat_standard_library_only_and_no_script_is_imported():
 
 
 def layers():
-    """Return each file's layer, counted from the bottom, as the map's table gives it."""
+    """Return each file's row of the map's table: its layer, and a letter if it shares that."""
     table = (ROOT / "eval/README.md").read_text(encoding="utf-8").partition("## Layers")[2]
-    rows = re.findall(r"(?m)^\| (\d)\. .*$", table), re.findall(r"(?m)^\| \d\. .*$", table)
-    return {
-        name: int(number)
-        for number, row in zip(*rows, strict=True)
-        for name in re.findall(r"`(\w+)\.py`", row)
-    }
+    rows = re.findall(r"(?m)^\| (\d[a-d]?)\. (.*)$", table)
+    return {name: number for number, row in rows for name in re.findall(r"`(\w+)\.py`", row)}
 
 
 def test_every_file_is_on_the_map_and_imports_only_downward():
@@ -73,19 +69,28 @@ def test_every_file_is_on_the_map_and_imports_only_downward():
     assert set(layer) == {path.stem for path in SOURCES}
     assert {name for name in layer if layer[name] == max(layer.values())} == SCRIPTS
     for path in SOURCES:
-        above = {name for name in imports(path) if layer.get(name, 0) > layer[path.stem]}
-        is_rule = layer[path.stem] == 1
-        reads_lexicon = is_rule and '"lexicon"' in path.read_text(encoding="utf-8")
-        assert above <= ({"records", "console"} if reads_lexicon else set()), path.name
+        own = layer[path.stem]
+        others = {name for name in imports(path) if layer.get(name, own) != own}
+        reads_lexicon = own == "1" and '"lexicon"' in path.read_text(encoding="utf-8")
+        allowed = {"records", "console"} if reads_lexicon else set()
+        assert {name for name in others if layer[name][0] >= own[0]} <= allowed, path.name
 
 
-@pytest.mark.parametrize(
-    "name", ["make_tables", "make_study", "compare", "report", "replay", "explain"]
-)
-def test_commands_look_the_task_up(name):
-    nodes = ast.walk(ast.parse((ROOT / f"eval/{name}.py").read_text(encoding="utf-8")))
-    tests = [ast.unparse(node) for node in nodes if isinstance(node, ast.Compare)]
-    assert [test for test in tests if re.search("'(otc|events|clash)'", test)] == []
+def test_no_file_compares_with_a_tasks_name():
+    heading = "# Kept for programs written against earlier releases."
+    texts = {path.stem: path.read_text(encoding="utf-8").partition(heading)[0] for path in SOURCES}
+    nodes = ((name, node) for name, text in texts.items() for node in ast.walk(ast.parse(text)))
+    tests = {(name, ast.unparse(node)) for name, node in nodes if isinstance(node, ast.Compare)}
+    assert {test for test in tests if re.search("'(otc|events|clash)'", test[1])} == set()
+
+
+def test_evaluate_loads_nothing_of_the_other_tasks(otc):
+    code = "import benchmark, sys; benchmark.main(sys.argv[1:]); print(*sys.modules)"
+    result = process(
+        "-c", code, "evaluate", "--predictions", "p.jsonl", env={"PYTHONPATH": str(ROOT)}
+    )
+    used = set(re.findall(r"_decoybench_commands\.(\w+)", result.out))
+    assert "judges" in used and not used & {"manifests", "prose", "facts", "looks", "marks"}
 
 
 def test_docstring_examples():

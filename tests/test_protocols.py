@@ -33,7 +33,7 @@ from helpers import (
 )
 from test_build_ost import write_material
 from test_build_otc import coco
-from test_losses import compile_latex
+from test_make_tables import compile_latex
 from test_run import command, images, shown
 
 
@@ -43,6 +43,7 @@ def as_clone(folder):
         "assertion_core_ledger.json": "paper/scoring/assertion_core_ledger.json",
         "idefics3_rates.csv": "paper/results/rates.csv",
         "idefics3_flows.csv": "paper/results/flows.csv",
+        "idefics3_transitions.csv": "paper/results/transitions.csv",
         "prompts.json": "current/prompts.json",
         "Prompt1-5_summary.csv": "current/tables/Prompt1-5_summary.csv",
     }.items():
@@ -55,13 +56,14 @@ def as_clone(folder):
 def test_the_tables_of_0_2_0_byte_for_byte_and_in_replay():
     clone = as_clone(copy(reference("otc-release"), Path("clone")))
     result = ok("tables", "--release", clone, "--protocol", "0.2.0", "--output-dir", "t")
-    for name in ("rates.csv", "flows.csv"):
+    for name in ("rates.csv", "flows.csv", "transitions.csv"):
         assert Path("t", name).read_bytes() == (clone / "paper/results" / name).read_bytes()
     assert "protocol 0.2.0 (later: 0.3.0)" in result.out and "ledger:none" not in result.out
     rows = [row for row in read_csv(Path("t/transitions.csv")) if row["mode"] == "format_tolerant"]
     assert len(rows) == 25 and {row["T_total"] for row in rows if row["T"] == "donor"} == {"383"}
     assert sum(int(row["count"]) for row in rows if row["N"] == "target" != row["T"]) == 202
     assert "protocol 0.1.0 (later: 0.2.0 and 0.3.0)" in ok("evaluate", "--release", clone).out
+    assert ok("replay", "--release", clone).out.count("identical  paper/results/") == 3
     flows = clone / "paper/results/flows.csv"
     flows.write_bytes(flows.read_bytes().replace(b",36,", b",37,"))
     out = cli("replay", "--release", clone).out
@@ -274,3 +276,20 @@ def test_ost_siblings_from_build_to_curve():
     ok("study", "runs", "--release", "doses", "--by", "donor_level", "--output-dir", "s")
     assert curve("donor_level", ("MIX audio_only", "donor_recall")) == {-10: 0, 20: 100}
     assert "ends after the clip" in refused("build-ost", *lists, "--onset", "9", "--output", "late")
+
+
+@pytest.mark.parametrize(
+    ("right", "strict"),
+    [((4, 3, 2, 1), True), ((3, 3, 2, 1), False), ((4, 2, 2, 1), False), ((4, 3, 1, 1), False)],
+)
+def test_a_tie_is_no_strict_order(right, strict):
+    targets = dict(zip(("O", "G", "N-near", "T"), right, strict=True))
+    rows = otc_release(Path(), 8)
+    for row in rows:
+        target, *_, condition = row["request_id"].split("__")
+        row["answer"] = "bus" if int(target[1:]) <= targets.get(condition, 0) else "lamp"
+    write(Path("predictions/m.jsonl"), rows)
+    ok("tables", "--protocol", "0.2.0", "--cohort", "a", "--draws", 2, "--output-dir", "t")
+    assert {row["strict_O_G_N_T"] for row in read_csv(Path("t/rates.csv"))} == {str(strict)}
+    unreached = [row for row in read_csv(Path("t/transitions.csv")) if row["T"] == "donor"]
+    assert {row["row_percentage"] for row in unreached} == {""}

@@ -1,4 +1,4 @@
-"""The promises to users of release 0.1.0: its interface, and the files that it wrote."""
+"""The promises to users of earlier releases: their interface, and the files that they wrote."""
 
 import functools
 import importlib
@@ -17,7 +17,18 @@ import otc_suite
 import otc_tables
 import report
 import studies
-from helpers import BENCHMARK, ROOT, copy, ok, ost_release, process, program, read_csv, write
+from helpers import (
+    BENCHMARK,
+    ROOT,
+    copy,
+    ok,
+    ost_release,
+    process,
+    program,
+    read_csv,
+    reference,
+    write,
+)
 
 RELEASED = ROOT / "tests/released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())
@@ -104,12 +115,13 @@ def test_stored_runs_resume_and_keep_their_columns(stored, task, release, scorer
 
 
 def as_released(value):
-    """Return a value as a program would put it together from the released fields alone."""
+    """Return a value as a program would put it together from the first release's fields alone."""
     if isinstance(value, list):
         return list(map(as_released, value))
     name = f"{type(value).__module__}.{type(value).__name__}"
     if isinstance(value, tuple) and name in INTERFACE["callables"]:
-        return type(value)(*map(as_released, value[: len(INTERFACE["callables"][name])]))
+        needed = [field for field in INTERFACE["callables"][name] if not field.endswith("=")]
+        return type(value)(*map(as_released, value[: len(needed)]))
     return tuple(value) if isinstance(value, tuple) else value
 
 
@@ -157,3 +169,18 @@ def test_the_case_lists_keep_their_values(otc):
     scored = studies.score([run], [], studies.Choices()).ost["events"]
     labels = {case["label"] for case in case_browser.ost_cases("events", scored, media)}
     assert labels == {"neither reported", "donor reported"}
+
+
+def test_a_program_written_against_the_last_release_gets_its_values(monkeypatch):
+    def changes(old, new, place):
+        if isinstance(old, dict) and isinstance(new, dict):
+            return [c for key in old for c in changes(old[key], new.get(key), f"{place}/{key}")]
+        return [] if new == (pytest.approx(old) if isinstance(old, float) else old) else [place]
+
+    program("ffmpeg")
+    release = reference("otc-release")
+    monkeypatch.chdir(copy(RELEASED / "stored-3a0ba39", Path("stored")))
+    result = process(RELEASED / "program.py", ROOT, release)
+    assert result.status == 0, result.err
+    values = json.loads((RELEASED / "values.json").read_text())
+    assert changes(values, json.loads(result.out), "") == []

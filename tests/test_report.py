@@ -1,5 +1,6 @@
 """The report, in a real browser."""
 
+import base64
 import random
 import re
 from pathlib import Path
@@ -8,7 +9,14 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import ROOT, ok, ost_release, otc_release, program, write
+from helpers import (
+    ROOT,
+    ok,
+    ost_release,
+    otc_release,
+    program,
+    write,
+)
 from planted import clash_run, events_run, otc_run
 
 ATTACK = '</script><img src=x onerror="window.broken=1"> <!-- @BODY@ bus'
@@ -214,3 +222,23 @@ def test_the_starter_report_shows_its_media_and_fits_a_phone(page, options):
     assert clashes == []
     page.set_viewport_size({"width": 700, "height": 800})
     assert page.locator(".wide").first.evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+def test_each_report_keeps_its_figures(otc):
+    def is_of(page, folder):
+        figure = base64.b64encode(Path(folder, "otc_answers.svg").read_bytes())
+        return figure in Path(f"{page}.html").read_bytes()
+
+    write(Path("q.jsonl"), [row | {"answer": "cat"} for row in otc])
+    for run, page in (("q", "a"), ("p", "a"), ("q", "b"), ("p", "b")):
+        ok("report", "--predictions", f"{run}.jsonl", "--output", f"{page}.html", "--draws", "2")
+        assert is_of(page, {"a": "figures", "b": "b-figures"}[page])
+    assert is_of("a", "figures")
+
+
+def test_one_report_for_two_datasets_with_a_run_that_one_rule_refuses():
+    rows = otc_release(Path("otc"))
+    write(Path("otc/predictions/m.jsonl"), [rows[0] | {"answer": "<think>hm"}, *rows[1:]])
+    write(Path("ost/predictions_clash.jsonl"), ost_release(Path("ost"))[1])
+    out = ok("report", "--release", "otc", "--release", "ost").out
+    assert "otc|data" in out and "ost-clash|data" in out

@@ -21,6 +21,7 @@ from helpers import (
     cli,
     completion,
     copy,
+    jsonl,
     loaded,
     ok,
     otc_release,
@@ -31,6 +32,7 @@ from helpers import (
     serving,
     write,
 )
+from test_gate import ask, small_suite
 
 KEY = "sk-not-a-real-key-0123456789"
 
@@ -413,3 +415,31 @@ def test_cached_runs_have_their_records():
     for run in runs:
         record = json.loads(run.with_suffix(".run.json").read_text())
         assert {"revision", "precision", "preprocessing", "decoding"} <= set(record["adapter"])
+
+
+RESAVED = {
+    "cr": (lambda rows: jsonl(rows).replace("\n", "\r").encode(), True),
+    "crlf and bom": (lambda rows: jsonl(rows).replace("\n", "\r\n").encode("utf-8-sig"), True),
+    "one row, no newline": (lambda rows: json.dumps(rows[0]).encode("utf-8-sig"), True),
+    "utf-16": (lambda rows: jsonl(rows).encode("utf-16"), False),
+    "utf-16, one row": (lambda rows: json.dumps(rows[0]).encode("utf-16-le"), False),
+    "pretty": (lambda rows: "\n".join(json.dumps(r, indent=1) for r in rows).encode(), False),
+    "array": (lambda rows: json.dumps(rows).encode(), False),
+    "one line": (lambda rows: "".join(map(json.dumps, rows)).encode(), False),
+}
+
+
+@pytest.mark.parametrize("form", RESAVED)
+def test_a_resaved_run_resumes_or_is_left_alone(form):
+    small_suite("otc", Path("s"))
+    ask("otc", "s", run := Path("run.jsonl"))
+    (spell, resumes), rows = RESAVED[form], read(run)
+    run.write_bytes(before := spell(rows[:5]))
+    result = ask("otc", "s", run)
+    if resumes:
+        assert result.status == 0 and run.read_bytes().startswith(before)
+    else:
+        assert result.status == 2 and run.read_bytes() == before and "import" in result.err
+        ok("import", run, "--task", "otc", "--release", "s", "--output", run := "copy.jsonl")
+        assert ask("otc", "s", run).status == 0
+    ok("evaluate", "--release", "s", "--predictions", run)

@@ -3,6 +3,10 @@
 import base64
 import io
 import json
+import socket
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,7 +14,16 @@ from PIL import Image
 
 import chat_format
 import media
-from helpers import cli, completion, ok, program, read, refused, serving
+from helpers import (
+    cli,
+    completion,
+    ok,
+    program,
+    read,
+    refused,
+    serving,
+)
+from test_gate import small_suite
 from test_run import KEY, command, images, waits  # noqa: F401
 
 
@@ -222,3 +235,23 @@ def test_smaller_frames():
     start, data = parts_of(bodies[-2])[0][1].split(",")
     picture = Image.open(io.BytesIO(base64.b64decode(data)))
     assert (start, picture.format, max(picture.size)) == ("data:image/jpeg;base64", "JPEG", 100)
+
+
+def test_a_timeout_ends_headers_that_drip():
+    small_suite("otc", Path("s"))
+
+    def drip(server):
+        with server.accept()[0] as client, suppress(OSError):
+            client.recv(2**16)
+            client.sendall(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            for _ in range(100):
+                time.sleep(0.1)
+                client.sendall(b"a")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=drip, args=[server], daemon=True).start()
+        asking = f"--task otc --release s --model m --base-url http://127.0.0.1:{server.getsockname()[1]}"
+        result = cli(
+            "run", *asking.split(), *"--timeout 1 --retries 0 --limit 1 --output o.jsonl".split()
+        )
+    assert result.status == 1 and "timed out" in result.err

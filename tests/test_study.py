@@ -2,7 +2,7 @@
 
 import json
 import random
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 from statistics import NormalDist
 from xml.etree import ElementTree
@@ -15,14 +15,28 @@ import contrasts
 import decoybench
 import grids
 from bootstrap import Statistic
-from helpers import ROOT, cli, completion, ok, program, read, read_csv, refused, serving, write
+from helpers import (
+    ROOT,
+    cli,
+    completion,
+    ok,
+    ost_release,
+    program,
+    read,
+    read_csv,
+    refused,
+    serving,
+    write,
+)
 from measures import share
 from planted import clash_run, draws, events_run, interval, otc_columns, otc_run
 from tasks import TASKS
-from test_losses import compile_latex
+from test_make_tables import compile_latex
 from test_run import command, images, shown
 
 STUDY = ("--by", "model,method", "--over", "seed", "--baseline", "method=none", "--output-dir", "s")
+
+
 CELLS = list(product("ab", ("fix", "none", "other"), range(3)))
 
 
@@ -274,6 +288,8 @@ OPTIONS = {
     "--conditions": "t,donor-check",
     "--tag": "method=fix",
 }
+
+
 GIVEN = [word for option in OPTIONS.items() for word in option]
 
 
@@ -387,3 +403,45 @@ def test_the_wide_table_and_the_intervals_of_the_otc_headline():
         low, high = interval(100 * hits.mean(1)[draws(15)].mean(1))
         assert first_row("otc")[column] == f"{100 * hits.mean():.1f} [{low:.1f}, {high:.1f}]"
     compile_latex("t/ost.tex")
+
+
+RUN = Path("m.jsonl")
+
+
+def flows(rows, key, before, after):
+    """Return, by part, how many of a baseline's answers became right, stayed, UNKNOWN or other."""
+    old = write(Path("old.jsonl"), [row | {key: before} for row in rows])
+    new = write(RUN, [row | {key: text} for row, text in zip(rows, cycle(after))])
+    runs, went = {old: {"way": "old"}, new: {"way": "new"}}, {}
+    for row in decoybench.study(runs, by="way", baseline={"way": "old"}, draws=2).flows:
+        if row["n"]:
+            went.setdefault((row["cohort"], row["from"]), []).append(row["count"])
+    return went
+
+
+def test_where_an_ost_baselines_decoy_answers_went():
+    events, clash = ost_release(Path(), 10)
+    guitar, dog = "A guitar plays.", "A dog barks."
+    after = [guitar + " " + dog] + [dog] * 2 + [guitar] * 3 + ["I hear nothing."] * 4
+    assert flows(events, "description", guitar, after) == {
+        ("MUTE av", "decoy"): [2, 4, 4, 0],
+        ("SWAP av", "decoy"): [2, 4, 4, 0],
+        ("MIX av", "decoy"): [1, 3, 4, 2],
+    }
+    after = ["64%"] + ["46%"] * 2 + ["Who knows"] * 3 + ["64% or 46%"] * 4
+    assert flows(clash[::2], "answer", "46%", after) == {("av", "decoy"): [1, 2, 3, 4]}
+
+
+def test_a_run_without_a_recovery_is_left_out_of_its_mean_and_interval(otc):
+    right = write(RUN, [row | {"answer": "bus"} for row in otc])
+    alone, both = (
+        next(row for row in found.rows if row["metric"] == "recovery")
+        for found in (
+            decoybench.study({"p.jsonl": {"model": "m"}}),
+            decoybench.study(
+                {"p.jsonl": {"model": "m", "seed": 1}, right: {"model": "m", "seed": 2}},
+                over="seed",
+            ),
+        )
+    )
+    assert both == alone and (both["n_runs"], both["ci_high"]) == (1, 100)

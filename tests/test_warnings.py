@@ -137,3 +137,9 @@ def test_a_check_warns_just_above_its_limit(check, said, allowed):
         own = [row | {"description": text} for row, text in zip(rows, texts, strict=True)]
         listed = suite.score(own, allow_partial=True).warnings
         assert any(f"{check} is" in warning for warning in listed) == (count > allowed)
+
+
+def test_the_misread_warning_counts_every_answer(otc):
+    rows = [row | {"answer": "Buses", "finish_reason": "stop"} for row in otc]
+    (warning,) = decoybench.load("otc").score(rows).warnings
+    assert warning.startswith("32 answers of a kind that this rule may misread")

@@ -1,0 +1,32 @@
+"""`explain`."""
+
+import pytest
+
+from helpers import (
+    ok,
+)
+
+
+@pytest.mark.parametrize(
+    ("args", "parts"),
+    [
+        (
+            ("--answer", "Not a dog", "--target", "cup", "--donor", "dog"),
+            ["descriptive_donor", "'not a dog'", "cancelled by 'not'", "other_error"],
+        ),
+        (
+            ("--answer", "No barking", "--source", "dog"),
+            ["dog: not reported", "'barking', cancelled by 'no'"],
+        ),
+        (
+            ("--answer", "New York", "--audio", "New York", "--subtitle", "York"),
+            ["occurs as 'New York'", "audio"],
+        ),
+        (("t0001__d01__t", "--predictions", "p.jsonl"), ["T0001__D01__T, p", "strict_donor"]),
+        (("10",), ["(CLASH, av)", "(CLASH, audio_only)", "reads as 64"]),
+        (("4",), ["dog barking: reported", "guitar: not reported"]),
+    ],
+)
+def test_explain(otc, ost, args, parts):
+    out = ok("explain", *args).out
+    assert [part for part in parts if part not in out] == []

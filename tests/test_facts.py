@@ -1,0 +1,64 @@
+"""The fact matcher."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import facts
+from agreement import occurs
+from helpers import read, reference
+
+
+def test_a_changed_number_never_matches():
+    for row in read(reference("cases/spoken_written.jsonl")):
+        for digit in re.finditer(r"\d", written := row["written"]):
+            changed = (
+                f"{written[: digit.start()]}{(int(digit[0]) + 3) % 10}{written[digit.end() :]}"
+            )
+            assert not occurs(row["spoken"], changed) and not occurs(changed, row["spoken"]), (
+                changed
+            )
+
+
+@pytest.mark.parametrize(
+    ("audio", "subtitle", "answer", "label"),
+    [
+        ("64", "46", "164 or 6.4 or sixty-four thousand", "neither"),  # parts of other values
+        ("1.5 km", "2 km", "1,500 metres", "audio"),  # units convert
+        ("90 minutes", "2 hours", "an hour and a half", "audio"),
+        ("50%", "25%", "a quarter", "subtitle"),
+        ("6 weeks", "6 months", "6", "neither"),  # fits both alike
+        ("7 am", "7 pm", "07:00", "audio"),
+        ("12 goats", "20 goats", "Twelve.", "audio"),  # the shared noun is optional
+        ("March 3, 2020", "May 3, 2020", "2020-03-03", "audio"),
+        ("1990", "1991", "On 3 May 1990", "audio"),  # a date states its year
+        ("12,000", "120", "12 000", "audio"),
+        ("York", "Leeds", "New York", "neither"),
+        ("York", "New York", "New York", "subtitle"),  # the longer wins
+        ("Henry VIII", "Henry VII", "Henry the Eighth", "audio"),
+        ("5", "10", "5-10", "both"),  # a hyphen is no minus
+        ("1", "2", "1. Hard to say.\n2. No one knows.", "neither"),  # numbering, and a pronoun
+        ("37", "73", "37. She says it clearly.", "audio"),  # one line is no list
+        ("64 percent", "46 percent", "$\\boxed{64}$", "audio"),  # LaTeX
+        ("$5", "$10", "$5-$10", "both"),
+        ("12,500", "500", "12 500 people", "audio"),
+        ("A", "B", "It's B", "subtitle"),
+        ("A", "B", "A.", "audio"),
+        ("twelve", "five", "In this 5-second clip he says twelve", "audio"),
+        ("pine", "oak", "a pin", "neither"),
+        ("64 percent", "46 percent", "0.64 percent", "neither"),
+        ("0.5%", "5%", "50 percent", "neither"),
+        ("25%", "4", "One in four.", "audio"),  # a ratio is one value
+        ("60 percent", "5", "3 out of 5", "audio"),
+    ],
+)
+def test_facts(audio, subtitle, answer, label):
+    assert facts.judge(answer, [audio], [subtitle]).label == label
+
+
+@given(st.integers(0, 10**12), st.integers(0, 10**12))
+def test_numbers_match_just_when_equal(a, b):
+    assert occurs(str(a), f"It is {a:,}.")
+    assert occurs(str(a), f"It is {b:,}.") == (a == b)
