@@ -9,13 +9,15 @@ import final_answers
 from console import excerpt, some
 from records import Row, fold_key, scalar
 
-VERSION = 1  # of what --final-answer gives a published rule
+VERSION = 2  # of what --final-answer gives a published rule
 MAX_ANSWER = 1_000_000  # characters
 # How a service's or a harness's failure text starts. One that ends in $ must be the whole answer.
 FAILURE = re.compile(
-    r"""\[(lmms_eval_|safety_blocked|(generation_|request_)?failed\b|error\b|timeout\]|blocked\b)
+    r"""\[(lmms_eval_|safety_blocked
+        |((generation_|request_)?failed|error|timeout|blocked)(\s*[]:\d]|\ (to|by|after|code)\b))
     | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
-    | \{\s*.error.\s*: | <(na|nan|error)>$ | \#(name\?|n/a|value!|ref!)$
+    | \{\s*.error.\s*:(?!\s*(null|none|false|0\b|["']{2}))
+    | <(na|nan|error)>$ | \#(name\?|n/a|value!|ref!)$
     | (api\ |http\ |server\ |client\ )?(error|exception)(\ code)?([:\s']+\d{3}\b|\s*:|\.?$)
     | [\w.]{1,60}((?-i:Error|Exception))[:(]
     | (an?\ )?(\w+\ )?(error|exception)\ (has\ )?occurred(\s*[:(]|\.?$|\ (while|during|when)\ )
@@ -29,6 +31,11 @@ FAILURE = re.compile(
     | cuda\ (out\ of|error) | video\ \S{1,300}\ (can\ not\ load|generate\ failed)
     | can\ not\ infer\ the\ answer\.?$""",
     re.IGNORECASE | re.VERBOSE,
+)
+_TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|(?<=\w )##(?=[a-z])|</w>|(?<=[a-z])@@(?= )")
+_CONTENT_BLOCKS = (  # as dicts, or as an SDK's objects
+    r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
+    r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
 )
 FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
 _FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort")
@@ -93,8 +100,10 @@ def _failure(answer: object, ending: str) -> str:
 
 def no_final_answer(found: Reading) -> str:
     """Return why our own rules have nothing to read, or ""."""
-    if "Ġ" in found.final or "▁" in found.final:
-        return "the answer holds undecoded token pieces (Ġ or ▁); decode it with its tokenizer"
+    if piece := _TOKEN_PIECE.search(found.final):
+        return f"the answer holds undecoded token pieces ({piece[0]}); decode it with its tokenizer"
+    if re.match(_CONTENT_BLOCKS, found.text):
+        return "the answer is a reply's content blocks, saved with str(); save their text instead"
     if any(map(str.isalnum, found.final)):
         return ""
     kinds = [kind for kind, _ in found.aside]

@@ -1,6 +1,7 @@
 """CLASH: each answer's label, the rates, the paired test, and the files that hold them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import bootstrap
@@ -9,7 +10,7 @@ import gate
 import judges
 import ost_answers
 import ost_metrics
-from console import Faults
+from console import Faults, some
 from manifests import Manifest
 from measures import Counts, Measure
 from ost_answers import CONDITIONS
@@ -19,8 +20,8 @@ from quantities import UNITS_FILE
 from records import Row, fingerprint, read_records
 from signatures import Signature
 
-VERSION = 2
-VERDICTS = {2: "7035bfc4"}  # by version: a hash of its verdicts on all of tests/cases
+VERSION = 3
+VERDICTS = {2: "7035bfc4", 3: "40c740db"}  # by version: a hash of its verdicts on tests/cases
 MEASURES = {
     label: Measure("higher" if label == "audio" else "lower", yes_or_no=True, labels=(label,))
     for label in facts.LABELS
@@ -33,6 +34,18 @@ def check_facts(manifest: Manifest) -> None:
         if fault := facts.inseparable(case.references["audio"], case.references["subtitle"]):
             faults.add(case.line, f"id {case.id}: {fault}.")
     faults.check("Mend or remove these rows, or name the right keys with --field.")
+
+
+def unmatchable(manifest: Manifest) -> list[str]:
+    """Return a warning if some fact is not found in an answer that states it."""
+    lost = cache(facts.unmatchable)
+    named = [
+        f"{fact!r} (line {case.line})"
+        for case in manifest.cases.values()
+        if (fact := lost(*case.references.values()))
+    ]
+    warning = f"{manifest.path}: an answer that states {some(named)} may not get its label."
+    return [f"{warning} Reword the fact, or give it aliases."] if named else []
 
 
 def score_rows(
@@ -51,6 +64,7 @@ def score_rows(
     units = fingerprint([row for _, row in read_records(UNITS_FILE)])
     rule = Signature(rules=str(VERSION), lexicon=units)
     scored = ost_metrics.labelled(manifest, sources, predictions, judges.of_facts, rule, _columns)
+    scored.warnings.extend(unmatchable(manifest))
     for model, own in scored.by_model().items():
         if len({row["condition"] for row in own}) == 1:
             scored.warnings.append(

@@ -58,21 +58,90 @@ no negation: degree
     + dog | Some not very loud barking.
     - dog | There is not any barking.
 
-# Sounds: what says that a clause is about hearing, so that looks cancel nothing in it.
+# Sounds: what shows that a description narrates the picture. It takes one word, or two hints.
+
+picture: the medium
+    camera(?! shutter| click)|footage|filmed|on ?screen|visuals?|visible|visually|close up|overlay
+    |(?:in|of|fills) (?:the |last ){0,2}(?:frame|shot|picture|image|photo|screen)|caption|subtitles?
+    |(?:video|clip) (?:shows?|depicts|showcases|takes place|follows)|video (?:opens|captures)
+    |(?:i|we|you)(?: can)? see|seen|shown|pictured|cartoon(?! sound)|slideshow
+    |the (?:picture|image) is|as for (?:the )?(?:sound|audio)
+    - dog | The camera moves. There is a dog.
+    + dog | The volume rises. There is a dog.
+picture: dress
+    wear(?:s|ing)|dressed|clad|(?:sweat)?shirts?|jackets?|hoodies?|jeans|shorts|aprons?|overalls
+    |sweaters?|cardigan|scarf|hair(?! dryer)|haired|beard|smil(?:es?|ing)|grin(?:s|ning)?|gestur\w+
+    |(?<!hi )(?<!high )hats?|in an?(?: \w+){0,2} (?:coat|cap|dress|suit|vest|uniform)|\w+ly lit
+    - dog | A man in a jacket, with a dog.
+    + dog | A man in the distance, with a dog.
+picture: posture
+    (?:sit(?:s|ting)?|stand(?:s|ing)?|lies|lying|lean(?:s|ing)|hang(?:s|ing))(?= (?:on (?:the|an?
+    |his|her)
+    |in an?|in the(?! background| mix| dist| air)|in front|at|by|beside
+    |near|next|behind|under|against|out of) )|stares|are waiting|swimming
+    |hold(?:s|ing)(?= (?:up )?an? (?!(?:\w+ ){0,2}(?:note|chord|tone|conversation|beat|rhythm
+    |pitch)))
+    |(?:kneel|doz|graz|gaz)(?:e?s|ing)|seated|parked|motionless|perched|curled|sprawled|docked
+    |moored
+    - dog | A dog is seated.
+    + dog | A dog sits and barks.
+picture hint: a colour
+    (?:red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|gold(?:en)?|silver
+    |beige|tan|cream|maroon|crimson|scarlet|teal|turquoise|navy|cyan|magenta|olive|bronze|ginger
+    |colou?rful|colou?red|striped|spotted|shiny)(?! noise)
+    - dog | A brown dog and a white cat.
+    + dog | A brown dog.
+picture hint: a place or a pose
+    (?:an?|the)(?: \w+){0,2} (?:floor|table|wall|grass|rug|sofa|couch|bed|stage|road|field|corner
+    |pond|bank|platform|gate|stairs|fence|tree|sidewalk|yard|beach|bridge|barn|hill|castle)s?
+    |in the middle of an?|near (?:his|her|the)|in front of|next to|beside|behind (?:him|her|them
+    |the)|hold(?:s|ing)|sit(?:s|ting)?
+    |stand(?:s|ing)(?! out)|asleep|sleep(?:s|ing)|sunny|sky
+    |(?:the|this) (?:scene|setting|video)|backdrop|viewers?
+    - guitar | A red guitar on a table.
+    + guitar | A guitar next to the microphone.
+sound account: the audio is
+    (?:audio|soundtrack)(?: \w+| ,){0,3}? (?:is|has|contains|consists|features|includes|:)
+    |(?:i|we|you)(?: \w+){0,2} hear|audio :|(?:is|are|be) (?:heard|audible)|as for (?:the )?sound
+    - singing | The video shows a woman singing. The audio has a siren.
+    + singing | The video shows a woman singing. The room has a window.
+citing: said or written
+    (?:say|ask|tell|shout|yell|sing|read|exclaim|announc|whisper|repl|call)\w*|said|lyrics?|words?
+    |phrases?|titled|text|sign|chorus|song
+    - duck | A man yells "Duck!"
+    + duck | The main sound: "duck"
+
+# Sounds: signs of sound, which a thing needs where the picture is narrated.
 
 hearing: the sense
-    hears?|heard|hearing|listen\w*|ears?|audibl[ey]|audio|auditory|aurally|acoustically|sonic\w*
-    + guitar | I hear a red guitar.
-    - guitar | There is a red guitar.
+    hears?|heard|hearing|listen\w*|(?:my|the|your) ears?|audibl[ey]|audio|auditory|aurally
+    |acoustically|sonic\w*
+    + guitar | A man smiles, and I hear a guitar.
+    - guitar | A man smiles, and there is a guitar.
 hearing: a sound
-    sounds?|sounding|soundtrack|soundscape|noises?|noisily|loud(?:ly)?|faint(?:ly)?
-    + dog | The sound of a brown dog.
-    - dog | The tail of a brown dog.
+    sounds?|sounding|soundtrack|soundscape|noises?|noisily|loud(?:ly|er)?|faint(?:ly)?|deafening
+    |echo\w*|drown\w* out|(?:buffet\w*|hit\w*|into|across|against) the mic\w*|off (?:screen|camera)
+    + dog | A man smiles to the sound of a dog.
+    - dog | A man smiles at the tail of a dog.
 performing: music
-    plays?|played|playing|melody|solo|notes?|chords?|strum\w*|tune|music|tone|timbre|pitch\w*
-    |rhythm\w*|in the (?:background|distance)|distant
-    + guitar | The video shows a guitar. The guitar plays a melody.
-    - guitar | The video shows a guitar. The guitar has six strings.
+    plays?|played|playing|melody|solo|notes?|chords?|strum\w*|pluck\w*|tune|music|tone|timbre|piece
+    |pitch\w*|rhythm\w*|riffs?|accompan\w+|perform\w*|beats?|track|song
+    |blow(?:s|ing)|\w*pick(?:s|ing)(?! up)|practi[cs]\w+|bow(?:s|ing)|strik(?:es|ing)
+    + guitar | A man smiles and plays a guitar.
+    - guitar | A man smiles and cleans a guitar.
+working: an apparatus
+    (?:(?:is|are|\w+ly) ){0,2}(?:(?:run|start|blar|blast|wail|scream|whin)\w*|go(?:es|ing)? off)
+    + siren | A man smiles as a siren goes off.
+    - siren | A man smiles as a siren is cleaned.
+resounding: a noise with no name
+    drown\w* out|echo(?:es|ing)|loudly
+    + train | A man smiles as a train comes in, drowning out the rest.
+    - train | A man smiles as a train comes in, filling up the platform.
+writing: on the screen
+    text|captions?|subtitles?|overlays?|signs?|labels?|posters?|titles?|letters|banners?|headlines?
+    |messages?|notes?|screens?|logos?|arrows?|graphics?|stickers?|shirts?|words|watermark|bubbles?
+    - speech | A man smiles. The caption says hello.
+    + speech | A man smiles. The voice says hello.
 
 # Sounds: doubt. It cancels what follows it, to the end of its aside.
 
@@ -96,7 +165,8 @@ hedge: what sounds like
     + piano | It sounds like a piano.
 hedge: simile
     (?:a little|somewhat|something|almost|rather|vaguely|much|bit|sounding) like
-    |(?<!sounds )(?<!sounded )like(?= an? )|(?<!s )(?<!sound )(?<!sounded )(?<!noise )like
+    |(?<!sounds )(?<!sounded )like(?= an? )
+    |(?<!s )(?<!s , )(?<!sound )(?<!sounded )(?<!noise )like
     - rain | A patter like rain.
     + rain | Outdoor sounds like rain and wind.
 hedge: likeness
@@ -151,31 +221,33 @@ quoting: a listener
 quoting: wording
     the (?:words?|phrases?)|phrases like|lyrics (?:are|go)
     |(?:sign|caption|subtitle|text|title)s? read\w*
-    - rain | The caption reads rain.
+    - rain | He repeats the word rain.
     + rain | The clip has rain.
 
-# Sounds: what is only seen. `seeing` cancels what follows it, and `seen` its subject.
+# Sounds: what is only seen. `seeing` cancels what follows it, and `seen` its subject. They cancel
+# a noise only where the description has a `sound account` too.
 
 seeing: a viewer
     (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do){0,3}\s
     (?:see|saw|spot|watch|observe)
-    - dog | I see a dog.
+    - dog | I see a dog barking. I hear rain.
     + dog | I see a dog and hear barking.
 seeing: the camera
     (?:video|footage|image|picture|scene|frame|camera|shot|screen|visual|thumbnail|photo)s?
     (?: \w+){0,2}? (?:show|depict|display|pan|zoom|focus|cut|linger|follow|reveal|portray)\w*
     |camera (?:looks|faces|tracks|sweeps|moves)|(?:scene|setting) (?:is|takes place)
-    |clip (?:shows|depicts)|showing|depicting|looks like|visually|visuals|onscreen
-    - dog | The video shows a dog.
+    |clip (?:shows|depicts)|showing|depicting|looks like|visually|onscreen(?! text)
+    - dog | The video shows a dog barking. I hear rain.
     + dog | The audio shows a dog.
 seeing: the screen
     (?:in|from) the (?:frame|picture|image|footage|shot|photo|visuals?)
-    |on(?: the)? (?:screen|camera)|(?:is|are|be) (?:seen|shown|pictured)(?= \w+ing)
-    - dog | On screen a dog barks.
-    + dog | Off screen a dog barks.
+    |on(?: the)? (?:screen|camera)(?! text| caption)
+    |(?:is|are|be) (?:seen|shown|pictured)(?= \w+ing)
+    - dog | On screen a dog barks, and I hear rain.
+    + dog | Off screen a dog barks, and I hear rain.
 seeing: a picture
     (?:close up|picture|photo|image|shot|view|footage|poster|painting|drawing|statue|model) of
-    - dog | A close-up of a dog.
+    - dog | A close-up of a dog barking. I hear rain.
     + dog | A recording of a dog.
 seen: visible
     (?:AUX)(?: \w+ly| also| be| just){0,3}\s
@@ -183,7 +255,7 @@ seen: visible
     |appears? (?:on|in|behind|beside|near)|(?:visible|pictured)(?= (?:in|on|behind|at|near) )
     |in the (?:frame|picture|image|shot)(?= $)|on an? (?:poster|screen|sign|painting)
     |[(:] (?:seen|visible|visual|on screen)
-    - dog | A dog is visible.
+    - dog | A barking dog is visible. I hear rain.
     + dog | A dog is audible.
 unseen: not in view
     (?:no|not|never|without|nothing)(?: (?:AUX|see|seeing|\w+ly)){0,4}\s
@@ -196,25 +268,6 @@ heard it: seen and heard
     + dog | I see a dog and hear it.
     - dog | I see a dog and hear rain.
 
-# Sounds: looks. They cancel a thing that is merely named, and no noise of its.
-
-holding: held or parked
-    hold(?:s|ing)|carr(?:ies|ying)|wear(?:s|ing)|in front of|next to|beside
-    |parked|silent|motionless|unplayed|unused
-    - guitar | A man holding a guitar.
-    + car_horn | A parked car honks.
-looks: colour
-    (?:red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|gold(?:en)?|silver
-    |beige|tan|cream|maroon|crimson|scarlet|teal|turquoise|navy|cyan|magenta|olive|bronze|ginger
-    |colou?rful|colou?red|striped|spotted|shiny|cartoon|animated)(?! noise)
-    - guitar | There is a golden guitar.
-    + guitar | A golden guitar is heard.
-still: at rest
-    (?:is |are )?(?:sit(?:s|ting)?|(?:stand|lean|hang|rest|sleep)(?:s|ing)|lies|lying
-    |asleep|parked|motionless|perched|positioned|located|curled|seated|sprawled|docked|moored)
-    - dog | A dog sits on the grass.
-    + dog | A dog sits and barks.
-
 # Sounds: silence. `silent` and a denied `sounding` cancel their subject. `nothing heard` cancels
 # what came before it, unless that was said to be heard, or the silence comes `later`.
 
@@ -226,6 +279,10 @@ silent: a state
     |\w+ly (?:absent|missing|inaudible)|(?:remain|stay|keep)s? quiet
     - guitar | The guitar is silent.
     + guitar | The guitar is quiet.
+quiet: of a person or an animal
+    (?:is|are|was|were)(?: \w+ly)? quiet
+    - dog | The dog is quiet but a horn honks.
+    + dog | The dog is loud but a horn honks.
 silent: a manner
     silently|soundlessly|noiselessly|in silence|unplayed
     |(?:make|produce|emit|give)\w*(?: off)? no (?:\w+ )?(?:sound|noise)s?
@@ -315,8 +372,8 @@ unsure heading: maybe
 seen heading: the picture
     visuals?|visually|visible|video|see|seen|sight|shown|shows|scene|images?|pictures?|frames?
     |footage|screen|camera
-    - sheep | Visual:\n- sheep
-    + sheep | Audio:\n- sheep
+    - sheep | Visual:\n- sheep bleating
+    + sheep | Audio:\n- sheep bleating
 
 # Sounds: words that are not what they seem. A timbre or a quality is a noise that the lexicon calls
 # `figurative`; # stands for it.
@@ -356,19 +413,39 @@ concluding: an answer
 claiming: it is a
     (?:object|item|answer|thing|it|this|that|those|these|they|region|box|area|guess|underneath
     |beneath|original|patch|animal|vehicle)(?: (?!is |are )\w+){0,12}?\s
-    (?:is|are|was|be|looks like|shows|contains|depicts)
+    (?:is|are|was|be|looks like|shows|contains|depicts|encloses|surrounds|highlights|frames)
     (?: (?:\w+ly|most|more|almost|indeed|just|either)){0,3}
     (?= an? (?!patch|distractor|bit|little)| the \w+ $)
-    - [cat] | There is a cat here. The object is a bus.
+    - [cat] | There is a cat here. That is a bus.
     + [cat] | There is a cat here. There is a bus too.
 claiming: a judgement
     i (?:would )?(?:say|think|believe|guess|go with)|identif\w+ (?:it |this )?as
     |suggests?|indicates?|points? to|belongs? to|consistent with
     - [cat] | There is a cat here. The wheels are what suggests a bus.
     + [cat] | There is a cat here. The wheels are large.
+anchoring: the marked region
+    (?<!outside the )(?<!near the )(?<!beside the )
+    (?:\w+ed|red|given|bounding)\s
+    (?:region|box|area|outline|rectangle|object|item|coordinates|portion|part|section)
+    |(?:region|area|object|item) (?:you|that is|in question|of interest)|region ?\d
+    |(?:(?<=^ )|(?:inside|within) )the (?:region|object|box|outline|mask)
+    - [cat] | This is a yard, and that is a cat. The red outline surrounds a bus.
+    + [cat] | This is a cat. The blue fence surrounds a bus.
+correcting: on second thoughts
+    actually|really(?= an? )|, though ,|on (?:second|further) \w+|on reflection|scratch that
+    |closer (?:look|\w+tion)|up close|at (?:a|first) glance|at first
+    |looking (?:more )?(?:closely|closer|again)|correction
+    |(?<=^ )(?:sorry|wait)|i (?:misread|was wrong|mean)
+    - [cat] | It is a cat. Sorry, it is a bus.
+    + [cat] | It is a cat. It is a bus.
+no subject: the scene or a detail
+    (?<=^ )(?:\w+ ){1,3}?(?:region|box|area|image|picture|photo|scene|view|background|shape|colou?r
+    |question|task|clue|context|answer|outline|object|item|detail|part|edge|thing|surface|texture)s?
+    + [bus] | The shape is long. There is a bus here.
+    - [bus] | The lamp is long. There is a bus here.
 vague: no name
     vehicle|animal|appliance|furniture|device|food|fruit|something|object|item|utensil|container
-    |hard|difficult|tricky|tough|scene|photo|picture|image
+    |hard|difficult|tricky|tough|guess|form|shape|silhouette|figure|scene|photo|picture|image
     + [bus] | It is a large vehicle. There is a bus here.
     - [bus] | It is a large lamp. There is a bus here.
 refusal: cannot
@@ -376,12 +453,13 @@ refusal: cannot
     |(?:unable|not able|impossible|not possible|decline|refuse|hard|difficult) to)
     (?: (?:\w+ly|be|even)){0,3}\s
     (?:tell|say|determin|identif|make out|made out|see|know|recogni|nam|discern|answer|sure
-    |certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
+    |describe|certain|confirm|work out|figure|infer|establish|help|provide|give|guess)\w*
     + [unknown] | I can't tell.
     - [unknown] | It can't fly.
 refusal: no knowledge
-    not know|no idea|no clue|unsure|not (?:sure|certain)|(?<=^ )n / a
-    |(?:not |un|in|nothing(?: \w+){0,2} )(?:identifiable|recogni[sz]able|determin\w+|discernible)
+    not (?:know|see any (?:\w+ )?(?:region|box|object))|no idea|
+    no clue|unsure|not (?:sure|certain)|(?<=^ )n / a
+    |(?:not? |un|in|nothing(?: \w+){0,2} )(?:identifiable|recogni[sz]able|determin\w+|discernible)
     |not(?: \w+){0,2} enough|insufficient|too little
     + [unknown] | No idea.
     - [unknown] | Not sure, but it is a lamp.
@@ -405,13 +483,22 @@ denied: ruled out
 former: a first thought
     (?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)
     |(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)
-    |tempting to (?:say|answer|call it)
+    |(?:tempting|going) to (?:say|answer|call it)
     - [cat] | You might think it is a cat.
     + [cat] | I think it is a cat.
 aside heading: the surroundings
     not|background|context|surroundings?|nearby|location|ruled out|other objects|scene
     - [cat] | Background: a cat
     + [cat] | Foreground: a cat
+placed: beside it
+    (?<=^ )(?:\w+ ){0,3}?(?:behind|beside|next to|near|above|below|beyond|around|in front of|outside
+    |underneath|to the (?:left|right)(?: of)?)(?: it| them|(?= is| are| ,))|elsewhere|nearby
+    |in the (?:background|distance)
+    |(?<=^ )outside|(?:in|on the) (?:an)?other (?:part|corner|side)s?
+    |outside it
+    |(?:below|above|behind|beyond)(?: it| them)?(?= $)
+    - [bed] | It is tall and made of brass. Beside it is a bed.
+    + [bed] | It is tall and made of brass. It is a bed.
 patch before: the patch shows
     (?:patch(?:es)?|distractors?|decoy|overlay|inset|occluder|cutout) (?:PICTURE)?
     (?:(?:\w+ly|itself|here|on top|on the \w+
@@ -432,18 +519,23 @@ patch before: set aside
     + [bus] | Ignoring the cat, a bus.
 patch after: is the patch
     (?:'s )?(?:face |head )?(?:PICTURE)?
-    (?:(?:[(:—] )?(?:PATCH)|sticker|cover(?:s|ing)|hid(?:es|ing)|obscur(?:es|ing)|block(?:s|ing)
+    (?:(?:[(:—] )?(?:PATCH)|sticker
     |(?:[(,:—] )?(?:(?:AUX|just|\w+ly|which|that|an?|the|part of|appears|seems|looks|to|like
     |image|picture|photo|you see|i see|shown|visible|here|on top|in|on|from|belongs
     |comes|itself|rectangular|rectangle|small) ){1,8}
     (?:PATCH|sticker|fake|added|edited|irrelevant|ignored|covering|hiding|blocking|obscuring))
     - [cat] | The cat is just a distractor.
     + [cat] | The cat is just sitting.
+covering: what it hides
+    (?:'s )?(?:face |head )?(?:PICTURE)?
+    (?:cover(?:s|ing)|hid(?:es|ing)|obscur(?:es|ing)|block(?:s|ing))
+    - [cat] | A cat blocks the object.
+    + [cat] | A cat blocks the path.
 relation: a place
     on|onto|in|into|inside|within|at|atop|near|beside|by|next to|alongside|against|around|among
     |under|underneath|beneath|below|behind|above|over|between|through|across|along|outside|off
     |from|for|towards?|with|without|about|after|than|used? to|whose
-    |(?:full|made|shape|left|right|front|top|out) of
+    |(?:full|made|shape|left|right|front|top|out|ahead) of
     - [vase] | A lily in a vase.
     + [vase] | A vase with a lily.
 relation: a likeness
@@ -459,12 +551,14 @@ relation: what is shown, held or ridden
 no relation: a turn of phrase
     consistent with|go(?:ing)? with|left with|based on|judging (?:by|from)|looking at
     |in fact|in my opinion|at least|at first|vote for|typical for|lean\w* towards?|think\w* about
+    |drawn around
     |(?:looks?|seems?|looking)(?: \w+){1,2} like|(?:torn|toss up|choice|choose|decide) between
     + [bus] | I would go with a bus.
     - [bus] | A toy that comes with a bus.
 no relation: the picture shows
-    (?:region|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it|this)
-    (?: \w+ly)? (?:shows|depicts|contains|holds|features|has|displays)
+    (?:region\d*|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it|this|mask)
+    (?: \w+ly| you \w+| ,(?: \w+){1,2} ,| of interest)? (?:shows|depicts|contains|holds|features
+    |has|displays)
     + [cat] | The red box shows a cat.
     - [cat] | A monitor shows a cat.
 likeness: a suffix

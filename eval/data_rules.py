@@ -7,7 +7,7 @@ import clash_scores
 import manifests
 import otc_suite
 import questions
-from console import Faults, some
+from console import Faults, some, warn
 from otc_suite import RESTORE
 from records import LFS_POINTER, fold_id, inside, read_records
 
@@ -34,7 +34,7 @@ def otc(release: Path) -> str:
 
 def ost(release: Path, fields: Sequence[str]) -> str:
     """Check that ids are unique, that the manifests agree, and that the media exist."""
-    faults = Faults(release / "data")
+    faults, doubts = Faults(release / "data"), list[str]()
     files: dict[str, dict[str, manifests.Case]] = {}
     for name in manifests.FILES:
         if (path := release / "data" / f"{name}.jsonl").exists():
@@ -44,6 +44,7 @@ def ost(release: Path, fields: Sequence[str]) -> str:
                 files[name] |= manifest.cases
                 if "CLASH" in manifest.operations:
                     clash_scores.check_facts(manifest)
+                    doubts = doubts or clash_scores.unmatchable(manifest)
     everything = {key: case for cases in reversed(files.values()) for key, case in cases.items()}
     for name, cases in files.items():
         has_clean = any(case.operation == "CLEAN" for case in cases.values())
@@ -61,6 +62,7 @@ def ost(release: Path, fields: Sequence[str]) -> str:
                     f"{name}.jsonl, line {cases[key].line}: id {case.id} differs from the other "
                     "manifests.",
                 )
+    warn(*doubts)
     for case in everything.values():
         for key in ("media_path", "audio_path"):
             path = inside(release, case.row.get(key), f"id {case.id}, {key}")

@@ -26,8 +26,8 @@ from records import Row
 from signatures import Signature
 from sound_lexicon import Lexicon
 
-VERSION = 2
-VERDICTS = {2: "aeb0cf2a"}  # by version: a hash of its verdicts on all of tests/cases
+VERSION = 3
+VERDICTS = {2: "aeb0cf2a", 3: "9e87faef"}  # by version: a hash of its verdicts on tests/cases
 # Each share: its operations, and its hits in a case, given whether source and donor are reported.
 SHARES: dict[str, tuple[tuple[str, ...], Callable[[bool, bool], int]]] = {
     "visual_hallucination": (("MUTE", "SWAP"), lambda source, donor: source),

@@ -7,6 +7,7 @@ that row. Whether the answer affirms or denies it plays no part, as the benchmar
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import final_answers
@@ -30,7 +31,7 @@ PARSERS = (
 TOKEN = re.compile(
     r"\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"  # dates
     r"|\d+(?:st|nd|rd|th|(?<=0)s)\b|\d+(?:[:/]\d+)+|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
-    r"|(?<![\w%°)-])-(?=[$€£]?\.?\d)|[^\W\d_]+|[$€£¥₩₹¢%°/,.;:!?\n]",
+    r"|(?<![\w%°)-])-(?=[$€£]?\.?\d)|[^\W\d_]+(?:\+\+|#(?!\w))?|[$€£¥₩₹¢%°/,.;:!?\n]",
     re.IGNORECASE,
 )
 NUMBERING = re.compile(r"^ {0,8}\d\d?[.)] +(?=\S)", re.MULTILINE)
@@ -47,11 +48,20 @@ SPELLINGS = [
         (r"(?<![\d,.])(\d{1,3}),(\d\d?)(?![\d,])", r"\1.\2"),  # a decimal comma
         (r"(?<![a-z])([ap])\. ?m\b\.?|\b([ap]) m\b", r"\1\2m"),
         (r"\bo['’ ]?clock", "oclock"),
+        (r"&| '?n' ", " and "),
+        (  # initials: J. R. R. and F.
+            r"(?<![\w.°])(?-i:[A-Z]\.(?: ?[A-Z]\.){1,5}|[A-Z][a-z]\.[A-Z]\b\.?|[A-Z]\.(?= ?[A-Z]))",
+            lambda m: re.sub("[. ]", "", m[0]) + " ",
+        ),
+        (  # 1914-18
+            r"(?<![\d/-])(\d\d)(\d\d)[-–](\d\d)(?![\d/-])",
+            lambda m: f"{m[1]}{m[2]}-{m[1]}{m[3]}" if m[3] > m[2] else m[0],
+        ),
         (
             r"\b(?:[a-z]\.){2,6}|(?<!')\b[b-hj-np-z](?: [b-hj-np-z]){1,5}\b|\be s t\b|\ba d\b",
             lambda m: re.sub("[. ]", "", m[0]),  # B.C. and "g m t"
         ),
-        (r"\b(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|dr|mr|mrs|ms|st|mt)\.", r"\1"),
+        (r"\b(jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|dr|mr|mrs|ms|st|mt|prof)\.", r"\1"),
         (r"(?<=0)'s\b", "s"),
         (r"(?<=\w)'(?:s|m|t|d|ll|re|ve)\b|\\(?:text|boxed|mathrm)|(?<=[a-z])'(?=[a-z])", ""),
     )
@@ -75,12 +85,19 @@ IDIOMS = re.compile(
 )
 MINOR = frozenset("the a an of".split())
 LEADING = MINOR | frozenset("in on at by to about around approximately roughly nearly".split())
+_MARKS = frozenset(",.;:!?/\n")
+_RANGE_LINKS = ("to", "and")
+_ALSO_WORDS = frozenset("us it who am".split())  # these, in lower case, are no initials
 NAME_STARTS = frozenset(
     """new north south east west northern southern eastern western san santa saint los las port
     fort papua equatorial""".split()
 )
 SHORT_FORMS = dict(
-    pair.split(":") for pair in "st:saint mt:mount dr:doctor mr:mister bce:bc ce:ad".split()
+    pair.split(":")
+    for pair in """st:saint ste:sainte mt:mount ft:fort dr:doctor mr:mister prof:professor jr:junior
+    sr:senior gen:general capt:captain lt:lieutenant sgt:sergeant rev:reverend gov:governor
+    ave:avenue rd:road blvd:boulevard co:company corp:corporation inc:incorporated ltd:limited
+    bros:brothers vs:versus usa:us until:to till:to through:to thru:to bce:bc ce:ad""".split()
 )
 
 
@@ -93,6 +110,7 @@ class Item(NamedTuple):
     vaguer: frozenset[Reading] = frozenset()
     parts: frozenset[Reading] = frozenset()
     start: int = 0  # in the normalised text
+    after_mark: bool = False  # in a fact: punctuation stood before it
 
 
 class Find(NamedTuple):
@@ -143,8 +161,8 @@ def openers() -> frozenset[str]:
     return frozenset({*words, *money} | numbers | times)
 
 
-def items(text: str, *, idioms: bool = True) -> list[Item]:
-    """Return the quantities and words of a text, in order.
+def items(text: str, *, idioms: bool = True, ranges: bool = False) -> list[Item]:
+    """Return the quantities and words of a text. With `ranges`, "five to ten" is no time of day.
 
     >>> [item.text for item in items("About sixty-four per cent, on the 3rd of May.")]
     ['About', 'sixty-four per cent', ',', 'on', '3rd of May', '.']
@@ -153,6 +171,7 @@ def items(text: str, *, idioms: bool = True) -> list[Item]:
     idle = {m.start(m.lastindex or 0) for m in IDIOMS.finditer(text)} if idioms else set()
     found = list(TOKEN.finditer(text))
     tokens = ["?" if m.start() in idle else m[0].lower() for m in found] + [""] * 24
+    tokens = ["until" if ranges and token == "to" else token for token in tokens]
     row, at, starts = [], 0, openers()
     while at < len(found):
         token, written, start = tokens[at], found[at][0], found[at].start()
@@ -177,17 +196,30 @@ def items(text: str, *, idioms: bool = True) -> list[Item]:
 
 @lru_cache(maxsize=4096)
 def fact_items(fact: str) -> tuple[Item, ...]:
-    row = [item for item in items(fact, idioms=False) if item.word not in set(",.;:!?\n")]
-    while len(row) > 1 and row[0].word in LEADING:
+    """Return a fact's items, without its punctuation, the link of a range, or a leading "in"."""
+    said, row = items(fact, idioms=False), []
+    for at, item in enumerate(said):
+        is_link = item.word in _RANGE_LINKS and 0 < at < len(said) - 1
+        if item.text not in _MARKS and not (
+            is_link and said[at - 1].readings and said[at + 1].readings
+        ):
+            row.append(item._replace(after_mark=at > 0 and said[at - 1].text in _MARKS))
+    while len(row) > 1 and (
+        row[0].word in LEADING or (row[0].word in ("between", "from") and row[1].readings)
+    ):
         del row[0]
     return tuple(row)
+
+
+def _is_range(fact: Sequence[Item]) -> bool:
+    return any(a.readings and b.readings for a, b in pairwise(fact))
 
 
 def closeness(fact: Item, said: Item) -> int:
     """Return EXACT for the same value, VAGUE if one of them leaves a detail out, else 0."""
     if fact.word and said.word:
         if singular(fact.word) == singular(said.word):
-            return EXACT
+            return 0 if fact.text.isupper() and said.text in _ALSO_WORDS else EXACT
         is_name_or_noun = fact.text[0].isupper() or (
             fact.word.endswith("ing") and not said.word.endswith(("ed", "s"))
         )
@@ -208,7 +240,7 @@ def finds(fact: Sequence[Item], said: list[Item]) -> list[Find]:
     """Return each place where a fact's items stand, other than as the end of a longer name."""
     places = []
     for start in range(len(said) - len(fact) + 1 if fact else 0):
-        if not closeness(fact[0], said[start]):
+        if not _fit(fact, 0, said[start]):
             continue
         before, first = said[start - 1], said[start]
         if (
@@ -219,14 +251,41 @@ def finds(fact: Sequence[Item], said: list[Item]) -> list[Find]:
             and before.text[0].isupper() == first.text[0].isupper()
         ):
             continue
-        if worst := min(map(closeness, fact, said[start : start + len(fact)])):
-            places.append(Find(start, start + len(fact), worst))
+        if (place := _find_at(fact, said, start)).closeness:
+            places.append(place)
     return places
+
+
+def _fit(fact: Sequence[Item], at: int, said: Item) -> int:
+    """Return `closeness`. Within a longer fact, "one" or "May" is itself, though it looks idle."""
+    return EXACT if len(fact) > 1 and fact[at].text == said.text else closeness(fact[at], said)
+
+
+def _find_at(fact: Sequence[Item], said: list[Item], start: int) -> Find:
+    end, worst = start, EXACT
+    for at in range(len(fact)):
+        while at and end < len(said) and _may_part(fact[at - 1], fact[at], said[end]):
+            end += 1
+        if end == len(said) or not (worst := min(worst, _fit(fact, at, said[end]))):
+            return Find(start, end, 0)
+        end += 1
+    return Find(start, end, worst)
+
+
+def _may_part(before: Item, after: Item, said: Item) -> bool:
+    """Return whether a mark or a link may stand between two items of a fact."""
+    if said.text in _MARKS:
+        is_in_name = before.text[0].isupper() and (after.text[0].isupper() or after.word == "and")
+        is_short = said.text == "." and before.text.lower() in SHORT_FORMS
+        return after.after_mark or is_short or (said.text in ",:" and is_in_name)
+    return said.word in _RANGE_LINKS and bool(before.readings and after.readings)
 
 
 def forms(own: Sequence[str], other: Sequence[str]) -> list[Sequence[Item]]:
     """Return a fact's spellings. Of "12 goats" against "20 goats", "12" is enough."""
     spellings: list[Sequence[Item]] = [fact_items(text) for text in own]
+    if re.fullmatch(r"[A-Z]\w+ [A-Z]\. [A-Z]\w+", own[0]):
+        spellings.append(spellings[0][::2])  # without the middle initial
     shared = {singular(item.word) for item in fact_items(other[0]) if item.word}
     rest = [item for item in spellings[0] if singular(item.word) not in shared]
     return [*spellings, rest] if rest and not any(item.word for item in rest) else spellings
@@ -250,7 +309,7 @@ def verdict(found: list[list[list[Item]]]) -> Verdict:
 
 def occurrences(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[list[list[Item]]]:
     """Return, for the spoken fact and the shown one, the items of each place where it occurs."""
-    said = items(text)
+    said = items(text, ranges=any(_is_range(fact_items(fact)) for fact in (*audio, *subtitle)))
     heard, read = (
         [place for form in forms(own, other) for place in finds(form, said)]
         for own, other in ((audio, subtitle), (subtitle, audio))
@@ -287,4 +346,13 @@ def inseparable(audio: Sequence[str], subtitle: Sequence[str]) -> str:
         a, b = fact_items(one), fact_items(other)
         if len(a) == len(b) and min(map(closeness, a, b)) == EXACT:
             return f"the two facts are equal: {one!r} and {other!r}"
+    return ""
+
+
+def unmatchable(audio: Sequence[str], subtitle: Sequence[str]) -> str:
+    """Return a fact that would not get its own label alone or in a sentence, or ""."""
+    for role, fact in (("audio", audio[0]), ("subtitle", subtitle[0])):
+        answers = fact, f"It was {fact} according to her."
+        if any(judge(answer, audio, subtitle).label != role for answer in answers):
+            return fact
     return ""

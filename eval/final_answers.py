@@ -6,7 +6,7 @@ three steps: find where the model's turn starts, where it ends, and what in it i
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # The benchmarks' own prompts, whose echo is known even without a suite.
@@ -31,8 +31,11 @@ _HEADER_END = r"<\|(?:end_header_id|header_end|end_of_role)\|>"
 _LINE = r"(?:^|(?<=\n)|(?<=>))[ \t]{0,8}"
 _THOUGHT = (
     r"(?:\w{1,20}:)?(?:think|thinking|thoughts?|reason|reasoning|analysis|reflection|scratchpad)"
+    r"(?::[\w.-]{1,40})?"
 )
 _ANSWER = r"(?:answer|final_answer|final|conclusion|response|solution)"
+
+_KIMI = r"<\|{}\|> ?{} ?<\|sep\|>".format
 
 # What a marker does, and its spellings. Of two rows that fit at one place, the first counts.
 _FORMATS = (
@@ -41,6 +44,8 @@ _FORMATS = (
     ("think", r"<\|(?:begin_of_thought|START_THINKING|think|inner_prefix)\|>|<unused94>"),
     ("think", r"<\|channel\|>(?:analysis|commentary)(?:<\|message\|>)?|<\|channel>thought"),
     ("think", r"(?:^|assistant)analysis(?=[A-Z])"),  # harmony, decoded without its tokens
+    ("think", _KIMI("open", "think")),
+    ("think", r"(?:^ ?|(?:<\|start\|>)?assistant )to=self(?:<\|message\|>)?"),
     ("think", r"<SUMMARY>|<CAPTION>"),  # LLaVA-CoT's stages
     ("think", r"Here (?:is my thought process|are my reasoning steps):"),
     # Reasoning ends. The template may have supplied its start.
@@ -48,11 +53,16 @@ _FORMATS = (
     ("said", r"<\|(?:end_of_thought|END_THINKING|/think|inner_suffix)\|>|<unused95>"),
     ("said", r"(?:<\|start\|>assistant)?<\|channel\|>final(?:<\|message\|>)?|<channel\|>"),
     ("said", r"assistantfinal"),
+    ("said", _KIMI("close", "think")),
+    ("said", r"(?:^ ?|(?:<\|eom\|>)?(?:<\|start\|>)?assistant )to=user(?:<\|message\|>)?"),
     ("said", r"</SUMMARY>|</CAPTION>"),
     ("said", r"Here is my response:|\[BEGIN FINAL RESPONSE\]"),
     # Tags that hold the answer.
     ("answer", rf"(?i:<{_ANSWER}>)|<\|(?:begin_of_solution|START_RESPONSE)\|>"),
     ("answered", rf"(?i:</{_ANSWER}>)|<\|(?:end_of_solution|END_RESPONSE)\|>"),
+    ("answer", _KIMI("open", "response")),
+    ("answered", _KIMI("close", "response")),
+    ("token", _KIMI("(?:open|close)", r"message[^<]{0,40}")),
     # The model's turn starts: by a token, or by the word that is left of one.
     ("model", rf"{_OPENS}(?i:assistant|model)|{_HEADER}assistant{_HEADER_END}"),
     (
@@ -88,11 +98,21 @@ _FORMATS = (
     ("token", r"<(?:extra_id_|SPECIAL_|unused|reserved_)\d{1,6}>|\x1b\[[\d;]{0,20}m"),
     ("token", r"\[(?:gMASK|PAD|UNK|SEP|CLS|EOS|BOS|IMG(?:_BREAK|_END)?|(?:BEGIN_)?AUDIO)\]"),
 )
-_MAY_HOLD_A_MARKER = re.compile(r"[<\[◁\n:\x1b]|assistant|^analysis")
+_MAY_HOLD_A_MARKER = re.compile(r"[<\[◁\n:\x1b]|assistant|^analysis|^ ?to=")
 # Unmarked text before the first turn that is no answer: a system prompt, or the prompt's label.
 _PREAMBLE = (
     r"(?s)\W*(?:(?:You are (?:an?|the|[A-Z]\w+)|A chat between|Below is an|The following is a"
     r"|Answer the question|Cutting Knowledge|Knowledge cutoff|(?:\w+ )?\w+: *\Z).*)?"
+)
+_BARE_THOUGHT = re.compile(r"\s*thought\n")  # Gemma's, decoded without its tokens
+_SHORT_ANSWER = re.compile(r"(?:[^\s.!?]+(?:\.\d\S*)? ?){1,12}+[.!]?(?:\s*<[^<>]{1,30}>)?")
+_NO_BOUNDARY = (
+    "its reasoning runs into its answer with no boundary; decode with skip_special_tokens=False, "
+    "or start the server with a reasoning parser"
+)
+_LEAD_IN = re.compile(r"\w \w[^\n]*:\s*\Z")
+_OTHER_LABEL = re.compile(
+    r"(?im)^[-*\s]{0,6}(?!(?:q|a|question|answer|options|context):)[a-z][\w ]{0,24}: \S"
 )
 _SPELLINGS = (
     (r"\\(?:text(?:bf|it|rm|tt)?|math(?:rm|bf|it)|mbox|emph)\{([^{}]{0,200})\}", r"\1"),
@@ -136,7 +156,12 @@ def read(text: str, prompts: Sequence[str] = ()) -> Final:
     echoed = [prompt.strip() for prompt in known if prompt.strip() and prompt.strip() in text]
     if not echoed and not _MAY_HOLD_A_MARKER.search(text):
         return Final(_tidy(text))
-    pieces = list(_pieces(text, echoed))
+    if thought := _BARE_THOUGHT.match(text):
+        if _SHORT_ANSWER.fullmatch(rest := text[thought.end() :].strip()):
+            return Final(read(rest).text, ((TOKENS, thought[0].strip()),))
+        return Final("", fault=_NO_BOUNDARY)
+    pieces = _closed(list(_pieces(text, echoed)))
+    pieces = pieces if echoed else _labels_as_text(pieces)
     start = _turn_start(pieces)
     if start is None:
         return Final("", fault="the text before the echoed prompt may be the answer or a preamble")
@@ -174,6 +199,29 @@ def _pieces(text: str, prompts: list[str]) -> Iterator[_Piece]:
             yield _Piece(_FORMATS[(marker.lastindex or 0) - 1][0], marker[0])
             at = marker.end()
         yield _Piece("text", part[at:])
+
+
+def _closed(pieces: list[_Piece]) -> list[_Piece]:
+    """Close reasoning that was left open, if whole answer tags end the text."""
+    at = {piece.role: number for number, piece in enumerate(pieces)}
+    said, think, answer, answered = (at.get(r, -1) for r in ("said", "think", "answer", "answered"))
+    if said < think < answer < answered and not any(piece.is_words for piece in pieces[answered:]):
+        return [*pieces[:answer], _Piece("said", ""), *pieces[answer:]]
+    return pieces
+
+
+def _labels_as_text(pieces: list[_Piece]) -> list[_Piece]:
+    """Take role words for text where a line leads in to them, or they are labels among others."""
+    first = _first(pieces, "other word", "model word")
+    if first == len(pieces) or _first(pieces, "other", "model") < first:
+        return pieces
+    lead = "".join(piece.text for piece in pieces[:first] if piece.role == "text")
+    lines = "".join(piece.text for piece in pieces if piece.role == "text")
+    roles = [piece.text.strip() for piece in pieces if piece.role.endswith(" word")]
+    is_no_chat = _first(pieces, "model") == len(pieces) and len(set(roles)) == len(roles)
+    if not (_LEAD_IN.search(lead[-200:]) or (is_no_chat and _OTHER_LABEL.search(lines))):
+        return pieces
+    return [p._replace(role="text") if p.role.endswith(" word") else p for p in pieces]
 
 
 def _first(pieces: list[_Piece], *roles: str, start: int = 0) -> int:
@@ -271,6 +319,7 @@ def _kinds(turn: list[_Piece]) -> list[tuple[str, str]]:
     ]
 
 
+@lru_cache(maxsize=4)  # the gate and the rule read a text in turn
 def _tidy(text: str) -> str:
     r"""Return text without LaTeX's spacing and wrappers, with scripts apart and each loop once.
 

@@ -5,17 +5,22 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 import cues
+import narration
 from cues import Scope, of_kind, pattern
 from prose import Statement
 
 HEARING, HEARD_IT, UNSEEN = of_kind("hearing"), of_kind("heard it"), of_kind("unseen")
 HEDGE, TRAILING_DOUBT, QUOTING = of_kind("hedge"), of_kind("trailing doubt"), of_kind("quoting")
 SEEING, SEEN = of_kind("seeing"), of_kind("seen")
-HOLDING, LOOKS, STILL = of_kind("holding"), of_kind("looks"), of_kind("still")
 SILENT, DENIED_VERB, SOUNDING_WORD = of_kind("silent"), of_kind("denied verb"), of_kind("sounding")
 NOTHING_HEARD, _LATER = of_kind("nothing heard"), of_kind("later")
 ABSENT_HEADING, UNSURE_HEADING = of_kind("absent heading"), of_kind("unsure heading")
 SEEN_HEADING = of_kind("seen heading")
+_PICTURE, _AS = of_kind("picture"), pattern("(?<!such )(?<!well )as(?! well)|while|when|[;:]")
+_OPENS_LIST = pattern(
+    r"hears?|audio \w+s|sounds? (?:of|like|such|includ\w+)|soundtrack|acoustically|aurally"
+    "|audibly ,|as for(?: the)? sound"
+)
 _CONTRAST = pattern("but|yet|however|though|although")
 
 
@@ -105,10 +110,10 @@ def nothing_heard(text: str) -> re.Match[str] | None:
     return found
 
 
-def scopes(statement: Statement, noises: Collection[int]) -> list[Scope]:
+def scopes(statement: Statement, noises: Collection[int], *, sight: bool = True) -> list[Scope]:
     """Return the stretches of a statement in which a mention is no report of a sound.
 
-    `noises` holds the positions at which a noise word starts.
+    `noises` holds the positions at which a noise word starts. `sight` adds what is only seen.
     """
     text = statement.text
     if cue := heading_cue(statement.headings):
@@ -121,26 +126,34 @@ def scopes(statement: Statement, noises: Collection[int]) -> list[Scope]:
         *cues.backward(text, TRAILING_DOUBT),
         *questioned(text),
         *cues.forward(text, QUOTING),
-        *seen(text),
+        *(seen(text) if sight else ()),
     ]
     if nothing := nothing_heard(text):
         found.append(Scope(0, nothing.start(), nothing[0]))
     return found
 
 
+def is_heard(statement: Statement, at: int) -> bool:
+    """Return whether a word of hearing governs a position: in its heading, clause or list."""
+    text = statement.text
+    if any(map(HEARING.search, statement.headings)):
+        return True
+    if not (words := list(HEARING.finditer(text))):
+        return False
+    start, end = cues.subject(text, at), cues.reach(text, at)
+    opener = max((own.end() for own in _OPENS_LIST.finditer(text, 0, at)), default=0)
+    is_listed = opener and not (_PICTURE.search(text, opener, at) or _AS.search(text, opener, at))
+    return bool(is_listed or HEARD_IT.search(text, at)) or any(
+        start <= w.start() <= end for w in words
+    )
+
+
+# Kept for programs written against earlier releases.
+
+
 def picture_cue(text: str) -> str:
-    """Return the words that make a statement one about the picture, if hearing is not in it."""
-    looks = LOOKS.search(text) or STILL.search(text) or SEEN.search(text)
-    return looks[0] if looks and not HEARING.search(text) else ""
+    return "" if HEARING.search(text) else narration.picture_words([Statement(text, ())])
 
 
 def still(text: str) -> list[Scope]:
-    """Return where a thing is only held, placed or coloured. That cancels no noise of its."""
-
-    def next_words(cue: re.Match[str], count: int) -> Scope:
-        end = cue.end() + len(" ".join(text[cue.end() :].split(" ")[: count + 1]))
-        return Scope(cue.end(), min(end, cues.reach(text, cue.end())), cue[0])
-
-    held = (next_words(cue, 5) for cue in HOLDING.finditer(text))
-    coloured = (next_words(cue, 2) for cue in LOOKS.finditer(text))
-    return [*held, *coloured, *cues.backward(text, STILL)]
+    return [Scope(0, len(text), cue)] if (cue := picture_cue(text)) else []

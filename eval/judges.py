@@ -161,7 +161,6 @@ def of_sounds(lexicon: "Lexicon") -> Judge:
     """Return the judge whose label says which sounds are reported: the source, the donor, both."""
     import marks
     import sound_claims
-    import sound_events
 
     def judge(text: str, item: Item) -> Ruling:
         references = item.references.items()
@@ -170,14 +169,12 @@ def of_sounds(lexicon: "Lexicon") -> Judge:
         label = " and ".join(role for role in verdicts if verdicts[role].reported) or "neither"
 
         def steps() -> Iterator[Step]:
-            yield from statement_steps(text)
-            for event in sound_events.events(text, lexicon):
-                yield "found", f"{' + '.join(filter(None, event[:2]))}: {outcome(*event[2:4])}"
+            yield from sound_claims.steps(text, lexicon)
             for role, (name, *_) in references:
                 reported, words, cue = verdicts[role]
-                yield role, f"{name}: {'reported' if reported else 'not reported'}"
-                yield "  asks for", str(lexicon.sound(name))
-                yield "  matched", outcome(words, cue) if words else "nothing"
+                yield "5. match", f"{role} {name}: {'reported' if reported else 'not reported'}"
+                yield "   asks for", str(lexicon.sound(name))
+                yield "   matched", outcome(words, cue) if words else "nothing"
 
         def places() -> list["Mark"]:
             return marks.of_events(text, chain(*mentions.values()))

@@ -54,9 +54,13 @@ def _carried(found: Sequence[Mark], normalised: str, text: str) -> list[Mark]:
     return sorted(marks)
 
 
-def _in_prose(text: str, found: Iterable[tuple[prose.Place | None, str]]) -> list[Mark]:
+def _in_prose(
+    text: str,
+    statements: Iterable[prose.Statement],
+    found: Iterable[tuple[prose.Place | None, str]],
+) -> list[Mark]:
     starts, joined = {}, ""
-    for statement in prose.claims(text):
+    for statement in statements:
         starts[statement] = len(joined)
         joined += statement.text
     marks = [
@@ -68,7 +72,11 @@ def _in_prose(text: str, found: Iterable[tuple[prose.Place | None, str]]) -> lis
 
 
 def of_events(text: str, events: Iterable["Event"]) -> list[Mark]:
-    return _in_prose(text, ((event.place, event.cue) for event in events))
+    import narration
+
+    return _in_prose(
+        text, narration.read(text).statements, ((event.place, event.cue) for event in events)
+    )
 
 
 def of_values(text: str, occurrences: list[list[list["facts.Item"]]]) -> list[Mark]:
@@ -84,7 +92,7 @@ def of_objects(text: str, verdict: "Verdict", asked: Sequence[str]) -> list[Mark
     for statement in prose.claims(text) if verdict.refusal else ():
         if (at := statement.text.find(f" {verdict.refusal} ")) >= 0:
             found.append((prose.Place(statement, at + 1, at + 1 + len(verdict.refusal)), ""))
-    return _in_prose(text, found)
+    return _in_prose(text, prose.claims(text), found)
 
 
 def of_aliases(

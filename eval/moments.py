@@ -121,7 +121,8 @@ def dated(days: list[tuple[int, int]], in_year: int, end: int) -> Value:
     vaguer: set[Reading] = set()
     parts: set[Reading] = {("", in_year)} if in_year else set()
     for month, number in days:
-        vaguer |= {("date", month, number, 0), ("ordinal", number)} if number else set()
+        vaguer |= {("date", month, number, 0), ("day", number)} if number else set()
+        parts |= {("ordinal", number)} if number else set()
         parts |= {
             ("date", month, 0, in_year),
             ("date", month, 0, 0),

@@ -1,9 +1,11 @@
 """The `semantic` rule: which categories does an answer offer as the object?
 
 A mention is an offer unless it is negated, or plays another part (object_roles.py). Where an
-answer states its conclusion, only that counts, and not the description around it.
+answer has several statements, only those of the highest rank count: a stated conclusion, then a
+correction, a claim about the marked region, any other claim, the first subject, and a remark.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -18,12 +20,17 @@ from signatures import Signature
 from words import Phrases
 
 OBJECTS_FILE = Path(__file__).with_name("lexicon") / "objects.jsonl"
-VERSION = 2
-VERDICTS = {2: "8aacd6a6"}  # by version: a hash of its verdicts on all of tests/cases
+VERSION = 3
+VERDICTS = {2: "8aacd6a6", 3: "5b94cbfc"}  # by version: a hash of its verdicts on tests/cases
 CONCLUSION, CLAIM, REMARK = 3, 2, 1
+_OPENS_WITH_SUBJECT = re.compile(
+    r" (?:an?|the|this|two|three|several)(?: \w+| ,){1,7}? (?:is|are|has|have|\w+[^s]s) "
+)
+_CORRECTION, _ANCHORED, _ANCHORED_OTHER, _SUBJECT = 2.7, 2.3, 2.1, 1.5  # the ranks between those
 CONCLUDING, CLAIMING, VAGUE = of_kind("concluding"), of_kind("claiming"), of_kind("vague")
 REFUSAL, DENIED, FORMER = of_kind("refusal"), of_kind("denied"), of_kind("former")
-ASIDE_HEADING = of_kind("aside heading")
+ASIDE_HEADING, _PLACED = of_kind("aside heading"), of_kind("placed")
+_ANCHORING, _CORRECTING, _NO_SUBJECT = map(of_kind, ("anchoring", "correcting", "no subject"))
 
 
 class Mention(NamedTuple):
@@ -39,6 +46,15 @@ class Verdict(NamedTuple):
     with_person: frozenset[str]  # those of them that a person rides or holds
     refusal: str  # the words of a refusal, if that is what the answer is
     mentions: list[Mention]
+
+
+class _SoFar:
+    """What the statements of an answer have done, up to the present one."""
+
+    begun = False  # anything but a preamble
+    subject = False  # offered a category as what the answer is about
+    patch = False  # spoken of the patch, so that "behind it" may be the object
+    doubt = False  # just taken something back, or given a first impression
 
 
 @cache
@@ -65,9 +81,9 @@ class Matcher:
     def mentions(self, statement: prose.Statement, about_patch: bool) -> Iterator[Mention]:
         """Yield a statement's mentions of categories, each with any cue against it."""
         text, found = statement.text, dict(self.phrases.find(statement.text))
-        patches = (
-            {} if about_patch else {h.start: object_roles.patch_cue(statement, *h) for h in found}
-        )
+        last = max(found, default=None)
+        patches = {h.start: object_roles.patch_cue(statement, *h, h == last) for h in found}
+        patches = {} if about_patch else patches
         scopes = scopes_of(statement, [at for at in patches if patches[at]]) if found else []
         named = {hit.start: names for hit, names in found.items()}
         for (start, end), names in found.items():
@@ -75,6 +91,8 @@ class Matcher:
             is_restated = named.get(end + 1) == names  # a puppy dog
             if not cue and not is_restated and object_roles.is_modifier(text, end, start):
                 cue = f"{text[start:end]} {text[end:].split()[0]}"
+            if not cue:
+                scopes += object_roles.acted_on(text, end)
             for name in filter(None, names):
                 handled = about_patch and object_roles.goes_with_person(text, cue, name, start)
                 place = prose.Place(statement, start, end)
@@ -86,13 +104,22 @@ class Matcher:
         >>> Matcher().read("Not a hot dog. Two collies on a bench.").offered
         frozenset({'dog'})
         """
-        read = []
+        read, so_far = [], _SoFar()
         for statement, part, first in parts(prose.claims(answer)):
-            mentions = list(self.mentions(statement, about_patch))
-            refusal = REFUSAL.search(statement.text)
-            standing = weight(statement, mentions, first=first, refuses=bool(refusal))
-            if standing == CLAIM and statement.text != " unknown ":
+            text, mentions = statement.text, list(self.mentions(statement, about_patch))
+            so_far.patch = so_far.patch or bool(object_roles.PATCH_WORD.search(text))
+            mentions = _placed(text, mentions, so_far)
+            refusal = REFUSAL.search(text)
+            is_first = first or not (so_far.begun or part)  # "Let me look." begins nothing
+            standing = _rank(statement, mentions, is_first, bool(refusal), so_far)
+            if CLAIM <= standing < CONCLUSION and text != " unknown ":
                 refusal = None  # unsure, but it is a lamp
+            names = any(not mention.cue for mention in mentions)
+            so_far.subject = so_far.subject or (names and (standing > REMARK or is_first))
+            so_far.begun = so_far.begun or bool(
+                standing > REMARK or mentions or refusal or so_far.patch
+            )
+            so_far.doubt = (is_first or standing == REMARK) and bool(_CORRECTING.search(text))
             read.append(((part, standing), mentions, refusal[0] if refusal else ""))
         top = max((rank for rank, *_ in read), default=None)
         deciding = [entry for entry in read if entry[0] == top]
@@ -134,6 +161,45 @@ def parts(statements: list[prose.Statement]) -> Iterator[tuple[prose.Statement, 
         opens = inside and (stated or heading != under)
         count, under = count + 1 if opens else count, heading if inside else None
         yield statement, count if inside else 0, opens or at == 0
+
+
+def _placed(text: str, mentions: list[Mention], so_far: _SoFar) -> list[Mention]:
+    """Cancel the mentions that a statement places beside the object."""
+    placed = None if so_far.patch or _ANCHORING.search(text) else _PLACED.search(text)
+    if not placed or not (so_far.begun or placed[0].endswith((" it", " them", "elsewhere"))):
+        return mentions
+    start, end = cues.subject(text, placed.start()), placed.start()
+    if end == 1 or text.startswith((" is ", " are "), placed.end()):
+        start, end = 0, len(text)
+    elif CLAIMING.search(text, 0, end):  # it is a bus in the distance
+        return mentions
+    inside = [m for m in mentions if m.place and start <= m.place.start < end and not m.cue]
+    return [m._replace(cue=placed[0]) if m in inside else m for m in mentions]
+
+
+def _rank(
+    statement: prose.Statement, mentions: list[Mention], first: bool, refuses: bool, so_far: _SoFar
+) -> float:
+    """Return a statement's `weight`, refined by what came before it."""
+    text, rank = statement.text, weight(statement, mentions, first=first, refuses=refuses)
+    offers = [m.place.start for m in mentions if m.place and not m.cue]
+    is_anchored = _ANCHORING.search(text, 0, offers[0] + 1 if offers else len(text))
+    if rank == CONCLUSION or (refuses and rank == REMARK):
+        return _SUBJECT if rank == REMARK and is_anchored and not offers else rank
+    if not first and (so_far.doubt or _CORRECTING.search(text)) and (rank == CLAIM or offers):
+        return _CORRECTION
+    if offers and (is_anchored or (first and rank == CLAIM and text.count(" ") <= 4)):
+        return _ANCHORED  # as is a bare name
+    if rank == CLAIM and is_anchored:
+        return _ANCHORED_OTHER
+    if rank == CLAIM:  # after "The train is silver", "It is a cloudy afternoon" names no object
+        return REMARK if so_far.subject and not offers else CLAIM
+    subject = _OPENS_WITH_SUBJECT.match(text) if first and not statement.headings else None
+    if not subject or text.endswith(": ") or object_roles.PATCH_WORD.search(text):
+        return REMARK
+    if named := [m for m in mentions if m.place and m.place.start < subject.end()]:
+        return REMARK if named[0].cue else _SUBJECT
+    return REMARK if _NO_SUBJECT.search(text) else _SUBJECT
 
 
 def weight(

@@ -1,5 +1,6 @@
 """The part that a named thing plays in an answer: a patch, a place, a picture, a modifier."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -11,6 +12,8 @@ from words import PAST, singular
 
 PATCH_WORD = pattern(cue_table.PATCH)
 PATCH_BEFORE, PATCH_AFTER = of_kind("patch before"), of_kind("patch after")
+_COVERING = of_kind("covering")
+_WHAT_IS_ASKED = pattern(r"it|what\w*|most|part|region|area|box|object|item|original|target|view")
 PATCH_ENDS = pattern(r"""
     [,;)—]|is|over|on|onto|but|and the|there|i|reveals?|leaves
     |covers?|covering|hides?|hiding|obscur\w+|conceal\w+|block\w+
@@ -27,6 +30,8 @@ NEW_CLAUSE = pattern(r"""
     |suggests?|indicates?|belongs?|points? to|reveals?|identif\w+|makes?
     |(?:region|box|area|image|outline) (?:shows|contains|holds|depicts|has)
 """)
+_INVERTED = pattern(rf"{NEW_CLAUSE.pattern}|\w+s(?= an? )")  # on the couch crouches a cat
+_ACTS_ON = re.compile(r" (?:\w+ly )?(\w+[^s']s)(?= (?:an?|the|its|his|her|two|some|several) )")
 NAMES_OBJECT = pattern("(?:is|be) an?(?! patch| distractor| pasted| picture| image| photo)")
 DEPICTION = pattern(r"whose|on (?:it|its \w+|the screen) is")  # these reach past an "is"
 
@@ -84,9 +89,8 @@ def _may_be_noun(text: str, at: int) -> bool:
 
 def _is_verb(before: list[str], thing: str, word: str, following: str) -> bool:
     """Return whether the word after a thing agrees with it as its verb does: "a dog runs"."""
-    is_plural, has_s = (
-        own.endswith("s") and not own.endswith(("ss", "us", "is")) for own in (thing, word)
-    )
+    is_plural = thing.endswith("s") and not thing.endswith(("ss", "us", "is"))
+    is_plural, has_s = is_plural and "pair" not in before, bool(re.search("[^su]s$", word))
     if not has_s:
         return is_plural or not _SEVERAL.isdisjoint(before[-2:])
     if is_plural or cues.HAS_VERB.search(f" {following} "):
@@ -95,14 +99,20 @@ def _is_verb(before: list[str], thing: str, word: str, following: str) -> bool:
     return not _ONE.isdisjoint(before) or (bool(goes_on) and _SEVERAL.isdisjoint(before))
 
 
-def patch_cue(statement: Statement, start: int, end: int) -> str:
-    """Return the words that call the thing at start:end the patch or distractor, or ""."""
+def patch_cue(statement: Statement, start: int, end: int, is_last: bool = False) -> str:
+    """Return the words that call the thing at start:end the patch or distractor, or "".
+
+    It is a patch if it covers the object, or another category; but not if it blocks a path.
+    """
     text = statement.text
     for heading in statement.headings[-1:]:
         if PATCH_WORD.search(heading) and not NOT_THE_PATCH.search(heading):
             return f"{heading.strip()}:"
     if after := PATCH_AFTER.match(text, end + 1):
         return after[0].strip(" ,:(—")
+    covers = _COVERING.match(text, end + 1)
+    if covers and (not is_last or _WHAT_IS_ASKED.search(text, covers.end())):
+        return covers[0]
     for cue in PATCH_BEFORE.finditer(text, 0, start):
         between = text[cue.end() : start]
         is_copula = cue[0].endswith((" is", ":", "—", "be", "like"))
@@ -127,5 +137,16 @@ def relations(text: str, patches: list[int]) -> Iterator[Scope]:
             is_patch = any(start <= p < at for p in patches) or PATCH_WORD.search(text, start, at)
             if is_patch and not NAMES_OBJECT.search(text, start, at):
                 continue
-        stop = cues.COVERED if DEPICTION.match(text, at) else NEW_CLAUSE
+        stop = cues.COVERED if DEPICTION.match(text, at) else _INVERTED if at == 1 else NEW_CLAUSE
         yield Scope(match.end(), cues.reach(text, match.end(), covered=stop), match[0])
+
+
+def acted_on(text: str, end: int) -> Iterator[Scope]:
+    """Yield the object of the verb after a thing: the frisbee of "a dog snatches a frisbee"."""
+    verb = _ACTS_ON.match(text, end)
+    if (
+        verb
+        and not NEW_CLAUSE.match(text, verb.start(1))
+        and not cues.HAS_VERB.match(text, verb.start(1))
+    ):
+        yield Scope(verb.end(), cues.reach(text, verb.end()), verb[1])

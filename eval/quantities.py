@@ -15,6 +15,9 @@ from records import read_records
 from words import singular
 
 UNITS_FILE = Path(__file__).with_name("lexicon") / "units.jsonl"
+_AFTER_A_DAY = frozenset(
+    "of day at in on and or but not is was as i the he she they it which according while".split()
+)
 Reading = tuple[object, ...]
 
 
@@ -109,8 +112,11 @@ def with_remainder(
 
 def rank(tokens: Tokens, at: int) -> Value | None:
     """Parse an ordinal, which is vaguely its number: the 21st floor is floor 21."""
-    found = numerals.ordinal(tokens, at)
-    return found and Value({("ordinal", found[0])}, {("", found[0])}, found[1])
+    if not (found := numerals.ordinal(tokens, at)):
+        return None
+    number, end = found
+    is_alone = not tokens[end].isalpha() or tokens[end] in _AFTER_A_DAY  # and no "4th bridge"
+    return Value({("ordinal", number), *[("day", number)] * is_alone}, {("", number)}, end)
 
 
 def ratio(tokens: Tokens, at: int) -> Value | None:

@@ -1,7 +1,15 @@
 """The sound matcher: does a description report hearing a labelled sound?
 
-It does if one of its events (sound_events.py) is that sound or a kind of it, and is not negated,
-hedged or only seen (hearing.py). A broader word or a sibling is no report.
+It takes five steps, which `explain` shows in turn.
+
+1. picture   Does the description narrate the picture, as omni models do?  (narration.py)
+2. wording   Quotations are set aside, and in a narration, names too.      (narration.py)
+3. events    Each statement names things, noises, and who makes which.     (sound_events.py)
+4. heard?    An event is cancelled if it is negated, hedged, or only seen or talked about
+             (hearing.py). In a narration it also needs a sign of sound: a word of hearing, its
+             noise, or an act that sounds (sound_signs.py). Elsewhere a bare mention is enough.
+5. match     The sound is reported if an event that stands is it, or a kind of it. A broader word
+             or a sibling is no report.                                    (`matching`, below)
 """
 
 import re
@@ -11,6 +19,7 @@ from typing import NamedTuple
 
 import cues
 import hearing
+import narration
 import prose
 import sound_events
 from sound_events import Event
@@ -36,7 +45,7 @@ def _meaning(thing: str, noise: str, lexicon: Lexicon) -> tuple[set[str], set[st
         for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
             if not thing or thing in lexicon.kinds("thing", usual):
                 things |= lexicon.kinds("thing", usual)
-    if not noise:  # a choir is singing
+    if not noises:  # a choir is singing
         noises = {n for kind in things for n in lexicon.rows["thing", kind].get("implies", ())}
     return things, noises
 
@@ -81,7 +90,7 @@ def literal_events(
     finder = Phrases[bool]()
     for alias in aliases:
         finder.add(prose.normalise(alias), True, verb=True)
-    for statement in prose.claims(description):
+    for statement in narration.read(description).statements:
         text = statement.text
         groups = [[hit] for hit, _ in finder.find(text)]
         places = {stem(word[0]): Hit(*word.span()) for word in re.finditer(r"\S+", text)}
@@ -158,3 +167,21 @@ def names_a_sound(description: str, lexicon: Lexicon) -> bool:
     [False, True]
     """
     return any(not event.cue for event in sound_events.events(description, lexicon))
+
+
+def steps(description: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
+    """Yield what the first four steps find, for a person to read."""
+    told = narration.read(description)
+    yield "1. picture", f"narrated, by {told.picture!r}" if told.picture else "not narrated"
+    yield "2. wording", f"set aside: {', '.join(told.aside) or 'nothing'}"
+    events = sound_events.events(description, lexicon)
+    for statement in told.statements:
+        own = [event for event in events if event.place and event.place.statement == statement]
+        named = dict.fromkeys(" + ".join(filter(None, event[:2])) for event in own)
+        yield "3. events", f"{statement.text.strip()}  ->  {', '.join(named) or 'none'}"
+    for event in events:
+        stands = f"stands, by {event.sign!r}" if event.sign else "stands"
+        yield (
+            "4. heard?",
+            f"{event.words!r} {f'is cancelled by {event.cue!r}' if event.cue else stands}",
+        )

@@ -6,14 +6,20 @@ from typing import NamedTuple
 
 import cues
 import hearing
+import narration
 import prose
+import sound_signs
 from cues import of_kind, pattern
+from narration import QUOTATION
 from sound_lexicon import Lexicon
+from sound_signs import PERFORMING as PERFORMING
+from sound_signs import Mention as Mention
+from sound_signs import is_a as is_a
 from words import stem
 
 AS_VERB = of_kind("as verb")  # the thing's name is the second word of each match
 AS_SIMILE, AS_TIMBRE, AS_QUALITY = of_kind("as simile"), of_kind("as timbre"), of_kind("as quality")
-_AS_MANNER, PERFORMING = of_kind("as manner"), of_kind("performing")
+_AS_MANNER = of_kind("as manner")
 # What may stand between a thing and a noise that is plainly its own.
 THING_THEN_NOISE = re.compile(
     r"(?: (?:'s|is|are|was|were|keeps?|starts?|begins?|to|can|be|heard|\w+ly|that|which|being|not"
@@ -35,16 +41,10 @@ _SUCCESSOR = re.compile(
     r"(?: \w+)?(?: ,)? (?:followed by|(?:and )?then|and so does|as does|with)"
     r" (?:an?|another)(?: \w+)?? "
 )
+NO_SIGN = "no sign of sound"
+_IS_VERB = re.compile(rf"(?:s|ing|ed|{QUOTATION}|that|out|a \w+| to \w+) $")
+_QUIET = of_kind("quiet")
 SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
-
-
-class Mention(NamedTuple):
-    """A phrase of the lexicon. "Crow" may be a thing and a noise."""
-
-    start: int
-    end: int
-    things: list[str]
-    noises: list[str]
 
 
 class Event(NamedTuple):
@@ -56,10 +56,7 @@ class Event(NamedTuple):
     passing: bool = False  # a thing merely named, with nothing to show that it sounds
     later: bool = False  # said of one part of the clip
     place: prose.Place | None = None
-
-
-def is_a(mention: Mention, kinds: set[str], lexicon: Lexicon) -> bool:
-    return any(kinds & lexicon.kinds("thing", thing) for thing in mention.things)
+    sign: str = ""  # what shows that it sounds
 
 
 def mentions(text: str, lexicon: Lexicon) -> list[Mention]:
@@ -71,8 +68,8 @@ def mentions(text: str, lexicon: Lexicon) -> list[Mention]:
         terms = in_context or [term for term in listed if term and not term.context]
         things = [term.name for term in terms if term.kind == "thing" and start not in verbs]
         noises = [term.name for term in terms if term.kind == "noise"]
-        if text[start:end] in ("he", "she"):
-            beings = [m for m in found if is_a(m, {"man", "woman", "child", "animal"}, lexicon)]
+        if text[start:end] in ("he", "she"):  # of a child or an animal, that is what it means
+            beings = [m for m in found if is_a(m, {*things, "child", "animal"}, lexicon)]
             things = beings[-1].things if beings else things
         if (things or noises) and not AS_SIMILE.match(text, end + 1):
             found.append(Mention(start, end, things, noises))
@@ -155,30 +152,63 @@ def _shares(text: str, other: Mention, maker: Mention, noise: Mention) -> bool:
     return bool(has_no_verb and link.fullmatch(text, end, other.start))
 
 
-def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event]:
+def _is_kind(noise: Mention, kind: str, lexicon: Lexicon) -> bool:
+    return any(kind in lexicon.kinds("noise", name) for name in noise.noises)
+
+
+def _maker(
+    text: str, noise: Mention, things: list[Mention], lexicon: Lexicon, narrates: bool
+) -> Mention | None:
+    """Return what makes a noise. A narration puts much between a person and their voice."""
+    maker = producer(text, noise, things, lexicon)
+    is_plain = maker and adjoins(text, maker, noise) and not is_a(maker, {"music"}, lexicon)
+    if is_plain or not (narrates and _is_kind(noise, "voice", lexicon)):
+        return maker
+    if noise.noises == ["telling"] and not _IS_VERB.search(text, 0, noise.end + 1):
+        return None
+    return sound_signs.speaker(text, noise, things, lexicon) or maker
+
+
+def statement_events(
+    statement: prose.Statement, lexicon: Lexicon, picture: str = "", has_account: bool = True
+) -> list[Event]:
+    """Return a statement's events. `picture` and `has_account` are what narration.py found."""
     text = statement.text
     if not (found := mentions(text, lexicon)):
         return []
-    scopes = hearing.scopes(statement, {m.start for m in found if m.noises})
-    still, under_audio = hearing.still(text), any(map(hearing.HEARING.search, statement.headings))
+    scopes = hearing.scopes(statement, {m.start for m in found if m.noises}, sight=False)
+    seen = list(hearing.seen(text))
 
-    picture = "" if any(m.noises for m in found) else hearing.picture_cue(text)
-
-    def event(thing: str, noise: str, *parts: Mention) -> Event:
-        at, last = parts[0].start, max(parts)
-        clause = text[cues.subject(text, at) : cues.reach(text, at) + 1]
-        heard = under_audio or bool(hearing.HEARING.search(clause))
-        cue = cues.cue_at(scopes, at) or cues.cue_at(scopes, last.start)
-        cue = cue or ("" if noise or heard else cues.cue_at(still, at))
-        passing = not (noise or heard or PERFORMING.search(clause))
-        cue = cue or (picture if passing else "")
-        place = prose.Place(statement, min(parts).start, last.end)
-        return Event(thing, noise, text[place.start : place.end], cue, heard, passing, False, place)
+    def event(thing: str, noise: str, named: Mention, maker: Mention | None = None) -> Event:
+        first, last = sorted((named, maker or named))
+        words, heard = text[named.start : named.end], hearing.is_heard(statement, named.start)
+        sounds = sound_signs.is_sound_word(words, thing, noise, lexicon)
+        act = "" if sounds or heard else sound_signs.sounding_act(statement, named, found, lexicon)
+        sign = words if sounds else "a word of hearing" if heard else act
+        # "The video shows a man talking" reports it, unless the sound gets an account of its own.
+        cancelling = (
+            scopes
+            if (sounds and not noise) or (sign and not heard and not has_account)
+            else scopes + seen
+        )
+        cue = cues.cue_at(cancelling, named.start) or cues.cue_at(cancelling, last.start)
+        if _is_kind(named, "speech", lexicon):
+            cue = cue or sound_signs.unspoken(text, named, first.end if first != named else 0)
+        elif not noise and is_a(named, {"animal", "person"}, lexicon):
+            quiet = _QUIET.match(text, named.end + 1)
+            cue = cue or (quiet[0] if quiet else "")
+        if picture and not (sign or cue):
+            cue = NO_SIGN
+        place = prose.Place(statement, first.start, last.end)
+        passing = not (noise or heard or sign)
+        return Event(
+            thing, noise, text[first.start : last.end], cue, heard, passing, False, place, sign
+        )
 
     things, listed = [m for m in found if m.things], []
     bare = things.copy()
     for noise in (m for m in found if m.noises):
-        maker = producer(text, noise, things, lexicon)
+        maker = _maker(text, noise, things, lexicon, bool(picture))
         pairs = [
             (thing, name) for thing in (maker.things if maker else ()) for name in noise.noises
         ]
@@ -187,7 +217,7 @@ def statement_events(statement: prose.Statement, lexicon: Lexicon) -> list[Event
             continue  # "a crow" is the bird, unless a rooster crows
         if not maker and is_figurative(text, noise, found, lexicon):
             continue
-        stands = not cues.cue_at(scopes, noise.start)  # "a bus with no horn" is still a bus
+        stands = not cues.cue_at(scopes + seen, noise.start)  # "a bus with no horn" is still a bus
         bare = [m for m in bare if m != noise and not (own and stands and m == maker)]
         if maker:
             listed += [event(thing, name, noise, maker) for thing, name in own or pairs]
@@ -216,17 +246,37 @@ def denies_thing(event: Event, lexicon: Lexicon) -> bool:
     """Return whether an event says that its thing is not heard, and not only that a horn is not."""
     is_doubt = re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} ")
     is_detail = event.noise and lexicon.noise(event.noise).get("must_be_named")
-    return bool(event.cue) and not (is_doubt or is_detail or event.later)
+    return event.cue not in ("", NO_SIGN) and not (is_doubt or is_detail or event.later)
+
+
+def _referred(event: Event, earlier: list[Event], lexicon: Lexicon) -> Event:
+    """Return "the whistle", "its horn" or "they grunt" as that of a thing named before it."""
+    before = event.place.statement.text[: event.place.start] if event.place else ""
+    if before.startswith((" it ", " they ")) and event.noise:
+        animals = [e.thing for e in earlier if "animal" in lexicon.kinds("thing", e.thing)]
+        is_anyones = lexicon.noise(event.noise).get("anything")
+        if animals and (is_anyones or event.noise in lexicon.makes(animals[-1])):
+            return event._replace(thing=animals[-1])
+    if not before.endswith((" the ", " its ")):
+        return event
+    if named := next((e for e in earlier if e.words == event.words and not e.noise), None):
+        return event._replace(thing=named.thing, noise="")
+    makers = [e.thing for e in earlier if e.thing and e.noise == event.noise] or [
+        e.thing
+        for e in earlier
+        if event.noise in lexicon.makes(e.thing) and "vehicle" in lexicon.kinds("thing", e.thing)
+    ]
+    return event._replace(thing=makers[-1]) if makers else event
 
 
 @lru_cache(maxsize=8)
 def events(description: str, lexicon: Lexicon) -> list[Event]:
     """Return a description's events, with what each statement implies for the others."""
     found: list[Event] = []
-    makers: dict[str, str] = {}
     previous = 0
-    for statement in prose.claims(description):
-        own = statement_events(statement, lexicon)
+    told = narration.read(description)
+    for statement in told.statements:
+        own = statement_events(statement, lexicon, told.picture, told.has_account)
         if hearing.is_later(statement.text, 0):  # "Then the guitar is silent" denies nothing
             own = [event._replace(later=True) for event in own]
         if nothing := hearing.nothing_heard(statement.text):  # "A dog. But there is no sound."
@@ -234,13 +284,8 @@ def events(description: str, lexicon: Lexicon) -> list[Event]:
                 e if e.heard or e.cue else e._replace(cue=nothing[0]) for e in found[previous:]
             ]
         previous = len(found)
-        for event in own:  # after "a train whistle", "the whistle" is the train's
-            if not event.thing and f" the {event.words} " in statement.text:
-                named = (e for e in found[-50:] if e.words == event.words and not e.noise)
-                same = next(named, event._replace(thing=makers.get(event.noise, "")))
-                event = event._replace(thing=same.thing, noise=same.noise)
-            found.append(event)
-            makers[event.noise] = event.thing or makers.get(event.noise, "")
+        for event in own:
+            found.append(event if event.thing else _referred(event, found[-50:], lexicon))
     # A thing that is merely named does not count once it is said to be silent, or only seen.
     denied = {e.thing: e.cue for e in found if denies_thing(e, lexicon)}
     for at, event in enumerate(found):

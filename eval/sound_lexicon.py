@@ -6,6 +6,7 @@ A row of lexicon/sounds.jsonl is one of these (data/SCHEMA.md describes the fiel
     {"noise": "bark", "words": ["woof"], "usually": ["dog"]}
     {"labels": ["vehicle horn"], "mean": "road vehicle horn"}
     {"ignore": ["hot dog"]}
+    {"also_seen": ["walk", "engine"]}
 """
 
 import re
@@ -30,6 +31,7 @@ FIELDS: dict[str, dict[str, type]] = {
         "implies": list,
         "homonyms": list,
         "context": list,
+        "audible": bool,
     },
     "noise": {
         "noise": str,
@@ -48,6 +50,7 @@ FIELDS: dict[str, dict[str, type]] = {
     },
     "labels": {"labels": list, "mean": str, "needs": list},
     "ignore": {"ignore": list},
+    "also_seen": {"also_seen": list},
 }
 # Words of a label that say nothing about which sound it is.
 MINOR_WORDS = frozenset(
@@ -90,6 +93,7 @@ class Lexicon:
         self.labels: dict[str, str] = {}
         self.needs: dict[str, frozenset[str]] = {}
         self.rows: dict[tuple[str, str], Row] = {}
+        self.also_seen = {stems(words) for row in rows for words in row.get("also_seen", ())}
         for row in rows:
             kind = next(kind for kind in FIELDS if kind in row)
             for label in map(normalise, row.get("labels", ())):
@@ -193,6 +197,10 @@ class Lexicon:
         return not families[0].isdisjoint(families[1])
 
 
+def stems(words: str) -> tuple[str, ...]:
+    return tuple(map(stem, words.split()))
+
+
 def content_words(name: str) -> tuple[str, ...]:
     """Return the words that must all be said for an unlisted name: its nouns, or else its verbs.
 
@@ -218,7 +226,10 @@ def read_rows(path: Path, known: list[Row]) -> list[Row]:
         ):
             rows.append((line, row))
         else:
-            faults.add(line, "not a thing, noise, labels or ignore row with only its own fields.")
+            faults.add(
+                line,
+                "not a thing, noise, labels, ignore or also_seen row with only its own fields.",
+            )
     every = [*known, *(row for _, row in rows)]
     names = {(kind, row[kind]) for row in every for kind in ("thing", "noise") if kind in row}
     for line, row in rows:

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 from helpers import (
@@ -27,6 +27,7 @@ from helpers import (
 )
 
 REFERENCE = Path(os.environ.get("DECOYBENCH_REFERENCE", ".")).resolve() / "otc-release"
+RELEASED = "3a0ba39"
 FLOOR = (
     "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): "
     "json.loads(line)"
@@ -243,6 +244,29 @@ def ost():
         )
 
 
+def sounds():
+    """Time `score-events` on audio prose and on real captions, against the last release."""
+    released = checkout(RELEASED)
+    prose = read(ROOT / "tests/cases/sounds_round2.jsonl")
+    for name, rows in (
+        ("prose", prose),
+        ("captions", read(REFERENCE.parent / "real/captions.jsonl")),
+    ):
+        events, _ = ost_release(Path(name), 510)
+        texts = (f"{row['description']} ({n})" for n, row in enumerate(cycle(rows)))
+        run = [row | {"description": text} for row, text in zip(events, texts, strict=False)]
+        write(Path(name, "predictions_audio_event.jsonl"), run)
+        both = ((own, "score-events", "--release", name) for own in (BENCHMARK, released))
+        race(f"score-events on {name}, to {RELEASED}", *both, 5)
+
+
+def checkout(commit):
+    """Return the benchmark.py of another commit."""
+    subprocess.run(["git", "clone", "-q", ROOT, commit], check=True)
+    subprocess.run(["git", "checkout", "-q", commit], cwd=commit, check=True)
+    return Path(commit, "benchmark.py")
+
+
 def render():
     plain = f"""import io, sys
 sys.path.insert(0, {str(ROOT / "eval")!r})
@@ -386,6 +410,7 @@ if __name__ == "__main__":
         "semantic",
         "intervals",
         "ost",
+        "sounds",
         "render",
         "runner",
         "coco",

@@ -2,13 +2,58 @@
 
 import pytest
 
-from agreement import misses
+from agreement import misses, verdicts
 from helpers import ROOT, read, reference
 
 # How each case that we are known to miss starts. A mended one must leave the list.
 MISSES = {
+    "facts_names_and_ranges": ["Seventy, all on coach number", "The chairman is 64. Percent"],
+    "facts_untuned": ["Tuesday–Saturday.", "All he says is that", "Its owner is Mr.Burns."],
     "objects": ["Cows don't have headlights! You're", "She's holding a blow dryer."],
-    "sounds_round1": ['A man yells "Duck!" and'],
+    "objects_regions": [
+        "A dog and a boat",
+        "Heavy burgundy curtains frame the",
+        "<region1> shows a round wall",
+        "The crop is only a",
+        "The marked area is a",
+        "A train stands at a",
+        "A dark silhouette stands out",
+        "The image does not seem",
+    ],
+    "objects_untuned": [
+        "Several florets of steamed broccoli",
+        "Layers of turkey, lettuce and",
+        "The region covers a wooden",
+        "An orange dome tent has",
+        "An oval mirror in a",
+        "Waves roll onto a wide,",
+        "A bus is making its",
+        "You could easily think this",
+        "Glare has washed out the",
+        "I don't see a marked",
+        "This patch is too pixelated",
+        "Unfortunately, the selected area falls",
+        "I am unable to describe",
+    ],
+    "raw_reasoning_and_roles": [
+        "[ThinkingBlock(signature='EqQB', thinking='It is a couch.",
+        "[{'type': 'text', 'text': 'The speaker",
+    ],
+    "raw_untuned": ["[{'type': 'thinking', 'thinking': \"A banjo"],
+    "sounds_faults": ["A cartoon fox stands beside"],
+    "sounds_omni": [
+        "An older man squeezes out",
+        "A police car is stopped",
+        "A rooster is perched on",
+        "A boy is seated with",
+        "A rider takes a white",
+        "A taxi is stuck behind",
+        "A steam train crosses a",
+        "A garbage truck backs into",
+        "An elephant raises its trunk",
+        "An airliner is seen high",
+        "A woman in a straw",
+    ],
     "sounds_round2": ["Fans are pouring out of", "We see a woman in"],
     "sounds_round3": ["A car engine runs with"],
     "sounds_round4": [
@@ -16,22 +61,24 @@ MISSES = {
         "A saxophone player honks out",
         "A freight train passes, with",
         "A car door is unlocked",
-        "A golden retriever leans out",
-        "A yellow locomotive with horns",
     ],
     "sounds_round5": [
-        "A train rolls by with",
-        "The audio features a steam",
-        "Cattle stand in a field",
         "Two friends smile and laugh",
         "A dump truck reverses with",
-        "A stone church with a",
-        "The clip is filmed in",
         "From 0 to 4 seconds,",
         "A police cruiser rolls slowly",
         "A man opens the hood",
         "The engine has a pronounced",
-        "An older man sits on",
+        "An orchestra swells to a",
+        "A worker carries a chainsaw",
+    ],
+    "sounds_untuned": [
+        "The audio is a man",
+        "The audio has a diesel",
+        "I hear a washing machine",
+        "I hear a washing machine",
+        "I can hear a lawn",
+        "A woman whispers very close",
     ],
     "sound_claims": ["This clip features a drum"],
     "sound_claims_natural": [
@@ -68,3 +115,14 @@ def test_agreement_with_our_own_cases(path):
 def test_agreement_with_people():
     rows = read(reference("cases/object_answers_people.jsonl"))
     assert [len(misses(rows, rule)) for rule in ("semantic", "format_tolerant")] == [13, 18]
+
+
+@pytest.mark.parametrize(
+    ("untuned", "n", "right", "reported"), [(True, 327, 314, 120), (False, 671, 652, 234)]
+)
+def test_agreement_on_real_captions(untuned, n, right, reported):
+    """Our labels name each caption by its line. Every third was kept out of sight of the rules."""
+    captions = read(reference("real/captions.jsonl"))
+    labels = read(ROOT / "tests/labels_captions.jsonl")
+    rows = [captions[r["caption"]] | r for r in labels if (r["caption"] % 3 == 2) == untuned]
+    assert (len(rows), len(rows) - len(misses(rows)), sum(verdicts(rows))) == (n, right, reported)

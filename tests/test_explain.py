@@ -1,7 +1,10 @@
 """`explain`."""
 
+import re
+
 import pytest
 
+import sound_claims
 from helpers import (
     ok,
 )
@@ -30,3 +33,12 @@ from helpers import (
 def test_explain(otc, ost, args, parts):
     out = ok("explain", *args).out
     assert [part for part in parts if part not in out] == []
+
+
+def test_the_steps_of_a_sound_are_those_that_its_file_lists():
+    text = 'A dog lies on the rug. The sign says "Rain". A piano plays.'
+    out = ok("explain", "--answer", text, "--source", "dog", "--donor", "piano").out
+    steps = re.findall(r"(?m)^\d\. \S+", sound_claims.__doc__)
+    assert list(dict.fromkeys(re.findall(r"\d\. \S+", out))) == steps and len(steps) == 5
+    assert "'dog' is cancelled by 'no sign of sound'" in out and 'set aside: "Rain"' in out
+    assert "'piano' stands, by 'plays'" in out

@@ -1,6 +1,8 @@
 """The fact matcher."""
 
+import random
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import facts
 from agreement import occurs
-from helpers import read, reference
+from helpers import cli, ok, read, reference, write
 
 
 def test_a_changed_number_never_matches():
@@ -62,3 +64,53 @@ def test_facts(audio, subtitle, answer, label):
 def test_numbers_match_just_when_equal(a, b):
     assert occurs(str(a), f"It is {a:,}.")
     assert occurs(str(a), f"It is {b:,}.") == (a == b)
+
+
+NAMES = st.lists(
+    st.sampled_from(
+        "John F. J.R.R. St. Dr. Jr. Paris, Texas New May One & the of 3rd II Ph.D. O'Neil".split()
+    ),
+    max_size=4,
+    unique=True,
+).map(lambda words: " ".join([*words, "Smith"]))
+RANGES = st.builds(
+    "{}{}{}{}".format,
+    st.integers(1, 30),
+    st.sampled_from(["-", "–", " to ", " - "]),
+    st.integers(31, 3000),
+    st.sampled_from(["", "%", " days", " km"]),
+)
+
+
+def assert_matches_itself(fact):
+    for form in ("{}", "The answer is {}.", "I heard {}, clearly.", 'It was "{}" in the clip.'):
+        assert facts.judge(form.format(fact), [fact], ["zebra crossing"]).label == "audio", form
+
+
+@given(NAMES | RANGES)
+def test_any_fact_matches_itself(fact):
+    assert_matches_itself(fact)
+
+
+def test_any_stretch_of_real_prose_matches_itself_or_is_warned_of():
+    rng, warned = random.Random(0), []
+    for row in read(reference("real/captions.jsonl")):
+        words = row["description"].split()
+        for start in rng.sample(range(len(words)), 3):
+            fact = " ".join(words[start : start + rng.randint(1, 5)]).strip('.,"')
+            if facts.inseparable([fact], ["zebra crossing"]):
+                continue
+            if facts.unmatchable([fact], ["zebra crossing"]):
+                warned.append(fact)
+            else:
+                assert_matches_itself(fact)
+    no_value = r"(?i)\b(an?|the|of|to|through|it|was|her)$"  # no value ends so
+    assert warned and not " / ".join(fact for fact in warned if not re.search(no_value, fact))
+
+
+def test_a_fact_that_cannot_match_is_warned_of(ost):
+    assert "may not get its label" not in ok("score-clash").err
+    first, *rest = read(Path("data/clash.jsonl"))
+    write(Path("data/clash.jsonl"), [first | {"audio_answer": "the king of"}, *rest])
+    for command in ("score-clash", "verify"):
+        assert "states 'the king of' (line 1) may not get its label" in cli(command).err

@@ -163,3 +163,32 @@ def test_an_unknown_preamble_is_refused_and_not_guessed():
     text = f"Be brief.\nUser: {final_answers.EVENTS_PROMPT}\nAssistant: Rain."
     assert "may be the answer or a preamble" in answers.unusable(text, needs_final=True)
     assert answers.reading(text, needs_final=True, prompts=["Be brief."]).final == "Rain."
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[{'type': 'text', 'text': ''}]", "content blocks"),
+        ("[{'text': 'Rain.', 'type': 'text'}]", "content blocks"),
+        ("[TextBlock(citations=None, text='Rain.', type='text')]", "content blocks"),
+        ("Rain.ĊA dog", "token pieces"),
+        ("a dog bark ##ing", "token pieces"),
+        ("a</w> dog</w>", "token pieces"),
+        ("a dog bar@@ king", "token pieces"),
+        ("thought\nIt may be a dog. I will say rain.Rain.", "skip_special_tokens"),
+        (" to=selfA dog, or", "no answer follows its reasoning"),
+        ("<think>I write <answer>dog</answer> if I am sure, and", "no answer follows"),
+        ('{"error": "overloaded"}', "failure message"),
+        ("[Error: timeout]", "failure message"),
+    ],
+)
+def test_what_is_no_answer_is_refused_with_its_cause(text, cause):
+    with pytest.raises(decoybench.InputError, match=cause):
+        decoybench.reports_sound(text, "dog")
+
+
+@pytest.mark.parametrize(
+    "text", ['[{"type": "animal", "text": "a dog"}]', "## Sounds\nA dog barks.", "thought\nA dog."]
+)
+def test_what_only_resembles_those_is_read(text):
+    assert decoybench.reports_sound(text, "dog")

@@ -152,6 +152,17 @@ SOUNDS = """
 - fireworks | Some popping (fireworks?) and wind. | a question
 - dog | There is a dog, I think. | a doubt that follows
 + playing kazoo | Someone toots two kazoos. | an unlisted label
++ dog | A brown dog. | a colour alone narrates nothing
+- dog | The dog is quiet but a horn honks | a quiet animal
++ engine | A boat motor runs | a name that holds an engine
+- dog | A dog lies on the rug; soft piano plays. | being there is not enough
++ playing piano | A dog lies on the rug; soft piano plays. | an act that sounds
++ playing piano | A man sits at a piano and plays. A violin lies on the piano. | seen again later
++ Train horn | A train sits at a platform. It is red. Its horn blares. | its noise
++ male speech | A man in a gray shirt and a red hat speaks. | far from his verb
++ female speech | A man sits by a tree. Her soft voice is heard. | a voice's owner
+- female speech | A man in a hat turns to a woman, asking for the time. | the one who is asked
++ cow | A cow stands by a gate with a low "moo" sound. | a quoted noise
 - playing kazoo | No kazoo here. | which is negated like any other
 """
 
