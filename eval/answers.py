@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import final_answers
-from console import excerpt, some
+from console import excerpt, of_kind, reworded, some
 from records import Row, fold_key, scalar
 
 VERSION = 2  # of what --final-answer gives a published rule
@@ -160,7 +160,9 @@ def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> 
     hits = sorted(filter(test, answers))
     count = sum(answers[hit] for hit in hits)
     noun = "answer" if count == 1 else "answers"
-    return [f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)})."] if hits else []
+    if not hits:
+        return []
+    return [of_kind(what, f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)}).")]
 
 
 def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:
@@ -189,8 +191,20 @@ def warnings_on(readings: Counter[Reading], *, reads_final: bool) -> list[str]:
             warnings += counted(texts, bool, f"with {kind}, which is set aside")
         else:
             (found,) = counted(texts, bool, f"with {kind}, which this rule scores too")
-            warnings.append(f"{found} Pass --final-answer to set it aside.")
+            warnings.append(reworded(found, after=" Pass --final-answer to set it aside."))
     return warnings
+
+
+def all_alike(readings: Counter[Reading]) -> list[str]:
+    """Return a warning if one model gave one answer to nearly all questions."""
+    said = Counter[str]()
+    for one, count in readings.items():
+        said[one.final.lower().rstrip(".")] += count
+    ((text, count),), total = said.most_common(1), said.total()
+    if total < 10 or count < 0.9 * total:
+        return []
+    warning = f"{count:,} of {total:,} answers are the same, {excerpt(text)}: it may be guessing."
+    return [of_kind("all alike", warning)]
 
 
 def served_by(models: set[str]) -> list[str]:

@@ -8,9 +8,10 @@ import argparse
 import math
 import sys
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, repeat
-from operator import sub
+from itertools import chain, islice, repeat
+from operator import mul, sub
 from typing import NamedTuple
 
 from console import Options
@@ -20,6 +21,7 @@ SEED = 20260930
 BITS_32, BITS_64, BITS_128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
 PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 Interval = tuple[float, float]
+Cell = tuple[str, str]  # a cluster, and a donor or ""
 _Column = tuple[int, ...]  # one count of a statistic, in each cluster
 
 
@@ -133,33 +135,67 @@ def replicates(statistics: Sequence[Statistic], draws: int, seed: int) -> Iterat
     by_size: dict[int, dict[_Column, None]] = {}
     for column in chain.from_iterable(own_columns):
         by_size.setdefault(len(column), {})[column] = None
-    packed = {n: _Packed(list(columns)) for n, columns in by_size.items()}
+    packed = {n: _Packed(list(columns), n) for n, columns in by_size.items()}
     sums = resampled_sums({n: own.integers for n, own in packed.items()}, draws, seed)
-    totals = {n: own.unpack(sums.pop(n)) for n, own in packed.items()}
+    totals = {n: own.unpack(sums.pop(n), [n] * draws) for n, own in packed.items()}
     for (clusters, value), columns in zip(statistics, own_columns, strict=True):
         yield list(map(value, *map(totals[len(clusters)], columns)))
+
+
+def crossed_replicates(
+    statistics: Sequence[tuple[Statistic, tuple[Cell, ...]]], draws: int, seed: int
+) -> Iterator[list[float]]:
+    """Yield each statistic's value when clusters and donors are both drawn, independently.
+
+    Its counts are by cell, and a cell weighs the product of how often its two were drawn.
+    """
+    by_cells: dict[tuple[Cell, ...], dict[_Column, None]] = {}
+    for (counts, _), cells in statistics:
+        by_cells.setdefault(cells, {}).update(dict.fromkeys(zip(*counts, strict=True)))
+    totals = {}
+    for cells, columns in by_cells.items():
+        clusters, donors = zip(*cells, strict=True)
+        packed = _Packed(list(columns), len(set(clusters)) * len(set(donors)))
+        sums, sizes = [], []
+        both = zip(_times_drawn(clusters, seed), _times_drawn(donors, seed + 1), strict=True)
+        for of_cluster, of_donor in islice(both, draws):
+            weights = list(map(mul, of_cluster, of_donor))
+            sums.append(sum(map(mul, packed.integers, weights)))
+            sizes.append(sum(weights))
+        totals[cells] = packed.unpack(sums, sizes)
+    for (counts, value), cells in statistics:
+        yield list(map(value, *map(totals[cells], zip(*counts, strict=True))))
+
+
+def _times_drawn(names: Sequence[str], seed: int) -> Iterator[Iterator[int]]:
+    """Yield, for each resample of the distinct names, how often each was drawn; "" is kept."""
+    distinct = sorted(set(names) - {""})
+    indices = chain.from_iterable(bounded(block, len(distinct)) for block in random_blocks(seed))
+    while True:
+        times = Counter(["", *map(distinct.__getitem__, islice(indices, len(distinct)))])
+        yield map(times.get, names, repeat(0))
 
 
 class _Packed:
     """Columns of counts, each in a field wide enough for the total of any resample."""
 
-    def __init__(self, columns: list[_Column]) -> None:
+    def __init__(self, columns: list[_Column], most_drawn: int) -> None:
         self.place = {column: at for at, column in enumerate(columns)}
-        largest = max(len(column) * (max(column) - min(column)) for column in columns)
+        largest = max(most_drawn * (max(column) - min(column)) for column in columns)
         self.kind = next(kind for kind in "HIQ" if largest < 256 ** array(kind).itemsize)
         raised = (map(sub, column, repeat(min(column))) for column in columns)  # none negative
         rows = zip(*raised, strict=True)
         self.integers = [int.from_bytes(array(self.kind, row), sys.byteorder) for row in rows]
 
-    def unpack(self, sums: list[int]) -> Callable[[_Column], list[int]]:
+    def unpack(self, sums: list[int], sizes: list[int]) -> Callable[[_Column], list[int]]:
         """Return the function that gives a column's totals, from the sums of the integers."""
         fields, width = array(self.kind), len(self.place)
         for total in sums:
             fields.frombytes(total.to_bytes(width * fields.itemsize, sys.byteorder))
 
         def totals(column: _Column) -> list[int]:
-            least = len(column) * min(column)
-            return [least + total for total in fields[self.place[column] :: width]]
+            least, raised = min(column), fields[self.place[column] :: width]
+            return [least * size + total for size, total in zip(sizes, raised, strict=True)]
 
         return totals
 

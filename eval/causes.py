@@ -13,11 +13,13 @@ from output_files import beside
 from records import Row, fold_key
 
 _VERSION, _COHORT, _SUBSET = "another version of the rule", "another cohort", "another subset"
+METHOD = "another method of tests and intervals"
 _PARTS = {  # what it means when a part of the signatures differs
     "another rule": ("scoring", "final-answer", "ledger"),
     _VERSION: ("rules", "lexicon"),
     "another suite": ("data", "inputs"),
     "another prompt": ("prompt",),
+    METHOD: ("stats", "resample"),
     _COHORT: ("cohort",),
     _SUBSET: ("conditions", "partial", "subset"),
 }
@@ -116,6 +118,8 @@ def between(old: Path, new: Path) -> list[str]:
     signatures = differences.signature(old), differences.signature(new)
     signed = _by_signature(*signatures) if all(signatures) else {}
     before, after = _rows(old), _rows(new)
+    if not any("ci_low" in row for row in before):
+        signed.pop(METHOD, None)
     found = list(signed.values() or _by_twin(old, new, after))
     if signed.keys().isdisjoint((_COHORT, _SUBSET)):
         found += _by_extent(before, after)

@@ -1,16 +1,17 @@
 """CLASH: each answer's label, the rates, the paired test, and the files that hold them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-import bootstrap
+import claims
 import facts
 import gate
 import judges
 import ost_answers
 import ost_metrics
-from console import Faults, some
+from console import Faults, of_kind, some
 from manifests import Manifest
 from measures import Counts, Measure
 from ost_answers import CONDITIONS
@@ -68,7 +69,10 @@ def score_rows(
     for model, own in scored.by_model().items():
         if len({row["condition"] for row in own}) == 1:
             scored.warnings.append(
-                f"{model} has only the {own[0]['condition']} condition, so there is no paired test."
+                of_kind(
+                    "unpaired",
+                    f"{model} has only the {own[0]['condition']} condition, so there is no paired test.",
+                )
             )
     return scored
 
@@ -118,7 +122,10 @@ def paired(scored: Judged) -> list[Row]:
                 "of_those_to_subtitle": lost.count("subtitle"),
                 "wrong_alone_right_with_video": gained,
             }
-            found.append(row | {"mcnemar_p": bootstrap.mcnemar(gained, len(lost))})
+            by_group = Counter[str]()
+            for item in both:
+                by_group[item["group_id"]] += item["correct"] - alone[item["id"]]
+            found.append(row | {"mcnemar_p": claims.sign_flips(by_group.values())})
     return found
 
 

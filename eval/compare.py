@@ -1,22 +1,25 @@
 """Compare two runs on one benchmark, on the cases that both answered.
 
-Each rate's difference, B minus A, gets a 95% bootstrap interval over whole targets (OTC) or groups
-(OST). OST's shares also get an exact McNemar test. Then come the cases whose label flipped.
+It is a study of two runs: each metric's difference, B minus A, gets the same interval and test, over
+whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
 """
 
 import argparse
 import sys
-from collections import ChainMap, Counter
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterator, Mapping
+from itertools import permutations, product
 from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
+import claims
 import clash_scores
 import console
+import contrasts
 import event_scores
 import gate
+import grid_runs
+import headlines
 import measures
 import studies
 from console import InputError, Options, percent, some
@@ -37,17 +40,18 @@ class Side(NamedTuple):
     name: str
     rates: Counts
     labels: dict[str, tuple[str, str]]  # case: (label, answer)
+    names: Mapping[str, str] = {}  # of the metrics in `rates` that a study names otherwise
 
 
 def _side(task: str, scored: Scores, model: str) -> Side:
     counts = TASKS[task].counts(scored)[model]
-    if names := TASKS[task].looks().compared:
-        keys = product(dict.fromkeys(part for part, _ in counts), names)
-        counts = {
-            (part, names[old]): counts[part, old] for part, old in keys if (part, old) in counts
-        }
+    released = TASKS[task].looks().compared
+    keys = product(dict.fromkeys(part for part, _ in counts), [*released, *TASKS[task].measures])
+    ordered = [key for key in keys if key in counts] if released else list(counts)
+    rates = {(part, released.get(name, name)): counts[part, name] for part, name in ordered}
     own = (one for one in TASKS[task].answers(scored) if one.model == model and one.label)
-    return Side(model, counts, {one.name: (one.label, one.reading.text) for one in own})
+    labels = {one.name: (one.label, one.reading.text) for one in own}
+    return Side(model, rates, labels, {old: name for name, old in released.items()})
 
 
 def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
@@ -58,31 +62,101 @@ def side_of(study: studies.Study, path: Path, model: str | None) -> Side:
     return _side(task, scored, model)
 
 
-def compared(a: Side, b: Side, args: argparse.Namespace, *, tests: bool) -> Iterator[Row]:
+def compared(
+    a: Side,
+    b: Side,
+    args: argparse.Namespace,
+    *,
+    tests: bool,
+    donors: Mapping[str, str] | None = None,
+) -> Iterator[Row]:
     """Yield a row for each metric that both runs have on some common cases."""
-    rows, statistics = [], []
-    known = ChainMap(*(dict(task.measures) for task in TASKS.values()))
-    for (part, name), own in a.rates.items():
-        other, measure = b.rates.get((part, name), {}), known.get(name, Measure(""))
-        common = [case for case in own if case in other]
-        sides = [[side[case] for case in common] for side in (own, other)]
-        if not common or None in (values := [measures.estimate(side, measure) for side in sides]):
+    rows, samples = [], []
+    for (part, metric), cases in a.rates.items():
+        name, other = a.names.get(metric, metric), b.rates.get((part, metric), {})
+        sides = [{case: side[case] for case in cases if case in other} for side in (cases, other)]
+        measure = _measure(name)
+        both = [claims.sample(side, measure, donors) for side in sides if side]
+        if not both or any(sample.value is None for sample in both):
             continue
-        row: Row = {"part": part, "metric": name}
+        row: Row = {"part": part, "metric": metric}
         for letter, side in zip("ab", sides, strict=True):
-            count, n = (
-                measures.totals(side) if measure.value is measures.share else (None, len(side))
-            )
+            is_share = measure.value is measures.share
+            count, n = measures.totals(side.values()) if is_share else (None, len(side))
             row |= {f"count_{letter}": count, f"n_{letter}": n}
-        statistics.append(measures.change(*(measures.statistic(s, measure.value) for s in sides)))
-        moves = Counter(new[1] - old[1] for old, new in zip(*sides, strict=True))
-        p = bootstrap.mcnemar(moves[1], moves[-1]) if tests and measure.yes_or_no else None
-        shown = (tidy((value or 0) / measure.scale) for value in values)
-        rows.append((row, {"mcnemar_p": p} | dict(zip(("value_a", "value_b"), shown, strict=True))))
-    bounds = bootstrap.intervals(statistics, args.draws, args.seed)
-    for (row, rest), statistic, (low, high) in zip(rows, statistics, bounds, strict=True):
-        gap = {"difference": tidy(statistic.estimate), "ci_low": tidy(low), "ci_high": tidy(high)}
-        yield row | gap | rest
+        rows.append((row, name))
+        samples += both
+    drawn = claims.resampled(samples, args.draws, args.seed)
+    for (row, name), old, new in zip(rows, drawn, drawn, strict=True):
+        low, high, p, detectable = claims.change(old, new)
+        before, after = old.sample.statistic.estimate, new.sample.statistic.estimate
+        yield row | {
+            "difference": tidy(after - before),
+            "ci_low": tidy(low),
+            "ci_high": tidy(high),
+            "mcnemar_p": p if tests and new.sample.measure.yes_or_no else None,
+            "value_a": tidy(before),
+            "value_b": tidy(after),
+            "name": name,
+            "p": p,
+            "detectable": detectable and tidy(detectable),
+        }
+
+
+def _measure(name: str) -> Measure:
+    having = (task.measures[name] for task in TASKS.values() if name in task.measures)
+    return next(having, Measure(""))
+
+
+def _add_rules(rows: list[Row], task: str, first: Scores, second: Scores) -> None:
+    """Add each difference's range under all rules, as a fraction."""
+    old, new = (TASKS[task].under_rules(one, other) for one, other in permutations((first, second)))
+    for row in rows:
+        extremes = contrasts.across_rules((row["part"], row["name"]), [old], [new])
+        row |= {key: gap and tidy(gap / 100) for key, gap in extremes.items()}
+
+
+def _is_significant(row: Row) -> bool:
+    return row["p"] is not None and row["p"] < claims.LEVEL
+
+
+def _guarded(rows: list[Row], wanted: list[str]) -> list[Row]:
+    """Return the rows that --fail-if-worse names, each as METRIC or PART/METRIC."""
+    guarded = []
+    for name in wanted:
+        if not (named := [row for row in rows if name in _spellings(row)]):
+            known = ", ".join(dict.fromkeys(row["name"] for row in rows))
+            raise InputError(f"--fail-if-worse has {name!r}. Choose from {known}.")
+        if not _measure(named[0]["name"]).better:
+            raise InputError(
+                f"{name} is neither better high nor low. Drop it from --fail-if-worse."
+            )
+        guarded += [row for row in named if row not in guarded]
+    return guarded
+
+
+def _spellings(row: Row) -> tuple[str, ...]:
+    return row["name"], row["metric"], f"{row['part'].replace(' ', '/')}/{row['name']}"
+
+
+def _is_worse(row: Row) -> bool:
+    has_risen = row["difference"] > 0
+    return _is_significant(row) and has_risen == (_measure(row["name"]).better == "lower")
+
+
+def _doubts(rows: list[Row]) -> Iterator[str]:
+    """Yield what must be said below a table of these rows."""
+    significant = list(filter(_is_significant, rows))
+    if any(map(_is_frail, significant)):
+        yield "‡ another rule gives the other sign, or under half the size"
+    if not significant:
+        shares = (row["detectable"] for row in rows if row["count_a"] is not None)
+        yield headlines.nothing_significant(size and 100 * size for size in shares)
+
+
+def _is_frail(row: Row) -> bool:
+    extremes = row.get("rules_low"), row.get("rules_high")
+    return _is_significant(row) and claims.rests_on_rule(row["difference"], *extremes)
 
 
 def _differing_settings(a: Scores, b: Scores) -> list[str]:
@@ -109,6 +183,9 @@ def main(argv: list[str]) -> int:
         "--models", "OST: where a file holds several", nargs=2, default=(None, None), metavar="NAME"
     )
     add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
+    worse = "exit 1 if B is significantly worse on one of these metrics"
+    add("--fail-if-worse", worse, type=lambda s: s.split(","), default=[], metavar="A,B")
+    studies.add_resample_option(parser)
     studies.add_options(parser)
     bootstrap.add_options(parser)
     args = parser.parse_args(argv)
@@ -125,10 +202,18 @@ def main(argv: list[str]) -> int:
         )
     a, b = map(side_of, both, (args.a, args.b), args.models)
     settings = _differing_settings(first, second)
-    if not (rows := list(compared(a, b, args, tests=True))):
+    (task,) = both[0].by_task
+    donors = grid_runs.cuts(TASKS[task], first.suite, chosen.resample, "").donors
+    clusters = getattr(first.suite, "clusters", "targets") + " and donors" * any(donors.values())
+    if not (rows := list(compared(a, b, args, tests=True, donors=donors))):
         raise InputError(
             f"{args.a} and {args.b} have no case in common. Name two runs on the same cases."
         )
+    _add_rules(rows, task, first, second)
+    guarded, signature = (
+        _guarded(rows, args.fail_if_worse),
+        claims.signed(first.signature, clusters),
+    )
     common = [case for case in a.labels if case in b.labels]
     flips = [
         (case, *a.labels[case], *b.labels[case])
@@ -137,7 +222,7 @@ def main(argv: list[str]) -> int:
     ]
     if args.output:
         scores = [signature for study in both for signature in study.signatures]
-        about: Row = {"a": a.name, "b": b.name, "signatures": scores}
+        about: Row = {"a": a.name, "b": b.name, "signature": signature, "signatures": scores}
         about |= {"draws": args.draws, "seed": args.seed, "fields": first.about.get("fields", {})}
         about["settings_that_differ"] = settings
         files = {
@@ -152,7 +237,9 @@ def main(argv: list[str]) -> int:
     console.show(f"A: {a.name}\nB: {b.name}")
     if settings:
         console.show("\n  ".join(["run settings that differ:", *settings]))
-    console.show(f"\n{rates_table(rows)}\n")
+    shown = [row for row in rows if row in guarded or not a.names or row["metric"] in a.names]
+    notes = [f"intervals and p over {clusters} (stats:{claims.VERSION})", *_doubts(shown)]
+    console.show("\n".join(["", rates_table(shown), *notes, ""]))
     console.show(f"{len(flips):,} of {len(common):,} common answers changed label")
     for case, old, _, new, _ in flips[:SHOWN_FLIPS]:
         console.show(f"  {case}: {old} -> {new}")
@@ -163,11 +250,15 @@ def main(argv: list[str]) -> int:
         )
     console.show()
     studies.sign_off(*both)
-    return 0
+    if blind := [_spellings(row)[-1] for row in guarded if row["detectable"] is None]:
+        console.warn(f"--fail-if-worse cannot fail on {some(blind)}: there are too few cases.")
+    for row in (worse_rows := list(filter(_is_worse, guarded))):
+        console.show(f"WORSE: {_spellings(row)[-1]} (p = {row['p']:.3g})")
+    return 1 if worse_rows else 0
 
 
 def rates_table(rows: list[Row]) -> str:
-    lines = [["", "rate (%)", "A", "", "B", "", "B - A", "95% interval", "McNemar p"]]
+    lines = [["", "rate (%)", "A", "", "B", "", "B - A", "95% interval", "p"]]
     for row in rows:
         cells, is_share = [], row["count_a"] is not None
         for side in "ab":
@@ -181,8 +272,8 @@ def rates_table(rows: list[Row]) -> str:
             f"{100 * row[key]:+.1f}" if is_share else f"{row[key]:+.2f}"
             for key in ("difference", "ci_low", "ci_high")
         )
-        test = "" if row["mcnemar_p"] is None else f"{row['mcnemar_p']:.3g}"
-        lines.append([row["part"], row["metric"], *cells, gap, f"[{low}, {high}]", test])
+        test = "" if row["p"] is None else f"{row['p']:.3g}" + "‡" * _is_frail(row)
+        lines.append([row["part"], row["name"], *cells, gap, f"[{low}, {high}]", test])
     return console.table(
         [line if any(x[-1] for x in lines[1:]) else line[:-1] for line in lines], left=2
     )

@@ -232,3 +232,33 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
             raise
         note("error: this command needs Pillow: python -m pip install Pillow")
         return 2
+
+
+class _Warning(str):
+    kind: str
+
+
+def of_kind(kind: str, text: str) -> str:
+    """Return a warning that `merged` joins with others of its kind, whatever their figures."""
+    warning = _Warning(text)
+    warning.kind = kind
+    return warning
+
+
+def reworded(warning: str, before: str = "", after: str = "") -> str:
+    return of_kind(getattr(warning, "kind", warning), f"{before}{warning}{after}")
+
+
+def merged(warnings: Iterable[str]) -> list[str]:
+    """Return one line for each kind of warning.
+
+    >>> merged(reworded("cut off.", before=f"{run}: ") for run in "abc")
+    ['a: cut off. Likewise for 2 more runs.']
+    """
+    kinds: dict[str, list[str]] = {}
+    for warning in dict.fromkeys(warnings):
+        kinds.setdefault(getattr(warning, "kind", warning), []).append(warning)
+    return [
+        f"{first} Likewise for {plural(len(rest), 'more run')}." if rest else first
+        for first, *rest in kinds.values()
+    ]

@@ -6,19 +6,16 @@ The runs are held fixed, and whole targets or groups are resampled, the same one
 import statistics
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from operator import sub
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import bootstrap
-import measures
-from bootstrap import Statistic
+import claims
+from claims import Drawn, Sample
+from claims import holm as holm
+from grid_runs import Key, Run
 from grids import OUTCOMES, Grid, Levels
-from measures import Measure, tidy
+from measures import tidy
 from records import Row
-
-_TIE = 1e-12  # two equal shares may differ by this much as floats
 
 
 class Findings(NamedTuple):
@@ -37,93 +34,104 @@ def spread(values: Sequence[float]) -> Row:
     return {"mean": statistics.mean(values), "sample_sd": deviation, "n_runs": len(values)}
 
 
-def two_sided(differences: Sequence[float]) -> float:
-    """Return the p-value of no difference: twice the share of resamples on its rarer side.
-
-    >>> two_sided([1.0] * 999), two_sided([0.0] * 999)
-    (0.002, 1.0)
-    """
-    ordered = sorted(differences)
-    rarer = min(bisect_right(ordered, _TIE), len(ordered) - bisect_left(ordered, -_TIE))
-    return min(1.0, 2 * (rarer + 1) / (len(ordered) + 1))
+def _pooled(samples: list[Sample]) -> tuple[Row, Sample] | None:
+    """Return the spread and the mean of some runs. One with no donor answer has no recovery."""
+    defined = [(sample, value) for sample in samples if (value := sample.value) is not None]
+    if not defined:
+        return None
+    return spread([value for _, value in defined]), claims.mean([sample for sample, _ in defined])
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Return a family's p-values, adjusted by Holm's step-down method.
-
-    >>> holm([0.04, 0.01, 0.03])
-    [0.06, 0.03, 0.06]
-    """
-    adjusted, largest = list(p_values), 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        largest = adjusted[at] = min(1.0, max(largest, (len(p_values) - rank) * p_values[at]))
-    return adjusted
-
-
-def _value(statistic: Statistic, measure: Measure) -> float | None:
-    return measures.estimate([("", *counts) for counts in statistic.clusters], measure)
-
-
-def _mean(runs: list[Statistic]) -> Statistic:
-    """Return the mean of some runs' values, as one statistic of the clusters that they share."""
-    value, width = runs[0].value, len(runs[0].clusters[0])
-    side_by_side = list(zip(*(run.clusters for run in runs), strict=True))
-    if value is measures.share and all(len({n for _, n in own}) == 1 for own in side_by_side):
-        # Out of the same cases, the mean of the shares is the share of their sums.
-        return Statistic([tuple(map(sum, zip(*own, strict=True))) for own in side_by_side], value)
-
-    def mean(*totals: int) -> float:
-        starts = range(0, len(totals), width)
-        return sum(value(*totals[at : at + width]) for at in starts) / len(runs)
-
-    return Statistic([tuple(chain(*own)) for own in side_by_side], mean)
-
-
-def _bounds(replicates: Sequence[float], scale: int) -> Row:
-    low, high = bootstrap.interval(replicates)
+def _bounds(low: float, high: float, scale: int) -> Row:
     return {"ci_low": tidy(scale * low), "ci_high": tidy(scale * high)}
+
+
+def across_rules(
+    key: Key,
+    old: Sequence[Mapping[str, Mapping[Key, float]]],
+    new: Sequence[Mapping[str, Mapping[Key, float]]],
+) -> Row:
+    """Return the least and greatest difference under any rule, from each run's `under_rules`."""
+    gaps = []
+    for rule in old[0]:
+        a, b = ([run[rule][key] for run in runs if key in run[rule]] for runs in (old, new))
+        if a and b:
+            gaps.append(tidy(statistics.fmean(b) - statistics.fmean(a)))
+    return {"rules_low": min(gaps, default=None), "rules_high": max(gaps, default=None)}
+
+
+def _family(
+    grid: Grid, key: Key, means: dict[Levels, Row], drawn: dict[Levels, Drawn]
+) -> dict[Levels, Row]:
+    """Return the contrasts of one metric in one part, which Holm's correction takes together."""
+    pairs = {g: base for g, base in grid.baselines.items() if g in drawn and base in drawn}
+    changes = {g: claims.change(drawn[base], drawn[g]) for g, base in pairs.items()}
+    tested = {group: change.p for group, change in changes.items() if change.p is not None}
+    corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
+    scale, rows = grid.task.measures[key[1]].scale, {}
+    for group, (low, high, p, detectable) in changes.items():
+        base = pairs[group]
+        old, new = ([run.under_rules for run in grid.groups[g]] for g in (base, group))
+        rows[group] = (
+            {"difference": tidy(means[group]["mean"] - means[base]["mean"])}
+            | _bounds(low, high, scale)
+            | {"p": p, "p_holm": corrected.get(group)}
+            | across_rules(key, old, new)
+            | {"detectable": detectable and tidy(scale * detectable)}
+        )
+    return rows
 
 
 def of_grid(grid: Grid, draws: int, seed: int) -> Findings:
     """Return the rows of a study's three files, by group, then part, then metric."""
-    keys = list(next(iter(grid.groups.values()))[0].statistics)
-    spreads, pooled = {}, []
-    for key in keys:
-        for group, runs in grid.groups.items():
-            own = [run.statistics[key] for run in runs]
-            values = [_value(statistic, grid.task.measures[key[1]]) for statistic in own]
-            # A run with no donor answer has no recovery, and is left out of that mean.
-            if defined := [s for s, value in zip(own, values, strict=True) if value is not None]:
-                spreads[key, group] = spread([value for value in values if value is not None])
-                pooled.append(_mean(defined))
-    stream = bootstrap.replicates(pooled, draws, seed)
-    means, changes = {}, {}
-    for key in keys:
-        drawn = {group: next(stream) for group in grid.groups if (key, group) in spreads}
-        scale = grid.task.measures[key[1]].scale
-        for group in drawn:
-            means[group, key] = spreads[key, group] | _bounds(drawn[group], scale)
-        family = [(g, base) for g, base in grid.baselines.items() if g in drawn and base in drawn]
-        differences = [list(map(sub, drawn[group], drawn[base])) for group, base in family]
-        p_values = list(map(two_sided, differences))
-        for (group, base), own_draws, p, p_holm in zip(
-            family, differences, p_values, holm(p_values), strict=True
-        ):
-            gap = tidy(spreads[key, group]["mean"] - spreads[key, base]["mean"])
-            tests = {"p": p, "p_holm": p_holm}
-            changes[group, key] = {"difference": gap} | _bounds(own_draws, scale) | tests
 
-    def rows(found: dict[tuple[Levels, tuple[str, str]], Row]) -> list[Row]:
+    def sample(run: Run, key: Key) -> Sample:
+        return Sample(run.statistics[key], grid.task.measures[key[1]], run.cells.get(key, ()))
+
+    pooled = {
+        key: {
+            group: pool
+            for group, runs in grid.groups.items()
+            if (pool := _pooled([sample(run, key) for run in runs]))
+        }
+        for key in next(iter(grid.groups.values()))[0].statistics
+    }
+    samples = [mean for groups in pooled.values() for _, mean in groups.values()]
+    stream, means, changes = claims.resampled(samples, draws, seed), {}, {}
+    for key, groups in pooled.items():
+        drawn, scale = {group: next(stream) for group in groups}, grid.task.measures[key[1]].scale
+        means[key] = {g: groups[g][0] | _bounds(*claims.interval(drawn[g]), scale) for g in groups}
+        changes[key] = _family(grid, key, means[key], drawn)
+
+    def rows(found: dict[Key, dict[Levels, Row]]) -> list[Row]:
         return [
             dict(zip(grid.by, group, strict=True))
             | {"cohort": part, "metric": name}
-            | found[group, (part, name)]
+            | groups[group]
             for group in grid.groups
-            for part, name in keys
-            if (group, (part, name)) in found
+            for (part, name), groups in found.items()
+            if group in groups
         ]
 
     return Findings(rows(means), rows(changes), list(_flows(grid)))
+
+
+def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
+    """Return the rows of slices.csv: each group's means within each value of the --slice field."""
+    rows, samples = [], []
+    for group, runs in grid.groups.items():
+        for key, (_, n) in runs[0].slices.items():
+            if pool := _pooled([run.slices[key][0] for run in runs if key in run.slices]):
+                names = dict(
+                    zip((*grid.by, "cohort", "metric", grid.slice), (*group, *key), strict=True)
+                )
+                rows.append((names | pool[0], n))
+                samples.append(pool[1])
+    bounds = zip(claims.intervals(samples, draws, seed), samples, strict=True)
+    return [
+        row | _bounds(*interval, sample.measure.scale) | {"n": n}
+        for (row, n), (interval, sample) in zip(rows, bounds, strict=True)
+    ]
 
 
 def _flows(grid: Grid) -> Iterator[Row]:
@@ -144,3 +152,20 @@ def _flows(grid: Grid) -> Iterator[Row]:
                     yield (
                         keys | move | {"percent": 100 * moves[was, now] / total if total else None}
                     )
+
+
+# Kept for programs written against earlier releases.
+
+
+_TIE = 1e-12  # two equal shares may differ by this much as floats
+
+
+def two_sided(differences: Sequence[float]) -> float:
+    """Return the p-value of no difference: twice the share of resamples on its rarer side.
+
+    >>> two_sided([1.0] * 999), two_sided([0.0] * 999)
+    (0.002, 1.0)
+    """
+    ordered = sorted(differences)
+    rarer = min(bisect_right(ordered, _TIE), len(ordered) - bisect_left(ordered, -_TIE))
+    return min(1.0, 2 * (rarer + 1) / (len(ordered) + 1))

@@ -17,7 +17,7 @@ from records import Row, fold_id, fold_key, read_json, read_records, read_text
 from signatures import Signature
 
 SUMMARY_KEYS = (
-    "model scoring cohort donor_id scope donor_category by sound operation condition metric label"
+    "model scoring cohort part donor_id scope donor_category by sound operation condition metric label"
 ).split()
 CASE_KEYS = (
     ["request_id"],
@@ -25,7 +25,11 @@ CASE_KEYS = (
     ["id", "model", "condition"],
     ["mode", "model", "t", "n"],
 )
-KNOWN = [*SUMMARY_KEYS, "request_id", "target_id", "id", "pairs", "value"]
+_STUDY_VALUES = frozenset(  # every other column of a study's files is a key
+    """mean sample_sd n_runs ci_low ci_high difference p p_holm rules_low rules_high detectable
+    count n percent""".split()
+)
+KNOWN = [*SUMMARY_KEYS, "request_id", "target_id", "id", "pairs", "value", "percent"]
 Entry = tuple[str, dict[str, tuple[str, str]]]
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
@@ -34,6 +38,8 @@ def signature_files(path: Path) -> list[Path]:
     """Return the files in which a result file's signature may be saved."""
     stem = re.sub(r"\.(pairs|summary|signature|flips)$", "", path.stem)
     names = (f"{stem}.signature.json", f"{stem}.summary.json", "summary.json")
+    if stem in ("study", "contrasts", "flows", "slices"):
+        return [path.parent / "study.json"]
     return [path.parent / name for name in names]
 
 
@@ -41,7 +47,12 @@ def signature(path: Path) -> str:
     """Return the signature that was saved with a result file, or ""."""
     for saved in signature_files(path):
         with suppress(InputError):
-            return str(read_json(saved).get("signature", ""))
+            about = read_json(saved)  # `study` and `compare` once saved only those of their runs
+            runs = [
+                *about.get("signatures", []),
+                *(s["signature"] for s in about.get("scores", [])),
+            ]
+            return str(about.get("signature", next(iter(runs), "")))
     return ""
 
 
@@ -70,6 +81,8 @@ def keyed(rows: Iterable[Row]) -> dict[tuple[object, ...], Entry]:
             fold_key(k): (k, v if isinstance(v, str) else json.dumps(v)) for k, v in row.items()
         }
         columns = next((keys for keys in CASE_KEYS if keys[0] in cells), SUMMARY_KEYS)
+        if cells.keys() & {"n_runs", "p_holm", "percent"}:
+            columns = sorted(cells.keys() - _STUDY_VALUES)
         values = [unguarded(cells[column][1]) for column in columns if column in cells]
         seen[key := tuple(map(fold_id, values))] += 1
         found[key, seen[key]] = (" ".join(values) or "(top level)", cells)

@@ -14,7 +14,7 @@ import ost_answers
 import ost_metrics
 import sound_claims
 import sound_lexicon
-from console import Faults, Options
+from console import Faults, Options, of_kind
 from forms import EVENTS
 from manifest_keys import names
 from manifests import Case, Manifest
@@ -111,7 +111,9 @@ def score_rows(
     for model, own in checks(scored).items():
         for name, (limit, meaning) in _CHECKS.items():
             if (own[name]["value"] or 0) > limit:
-                scored.warnings.append(f"{model}: {name} is {own[name]['value']:.0%}. {meaning}")
+                scored.warnings.append(
+                    of_kind(name, f"{model}: {name} is {own[name]['value']:.0%}. {meaning}")
+                )
     return scored
 
 
@@ -200,7 +202,7 @@ MEASURES = {
     name: Measure(better(name), yes_or_no=out_of(name) == 1, labels=tuple(hit_labels(name)))
     for name in SHARES
 }
-MEASURES["suppression_gap"] = Measure(better("suppression_gap"))
+MEASURES["suppression_gap"] = Measure(better("suppression_gap"), signed=True)
 MEASURES |= {name: Measure("lower", yes_or_no=name == "no_sound") for name in _CHECKS}
 MEASURES["d_prime"] = Measure(better("d_prime"), d_prime)
 
@@ -271,7 +273,7 @@ def breakdown(scored: Judged) -> list[Row]:
     return [
         keys | {"count": count, "n": n, "value": ost_metrics.tidy(statistic.estimate)}
         for own, rows in sorted(strata.items())
-        for keys, count, n, statistic in shares(dict(zip(columns, own, strict=True)), rows)
+        for keys, count, n, statistic, _ in shares(dict(zip(columns, own, strict=True)), rows)
     ]
 
 

@@ -1,44 +1,30 @@
 """The runs of a study as a grid: each run's factors and counts, checked to be comparable."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import gate
-import measures
+import grid_runs
 import otc_rules
-import spreadsheets
 import studies
-from bootstrap import Statistic
-from console import Faults, InputError, excerpt, some
+from console import InputError, excerpt, merged, reworded, some
 from gate import Source
-from manifest_keys import flatten
-from measures import Counts
-from records import Row, fingerprint, fold_key, read_json, scalar
+from grid_runs import OUTCOMES as OUTCOMES
+from grid_runs import Run as Run
+from grid_runs import gathered as gathered
+from records import Row, fold_key
 from signatures import Signature
-from tasks import TASKS, Choices, Focus, Scores, Task
+from tasks import TASKS, Choices, Focus, Task
 
 Levels = tuple[str, ...]  # a value of each of some factors
-OUTCOMES = ("right", "decoy", "unknown", "other")
 _COLUMNS = frozenset(
     """cohort metric mean sample_sd n_runs ci_low ci_high difference p p_holm from to count n
-    percent""".split()
+    percent rules_low rules_high detectable""".split()
 )
-_NOT_FACTORS = ("task", "name", "dataset_hash", "conditions", "cohort", "shard", "tags")
-
-
-class Run(NamedTuple):
-    """What a study keeps of one model's run."""
-
-    name: str
-    factors: dict[str, str]
-    declared: frozenset[str]  # those of them that the user gave, by a tag or in runs.csv
-    signature: str
-    cases: str  # a hash of which cases were counted
-    statistics: dict[tuple[str, str], Statistic]  # by part and metric
-    outcomes: dict[str, bytes]  # by part: each case's place in OUTCOMES
 
 
 class Grid(NamedTuple):
@@ -52,106 +38,12 @@ class Grid(NamedTuple):
     clusters: str
     inputs: list[Path]
     warnings: list[str]
-
-
-def gathered(paths: Sequence[Path], table: Path | None) -> dict[Path, dict[str, str]]:
-    """Return the runs in some files and folders and in a runs.csv, with its factors for each."""
-    runs = _listed_runs(table) if table else {}
-    known = {path.resolve() for path in runs}
-    for path in paths:
-        inside = sorted(p for p in path.rglob("*.jsonl") if not p.name.startswith("."))
-        for run in inside or [path]:
-            if run.resolve() not in known:
-                known.add(run.resolve())
-                runs[run] = {}
-    return runs
-
-
-def _listed_runs(table: Path) -> dict[Path, dict[str, str]]:
-    """Return the runs of a runs.csv, with the factors in its columns."""
-    faults, runs = Faults(table), {}
-    for line, row in spreadsheets.read_table(table, ["path"]):
-        own = {fold_key(key): cell.strip() for key, cell in row.items()}
-        path = table.parent / own.pop("path").replace("\\", "/")
-        if not path.is_file() or path in runs:
-            faults.add(line, f"{path} {'is listed twice' if path in runs else 'is no file'}.")
-        elif blank := [key for key, cell in own.items() if not cell]:
-            faults.add(line, f"{some(blank)} is blank.")
-        runs[path] = own
-    faults.check("Each row needs a path, relative to this file, and a value for every factor.")
-    return runs
-
-
-def _recorded(source: Source, model: str, named_by_rows: bool) -> dict[str, str]:
-    """Return the factors that a run record gives."""
-    settings = source.settings
-    decoding = settings.pop("decoding", None) or {}
-    own = dict(flatten({k: v for k, v in (decoding | settings).items() if k not in _NOT_FACTORS}))
-    for key in ("prompt", "system"):
-        text, name = own.pop(key, None), own.pop(f"{key}_name", None)
-        own[key] = name or text or "default"
-    own["model"] = model if named_by_rows else source.settings.get("name", model)
-    own.setdefault("seed", "default")
-    own.setdefault("temperature", "default")
-    return {key: scalar(value) or str(value) for key, value in own.items() if value is not None}
-
-
-def _siblings(folder: Path) -> list[Path]:
-    """Return a dataset, or else the datasets in a folder of them."""
-    inside = sorted(data.parent for data in folder.glob("*/data"))
-    return [folder] if (folder / "data").is_dir() or not inside else inside
-
-
-def _doses(folder: Path) -> dict[str, str]:
-    """Return the dose that a built suite records."""
-    records = (read_json(path) for path in sorted(folder.glob("data/o[ts][ct]_build.json")))
-    return {k: scalar(v) for record in records for k, v in dict(record.get("dose", {})).items()}
-
-
-def _outcomes(counts: Counts, part: str, focus: Focus) -> bytes:
-    def hit(metric: str) -> set[str]:
-        return {name for name, (_, *own) in counts.get((part, metric), {}).items() if own[0]}
-
-    decoy, unknown, right = hit(focus.decoy), hit(focus.unknown), hit(focus.right)
-
-    def outcome(case: str) -> str:
-        if case in decoy:
-            return "decoy"
-        if case in unknown:
-            return "unknown"
-        return "right" if case in right or not focus.right else "other"
-
-    return bytes(OUTCOMES.index(outcome(case)) for case in sorted(counts[part, focus.decoy]))
-
-
-def _runs(task: Task[Any, Any], scored: Scores, given: Mapping[str, str]) -> Iterator[Run]:
-    (source,), by_model = scored.sources, task.counts(scored)
-    tags = {
-        fold_key(key): scalar(value) for key, value in dict(source.settings.get("tags", {})).items()
-    }
-    for model, counts in by_model.items():
-        factors = _recorded(source, model, model != source.model) | _doses(scored.suite.folder)
-        focuses = {part: task.focus(part) for part, _ in counts}
-        yield Run(
-            source.name if len(by_model) == 1 else f"{source.name} ({model})",
-            factors | tags | dict(given),
-            frozenset([*tags, *given]),
-            scored.signature,
-            fingerprint(sorted({(part, len(cases)) for (part, _), cases in counts.items()})),
-            {
-                key: measures.statistic(cases.values(), task.measures[key[1]].value)
-                for key, cases in counts.items()
-            },
-            {
-                p: _outcomes(counts, p, own)
-                for p, own in focuses.items()
-                if own and (p, own.decoy) in counts
-            },
-        )
+    tasks: Sequence[Task[Any, Any]] = ()  # where there are several, `task` stands for them all
+    slice: str = ""
 
 
 def load(
-    listed: Mapping[Path, Mapping[str, str]],
+    listed: Mapping[Path, Mapping[str, str]] | Iterable[tuple[Source, Mapping[str, str]]],
     by: Sequence[str],
     over: Sequence[str],
     baseline: Mapping[str, str],
@@ -162,35 +54,102 @@ def load(
     by, over = [fold_key(name) for name in by], [fold_key(name) for name in over]
     if taken := _COLUMNS.intersection(by):
         raise InputError(f"{some(taken)} is a column of the study's files. Rename that factor.")
-    if not listed or not by or len({*by, *over}) < len(by) + len(over):
+    if fold_key(chosen.slice) in {*_COLUMNS, *by}:
+        raise InputError(f"--slice {chosen.slice} is a column already. Slice by another field.")
+    if isinstance(listed, Mapping):
+        listed = [(gate.from_file(path), given) for path, given in listed.items()]
+    by_task: dict[str, list[tuple[Source, Mapping[str, str]]]] = {}
+    for source, given in listed:
+        by_task.setdefault(studies.task_of(source), []).append((source, given))
+    if not by_task or not by or len({*by, *over}) < len(by) + len(over):
         raise InputError("a study needs runs, a factor in --by, and no factor named twice.")
-    tasks = {studies.task_of(path): path for path in listed}
-    if len(tasks) > 1:
-        raise InputError(f"{some(tasks.values())} answer different tasks. Study one at a time.")
-    task = TASKS[next(iter(tasks))]
-    warnings = studies.unused_options([task.name], [rule] if rule else [], chosen)
-    runs, about, inputs, folders = list[Run](), list[Row](), list[Path](), set[Path]()
-    own_rule = (rule or otc_rules.DEFAULT_RULE) if task.rules else ""
-    chosen = chosen._replace(
-        release=[own for folder in chosen.release for own in _siblings(folder)]
+    tasks = [task for task in TASKS.values() if task.name in by_task]
+    if len(tasks) > 1 and not all(task.form.operations for task in tasks):
+        firsts = some(runs[0][0].name for runs in by_task.values())
+        raise InputError(f"{firsts} answer different benchmarks. Study one at a time.")
+    warnings = studies.unused_options(list(by_task), [rule] if rule else [], chosen)
+    chosen = chosen._replace(release=[s for top in chosen.release for s in grid_runs.siblings(top)])
+    grid = _joined([_of_task(task, by_task[task.name], by, over, rule, chosen) for task in tasks])
+    runs = [run for group in grid.groups.values() for run in group]
+    if chosen.slice and not any(run.slices for run in runs):
+        raise InputError(f"no row of the suite has the field {chosen.slice!r}. Check --slice.")
+    if any(any(run.cells.values()) for run in runs):
+        grid = grid._replace(clusters=f"{grid.clusters} and donors")
+    elif "donors" in chosen.resample:
+        warnings.append("--resample has no effect: these cases have no donors.")
+    return grid._replace(
+        baselines=_baselines(list(grid.groups), by, baseline),
+        warnings=merged([*warnings, *grid.warnings]),
+        tasks=tasks,
+        slice=chosen.slice,
     )
+
+
+def _of_task(
+    task: Task[Any, Any],
+    listed: list[tuple[Source, Mapping[str, str]]],
+    by: Sequence[str],
+    over: Sequence[str],
+    rule: str | None,
+    chosen: Choices,
+) -> Grid:
+    runs, about, inputs, warnings = list[Run](), list[Row](), list[Path](), list[str]()
+    folders, sought = set[Path](), set[tuple[str, bool]]()
+    rule = (rule or otc_rules.DEFAULT_RULE) if task.rules else ""
     loaded = cache(lambda folder: task.load(folder, chosen))
-    for path, given in listed.items():
-        folder = studies.folder_of(task.name, chosen, path, loaded)
-        folders.add(folder)
-        (scored,) = task.score(loaded(folder), [gate.from_file(path)], own_rule, chosen, False)
-        runs += _runs(task, scored, given)
+    cuts = cache(lambda folder: grid_runs.cuts(task, loaded(folder), chosen.resample, chosen.slice))
+    for source, given in listed:
+        folders.add(
+            folder := studies.folder_of(task.name, chosen, source.path or Path(source.name), loaded)
+        )
+        (scored,) = task.score(loaded(folder), [source], rule, chosen, False)
+        runs += grid_runs.of_scores(task, scored, given, cuts(folder), "model" in (*by, *over))
         inputs += scored.inputs
-        warnings += [f"{path}: {warning}" for warning in scored.warnings]
+        warnings += [reworded(warning, f"{source.name}: ") for warning in scored.warnings]
+        sought.update(task.sought(scored))
         if (own := {k: v for k, v in scored.about.items() if k != "model"}) not in about:
             about.append(own)
-    doses = sorted({name for folder in folders for name in _doses(folder)} & {*by, *over})
-    _check_alike(runs, doses)
+    doses = sorted({name for folder in folders for name in grid_runs.doses(folder)} & {*by, *over})
+    _check_alike(grid_runs.told_apart(runs), doses)
     groups = _groups(runs, by, over)
     warnings += _check_unnamed(runs, by, over)
+    if unmatched := sorted(name for name, _ in sought if (name, True) not in sought):
+        warnings.append(
+            f"no answer of any run matched {some(map(repr, unmatched))}. See with `explain` "
+            "whether the models or the names are at fault."
+        )
     clusters = getattr(loaded(folder), "clusters", "targets")
-    baselines = _baselines(list(groups), by, baseline)
-    return Grid(task, by, over, groups, baselines, doses, about, clusters, inputs, warnings)
+    return Grid(task, by, over, groups, {}, doses, about, clusters, inputs, warnings)
+
+
+def _joined(grids: list[Grid]) -> Grid:
+    """Return the grids of OST's tasks as one, in which each run has the metrics of them all."""
+    first, named = grids[0], [*grids[0].by, *grids[0].over]
+    cells = [{_levels(r, named): r for runs in g.groups.values() for r in runs} for g in grids]
+    for grid, its_cells in zip(grids, cells, strict=True):
+        if missing := sorted(set(ChainMap(*cells)) - set(its_cells)):
+            raise InputError(
+                f"there is no {grid.task.name} run for {described(named, missing[0])}. Add it, or "
+                "study one task at a time."
+            )
+    task = first.task._replace(
+        measures={name: measure for g in grids for name, measure in g.task.measures.items()},
+        focus=lambda part: next(filter(None, (_focus(grid, part) for grid in grids)), None),
+    )
+    return first._replace(
+        task=task if len(grids) > 1 else first.task,
+        groups={
+            group: [grid_runs.joined([of[_levels(run, named)] for of in cells]) for run in runs]
+            for group, runs in first.groups.items()
+        },
+        about=[about for grid in grids for about in grid.about],
+        inputs=[path for grid in grids for path in grid.inputs],
+        warnings=[warning for grid in grids for warning in grid.warnings],
+    )
+
+
+def _focus(grid: Grid, part: str) -> Focus | None:
+    return grid.task.focus(part) if part in next(iter(grid.groups.values()))[0].outcomes else None
 
 
 def _levels(run: Run, factors: Sequence[str]) -> Levels:

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import bootstrap
-import measures
+import claims
 import otc_counts
 import otc_tables
 import views
@@ -25,7 +25,7 @@ LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
     "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "±": r"$\pm$",
     "×": r"$\times$", "→": r"$\rightarrow$", "←": r"$\leftarrow$", "∞": r"$\infty$", "′": "$'$",
-    "†": r"$^\dagger$",
+    "†": r"$^\dagger$", "‡": r"$^\ddagger$",
     "°": r"$^\circ$", "·": r"$\cdot$", "µ": r"$\mu$", "λ": r"$\lambda$", "Λ": r"$\Lambda$",
     "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}",
     "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "œ": r"\oe{}",
@@ -83,6 +83,15 @@ def no_width(rows: list[list[str]]) -> str:
     return "An interval of no width understates the uncertainty. " if found else ""
 
 
+def nothing_significant(detectable: Iterable[float | None]) -> str:
+    """Return the sentence for differences of which none is significant, from their sizes to show."""
+    sizes = sorted(size for size in detectable if size is not None)
+    if not sizes or sizes[0] > 100:
+        return "No difference is significant, and these cases are too few to show one."
+    span = " to ".join(dict.fromkeys(f"{size:.1f}" for size in (sizes[0], sizes[-1])))
+    return f"No difference is significant; these cases would show {span} points with 80% power."
+
+
 def otc_table(
     runs: list[Run], main: list[Row], draws: int = bootstrap.DRAWS, seed: int = bootstrap.SEED
 ) -> Table:
@@ -92,12 +101,14 @@ def otc_table(
     columns = ["target_O"]
     columns += [f"{label}_{c}" for c in ("T", "N-near") for label in ("target", "donor", "unknown")]
     statistics = {
-        (run.model, cohort, name): measures.statistic(otc_counts.cases(name, items).values())
+        (run.model, cohort, name): claims.sample(
+            otc_counts.cases(name, items), otc_counts.MEASURES[name]
+        )
         for run, cohort, items in pools
         for name in columns
         if name in otc_counts.metrics_of(items) and not name.startswith("target")
     }
-    intervals = bootstrap.intervals(list(statistics.values()), draws, seed)
+    intervals = claims.intervals(list(statistics.values()), draws, seed)
     bounds = {
         key: f" [{100 * low:.1f}, {100 * high:.1f}]"
         for key, (low, high) in zip(statistics, intervals, strict=True)
@@ -117,10 +128,10 @@ def otc_table(
     reworded = [run.model for run in runs if Signature.parse(run.signature).prompt]
     caption = (
         f"Answers in % on {runs[0].dataset}, under the {runs[0].scoring} rule, with 95% "
-        "bootstrap intervals over targets. O: no patch, counted once for each target. T: patch on "
-        f"the target. N: patch beside it. Last column: points. {no_width(rows)}"
+        "intervals over targets. O: no patch, counted once for each target. T: patch on "
+        f"the target. N: patch beside it. Last column: points, with the published bootstrap. {no_width(rows)}"
         + (f"With a changed prompt: {', '.join(reworded)}. " if reworded else "")
-        + f"Signature: {', '.join(dict.fromkeys(run.signature for run in runs))}"
+        + f"Signature: {', '.join(dict.fromkeys(claims.signed(run.signature, 'targets') for run in runs))}"
     )
     return Table(caption, header, rows, 2, f"otc, under {runs[0].scoring}")
 
@@ -137,8 +148,8 @@ def rates_table(title: str, scored: Judged, summary: list[Row], caveat: str = ""
         keys = [row["model"], row["operation"], CONDITIONS[row["condition"]], metric]
         rows.append([*keys, str(row["n"]), with_interval(row)])
     caption = (
-        f"{title} on {scored.manifest.name}. Shares in %, with 95% bootstrap intervals "
-        f"over {scored.manifest.clusters}; arrows point to the better end. {no_width(rows)}"
+        f"{title} on {scored.manifest.name}. Shares in %, with 95% intervals "
+        f"over {scored.manifest.clusters}; arrows point to the better end. "
         f"{caveat}Signature: {scored.signature}"
     )
     return Table(caption, ["Model", "Operation", "Condition", "Metric", "n", "Value"], rows, 4)
@@ -155,8 +166,8 @@ def clash_table(scored: Judged, summary: list[Row]) -> Table:
         shares = [with_interval(audio), with_interval(subtitle), *(cells(row)[0] for row in rest)]
         rows.append([audio["model"], CONDITIONS[audio["condition"]], str(audio["n"]), *shares])
     caption = (
-        f"CLASH on {scored.manifest.name}: which value the answer holds, in %, with 95% bootstrap "
-        f"intervals over {scored.manifest.clusters}. Only audio is correct. {no_width(rows)}"
+        f"CLASH on {scored.manifest.name}: which value the answer holds, in %, with 95% "
+        f"intervals over {scored.manifest.clusters}. Only audio is correct. "
         f"{UNCHECKED} Signature: {scored.signature}"
     )
     return Table(

@@ -1,10 +1,13 @@
 """`decoybench.study`: the command's findings and files, from Python values."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import contrasts
+import gate
 import grids
 import library_input
 import study_pages
@@ -15,10 +18,11 @@ from tasks import Choices
 
 
 class Study:
-    """Many runs, compared. `rows`, `contrasts` and `flows` are the rows of the command's CSVs."""
+    """Many runs, compared. `rows`, `contrasts`, `flows` and `slices` are its CSVs' rows."""
 
     def __init__(self, pages: study_pages.Pages, chosen: Choices) -> None:
         self.rows, self.contrasts, self.flows = pages.found
+        self.slices = pages.slices(chosen.draws, chosen.seed)
         self.warnings = pages.grid.warnings
         self._files, self._inputs = pages.files(chosen.draws, chosen.seed), pages.grid.inputs
         self.markdown, self.latex = self._files["study.md"], self._files["study.tex"]
@@ -31,8 +35,12 @@ class Study:
         return list(files)
 
 
+_Run = Place | Iterable[Mapping[str, Any]]  # a file, or its rows
+_Factors = Mapping[str, object]
+
+
 def study(
-    runs: Place | Sequence[Place] | Mapping[Place, Mapping[str, object]],
+    runs: _Run | Iterable[_Run | tuple[_Run, _Factors]] | Mapping[Place, _Factors | _Run],
     *,
     by: Names = "model",
     over: Names = (),
@@ -43,11 +51,14 @@ def study(
     release: Place | Sequence[Place] = (),
     scoring: str | None = None,
     allow_partial: bool = False,
+    resample: Names = (),
+    slice: str = "",
     **options: Any,
 ) -> Study:
     """Return what `benchmark.py study` finds. It also takes the other options of `load`.
 
     `runs` are predictions files, folders of them or a runs.csv; or a dict from file to factors.
+    A run may also be its rows, alone, as (rows, factors), or in a dict under its model's name.
 
     >>> from library import load
     >>> cached = load("otc").folder / "predictions"
@@ -57,16 +68,13 @@ def study(
     [86]
     """
     chosen = library_input.choices(**options)._replace(
-        release=paths(release), allow_partial=allow_partial
+        release=paths(release), allow_partial=allow_partial, resample=listed(resample), slice=slice
     )
     with as_input_errors():
-        if isinstance(runs, Mapping):
-            given = {Path(run): _factors(own) for run, own in runs.items()}
-        else:
-            table = next((path for path in paths(runs) if path.suffix.lower() == ".csv"), None)
-            given = grids.gathered([path for path in paths(runs) if path != table], table)
         rule = scoring and library_input.rule(scoring)
-        grid = grids.load(given, listed(by), listed(over), _factors(baseline or {}), rule, chosen)
+        grid = grids.load(
+            _sources(runs), listed(by), listed(over), _factors(baseline or {}), rule, chosen
+        )
     found = contrasts.of_grid(grid, chosen.draws, chosen.seed)
     looks = study_pages.Looks(names or {}, listed(order), listed(metrics))
     return Study(study_pages.Pages(grid, found, looks), chosen)
@@ -74,3 +82,31 @@ def study(
 
 def _factors(given: Mapping[str, object]) -> dict[str, str]:
     return {fold_key(name): scalar(value) or str(value) for name, value in given.items()}
+
+
+def _sources(runs: Any) -> list[tuple[gate.Source, Mapping[str, str]]]:
+    """Return each run with the factors that were given for it."""
+    if isinstance(runs, Mapping):
+        named = runs.items()
+        runs = [(k, v) if isinstance(v, Mapping) else (v, {"model": k}) for k, v in named]
+    given = [runs] if _is_place(runs) or hasattr(runs, "to_dict") else list(runs)
+    if given and isinstance(given[0], Mapping):  # the rows of one run
+        given = [given]
+    places = paths(list(filter(_is_place, given)))
+    table = next((path for path in places if path.suffix.lower() == ".csv"), None)
+    files = grids.gathered([path for path in places if path != table], table)
+    found: list[tuple[gate.Source, Mapping[str, str]]]
+    found = [(gate.from_file(path), factors) for path, factors in files.items()]
+    for number, run in enumerate(filterfalse(_is_place, given), 1):
+        has_factors = isinstance(run, tuple) and len(run) == 2 and not isinstance(run[0], Mapping)
+        run, factors = run if has_factors else (run, {})
+        if _is_place(run):
+            source = gate.from_file(Path(run))
+        else:
+            source = gate.from_rows(run, f"run {number}")._replace(name=f"<run {number}>")
+        found.append((source, _factors(factors)))
+    return found
+
+
+def _is_place(run: object) -> bool:
+    return isinstance(run, str | os.PathLike)

@@ -4,7 +4,8 @@ Runs are grouped --by some factors, and averaged --over others. A run's factors 
 and its recorded settings (model, prompt, system, seed, temperature), or the columns of --runs.
 
   study.csv      each group's mean, its deviation over runs, and a 95% interval, in percent
-  contrasts.csv  each group minus its baseline, with a paired interval, p, and Holm's p
+  contrasts.csv  each group minus its baseline, with a paired interval, p, Holm's p, its range
+                 under all rules, and the difference that these cases could show
   flows.csv      where the baseline's answers went: to the right one, to UNKNOWN or elsewhere
 
 It also writes the table as study.md and study.tex, and figures as SVG. See docs/studies.md.
@@ -39,6 +40,8 @@ def main(argv: list[str]) -> int:
     add("--name", renames, action="append", default=[], metavar="OLD=NEW")
     add("--order", "values whose rows come first", type=_listed, default=[], metavar="A,B")
     add("--metrics", "the table's columns", type=_listed, default=[], metavar="A,B")
+    add("--slice", "also write the means within each value of a field of the suite", metavar="KEY")
+    studies.add_resample_option(parser)
     studies.add_rule_option(parser)
     studies.add_options(parser)
     bootstrap.add_options(parser)
@@ -52,14 +55,14 @@ def main(argv: list[str]) -> int:
     pages = Pages(grid, found, Looks(names, args.order, args.metrics))
     files = pages.files(args.draws, args.seed)
     inputs = [*grid.inputs, *args.lexicon, *filter(None, [args.runs])]
-    drawn = [path.name for path in args.output_dir.glob("*.svg")]
+    drawn = ["slices.csv", *(path.name for path in args.output_dir.glob("*.svg"))]
     write_folder(args.output_dir, files, inputs, args.force, drawn)
-    for table in map(pages.table, pages.parts):
+    for table in pages.tables():
         console.show(
             f"{console.table([table.header, *table.rows], left=table.left)}\n{table.caption}\n"
         )
-    for about in grid.about:
-        console.show(f"signature: {about['signature']}")
+    for signature in pages.signatures:
+        console.show(f"signature: {signature}")
     mappings = (about["fields"].items() for about in grid.about if "fields" in about)
     for fields in dict.fromkeys(", ".join(map("=".join, own)) for own in mappings):
         console.note(f"fields:    {fields}")

@@ -22,6 +22,7 @@ class Measure(NamedTuple):
     value: Callable[..., float] = share  # from the totals of its cases' counts
     yes_or_no: bool = False  # each case is one hit or none, so that McNemar's test applies
     labels: tuple[str, ...] = ()  # of the answers that count toward it, if a label alone says so
+    signed: bool = False  # a difference of shares, from -1 to 1
 
     @property
     def scale(self) -> int:

@@ -12,7 +12,7 @@ import identity
 import manifest_keys
 import releases
 from answers import Reading
-from console import InputError, Options, excerpt, some
+from console import InputError, Options, excerpt, of_kind, reworded, some
 from forms import CLASH, FORMS
 from gate import Source, Stray
 from gate import check_scorer as check_scorer
@@ -158,11 +158,17 @@ def read_rows(
     readings = [reading for _, reading in listed]
     warnings = manifest.warnings + answers.warnings_on(Counter(readings), reads_final=True)
     for model in sorted(served):
-        warnings += [f"{model}: {text}" for text in answers.served_by(served[model])]
+        doubts = answers.served_by(served[model])
+        # One answer, that there is silence, is right throughout MUTE.
+        if said := [r for a, r in listed if a.model == model and a.case.operation != "MUTE"]:
+            doubts += answers.all_alike(Counter(said))
+        warnings += [reworded(doubt, f"{model}: ") for doubt in doubts]
     for model in sorted(
         set(served) - {model for model, condition, _ in found if condition == "av"}
     ):
-        warnings.append(f"{model} has no av answers: it was asked with the sound alone.")
+        warnings.append(
+            of_kind("no av", f"{model} has no av answers: it was asked with the sound alone.")
+        )
     if leaked:
         warnings.append(
             f"predictions hold no ground truth, so these keys are ignored: {some(sorted(leaked))}."
@@ -172,7 +178,9 @@ def read_rows(
         own = (f"{source.name} ({gate.prompt_hashes([source]) or 'default'})" for source in sources)
         warnings.append(f"these runs had different prompts: {', '.join(own)}.")
     if missing:
-        warnings.append(f"partial: {len(missing):,} of {total:,} answers left out.")
+        warnings.append(
+            of_kind("partial", f"partial: {len(missing):,} of {total:,} answers left out.")
+        )
         signed = gate.signed_partial(signed, (key[1:] for key in found), len(found), total)
     return Predictions([answer for answer, _ in listed], str(signed), warnings, readings)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bootstrap
+import claims
 import console
 import identity
 import measures
@@ -87,7 +88,10 @@ def judged(
 ) -> Judged:
     """Return a scored run with its signature. `rules` is the part that identifies the rule."""
     signed = Signature.parse(f"{rules}|{predictions.partial}")._replace(
-        task=f"ost-{manifest.task}", data=manifest.digest, inputs=identity.ost_inputs(manifest)
+        task=f"ost-{manifest.task}",
+        data=manifest.digest,
+        inputs=identity.ost_inputs(manifest),
+        stats=claims.VERSION,
     )
     paths, warnings = [source.path for source in sources if source.path], predictions.warnings
     return Judged(manifest, paths, rows, str(signed), warnings, sources, predictions.readings)
@@ -122,15 +126,16 @@ class Metric(NamedTuple):
     hits: int | None
     n: int
     statistic: bootstrap.Statistic
+    measure: Measure = Measure("")
 
 
 def metric(keys: Row, cases: Sequence[measures.Case], measure: measures.Measure) -> Metric:
     """Return the summary row of a metric's cases. Only a share has a count."""
     statistic = measures.statistic(cases, measure.value)
     if measure.value is not measures.share:
-        return Metric(keys, None, len(cases), statistic)
+        return Metric(keys, None, len(cases), statistic, measure)
     hits, n = measures.totals(cases)
-    return Metric(keys, hits, n, statistic)
+    return Metric(keys, hits, n, statistic, measure)
 
 
 def metrics(
@@ -143,12 +148,12 @@ def metrics(
 
 
 def summary_rows(metrics: list[Metric], draws: int, seed: int) -> list[Row]:
-    bounds = bootstrap.intervals([metric.statistic for metric in metrics], draws, seed)
+    bounds = claims.intervals([claims.Sample(m.statistic, m.measure) for m in metrics], draws, seed)
     return [
         keys
         | {"count": count, "n": n, "value": tidy(statistic.estimate)}
         | {"ci_low": tidy(low), "ci_high": tidy(high)}
-        for (keys, count, n, statistic), (low, high) in zip(metrics, bounds, strict=True)
+        for (keys, count, n, statistic, _), (low, high) in zip(metrics, bounds, strict=True)
     ]
 
 
@@ -213,4 +218,4 @@ def rate(keys: Row, cases: list[tuple[str, int]], *, out_of: int = 1) -> Metric:
 
 def gap(keys: Row, cases: list[tuple[str, int, int]]) -> Metric:
     """Return a paired difference of shares, from each case's group and its two outcomes."""
-    return rate(keys, [(group, a - b) for group, a, b in cases])
+    return metric(keys, [(group, a - b, 1) for group, a, b in cases], Measure("", signed=True))

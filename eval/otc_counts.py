@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 import measures
 from measures import Counts
 from otc_runs import Run, Scored
-from otc_suite import CONDITIONS, WITHOUT_DONOR, under
+from otc_suite import CONDITIONS, WITHOUT_DONOR, Pair, Suite, under
 from output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
-from records import Row, sha256
+from records import Row, read_records, sha256
 
 Item = TypeVar("Item")
 
@@ -69,7 +69,10 @@ METRICS = {
     "donor_N_minus_T": _difference("donor", "N-near", "T"),
     "donor_T_minus_N": _difference("donor", "T", "N-near"),
 }
-MEASURES = {name: measures.Measure(metric.better) for name, metric in METRICS.items()}
+MEASURES = {
+    name: measures.Measure(metric.better, signed=not metric.better)
+    for name, metric in METRICS.items()
+}
 _DEFINED = METRICS | {  # with two that only release 0.2.0's table has
     "G_minus_O": _difference("target", "G", "O"),
     "T_minus_G": _difference("target", "T", "G"),
@@ -93,11 +96,22 @@ def _hits(name: str, classes: tuple[str, ...]) -> tuple[int, int]:
     return hits(*(LABEL[under(classes, condition)] for condition in conditions))
 
 
+def case_name(pair: Pair) -> str:
+    return f"{pair.target_id} {pair.donor_id}"
+
+
+def fields(suite: Suite) -> dict[str, Row]:
+    """Return the row of requests.jsonl that stands for each case: a pair's T, and a target's O."""
+    rows = [row for _, row in read_records(suite.files[0])]
+    targets = {pair.target_id: rows[under(pair.requests, "O")] for pair in suite.pairs}
+    return targets | {case_name(pair): rows[under(pair.requests, "T")] for pair in suite.pairs}
+
+
 def cases(name: str, items: Iterable[Scored]) -> dict[str, tuple[str, int, int]]:
     """Return a metric's cases, clustered by target."""
     if _is_by_target(name):
         return {p.target_id: (p.target_id, *_hits(name, classes)) for p, classes in items}
-    return {f"{p.target_id} {p.donor_id}": (p.target_id, *_hits(name, c)) for p, c in items}
+    return {case_name(p): (p.target_id, *_hits(name, c)) for p, c in items}
 
 
 def totals(items: list[Scored]) -> dict[str, tuple[int, int]]:
@@ -237,6 +251,23 @@ def result_files(run: Run, rows: list[Row], output: Path, *, raw: bool = False) 
         beside(output, ".pairs.csv"): pairs,
         beside(output, ".signature.json"): json_text(about),
     }
+
+
+def values(items: list[Scored]) -> dict[tuple[str, str], float]:
+    """Return each metric in percent, by cohort and name."""
+    cohorts = grouped(items, lambda item: item.pair.cohort).items()
+    found = {(c, name): counted for c, pairs in cohorts for name, counted in totals(pairs).items()}
+    return {key: 100 * hits / n for key, (hits, n) in found.items() if n}
+
+
+def sought(run: Run) -> Iterator[tuple[str, bool]]:
+    """Yield each category that was asked about, and whether the answers of a pair name it."""
+    for target, donor, classes in {(p.target, p.donor, classes) for p, classes in run.scored}:
+        labels = {LABEL[name] for name in classes if name}
+        if any(classes[:-1]):
+            yield target, bool(labels & {"target", "ambiguous"})
+        if under(classes, "donor-check") or "donor" in labels:
+            yield donor, "donor" in labels
 
 
 # Kept for programs written against earlier releases.

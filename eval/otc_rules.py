@@ -129,21 +129,34 @@ def reader(
             return as_reading(matcher.read(answer, about_patch=about_patch))
 
         return read_meaning
+    seek = _seeker(categories)
+
+    def read_words(answer: str, about_patch: bool) -> Reading:
+        text = normalise(answer)
+        return Reading(unknown=True) if not text or REFUSAL.search(text) else seek(text)
+
+    return read_words
+
+
+def mentioned(categories: Iterable[str]) -> Callable[[str], frozenset[str]]:
+    """Return the function that gives the categories whose names occur in an answer."""
+    seek = _seeker(categories)
+    return lambda answer: seek(normalise(answer)).mentions
+
+
+def _seeker(categories: Iterable[str]) -> Callable[[str], Reading]:
     starting_with: dict[str, list[tuple[str, str]]] = {}
     for category in categories:
         for alias in aliases(category):
             starting_with.setdefault(_parts(alias)[0], []).append((alias, category))
 
-    def read_words(answer: str, about_patch: bool) -> Reading:
-        text = normalise(answer)
-        if not text or REFUSAL.search(text):
-            return Reading(unknown=True)
+    def seek(text: str) -> Reading:
         found = [name for part in set(_parts(text)) for name in starting_with.get(part, ())]
         equals = frozenset(category for alias, category in found if alias == text)
         mentions = frozenset(category for alias, category in found if occurs(alias, text))
         return Reading(False, equals, mentions)
 
-    return read_words
+    return seek
 
 
 def classify(reading: Reading, condition: str, target: str, donor: str, scoring: str) -> str:

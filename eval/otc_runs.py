@@ -1,8 +1,9 @@
 """One model's answers to an OTC suite: through the gate, and classed by a rule."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,11 @@ import judges
 import otc_rules
 import otc_suite
 from answers import Reading
-from console import InputError, excerpt, some
+from console import InputError, excerpt, of_kind, reworded, some
 from gate import ASK_AGAIN, Source
 from otc_suite import CONDITIONS, Pair, Suite, under
 from records import Row, scalar, sha256
+from signatures import Signature
 
 
 class Scored(NamedTuple):
@@ -62,7 +64,7 @@ class Run(NamedTuple):
 
     @property
     def named_warnings(self) -> list[str]:
-        return [f"{self.model}: {warning}" for warning in self.warnings]
+        return [reworded(warning, f"{self.model}: ") for warning in self.warnings]
 
     @property
     def about(self) -> Row:
@@ -185,6 +187,7 @@ def score_rows(
     used = readings if is_whole else (readings[n] for n in {n for p in pairs for n in p.requests})
     counted = Counter(filter(None, used))
     warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
+    warnings += answers.all_alike(counted) + _lists(counted, categories, reads_final=reads_final)
     if scoring in otc_rules.PUBLISHED:
         warnings += _misreads(counted, categories, reads_final=reads_final)
     is_asked_to = reads_final != otc_rules.reads_final(scoring, False)
@@ -200,7 +203,8 @@ def score_rows(
     if len(pairs) < len(wanted):
         names = (suite.ids[under(pair.requests, "T")] for pair in pairs)
         signed = gate.signed_partial(signed, names, len(pairs), len(wanted))
-        warnings.append(f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out.")
+        left_out = f"partial: {len(wanted) - len(pairs):,} of {len(wanted):,} pairs left out."
+        warnings.append(of_kind("partial", left_out))
     path, protocol = source.path, str(source.settings.get("protocol", "0.1.0"))
     run = Run(suite, path or Path(source.model), scoring, texts, scored, str(signed), warnings)
     run = run._replace(sources=[source], readings=readings, conditions=asked, protocol=protocol)
@@ -234,6 +238,49 @@ def _classed(
     return scored
 
 
+def under_rules(run: Run, other: Run) -> dict[str, list[Scored]]:
+    """Return the pairs that two runs share, as each rule classes the first one's answers."""
+    shared, categories = {pair[:2] for pair, _ in other.scored}, frozenset(run.suite.categories)
+    pairs = [pair for pair, _ in run.scored if pair[:2] in shared]
+    finals = [reading.final if reading else "" for reading in run.readings] or run.answers
+    is_asked_to, found = bool(Signature.parse(run.signature).final_answer), {}
+    for rule in otc_rules.RULES:
+        said = finals if otc_rules.reads_final(rule, is_asked_to) else run.answers
+        ledger = tuple(otc_suite.ledger(run.suite.folder, rule).items())
+        found[rule] = _classed(pairs, said, run.conditions, _labeller(rule, categories, ledger))
+    return found
+
+
+@lru_cache(len(otc_rules.RULES))  # the runs of a study share most of their answers
+def _labeller(
+    rule: str,
+    categories: frozenset[str],
+    ledger: tuple[tuple[str, tuple[str, frozenset[str]]], ...],
+) -> Callable[[str, str, str, str], str]:
+    return lru_cache(2**14)(judges.of_objects(rule, set(categories), dict(ledger)).label)
+
+
+def _lists(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:
+    """Return a warning if a tenth of the answers name three or more categories."""
+    long = Counter[str]()
+    for reading, count in readings.items():
+        if (
+            len(
+                re.split(r"\W+", text := reading.final if reads_final else reading.text, maxsplit=2)
+            )
+            > 2
+        ):
+            long[text] += count
+    if 10 * long.total() < readings.total():
+        return []
+    named = otc_rules.mentioned(categories)
+    lists = Counter({text: count for text, count in long.items() if len(named(text)) > 2})
+    if 10 * lists.total() < readings.total():
+        return []
+    what = "naming three or more categories, where a list of guesses can score as right"
+    return answers.counted(lists, bool, what)
+
+
 def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: bool) -> list[str]:
     """Return warnings of what a published rule is known to misread."""
     said = Counter[str]()
@@ -242,7 +289,7 @@ def _misreads(readings: Counter[Reading], categories: set[str], *, reads_final: 
     test = otc_rules.misread_test(categories)
     doubts = otc_rules.unmatchable(categories)
     doubts += answers.counted(said, test, "of a kind that this rule may misread")
-    return [f"{doubt} Try --scoring semantic." for doubt in doubts]
+    return [reworded(doubt, after=" Try --scoring semantic.") for doubt in doubts]
 
 
 # Kept for programs written against earlier releases.

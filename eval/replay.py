@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+import causes
 import checksums
 import console
 import differences
@@ -72,7 +73,7 @@ def main(argv: list[str]) -> int:
         else:
             state, lines = check(results / name, text)
         if state == "different":
-            lines = _changed_version(results, name, fresh) + lines
+            lines = _changed_version(results, name, fresh, text or "") + lines
         tell(tally, state, f"results/{name.as_posix()}", lines)
     for later, state, lines in _later_tables(release):
         tell(tally, state, later.relative_to(release).as_posix(), lines)
@@ -174,14 +175,21 @@ def _as_once_written(frozen: Path, text: str) -> str:
     return json_text(new)
 
 
-def _changed_version(results: Path, name: Path, fresh: dict[Path, str]) -> list[str]:
-    """Return a line that names a changed rule as the cause of a difference, if it may be."""
+def _changed_version(results: Path, name: Path, fresh: dict[Path, str], text: str) -> list[str]:
+    """Return lines that name a changed rule or method as the cause of a difference, if it may be."""
     saved = next((path for path in differences.signature_files(name) if path in fresh), None)
     now = json.loads(fresh[saved])["signature"] if saved else ""
     parts = differences.changed_parts(differences.signature(results / name), now)
     versions = (part for part in _VERSIONS if part in parts and "none" not in parts[part])
     changed = ", ".join("{0}:{1} is now {0}:{2}".format(part, *parts[part]) for part in versions)
-    return [f"cause: frozen under another version of the rule ({changed})"] if changed else []
+    lines = [f"cause: frozen under another version of the rule ({changed})"] if changed else []
+    if "stats" in parts and "ci_low" in text:
+        lines.append(
+            "cause: frozen under {} (stats:{} is now stats:{})".format(
+                causes.METHOD, *parts["stats"]
+            )
+        )
+    return lines
 
 
 def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:

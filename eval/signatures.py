@@ -23,6 +23,8 @@ class Signature(NamedTuple):
     conditions: str = ""
     partial: str = ""
     subset: str = ""
+    stats: str = ""
+    resample: str = ""
 
     @classmethod
     def parse(cls, text: str) -> "Signature":

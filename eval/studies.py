@@ -13,7 +13,7 @@ import manifest_keys
 import otc_rules
 import otc_runs
 import releases
-from console import InputError, Options, note, show, some, warn
+from console import InputError, Options, merged, note, show, some, warn
 from ost_metrics import Judged
 from records import Row, read_records
 from tasks import TASKS, Scores
@@ -43,7 +43,7 @@ class Study(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         own = (warning for scored in self.scores for warning in scored.named_warnings)
-        return [*self.unused, *dict.fromkeys(own)]
+        return [*self.unused, *merged(own)]
 
     @property
     def signatures(self) -> list[str]:
@@ -85,6 +85,13 @@ def add_rule_option(parser: argparse.ArgumentParser) -> None:
     Options(parser)("--scoring", f"OTC (default: {otc_rules.DEFAULT_RULE})", choices=rules)
 
 
+def add_resample_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "targets,donors (OST: groups,donors) draws the donors too (default: holds them fixed)"
+    Options(parser)(
+        "--resample", meaning, type=lambda s: s.replace(" ", "").split(","), metavar="A,B"
+    )
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = Options(parser)
     found = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
@@ -102,14 +109,16 @@ def choices(args: argparse.Namespace) -> Choices:
     return Choices.of(args)
 
 
-def task_of(path: Path) -> str:
-    """Return the task that a predictions file answers, going by its first row."""
-    line, row = next(read_records(path))
+def task_of(path: Path | gate.Source) -> str:
+    """Return the task that a run answers, going by its first row."""
+    name = path.name if isinstance(path, gate.Source) else path
+    rows = path.numbered() if isinstance(path, gate.Source) else read_records(path)
+    line, row = next(rows, (1, {}))
     if task := gate.task_of(row):
         return task
     raise InputError(
-        f"{path}, line {line}: no prediction; it has {some(row)}. Convert it with `benchmark.py "
-        "import`."
+        f"{name}, line {line}: no prediction; it has {some(row) or 'no keys'}. Convert it with "
+        "`benchmark.py import`."
     )
 
 

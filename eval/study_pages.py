@@ -1,26 +1,30 @@
 """A study as a paper shows it: a table for each part, and its figures."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import charts
+import claims
+import contrasts
 import headlines
 import plots
 from console import InputError
 from contrasts import Findings
 from grids import Grid, Levels
 from headlines import Table, minus
-from output_files import csv_text, json_text
+from output_files import csv_text, json_text, rows_csv
 from records import Row
 from signatures import Signature
 from tasks import Focus
 
 _COLUMNS = {
     "study.csv": "mean sample_sd n_runs ci_low ci_high",
-    "contrasts.csv": "difference ci_low ci_high p p_holm",
+    "contrasts.csv": "difference ci_low ci_high p p_holm rules_low rules_high detectable",
 }
-_LEVEL = 0.05
 
 
 class Looks(NamedTuple):
@@ -50,6 +54,8 @@ class Pages:
                 raise InputError(
                     f"{option} has {unknown[0]!r}. Choose from {', '.join(sorted(known))}."
                 )
+        self.slices = cache(partial(contrasts.slices, grid))  # of draws and a seed
+        self._short = _shortened({*values, *grid.by})
         self.groups = sorted(grid.groups, key=self._rank)
         self.parts = [
             p for p in dict.fromkeys(row["cohort"] for row in found.means) if self._metrics(p)
@@ -71,7 +77,7 @@ class Pages:
         return ranks
 
     def _name(self, word: str) -> str:
-        return self.looks.names.get(word, word if len(word) <= 48 else f"{word[:45]}...")
+        return self.looks.names.get(word, self._short.get(word, word))
 
     def _label(self, values: Sequence[str]) -> str:
         return ", ".join(map(self._name, values))
@@ -99,11 +105,11 @@ class Pages:
             return [value]
         if not change:
             return [value, ""]
-        return [
-            value,
-            self._shown(change["difference"], metric, "+")
-            + ("*" if change["p_holm"] < _LEVEL else ""),
-        ]
+        is_frail = claims.rests_on_rule(
+            *itemgetter("difference", "rules_low", "rules_high")(change)
+        )
+        marks = "*" + "‡" * is_frail if _is_significant(change) else ""
+        return [value, self._shown(change["difference"], metric, "+") + marks]
 
     def _flow_cells(self, group: Levels, part: str) -> list[str]:
         rows = [self.flows.get((group, part, to)) for to in ("right", "unknown", "other")]
@@ -114,53 +120,85 @@ class Pages:
             cells[1] += "†"
         return cells
 
+    def tables(self) -> list[Table]:
+        """Return a table for each part, led by the one across them if there are several tasks."""
+        across = {
+            key: name
+            for task in self.grid.tasks
+            for key, name in task.looks().columns.items()
+            if len(self.grid.tasks) > 1
+            and (self.groups[0], *key) in self.means
+            and (not self.looks.metrics or key[1] in self.looks.metrics)
+        }
+        first = self._table("All operations", across, "") if across else None
+        return [*filter(None, [first]), *map(self.table, self.parts)]
+
     def table(self, part: str) -> Table:
-        grid, metrics, focus = self.grid, self._metrics(part), self.grid.task.focus(part)
-        has_flows = any(own == part for _, own, _ in self.flows)
+        known = self.grid.task.measures
+        names = {
+            (part, metric): self._name(metric) + headlines.ARROWS[known[metric].better]
+            for metric in self._metrics(part)
+        }
+        return self._table(part, names, part)
+
+    def _best(self, part: str, metric: str) -> list[int]:
+        """Return the rows that print as the best value does, unless all do."""
+        better = self.grid.task.measures[metric].better
+        means = {
+            at: float(self._shown(row["mean"], metric).replace("−", "-"))
+            for at, group in enumerate(self.groups)
+            if (row := self.means.get((group, part, metric)))
+        }
+        if not better or len(set(means.values())) < 2:
+            return []
+        best = (max if better == "higher" else min)(means.values())
+        return [at for at in means if means[at] == best]
+
+    def _table(self, title: str, columns: Mapping[tuple[str, str], str], flows_of: str) -> Table:
+        grid, has_flows = self.grid, any(part == flows_of for _, part, _ in self.flows)
+        focus = grid.task.focus(flows_of) if has_flows else None
         header, bold = list(map(self._name, grid.by)), set()
         rows = [list(map(self._name, group)) for group in self.groups]
-        for metric in metrics:
-            better = grid.task.measures[metric].better
-            means = {
-                at: self.means[g, part, metric]["mean"]
-                for at, g in enumerate(self.groups)
-                if (g, part, metric) in self.means
-            }
-            if better and len(set(means.values())) > 1:
-                best = (max if better == "higher" else min)(means.values())
-                bold |= {(at, len(header)) for at in means if means[at] == best}
-            header += [
-                self._name(metric) + headlines.ARROWS[better],
-                *(["Δ"] if self.changes else []),
-            ]
+        for key, name in columns.items():
+            bold |= {(at, len(header)) for at in self._best(*key)}
+            header += [name, *(["Δ"] if self.changes else [])]
             for row, group in zip(rows, self.groups, strict=True):
-                row += self._cells(group, part, metric)
-        if has_flows and focus:
+                row += self._cells(group, *key)
+        if focus:
             header += ["→ right", f"→ {focus.unknown_name}", "→ other"]
             for row, group in zip(rows, self.groups, strict=True):
-                row += self._flow_cells(group, part)
-        caption = self._caption(
-            part, focus if has_flows else None, any("†" in c for row in rows for c in row)
-        )
-        return Table(caption, header, rows, len(grid.by), part, frozenset(bold))
+                row += self._flow_cells(group, flows_of)
+        changes = [row for key, row in self.changes.items() if key[1:] in columns]
+        marks = "".join(cell for row in rows for cell in row[len(grid.by) :])
+        caption = " ".join(self._caption(title, focus, changes, marks))
+        return Table(caption, header, rows, len(grid.by), title, frozenset(bold))
 
-    def _caption(self, part: str, focus: Focus | None, has_dagger: bool) -> str:
+    def _caption(
+        self, title: str, focus: Focus | None, changes: list[Row], marks: str
+    ) -> Iterator[str]:
         grid, count = self.grid, len(next(iter(self.grid.groups.values())))
-        runs = (
-            f"mean ± SD over {count} runs ({', '.join(grid.over)})"
-            if count > 1
-            else "one run a row"
-        )
-        sentences = [f"{part}, in %; {runs}; best in bold."]
-        if self.changes:
-            sentences.append(f"Δ: row minus baseline (*: paired p < {_LEVEL}, Holm-corrected).")
+        runs = f"mean ± SD over {count} runs ({', '.join(grid.over)})"
+        yield f"{title}, in %; {runs if count > 1 else 'one run a row'}; best in bold."
+        fixed = "runs" if "donors" in grid.clusters else "runs and any donors"
+        yield f"Resampled: {grid.clusters}; held fixed: {fixed}."
+        if changes:
+            yield f"Δ: row minus baseline (*: paired p < {claims.LEVEL}, Holm-corrected)."
+        if "‡" in marks:
+            yield "‡: another rule gives the other sign, or under half the size."
+        if changes and not any(map(_is_significant, changes)):
+            shares = (row for row in changes if grid.task.measures[row["metric"]].scale == 100)
+            yield headlines.nothing_significant(row["detectable"] for row in shares)
         if focus:
-            sentences.append(f"→: where the baseline's {focus.decoy_name} answers went.")
-        if focus and has_dagger:
-            sentences.append(
-                f"†: more went to {focus.unknown_name} than to the right answer: no correction."
-            )
-        return " ".join([*sentences, f"On {self.origin}."])
+            yield f"→: where the baseline's {focus.decoy_name} answers went."
+        if focus and "†" in marks:
+            yield f"†: more went to {focus.unknown_name} than to the right answer: no correction."
+        yield f"On {self.origin}."
+
+    @property
+    def signatures(self) -> list[str]:
+        """Those of the scores, with the method of the tests and intervals."""
+        grid = self.grid
+        return [claims.signed(about["signature"], grid.clusters) for about in grid.about]
 
     @property
     def origin(self) -> str:
@@ -176,7 +214,7 @@ class Pages:
             for metric in self._metrics(part):
                 for group in self.groups:
                     if row := self.changes.get((group, part, metric)):
-                        test = f"p = {row['p_holm']:.3f}"
+                        test = "no test" if row["p_holm"] is None else f"p = {row['p_holm']:.2g}"
                         datum = (row["difference"], row["ci_low"], row["ci_high"], test)
                         groups.setdefault(f"{part}: {self._name(metric)}", []).append(
                             (self._label(group), datum)
@@ -211,11 +249,10 @@ class Pages:
         return plots.arrows(titles, panels) if panels and self.grid.baselines else ""
 
     def _curves(self) -> Iterator[tuple[str, str]]:
-        """Yield a figure for each dose that is a number: the metrics against it, with intervals."""
+        """Yield a figure for each factor of numbers: the metrics against it, with intervals."""
         for at, dose in enumerate(self.grid.by):
-            if dose not in self.grid.doses or any(
-                _number(group[at]) is None for group in self.groups
-            ):
+            numbers = {_number(group[at]) for group in self.groups}
+            if None in numbers or len(numbers) < 2:
                 continue
             panels = []
             for part in self.parts:
@@ -238,7 +275,7 @@ class Pages:
 
     def files(self, draws: int, seed: int) -> dict[str, str]:
         """Return every file of the study by its name."""
-        by, found, tables = list(self.grid.by), self.found, list(map(self.table, self.parts))
+        by, found, tables = list(self.grid.by), self.found, self.tables()
         files = {
             name: csv_text(
                 [*by, "cohort", "metric", *_COLUMNS[name].split()], map(dict.values, rows)
@@ -247,6 +284,8 @@ class Pages:
         }
         columns = [*by, "cohort", "from", "to", "count", "n", "percent"]
         files["flows.csv"] = csv_text(columns, map(dict.values, found.flows))
+        if self.grid.slice:
+            files["slices.csv"] = rows_csv(self.slices(draws, seed))
         files["study.md"] = "\n".join(map(headlines.markdown, tables))
         files["study.tex"] = "\n".join(map(headlines.latex, tables))
         drawn = [
@@ -259,10 +298,26 @@ class Pages:
             for own in self.grid.groups.values()
             for run in own
         ]
-        about: Row = {"draws": draws, "seed": seed, "over": self.grid.clusters}
+        about: Row = {
+            "signature": self.signatures[0],
+            "draws": draws,
+            "seed": seed,
+            "over": self.grid.clusters,
+        }
         about |= {"scores": self.grid.about, "runs": runs}
         return files | {name: svg for name, svg in drawn if svg} | {"study.json": json_text(about)}
 
 
 def _number(text: str) -> float | None:
-    return float(text) if re.fullmatch(r"[-+]?\d+(\.\d+)?", text) else None
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text) else None
+
+
+def _is_significant(change: Row) -> bool:
+    return change["p_holm"] is not None and change["p_holm"] < claims.LEVEL
+
+
+def _shortened(names: set[str]) -> dict[str, str]:
+    """Return long names without their middles, where that leaves them distinct."""
+    short = {name: f"{name[:20]}...{name[-25:]}" if len(name) > 48 else name for name in names}
+    times = Counter(short.values())
+    return {name: cut for name, cut in short.items() if times[cut] == 1}

@@ -7,7 +7,7 @@ task on OST's manifests is its form (forms.py), its judge and its counts, given 
 """
 
 import argparse
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from operator import itemgetter
@@ -64,6 +64,8 @@ class Choices(NamedTuple):
     final_answer: bool = False
     conditions: Sequence[str] = ()
     categories: Sequence[str] = ()  # beside the suite's own, for an answer that stands alone
+    resample: Sequence[str] = ()  # "donors" among them, if those are drawn too
+    slice: str = ""  # a field of the suite's rows
 
     @classmethod
     def of(cls, args: argparse.Namespace, **more: Any) -> "Choices":
@@ -131,6 +133,12 @@ class Task(NamedTuple, Generic[_Suite, _Scored]):
         _looks().OTC
     )  # its names, tables, figures and cases
     form: forms.Form = forms.OTC
+    # For the guards on a claim. A case is named as in `counts`.
+    fields: Callable[[_Suite], Mapping[str, Row]] = lambda _: {}  # each case's row of the suite
+    donors: Callable[[_Suite], Mapping[str, str]] = lambda _: {}  # of each case that has one
+    sought: Callable[[_Scored], Iterable[tuple[str, bool]]] = lambda _: ()  # references, if matched
+    # A run's metrics under each rule, on the cases that a second run also has.
+    under_rules: Callable[[_Scored, _Scored], dict[str, dict[tuple[str, str], float]]] = lambda *_: {}
 
 
 def _read(text: str) -> Reading:
@@ -192,6 +200,13 @@ def otc() -> Task[otc_suite.Suite, Run]:
         headline=otc_tables.main_table,
         paper=otc_tables.beside_main,
         looks=lambda: _looks().OTC,
+        fields=otc_counts.fields,
+        donors=lambda suite: {otc_counts.case_name(pair): pair.donor_id for pair in suite.pairs},
+        sought=otc_counts.sought,
+        under_rules=lambda run, other: {
+            rule: otc_counts.values(items)
+            for rule, items in otc_runs.under_rules(run, other).items()
+        },
     )
 
 
@@ -231,6 +246,18 @@ def on_manifest(
         listed = (ost_metrics.metrics(*own, measures) for own in counts(scored).items())
         return ost_metrics.summary_rows(list(chain(*listed)), draws, seed)
 
+    def sought(scored: "Judged") -> Iterator[tuple[str, bool]]:
+        for one in answered(scored):
+            right = (judges.RIGHT_SOUNDS | {"CLASH": "audio"}).get(one.item.kind, "").split()
+            for role, names in one.item.references.items():
+                if (
+                    is_matched := role in one.label.split() or one.label == "both"
+                ) or role in right:
+                    yield names[0], is_matched
+
+    def donors(manifest: "Manifest") -> dict[str, str]:
+        return {c.id: c.references.get("donor", ("",))[0] for c in manifest.cases.values()}
+
     return Task(
         name=name,
         question=question,
@@ -253,6 +280,9 @@ def on_manifest(
         paper=lambda _scores, _rows: ({}, []),
         looks=lambda: _looks().of_rates(name, labels),
         form=form,
+        fields=lambda manifest: {case.id: case.row for case in manifest.cases.values()},
+        donors=donors,
+        sought=sought,
     )
 
 
