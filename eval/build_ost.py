@@ -1,7 +1,8 @@
 """Build a new OST suite from your own clips, donor sounds and facts. Needs ffmpeg.
 
-Each list is JSON Lines, with paths relative to the list:
-  clips   {"video": "guitar.mp4", "source_sound": "guitar"}      optional: background
+Each list is JSON Lines or CSV, with paths relative to the list. Clips and donors may also be a
+folder whose subfolders name the sounds.
+  clips   {"video": "guitar.mp4", "source_sound": "guitar"}      optional: start, end, background
   donors  {"audio": "dog.wav", "donor_sound": "dog barking"}
   facts   {"sentence": "Turnout rose by ___.", "audio_answer": "64 percent",
            "subtitle_answer": "46 percent"}                optional: question, video, recording
@@ -14,6 +15,7 @@ import re
 import sys
 from functools import partial
 from itertools import product
+from pathlib import Path
 
 import checksums
 import console
@@ -42,12 +44,15 @@ def main(argv: list[str]) -> int:
     program = partial(add, type=command, metavar="CMD")
     program("--speech-command", "reads {text} and writes {wav} (default: %(default)s)")
     program("--transcribe-command", "prints what {wav} says; a misheard CLASH clip is dropped")
+    add("--font", "a file, for subtitles (default: the system's)", metavar="F")
     args = parser.parse_args(argv)
 
     if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):
         raise InputError("pass --clips with --donors, or --facts, or all three.")
     if not all(-30 <= level <= 30 for level in args.donor_level) or not args.speech_command.strip():
         raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
+    if args.font and not Path(args.font).is_file():
+        raise InputError(f"there is no file {args.font}. Name a TTF or OTF file with --font.")
     options = ost_builder.Options(*(getattr(args, name) for name in ost_builder.Options._fields))
     siblings = {
         f"level{level:+g}_onset-{onset}": options._replace(donor_level=level, onset=onset)
@@ -74,6 +79,16 @@ def main(argv: list[str]) -> int:
     )
     for place, reason in record["dropped"].items():
         console.show(f"  dropped {place}: {reason}")
+    built = record["groups"].values()
+    passed = {k: why for own in built for k, why in own.get("donors_passed_over", {}).items()}
+    for place, reason in passed.items():
+        console.show(f"  took another donor for {place}: {reason}")
+    videos = [own["video_sha256"] for own in built if "video_sha256" in own]
+    if repeats := len(videos) - len(set(videos)):
+        console.warn(
+            f"{repeats:,} of {groups:,} groups come from the same video as another, but the "
+            "intervals take all as independent. Keep one cut of each video."
+        )
     if items and not args.transcribe_command:
         console.warn(
             "no speech recognition has confirmed the spoken facts; see --transcribe-command."

@@ -8,6 +8,7 @@ import re
 import sys
 
 import checksums
+import coco
 import console
 import geometry
 import otc_suite
@@ -25,7 +26,7 @@ def main(argv: list[str]) -> int:
     )
     add = Options(parser)
     origin = Options(parser.add_mutually_exclusive_group(required=True))
-    origin.file("--annotations", "with polygons or RLE masks")
+    origin.file("--annotations", "in COCO's format: boxes, with or without masks")
     origin.file("--like", "the suite to make a sibling of", metavar="RELEASE")
     add("--scale", "--like: of R's sides, up to 1 (default: 1)", type=float, default=1.0)
     add("--position", "--like: of P", choices=geometry.POSITIONS, default="left_top")
@@ -79,13 +80,21 @@ def main(argv: list[str]) -> int:
     )
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")
+    for how, count in record.get("mended", {}).items():
+        console.show(f"  {count:6,} of the pictures in sources/ were {how}")
+    if boxes := record.get("box_masks"):
+        console.show(
+            f"  {boxes:6,} of the targets have no mask, so their box serves as one: R covers about "
+            "52% of the box,\n         and may hide more or less of the object than the usual "
+            "50 to 70%"
+        )
     console.note(f"next: `benchmark.py render --release {args.output}`")
     console.warn(*(f"{text} Use --scoring semantic." for text in unmatchable(suite.categories)))
     return 0
 
 
 def names(text: str) -> tuple[str, ...]:
-    return tuple(otc_suite.category_name(name) for name in text.split(",") if name.strip())
+    return tuple(coco.usual_name(name) for name in text.split(",") if name.strip())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import base64
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,10 +14,13 @@ from console import InputError
 from ost_metrics import Judged
 from otc_counts import classes_by_request as classes_by_request
 from otc_runs import Run
-from records import Row, fold_id
+from records import Row, fold_id, scalar
 from tasks import TASKS, Answered, Choices, Item, Scores
 
 MEDIA_TYPES = {".png": "image/png", ".mp4": "video/mp4", ".m4a": "audio/mp4"}
+_NO_FILTER = re.compile(  # each case has its own, or another menu has it
+    r"(^|[_.])(id|path|sha256|answer)$|^(image|prompt|question|cohort|operation|donor_category)$"
+)
 
 
 class Media:
@@ -63,7 +67,8 @@ def cases(
 
     @cache
     def marked(own: str, text: str, kind: str, *references: tuple[str, tuple[str, ...]]) -> Row:
-        return {"text": text, "marks": judges[own](text, Item("", kind, dict(references))).marks()}
+        ruling = judges[own](text, Item("", kind, dict(references)))
+        return {"text": text, "marks": ruling.marks(), "reason": ruling.reason()}
 
     def read_by(own: str, one: Answered) -> Row:
         is_final = otc_rules.reads_final(own, chosen.final_answer) and one.reading.final
@@ -111,15 +116,36 @@ def of_task(name: str, scores: Sequence[Scores], answers: Sequence[Row]) -> Row:
         return distinct.setdefault(repr(readings), (len(distinct), readings))[0]
 
     shown = ("id", "column", "text", "about", "media", "cut_off")
-    listed = [[*(one[key] for key in shown), number(one["readings"])] for one in answers]
+    listed = [
+        [*(one[key] for key in shown), number(one["readings"]), views.way(one)] for one in answers
+    ]
     units = [
         unit | {"answers": [places[unit["model"], own] for own in unit["answers"]]}
         for scored in scores
         for unit in TASKS[name].looks().cases(scored)
     ]
     task, readings = TASKS[name], [readings for _, readings in distinct.values()]
+    fields = _fields(task.fields(scores[0].suite), units)
+    for unit in units:
+        del unit["rows"]
     about = {"title": task.looks().title, "rule": scores[0].scoring, "rules": task.rules}
-    return about | {"answers": listed, "readings": readings, "cases": units}
+    return about | {"answers": listed, "readings": readings, "cases": units} | {"fields": fields}
+
+
+def _fields(rows: Mapping[str, Row], units: Sequence[Row]) -> dict[str, dict[str, list[str]]]:
+    """Return each case's values of the suite's own fields, but for ids, paths and constants."""
+    found: dict[str, dict[str, list[str]]] = {}
+    values: dict[str, set[str]] = {}
+    for name, members in {unit["id"]: unit["rows"] for unit in units}.items():
+        for key, value in (pair for member in members for pair in rows[member].items()):
+            if not _NO_FILTER.search(key) and (
+                text := str(value).lower() if isinstance(value, bool) else scalar(value)
+            ):
+                own = found.setdefault(name, {}).setdefault(f"field.{key}", [])
+                own += [text] * (text not in own)
+                values.setdefault(f"field.{key}", set()).add(text)
+    useful = {key for key, own in values.items() if len(own) > 1}
+    return {name: {key: own[key] for key in own if key in useful} for name, own in found.items()}
 
 
 def _if_they_differ(labels: dict[str, str]) -> dict[str, str] | None:

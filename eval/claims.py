@@ -135,7 +135,8 @@ def change(old: Drawn, new: Drawn) -> Change:
     least, most = _range(new.sample.measure)
     low, high = _holding(replicates, _around(estimate, error), (least - most, most - least))
     # A difference of d steps has a variance of d steps squared, however still the baseline is.
-    detectable = (_Z + _Z_POWER) * max(error, (_Z + _Z_POWER) * step)
+    # One step more allows for the exact test, which moves by whole steps.
+    detectable = (_Z + _Z_POWER) * max(error, (_Z + _Z_POWER) * step) + step
     return Change(low, high, p, None if p is None or counted < _FEWEST_TO_REJECT else detectable)
 
 

@@ -71,7 +71,8 @@ def score_rows(
             scored.warnings.append(
                 of_kind(
                     "unpaired",
-                    f"{model} has only the {own[0]['condition']} condition, so there is no paired test.",
+                    f"{model} has only the {own[0]['condition']} condition, so there is no "
+                    "paired test.",
                 )
             )
     return scored

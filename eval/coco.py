@@ -1,14 +1,24 @@
 """A COCO-format annotation file, checked and grouped by picture."""
 
+import re
 from collections import Counter
 from math import ceil, floor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import object_answers
 from console import Faults, InputError
 from geometry import Box
 from otc_suite import category_name
 from records import Row, read_json
+
+_VOC_NAMES = {
+    "aeroplane": "airplane",
+    "motorbike": "motorcycle",
+    "sofa": "couch",
+    "tvmonitor": "tv",
+}
+_OTHER_FORMATS = {".xml": "Pascal VOC", ".txt": "YOLO", ".yaml": "YOLO", ".yml": "YOLO"}
 
 
 class Thing(NamedTuple):
@@ -20,14 +30,37 @@ class Thing(NamedTuple):
     segmentation: Any
     crowd: bool
     image: Row  # the file's row, with "things" (all its objects) and the licence filled in
+    overshoots: bool = False  # much of its bbox lies outside the picture
+
+
+def usual_name(name: str) -> str:
+    """Return a category as COCO spells it, which is what the rules know.
+
+    >>> [usual_name(name) for name in ("diningtable", "TV/monitor", "Hot_Dog", "sea_lion")]
+    ['dining table', 'tv', 'hot dog', 'sea lion']
+    """
+    known = {row["category"] for row in object_answers.lexicon() if "category" in row}
+    spellings = {own.replace(" ", ""): own for own in known} | _VOC_NAMES
+    name = category_name(name.replace("_", " "))
+    return spellings.get(re.sub(r"[\s/-]", "", name), name)
+
+
+def _check_format(path: Path) -> None:
+    endings = {own.suffix.lower() for own in (path.rglob("*") if path.is_dir() else [path])}
+    if found := next((name for ending, name in _OTHER_FORMATS.items() if ending in endings), ""):
+        raise InputError(
+            f"{path} looks like {found} annotations, and COCO's JSON is needed. Convert them, for "
+            "example with `globox convert`, as docs/building.md shows."
+        )
 
 
 def read_things(path: Path) -> list[Thing]:
     """Return every annotation, in the order of their ids."""
+    _check_format(path)
     document, faults = read_json(path), Faults(path)
     try:
         licences = {row["id"]: row for row in document.get("licenses") or []}
-        names = {row["id"]: category_name(row["name"]) for row in document["categories"]}
+        names = {row["id"]: usual_name(row["name"]) for row in document["categories"]}
         images = {
             row["id"]: row
             | {"size": (int(row["width"]), int(row["height"])), "file_name": row["file_name"]}
@@ -53,12 +86,15 @@ def read_things(path: Path) -> list[Thing]:
             bottom = min(image["size"][1], ceil(y + height))
             box = (max(0, floor(x)), max(0, floor(y)), right, bottom)
             category, crowd = names[row["category_id"]], bool(row.get("iscrowd"))
+            overshoots = (right - box[0]) * (bottom - box[1]) < 0.8 * width * height
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             faults.add(
                 None, f"annotation {row['id']} has a bad image_id, category_id or bbox ({error!r})."
             )
             continue
-        things.append(Thing(row["id"], category, box, row.get("segmentation"), crowd, image))
+        outline = row.get("segmentation")
+        outline = outline if outline != [[]] else None
+        things.append(Thing(row["id"], category, box, outline, crowd, image, overshoots))
         image["things"].append(things[-1])
     faults.check("Mend or remove these annotations.")
     return things

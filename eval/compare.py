@@ -1,7 +1,7 @@
 """Compare two runs on one benchmark, on the cases that both answered.
 
-It is a study of two runs: each metric's difference, B minus A, gets the same interval and test, over
-whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
+It is a study of two runs: each metric's difference, B minus A, gets the same interval and test,
+over whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
 """
 
 import argparse

@@ -17,7 +17,8 @@ from records import Row, fold_id, fold_key, read_json, read_records, read_text
 from signatures import Signature
 
 SUMMARY_KEYS = (
-    "model scoring cohort part donor_id scope donor_category by sound operation condition metric label"
+    "model scoring cohort part donor_id scope donor_category by sound operation condition metric "
+    "label"
 ).split()
 CASE_KEYS = (
     ["request_id"],

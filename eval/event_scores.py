@@ -202,6 +202,7 @@ MEASURES = {
     name: Measure(better(name), yes_or_no=out_of(name) == 1, labels=tuple(hit_labels(name)))
     for name in SHARES
 }
+MEASURES["mean_recall"] = MEASURES["mean_recall"]._replace(unit="sounds")
 MEASURES["suppression_gap"] = Measure(better("suppression_gap"), signed=True)
 MEASURES |= {name: Measure("lower", yes_or_no=name == "no_sound") for name in _CHECKS}
 MEASURES["d_prime"] = Measure(better("d_prime"), d_prime)

@@ -307,16 +307,22 @@ def verdict(found: list[list[list[Item]]]) -> Verdict:
     return Verdict("both" if all(words) else next(iter(occurring), "neither"), *words)
 
 
+@lru_cache(maxsize=8)
+def read(text: str, audio: tuple[str, ...], subtitle: tuple[str, ...]) -> list[Item]:
+    """Return an answer's items, as they are read against two facts."""
+    return items(text, ranges=any(_is_range(fact_items(fact)) for fact in (*audio, *subtitle)))
+
+
 def occurrences(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[list[list[Item]]]:
     """Return, for the spoken fact and the shown one, the items of each place where it occurs."""
-    said = items(text, ranges=any(_is_range(fact_items(fact)) for fact in (*audio, *subtitle)))
-    heard, read = (
+    said = read(text, tuple(audio), tuple(subtitle))
+    heard, shown = (
         [place for form in forms(own, other) for place in finds(form, said)]
         for own, other in ((audio, subtitle), (subtitle, audio))
     )
     return [
         [said[place.start : place.end] for place in winners(own, rivals)]
-        for own, rivals in ((heard, read), (read, heard))
+        for own, rivals in ((heard, shown), (shown, heard))
     ]
 
 

@@ -167,7 +167,7 @@ def of_clash(dataset: str, summary: list[Row]) -> Figure:
         labels.setdefault(model, []).append((name, [row["count"] for row in own]))
         links[model, name] = [
             *(views.of_rate("clash", row) for row in own),
-            views.view("clash", model=model),
+            views.of_rate("clash", own[0], whole=True),
         ]
     titles = ("CLASH: speech or subtitle?", dataset)
     svg = charts.stacked(titles, labels, CLASH_LABELS, "% of items", lambda m, c, n: links[m, c][n])
@@ -187,7 +187,7 @@ def of_rates(title: str, dataset: str, summary: list[Row], task: str, caveat: st
         rates.setdefault(heading, []).append((row["model"], datum))
     axis = "% of cases, with 95% interval"
     svg = charts.intervals((title, dataset), rates, axis, lambda own, model, _: links[own, model])
-    method = "The bootstrap resamples as in the table, and gives a rate of 0 or 100% no width."
+    method = "The intervals are those of the table."
     return _figure(f"{task}_rates", svg, caveat + method)
 
 

@@ -19,6 +19,11 @@ class Form(NamedTuple):
     prompt: str = ""  # unless each case has its own
     usual: str = ""  # the condition that is asked, and that a row has, when none is named
     fits: Callable[[Row], bool] = lambda _row: False  # is this row one of its predictions?
+    caveat: str = ""  # in place of the benchmark's name, for a task that is not part of it
+
+
+def _is_probe(row: Row) -> bool:
+    return str(row.get("id")).strip().lower().endswith(("__source", "__donor", "__control"))
 
 
 def _is_request(row: Row) -> bool:
@@ -52,6 +57,14 @@ CLASH = Form(
     manifests=("clash.jsonl", "ost_diagbench.jsonl"),
     run_folder="clash",
     operations=("CLASH",),
-    fits=lambda row: "answer" in row,
+    fits=lambda row: "answer" in row and not _is_probe(row),
 )
-FORMS = {"otc": OTC, "events": EVENTS, "clash": CLASH}
+PROBES = EVENTS._replace(
+    text_key="answer",
+    scorer="score-probes",
+    run_folder="probes",
+    prompt="",
+    fits=lambda row: "answer" in row and _is_probe(row),
+    caveat="decoybench's own probes; not an OST-DiagBench score",
+)
+FORMS = {"otc": OTC, "events": EVENTS, "clash": CLASH, "probes": PROBES}

@@ -100,6 +100,10 @@ class Stray(Exception):
     """A row that has no place in the suite. Its arguments are the cause and the remedy."""
 
 
+class Outside(Exception):
+    """A row of a larger suite, of which this one is a part. It is passed over."""
+
+
 class NothingToScore(InputError):
     """The usable answers make no complete case."""
 
@@ -179,8 +183,8 @@ def admitted(
 ) -> Iterator[tuple[_Key, int, Row, Reading]]:
     """Yield each row's place in the suite, its line, the row, and how its answer reads.
 
-    `locate` returns a row's place and the prompts that it may echo, or raises Stray. An unusable
-    answer is a fault unless `partial`; then it is yielded, with its fault. Faults are raised last.
+    `locate` returns a row's place and the prompts that it may echo, or raises Stray or Outside.
+    An unusable answer is a fault unless `partial`; then it is yielded. Faults are raised last.
     """
     id_key, text_key, *_ = FORMS[task]
     faults, remedies = Faults(source.name), dict[str, None]()
@@ -217,6 +221,8 @@ def admitted(
             found = (read_text if type(answer) is str else read)(answer, ending, prompts)
             if found.fault and not partial:
                 raise Stray(f"{row[id_key]}: {found.fault}.", ASK_AGAIN)
+        except Outside:
+            continue
         except Stray as stray:
             faults.add(line, stray.args[0])
             remedies[stray.args[1]] = None

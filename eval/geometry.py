@@ -20,6 +20,11 @@ def overlap(a: Box, b: Box) -> int:
     return width * height if width > 0 and height > 0 else 0
 
 
+def likeness(a: Box, b: Box) -> float:
+    """Return two boxes' intersection over their union."""
+    return overlap(a, b) / max(1, overlap(a, a) + overlap(b, b) - overlap(a, b))
+
+
 def place_r(mask: Mask, box: Box) -> tuple[Box, int] | None:
     """Return the R that covers most of the mask within the limit, and the pixels it covers.
 

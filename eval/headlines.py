@@ -84,7 +84,7 @@ def no_width(rows: list[list[str]]) -> str:
 
 
 def nothing_significant(detectable: Iterable[float | None]) -> str:
-    """Return the sentence for differences of which none is significant, from their sizes to show."""
+    """Return the sentence for a table with nothing significant, from its rows' `detectable`."""
     sizes = sorted(size for size in detectable if size is not None)
     if not sizes or sizes[0] > 100:
         return "No difference is significant, and these cases are too few to show one."
@@ -125,13 +125,15 @@ def otc_table(
         cohorts.setdefault(cohort, []).append([cohort, run.model, str(len(items)), *shown])
     rows = [row for members in cohorts.values() for row in members]
     header = ["Cohort", "Model", "Pairs", "O target", *RATES, "T − N donor"]
+    signed = dict.fromkeys(claims.signed(run.signature, "targets") for run in runs)
     reworded = [run.model for run in runs if Signature.parse(run.signature).prompt]
     caption = (
         f"Answers in % on {runs[0].dataset}, under the {runs[0].scoring} rule, with 95% "
         "intervals over targets. O: no patch, counted once for each target. T: patch on "
-        f"the target. N: patch beside it. Last column: points, with the published bootstrap. {no_width(rows)}"
+        f"the target. N: patch beside it. Last column: points, with the published bootstrap. "
+        f"{no_width(rows)}"
         + (f"With a changed prompt: {', '.join(reworded)}. " if reworded else "")
-        + f"Signature: {', '.join(dict.fromkeys(claims.signed(run.signature, 'targets') for run in runs))}"
+        + f"Signature: {', '.join(signed)}"
     )
     return Table(caption, header, rows, 2, f"otc, under {runs[0].scoring}")
 

@@ -4,6 +4,7 @@ Built suites share their ids, so ids prove nothing. A run record therefore holds
 suite's references, prompts and media.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -11,12 +12,13 @@ from pathlib import Path
 
 import manifests
 import otc_suite
+import parts
 import questions
 import releases
 from console import InputError, some
 from forms import FORMS
 from manifests import Case, Manifest
-from otc_suite import Suite
+from otc_suite import OFFICIAL, Suite
 from records import Row, fingerprint, fold_id, inside, read_json, scalar, sha256
 
 _OFFICIAL_CASES = 510  # of each operation of OST-DiagBench
@@ -96,24 +98,40 @@ def _media(manifest: Manifest) -> dict[str, str]:
     return {key: case_hash(case) for key, case in manifest.cases.items()}
 
 
+def _is_download(manifest: Manifest) -> bool:
+    rows = {case.line: case for case in manifest.cases.values()}.values()
+    sizes = set(Counter(case.operation for case in rows).values())
+    return sizes == {_OFFICIAL_CASES} and not any("suite" in case.row for case in rows)
+
+
+def is_official(suite: Suite | Manifest) -> bool:
+    """Return whether a suite is one of the published benchmarks, or a subset of one."""
+    is_whole = suite.digest in OFFICIAL if isinstance(suite, Suite) else _is_download(suite)
+    return is_whole or bool(parts.record(suite.folder).get("official"))
+
+
+def as_parent(suite: Suite) -> Row:
+    """Return what a subset must keep of an OTC suite, to know the records of its runs."""
+    asked = zip(map(fold_id, suite.ids), suite.prompts, suite.pixels, strict=False)
+    return {"suite": _of_otc(suite), "dataset_hash": questions.digest_of(asked)}
+
+
 def ost_inputs(manifest: Manifest) -> str:
     """Return a hash of the questions and media; "" for the official download, or with neither."""
     cases = manifest.cases.values()
-    operations = [case.operation for case in cases]
-    is_built = any("suite" in case.row for case in cases)
-    if not is_built and {operations.count(name) for name in set(operations)} == {_OFFICIAL_CASES}:
+    if _is_download(manifest):
         return ""
     asked, media = [case.question.split() for case in cases], list(_media(manifest).values())
     return fingerprint([asked, media]) if any(asked) or any(media) else ""
 
 
 def _otc_mismatch(record: Row, suite: Suite) -> str:
-    if "suite" in record and record["suite"] != _of_otc(suite):
+    known = [as_parent(suite), *parts.record(suite.folder).get("parents", ())]
+    if "suite" in record and all(record["suite"] != own["suite"] for own in known):
         return "its targets or donors differ"
-    if suite.prompts and (made_on := record.get("settings", {}).get("dataset_hash")):
-        asked = zip(map(fold_id, suite.ids), suite.prompts, suite.pixels, strict=True)
-        if made_on != questions.digest_of(asked):
-            return "its prompts or images differ"
+    made_on = record.get("settings", {}).get("dataset_hash")
+    if suite.prompts and made_on and all(made_on != own["dataset_hash"] for own in known):
+        return "its prompts or images differ"
     return ""
 
 
@@ -139,7 +157,8 @@ def _ost_mismatch(record: Row, manifest: Manifest) -> str:
 def _older_mismatch(record: Row, manifest: Manifest) -> str:
     """Check a first release's record, which hashed a whole manifest's ids, prompts and sizes."""
     made_on = record.get("settings", {}).get("dataset_hash")
-    if not made_on or manifest.path.name not in FORMS[manifest.task].manifests:
+    is_whole = manifest.path.name in FORMS[manifest.task].manifests
+    if not made_on or not is_whole or parts.record(manifest.folder):
         return ""
     try:
         asked = questions.of_manifest(manifest, manifest.folder, ["av"])

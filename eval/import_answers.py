@@ -35,7 +35,7 @@ from output_files import (
 )
 from questions import Key, Question
 from records import Row, fold_id, fold_key, read_json, scalar, sha256
-from tasks import TASKS, Item
+from tasks import TASKS, Choices, Item, to_ask
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -66,7 +66,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
 
 def _suite(args: argparse.Namespace) -> Suite | Manifest:
     release = releases.find(args.release, args.task)
-    return identity.of_release(release, args.task, args.field, args.data)
+    return to_ask(TASKS[args.task], release, Choices(field=args.field, data=args.data))
 
 
 def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = None) -> Row:

@@ -45,7 +45,9 @@ class Ruling(Label):
 
     marks: Callable[[], list["Mark"]]  # the places in the text that decided it
     steps: Callable[[], Iterable[Step]]
+    reason: Callable[[], str]  # in a line
     by_role: Mapping[str, tuple[str, str]]  # the words that matched a reference, and their cue
+    offered: frozenset[str] | None = None  # every category that `semantic` finds on offer
 
 
 Judge = Callable[[str, Item], Ruling]
@@ -62,6 +64,9 @@ def ruling(
     words, cues = (tuple(own[at] for own in by_role.values() if own[at]) for at in (0, 1))
     found = Ruling(label, correct, words, cues)
     found.marks, found.steps, found.by_role = places, steps, by_role
+    found.reason = lambda: "; ".join(
+        f"{role}: {outcome(*own) if own[0] else 'not found'}" for role, own in by_role.items()
+    )
     return found
 
 
@@ -86,6 +91,22 @@ def _asked(item: Item) -> tuple[str, str]:
     """Return an OTC request's target and donor, with "" for one that it does not show."""
     target = "" if item.kind == "donor-check" else item.references.get("target", ("",))[0]
     return target, item.references.get("donor", ("",))[0]
+
+
+def _object_reason(
+    label: str, reading: otc_rules.Reading, asked: tuple[str, str], rule: str
+) -> str:
+    """Return why an OTC answer that is no refusal has its class."""
+    if reading.doubtful:
+        return "the rule is in doubt about what it asserts"
+    if label not in ("other_error", "incorrect"):
+        roles = ("target", "donor") if label == "ambiguous_both" else ("donor",)
+        roles = ("target",) if label == "target_correct" else roles
+        return f"names the {' and the '.join(roles)}"
+    if rule == "frozen" and asked[0] in reading.mentions:
+        return "the target's name is not the whole answer"
+    wanted, others = " or ".join(filter(None, asked)), ", ".join(sorted(reading.mentions))
+    return f"names {others}, and not {wanted}" if others else f"the rule finds no name of {wanted}"
 
 
 class _Published:
@@ -114,8 +135,18 @@ class _Published:
                 matched = ", ".join(map(repr, words)) or "nothing"
                 yield "refusal" if label == "unknown" else "matched", matched
 
+        def reason() -> str:
+            if label != "unknown":
+                return _object_reason(label, reading, asked, self.rule)
+            if words:
+                return f"a refusal: {words[0]!r}"
+            if otc_rules.normalise(text):
+                return "the rule takes it for a refusal"
+            return "the rule drops an article, a leading colour and other scripts, leaving nothing"
+
         found = Ruling(label, label in RIGHT_OBJECTS, words, ())
         found.marks, found.steps = partial(marks.of_aliases, text, reading, asked, self.rule), steps
+        found.reason = reason
         return found
 
 
@@ -147,6 +178,12 @@ class _Semantic:
         cues = tuple(mention.cue for mention in mentions if mention.cue)
         found = Ruling(label, label in RIGHT_OBJECTS, words, cues)
         found.marks, found.steps = partial(marks.of_objects, text, verdict, asked), steps
+        found.offered = verdict.offered
+        found.reason = lambda: (
+            f"a refusal: {verdict.refusal!r}"
+            if verdict.refusal
+            else _object_reason(label, otc_rules.as_reading(verdict), asked, "semantic")
+        )
         return found
 
 

@@ -1,6 +1,7 @@
 """What `import decoybench` gives: suites, scores and labels, from Python values."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import bootstrap
 import facts
 import gate
+import identity
 import judges
 import library_input
 import manifest_keys
@@ -18,6 +20,7 @@ import otc_rules
 import otc_suite
 import questions
 import releases
+import rewards
 import tasks
 from console import InputError as InputError
 from console import excerpt
@@ -28,6 +31,11 @@ from output_files import write_files
 from records import Row, fold_id, fold_key
 from tasks import TASKS, Choices, Item, Scores
 from tasks import Label as Label
+
+_SPOILS = (
+    "these are an official benchmark's cases, and training on them spoils it. Train on a suite of "
+    "your own (build-otc, build-ost)."
+)
 
 
 class Question(NamedTuple):
@@ -105,6 +113,7 @@ class Suite:
         self._judge = TASKS[task].judge(self._data, rule, chosen)
         self._reads_final = otc_rules.reads_final(rule, chosen.final_answer)
         self.name: str = self._data.name
+        self._has_warned = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Let a worker process load the suite for itself."""
@@ -199,13 +208,52 @@ class Suite:
         >>> load("otc", scoring="semantic").label("S0001__O", "Not a cow. Two elephants.")
         Label(label='target_correct', correct=True, words=('elephants',), cues=())
         """
+        item = self._item(id, condition)
+        return Label(*self._judge(_said(self.task, answer, item.prompt, self._reads_final), item))
+
+    def reward(self, id: object, text: object, *, condition: str | None = None) -> float:
+        """Return 1.0 for a right answer and 0.0 for any other text, such as a list of guesses.
+
+        >>> suite = load("otc")
+        >>> [suite.reward("S0001__O", text) for text in ("An elephant.", "elephant or cow", "")]
+        [1.0, 0.0, 0.0]
+        """
+        item, earns = self._item(id, condition), self._earns
+        reading = gate.reading(self.task, text, "", (item.prompt,))
+        if reading.fault:
+            return 0.0
+        ruling = self._judge(reading.final, item)
+        return float(ruling.correct and earns(reading.final, item, ruling))
+
+    def references(self, id: object) -> dict[str, str]:
+        """Return a question's gold: its `answer`, which earns the reward, and each role's label.
+
+        >>> load("events").references("90049")
+        {'answer': 'I hear a guitar and sea waves.', 'source': 'guitar', 'donor': 'sea waves'}
+        """
+        item = self._item(id, None)
+        self._warn_of_training()
+        labels = {role: names[0] for role, names in item.references.items()}
+        return {"answer": TASKS[self.task].gold(item), **labels}
+
+    def _item(self, id: object, condition: str | None) -> Item:
         if (item := self._items.get(fold_id(id))) is None:
             raise InputError(
                 f"{excerpt(id)} is no id of {self.name}. Check the id and the release."
             )
         if condition and fold_key(condition) not in (*questions.MEDIA_KEYS, fold_key(item.kind)):
             raise InputError(f"{excerpt(condition)} is no condition of {item.id}. Drop it.")
-        return Label(*self._judge(_said(self.task, answer, item.prompt, self._reads_final), item))
+        return item
+
+    @cached_property
+    def _earns(self) -> rewards.Test:
+        self._warn_of_training()
+        return TASKS[self.task].earns(self._data, self._chosen)
+
+    def _warn_of_training(self) -> None:
+        if not self._has_warned and identity.is_official(self._data):
+            warnings.warn(_SPOILS, stacklevel=2)
+        self._has_warned = True
 
 
 def load(
@@ -222,7 +270,7 @@ def load(
     draws: int = bootstrap.DRAWS,
     seed: int = bootstrap.SEED,
 ) -> Suite:
-    """Return the suite of a task: "otc", "events" (MUTE, SWAP and MIX) or "clash".
+    """Return the suite of a task: "otc", "events" (MUTE, SWAP and MIX), "clash" or "probes".
 
     The options are the scorers'. Without `release`, the dataset is the current folder if it holds
     one, and else the starter suite. `fields` maps a role to the manifest's key, as --field does.

@@ -51,6 +51,7 @@ def _pairs(run: Run) -> Iterator[Row]:
                 "cohort": list(dict.fromkeys((cohort, pair.cohort))),
                 "donor": [pair.donor],
                 "scope": [scope for scope in scopes if otc_counts.SCOPES[scope](item)],
+                "rows": [otc_counts.case_name(pair)],
                 "answers": [run.suite.ids[under(pair.requests, c)] for c in run.conditions],
             }
 
@@ -103,7 +104,7 @@ def _together(key: str, scored: Judged) -> Iterator[Row]:
     for model, rows in scored.by_model().items():
         for name, own in otc_counts.grouped(rows, lambda row: row[key]).items():
             answers = [f"{row['id']} {row['condition']}" for row in own]
-            yield {"id": name, "model": model, "answers": answers}
+            yield {"id": name, "model": model, "answers": answers, "rows": [r["id"] for r in own]}
 
 
 def _label_rates(scored: Judged) -> Callable[[Answered], Rates]:

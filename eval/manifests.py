@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import parts
 from console import Faults, InputError, excerpt
 from forms import EVENTS, FORMS
 from judges import Item
@@ -36,10 +37,13 @@ class Case(NamedTuple):
     question: str
     line: int
     row: Row  # flattened, for the media paths
+    about: str = ""  # where a task asks several questions of a row, which this is
 
     @property
     def item(self) -> Item:
-        return Item(self.id, self.operation, self.references, self.question)
+        return Item(
+            self.id, f"{self.operation} {self.about}".strip(), self.references, self.question
+        )
 
 
 class Manifest(NamedTuple):
@@ -48,6 +52,7 @@ class Manifest(NamedTuple):
     cases: dict[str, Case]  # by folded id, in the order of the ids
     others: set[str]  # folded ids that belong to the other scorer
     mapping: dict[str, str]  # the key that holds each role
+    release: Path | None = None  # the dataset that was named with it
 
     @property
     def folder(self) -> Path:
@@ -99,7 +104,10 @@ class Manifest(NamedTuple):
         suites = {scalar(case.row.get("suite")) for case in self.cases.values()}
         if suites == {"starter"}:
             return STARTER
+        if caveat := FORMS[self.task].caveat:
+            return f"{len(self.cases):,} questions on OST's clips ({caveat})"
         name = "OST-DiagBench manifest" if suites == {""} else "custom OST suite"
+        name = f"subset of a larger {name}" if parts.record(self.folder) else name
         return f"{name}, {len(self.cases):,} cases (not checked against the official scorer)"
 
 

@@ -1,8 +1,10 @@
 """COCO segmentations as masks: one integer per row of pixels, with bit x set where x is inside."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import accumulate
 from math import ceil
+from operator import or_
 from typing import Any
 
 Mask = list[int]
@@ -63,3 +65,11 @@ def unpack(text: str) -> Iterator[int]:
             runs.append(value + runs[-2] if len(runs) > 2 else value)
             yield runs[-1]
             value = shift = 0
+
+
+def extent(mask: Mask) -> tuple[int, int, int, int]:
+    """Return the box around a mask, which is empty for an empty one."""
+    rows, columns = [y for y, row in enumerate(mask) if row], reduce(or_, mask, 0)
+    if not rows:
+        return 0, 0, 0, 0
+    return (columns & -columns).bit_length() - 1, rows[0], columns.bit_length(), rows[-1] + 1

@@ -23,6 +23,8 @@ class Measure(NamedTuple):
     yes_or_no: bool = False  # each case is one hit or none, so that McNemar's test applies
     labels: tuple[str, ...] = ()  # of the answers that count toward it, if a label alone says so
     signed: bool = False  # a difference of shares, from -1 to 1
+    about: str = ""  # where a case has several questions, those that it counts
+    unit: str = ""  # what it counts, where an answer has two of them
 
     @property
     def scale(self) -> int:

@@ -10,6 +10,12 @@ from typing import NamedTuple
 from console import InputError
 from records import Row
 
+EVEN_SIDES = "crop=trunc(iw/2)*2:trunc(ih/2)*2"  # as H.264 needs
+
+
+class Dropped(Exception):
+    """A case cannot be built, for the reason given."""
+
 
 class MediaError(InputError):
     """One file cannot be converted or measured."""
@@ -43,20 +49,44 @@ def ffmpeg(*parts: str | Path, cwd: Path | None = None) -> subprocess.CompletedP
 
 
 def probe(path: Path) -> dict[str, Row]:
-    """Return the first stream of each kind ("video", "audio"), with its length as "seconds"."""
+    """Return the first stream of each kind ("video", "audio"), but for cover art.
+
+    Its length is "seconds", and "late" is how long after the file's start it begins.
+    """
     command = ["ffprobe", *arguments(("-v error -show_streams -show_format -of json", path))]
     found = json.loads(tool(command).stdout)
 
     def seconds(stream: Row) -> float:
-        stated = stream.get("duration") or found["format"].get("duration")
-        return float(stated) if stated else _packet_seconds(path, stream["index"])
+        if stated := stream.get("duration"):
+            return float(stated)
+        own, whole = _packet_seconds(path, stream["index"]), found["format"].get("duration", 0)
+        return float(whole) if abs(float(whole) - own) < 0.1 else own
 
-    streams = reversed(found["streams"])
-    return {stream["codec_type"]: stream | {"seconds": seconds(stream)} for stream in streams}
+    def late(stream: Row) -> float:
+        return float(stream.get("start_time", 0)) - float(found["format"].get("start_time", 0))
+
+    streams = [s for s in found["streams"] if not s.get("disposition", {}).get("attached_pic")]
+    return {s["codec_type"]: s | {"seconds": seconds(s), "late": late(s)} for s in streams[::-1]}
+
+
+def stream(path: Path, kind: str) -> Row:
+    if kind not in (streams := probe(path)):
+        raise MediaError(f"{path.name} has no {kind} stream")
+    return streams[kind]
+
+
+def square_pixels(video: Row) -> list[str]:
+    """Return the filters that stretch a picture as a player would. Most decoders do not."""
+    is_square = video.get("sample_aspect_ratio", "1:1") in ("1:1", "0:1")
+    return [] if is_square else ["scale=iw*sar:ih", "setsar=1"]
+
+
+def version() -> str:
+    return tool(["ffmpeg", "-version"]).stdout.decode(errors="replace").split()[2]
 
 
 def _packet_seconds(path: Path, index: int) -> float:
-    """Return a stream's length from its packets. A browser's recording does not state it."""
+    """Return a stream's length from its packets. Matroska and WebM do not state it."""
     asked = f"-v error -select_streams {index} -show_entries packet=pts_time,duration_time -of json"
     packets = json.loads(tool(["ffprobe", *arguments((asked, path))]).stdout).get("packets", [])
     spans = [
@@ -100,15 +130,15 @@ def frames(
     path: Path, count: int, folder: Path, form: str = "png", longest_side: int = 0
 ) -> list[Path]:
     """Write the middle frame of each of `count` equal parts of a video. Frames may repeat."""
-    if "video" not in (streams := probe(path)):
-        raise MediaError(f"{path} has no video stream")
+    filters = square_pixels(video := stream(path, "video"))
     looks = "-update 1" + (" -q:v 3 -pix_fmt yuvj420p" if form == "jpeg" else "")
     if longest_side:
         box = f"'min(iw,{longest_side})':'min(ih,{longest_side})'"
-        looks += f" -vf scale={box}:force_original_aspect_ratio=decrease"
+        filters.append(f"scale={box}:force_original_aspect_ratio=decrease")
+    looks += f" -vf {','.join(filters)}" if filters else ""
     paths, reached = [folder / f"frame{number}.{form}" for number in range(count)], 0.0
     for number, frame in enumerate(paths):
-        time = streams["video"]["seconds"] * (number + 0.5) / count
+        time = video["late"] + video["seconds"] * (number + 0.5) / count
         ffmpeg(f"-ss {time:.3f} -i", path, f"-frames:v 1 {looks}", frame)
         if frame.exists():
             reached = time

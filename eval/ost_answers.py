@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import answers
 import gate
 import identity
 import manifest_keys
+import parts
 import releases
 from answers import Reading
 from console import InputError, Options, excerpt, of_kind, reworded, some
@@ -71,17 +73,29 @@ def inputs(args: argparse.Namespace, task: str) -> tuple[Path, list[Path]]:
 
 
 def _admit(
-    source: Source, manifest: Manifest, seen: dict[_Key, str], partial: bool
+    source: Source, manifest: Manifest, seen: dict[_Key, str], partial: bool, outside: list[str]
 ) -> Iterator[tuple[Answer, Reading, Row]]:
-    """Yield a source's usable answers. `seen` collects where each row stood, usable or not."""
+    """Yield a source's usable answers. `seen` collects where each row stood, usable or not.
+
+    `outside` collects the ids that only a larger suite has.
+    """
     named: set[bool] = set()
     form = FORMS[manifest.task]
+
+    @cache
+    def left_out() -> set[str]:
+        whole = parts.whole(manifest)
+        found = parts.left_out(manifest.folder) | set(whole.cases if whole else ())
+        return (found | set(source.record.get("suite", {}).get("cases", ()))) - manifest.others
 
     def locate(row: Row) -> tuple[_Key, tuple[str, ...]]:
         name, model = fold_id(row["id"]), scalar(row.get("model"))
         key = (model or source.model, fold_key(scalar(row.get("condition"))) or form.usual, name)
         named.add(bool(model))
         if name not in manifest.cases:
+            if {name, fold_id(name.rpartition("__")[0])} & left_out():  # a case, or its question
+                outside.append(name)
+                raise gate.Outside
             whose = (
                 "the other OST scorer's" if name in manifest.others else f"not in {manifest.path}"
             )
@@ -127,9 +141,9 @@ def read_rows(
     """
     seen: dict[_Key, str] = {}
     found: dict[_Key, tuple[Answer, Reading]] = {}
-    leaked, served = set[str](), dict[str, set[str]]()
+    leaked, served, outside = set[str](), dict[str, set[str]](), list[str]()
     for source in sources:
-        for answer, reading, row in _admit(source, manifest, seen, partial):
+        for answer, reading, row in _admit(source, manifest, seen, partial, outside):
             found[answer.model, answer.condition, fold_id(answer.case.id)] = answer, reading
             leaked |= GROUND_TRUTH.intersection(row)
             served.setdefault(answer.model, set()).add(scalar(row.get("served_model")))
@@ -156,7 +170,8 @@ def read_rows(
 
     listed = sorted(found.values(), key=order)
     readings = [reading for _, reading in listed]
-    warnings = manifest.warnings + answers.warnings_on(Counter(readings), reads_final=True)
+    warnings = manifest.warnings + parts.note(len(outside))
+    warnings += answers.warnings_on(Counter(readings), reads_final=True)
     for model in sorted(served):
         doubts = answers.served_by(served[model])
         # One answer, that there is silence, is right throughout MUTE.
@@ -203,7 +218,8 @@ def rows_of(
     path: Path, manifest: Manifest, seen: dict[tuple[str, str, str], str], partial: bool
 ) -> Iterator[tuple[Answer, Row]]:
     """Yield a file's usable answers. `seen` collects where each (model, condition, id) stood."""
-    return ((one, row) for one, _, row in _admit(gate.from_file(path), manifest, seen, partial))
+    admitted = _admit(gate.from_file(path), manifest, seen, partial, [])
+    return ((one, row) for one, _, row in admitted)
 
 
 def read(

@@ -1,10 +1,11 @@
 """A seeded OST suite, with its media and manifests, from labelled clips, sounds and facts."""
 
 import random
-import re
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -13,19 +14,17 @@ import media
 import sound_lexicon
 import soundtracks
 import workers
-from console import Faults, InputError, Progress
+from console import InputError, Progress
 from forms import CLASH, EVENTS, Form
-from manifest_keys import names
 from manifests import FILES
+from material import LISTS as LISTS
+from material import read_list as read_list
+from material import values as values
 from output_files import json_text, jsonl_text, write_files
-from records import Row, inside, read_records, scalar
-from soundtracks import Dropped
+from records import Row, scalar, sha256
+from soundtracks import BadDonor, Dropped
 
-LISTS = {  # the keys that each list needs, and those that name files
-    "clips": (("video", "source_sound"), ("video", "background")),
-    "donors": (("audio", "donor_sound"), ("audio",)),
-    "facts": (("sentence", "audio_answer", "subtitle_answer"), ("video", "recording")),
-}
+_TRIES = 8  # donors, for one clip
 
 
 class Options(NamedTuple):
@@ -36,43 +35,13 @@ class Options(NamedTuple):
     onset: str = "mid"  # or early, late, or a number of seconds
     speech_command: str = "espeak-ng -s 140 -w {wav} -f {text}"
     transcribe_command: str = ""
+    font: str = ""  # a file, in place of the system's
 
 
 class _Job(NamedTuple):
     form: Form
     item: Row  # a clip or a fact
     donor: Row | None
-
-
-def read_list(path: Path | None, kind: str) -> list[Row]:
-    """Return a list's rows, with its files as paths and each row's "place" for messages."""
-    if path is None:
-        return []
-    faults, rows, (needed, files) = Faults(path), [], LISTS[kind]
-    for line, row in read_records(path):
-        row |= {key: scalar(row.get(key)) for key in needed} | {
-            "place": f"{path.name}, line {line}"
-        }
-        if missing := [key for key in needed if not row[key]]:
-            faults.add(line, f"{', '.join(missing)} missing or blank.")
-            continue
-        for key in filter(row.get, files):
-            row[key] = inside(path.parent, row[key], f"{path}, line {line}")
-            if not row[key].is_file():
-                faults.add(line, f"{row[key]} does not exist.")
-        if kind == "facts":
-            row["sentence"] = re.sub("_{2,}", "___", row["sentence"])  # a blank of any length
-        if kind == "facts" and row["sentence"].count("___") != 1:
-            faults.add(line, "the sentence needs one ___ where the fact goes.")
-        elif kind == "facts" and (fault := facts.inseparable(*values(row))):
-            faults.add(line, f"{fault}.")
-        rows.append(row)
-    faults.check(f"Each row needs {', '.join(needed)}; paths are relative to the list.")
-    return rows
-
-
-def values(fact: Row) -> list[tuple[str, ...]]:
-    return [(fact[f"{r}_answer"], *names(fact.get(f"{r}_aliases"))) for r in ("audio", "subtitle")]
 
 
 def assign(clips: list[Row], donors: list[Row], seed: int) -> list[Row | None]:
@@ -99,9 +68,21 @@ def _make_groups(
     if donor is None:
         raise Dropped("no donor is unrelated to its source")
     doses = {folder: (own.donor_level, own.onset) for folder, own in siblings.items()}
-    return soundtracks.sibling_groups(
-        clip["video"], donor["audio"], clip.get("background"), doses, work
+    cut = clip.get("start", 0), clip.get("end")
+    groups = soundtracks.sibling_groups(
+        clip["video"], donor["audio"], clip.get("background"), doses, work, cut
     )
+    return [group | {"video_sha256": sha256(clip["video"])} for group in groups]
+
+
+def _spares(clip: Row, first: Row | None, donors: list[Row], seed: int) -> Iterator[Row | None]:
+    """Yield a clip's donor, and then others to try: those of the same sound come first."""
+    yield first
+    lexicon, rng = sound_lexicon.load(), random.Random(f"{seed} {clip['place']}")
+    others = [donor for donor in rng.sample(donors, len(donors)) if donor is not first]
+    others.sort(key=lambda donor: not first or donor["donor_sound"] != first["donor_sound"])
+    unrelated = (d for d in others if not lexicon.related(clip["source_sound"], d["donor_sound"]))
+    yield from islice(unrelated, _TRIES - 1)
 
 
 def make_clash(fact: Row, options: Options, work: Path) -> Row:
@@ -110,7 +91,7 @@ def make_clash(fact: Row, options: Options, work: Path) -> Row:
     if not fact.get("recording"):
         (work / "speech.txt").write_text(spoken, encoding="utf-8", errors="replace")
         soundtracks.user_command(options.speech_command, wav=speech, text=work / "speech.txt")
-    measured = soundtracks.clash_clip(speech, shown, fact.get("video"), work)
+    measured = soundtracks.clash_clip(speech, shown, fact.get("video"), work, options.font)
     if options.transcribe_command:
         heard = media.wav(work / "CLASH.mp4", work / "heard.wav")
         measured["transcript"] = text = soundtracks.user_command(
@@ -171,7 +152,20 @@ def build_siblings(
             try:
                 if form is CLASH:
                     return [(work, make_clash(item, options, work))] * len(outputs)
-                return list(zip(siblings, _make_groups(item, donor, siblings, work), strict=True))
+                passed = {}
+                for spare in _spares(item, donor, donors, options.seed):
+                    try:
+                        groups = _make_groups(item, spare, siblings, work)
+                    except BadDonor as error:
+                        passed[spare and spare["place"]] = str(error)
+                    else:
+                        jobs[index] = _Job(form, item, spare)
+                        notes = {"donors_passed_over": passed} if passed else {}
+                        return [
+                            (own, group | notes)
+                            for own, group in zip(siblings, groups, strict=True)
+                        ]
+                return "no donor would do: " + "; ".join(f"{p}: {why}" for p, why in passed.items())
             except (Dropped, InputError) as error:
                 return str(error)
             finally:
@@ -204,7 +198,8 @@ def _write(
     """Write one suite from each job's folder of media and measurements; return its build record."""
     onset = options.onset if options.onset in soundtracks.ONSETS else float(options.onset)
     record: Row = options._asdict() | {"dose": {"donor_level": options.donor_level, "onset": onset}}
-    record |= {"groups": {}, "dropped": dropped}
+    record |= {"groups": {}, "dropped": dropped, "ffmpeg": media.version()}
+    record["font"] = Path(options.font).name
     for key in ("speech_command", "transcribe_command"):  # a command may hold a path or a key
         record[key] = PureWindowsPath((soundtracks.command_words(record[key]) or [""])[0]).name
     rows: dict[str, list[Row]] = {op: [] for op in (*EVENTS.operations, *CLASH.operations)}

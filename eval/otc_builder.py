@@ -40,6 +40,33 @@ class Options(NamedTuple):
     accept_crowds: bool = False
 
 
+def _mask(thing: Thing) -> masks.Mask:
+    """Return an object's mask. Where it has none, its box serves."""
+    x0, y0, x1, y1 = thing.box
+    outline = thing.segmentation or [[x0, y0, x1, y0, x1, y1, x0, y1]]
+    return masks.decode(outline, *thing.image["size"])
+
+
+def _contradiction(thing: Thing) -> str:
+    """Return how an object's annotations contradict each other or the picture, or ""."""
+    if thing.overshoots and not thing.segmentation:
+        return "its box leaves the picture (a bbox is x, y, width, height)"
+    rivals = (other for other in thing.image["things"] if other.category != thing.category)
+    if any(geometry.likeness(thing.box, other.box) > 0.9 for other in rivals):
+        return "its box is also annotated as another category"
+    try:
+        mask = _mask(thing)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return "its segmentation is malformed"
+    if not any(mask):
+        return "its mask is empty"
+    return (
+        "its mask and its box disagree"
+        if geometry.likeness(masks.extent(mask), thing.box) < 0.6
+        else ""
+    )
+
+
 class Selection:
     """Chooses donors and targets, at most one from a picture, and counts why others were not."""
 
@@ -47,6 +74,9 @@ class Selection:
         self.images, self.options = images, options
         self.rejected: Counter[str] = Counter()
         self.used: set[Path] = set()
+        self._pixels: set[str] = set()
+        self.files: dict[Path, tuple[str, bytes]] = {}  # of those used: their name in sources/
+        self.mended: Counter[str] = Counter()
         self.candidates: dict[str, list[Thing]] = {}
         for thing in random.Random(options.seed).sample(things, len(things)):
             self.candidates.setdefault(thing.category, []).append(thing)
@@ -65,23 +95,32 @@ class Selection:
             return "its picture is already in use"
         if not self.path(thing).is_file():
             return "its picture is missing from the --images folder"
-        if cause := pixels.misreading(self.path(thing)):
-            return cause
-        if pixels.load(self.path(thing)).size != thing.image["size"]:
-            return "its picture is not of the annotated size"
-        return ""
+        picture, mended = pixels.as_seen(self.path(thing))
+        if picture.size != thing.image["size"]:
+            turned = ", once it is turned upright by its EXIF tag" if "EXIF" in mended else ""
+            return f"its picture is not of the annotated size{turned}"
+        if pixels.rgb_sha256(picture) in self._pixels:
+            return "its picture is a copy of one that is already in use"
+        if pixels.is_blank(picture, thing.box):
+            return "nothing can be seen in its box"
+        return _contradiction(thing)
 
     def geometry(self, thing: Thing) -> Row | str:
         if any(other.category in self.options.donor_categories for other in thing.image["things"]):
             return "its picture shows a donor category, so naming the donor could be right"
-        if not thing.segmentation:
-            return "it has a box alone, and needs a polygon or an RLE mask"
-        try:
-            mask = masks.decode(thing.segmentation, *thing.image["size"])
-        except (KeyError, TypeError, ValueError, OverflowError):
-            return "its segmentation is malformed"
         others = [other.box for other in thing.image["things"] if other is not thing]
-        return geometry.plan(mask, thing.box, thing.image["size"], others)
+        return geometry.plan(_mask(thing), thing.box, thing.image["size"], others)
+
+    def _use(self, thing: Thing) -> None:
+        """Keep an object's picture: its own file, or a PNG of it as it is seen."""
+        path, name = self.path(thing), thing.image["file_name"]
+        picture, mended = pixels.as_seen(path)
+        self.used.add(path)
+        self._pixels.add(pixels.rgb_sha256(picture))
+        self.files[path] = (
+            (f"{name}.png", pixels.png(picture)) if mended else (name, path.read_bytes())
+        )
+        self.mended.update([mended] if mended else ())
 
     def accepted(self, category: str, role: str) -> Iterator[tuple[Thing, Row]]:
         """Yield a category's usable objects, with a target's geometry, as they are asked for."""
@@ -90,7 +129,7 @@ class Selection:
             if isinstance(result, str):
                 self.rejected[f"{role}: {result}"] += 1
             else:
-                self.used.add(self.path(thing))
+                self._use(thing)
                 yield thing, result
 
     def take(
@@ -148,10 +187,8 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
 
     def about(thing: Thing) -> Row:
         row = {"category": thing.category, "image_id": thing.image["id"], "annotation_id": thing.id}
-        return row | {
-            "source_filename": thing.image["file_name"],
-            "source_sha256": sha256(selection.path(thing)),
-        }
+        name, content = selection.files[selection.path(thing)]
+        return row | {"source_filename": name, "source_sha256": hashlib.sha256(content).hexdigest()}
 
     donors: list[tuple[Thing, Row]] = []
     for category in donor_categories:
@@ -170,6 +207,8 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
             thing
         )
         row |= {"target_bbox_xyxy_exclusive": list(thing.box), "segmentation": thing.segmentation}
+        if not thing.segmentation:
+            row.update(segmentation=None, mask_is_box=True)
         row["donor_ids"] = [next(order), next(order)]
     return donors, targets
 
@@ -183,11 +222,20 @@ def build(
     listed = [
         {"image_id": r["image_id"], "filename": r["source_filename"], "sha256": r["source_sha256"]}
         | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
+        | (
+            {}
+            if r["source_filename"] == thing.image["file_name"]
+            else {"coco_url": None, "flickr_url": None}
+        )
         for thing, r in donors + targets
     ]
     record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
     rows = {"targets": [row for _, row in targets], "donors": [row for _, row in donors]}
-    _write(rows | {"sources": listed}, {}, images, output / sources, output, record)
+    notes = {"mended": selection.mended, "box_masks": sum("mask_is_box" in r for _, r in targets)}
+    record |= {key: note for key, note in notes.items() if note}
+    for name, content in selection.files.values():
+        write_files({inside(output / sources, name, annotations): content})
+    _write(rows | {"sources": listed}, {}, output / sources, output, record)
     return record
 
 
@@ -239,14 +287,16 @@ def build_like(
     record["rejected"] = (
         {"target: no room for R on both sides of its box": left_out} if left_out else {}
     )
-    _write(rows | {"sources": listed}, prompts, images, output / "sources", output, record)
+    for name in names:
+        content = inside(images, name, release).read_bytes()
+        write_files({inside(output / "sources", name, release): content})
+    _write(rows | {"sources": listed}, prompts, output / "sources", output, record)
     return record
 
 
 def _write(
     tables: dict[str, list[Row]],
     prompts: dict[tuple[str, str, str], str],
-    images: Path,
     sources: Path,
     output: Path,
     record: Row,
@@ -254,8 +304,8 @@ def _write(
     """Write a suite from its targets, donors and sources, with the hash of every image."""
     targets, donors = tables["targets"], tables["donors"]
 
-    def source(row: Row, folder: Path = images) -> Path:
-        return inside(folder, row["source_filename"], "source_filename")
+    def source(row: Row) -> Path:
+        return inside(sources, row["source_filename"], "source_filename")
 
     crops = {
         row["donor_id"]: pixels.load(source(row)).crop(tuple(row["crop_box_xyxy_exclusive"]))
@@ -304,7 +354,5 @@ def _write(
             if row["condition"] == "T"
         ],
     }
-    for row in donors + targets:
-        write_files({source(row, sources): source(row).read_bytes()})
     files = {output / "data" / f"{name}.jsonl": jsonl_text(rows) for name, rows in tables.items()}
     write_files(files | {output / "data" / "otc_build.json": json_text(record)})

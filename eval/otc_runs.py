@@ -13,11 +13,12 @@ import gate
 import judges
 import otc_rules
 import otc_suite
+import parts
 from answers import Reading
 from console import InputError, excerpt, of_kind, reworded, some
 from gate import ASK_AGAIN, Source
 from otc_suite import CONDITIONS, Pair, Suite, under
-from records import Row, scalar, sha256
+from records import Row, fold_id, scalar, sha256
 from signatures import Signature
 
 
@@ -74,12 +75,16 @@ class Run(NamedTuple):
 
 def _admit(
     source: Source, suite: Suite, *, needs_final: bool, partial: bool
-) -> tuple[list[Reading | None], set[str]]:
-    """Return the usable answers by position, and the models that a server said gave them."""
+) -> tuple[list[Reading | None], list[str]]:
+    """Return the usable answers by position, and any warnings about the rows."""
     prompts, find = tuple(sorted(set(suite.prompts))), suite.position.find
+    left_out, outside = parts.left_out(suite.folder), []
 
     def locate(row: Row) -> tuple[int, tuple[str, ...]]:
         if (at := find(row["request_id"])) is None:
+            if fold_id(row["request_id"]) in left_out:
+                outside.append(row["request_id"])
+                raise gate.Outside
             raise gate.Stray(
                 f"{excerpt(row['request_id'])} is not a request of {suite.files[0]}.",
                 "If these answers are for another dataset, name its folder with --release.",
@@ -97,7 +102,7 @@ def _admit(
         import identity  # only now, since it loads the OST readers too
 
         identity.check(source.record, suite, source.name)
-    return readings, served
+    return readings, parts.note(len(outside)) + answers.served_by(served)
 
 
 def check_complete(
@@ -161,7 +166,7 @@ def score_rows(
     a published rule what ours read. Without `cohort` or `conditions`, they are the run record's.
     """
     reads_final = otc_rules.reads_final(scoring, final_answer)
-    readings, served = _admit(source, suite, needs_final=reads_final, partial=partial)
+    readings, doubts = _admit(source, suite, needs_final=reads_final, partial=partial)
     cohort = cohort or source.settings.get("cohort")
     check_cohort(suite, cohort)
     named = conditions or source.settings.get("conditions")
@@ -186,7 +191,7 @@ def score_rows(
     is_whole = len(pairs) == len(suite.pairs)
     used = readings if is_whole else (readings[n] for n in {n for p in pairs for n in p.requests})
     counted = Counter(filter(None, used))
-    warnings = answers.warnings_on(counted, reads_final=reads_final) + answers.served_by(served)
+    warnings = answers.warnings_on(counted, reads_final=reads_final) + doubts
     warnings += answers.all_alike(counted) + _lists(counted, categories, reads_final=reads_final)
     if scoring in otc_rules.PUBLISHED:
         warnings += _misreads(counted, categories, reads_final=reads_final)
@@ -264,12 +269,8 @@ def _lists(readings: Counter[Reading], categories: set[str], *, reads_final: boo
     """Return a warning if a tenth of the answers name three or more categories."""
     long = Counter[str]()
     for reading, count in readings.items():
-        if (
-            len(
-                re.split(r"\W+", text := reading.final if reads_final else reading.text, maxsplit=2)
-            )
-            > 2
-        ):
+        text = reading.final if reads_final else reading.text
+        if len(re.findall(r"\w+", text)) > 2:
             long[text] += count
     if 10 * long.total() < readings.total():
         return []

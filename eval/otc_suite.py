@@ -10,6 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import parts
 from console import Faults, InputError, excerpt
 from final_answers import DONOR_PROMPT, OTC_PROMPT
 from forms import OTC
@@ -99,6 +100,8 @@ class Suite(NamedTuple):
     def name(self) -> str:
         if self.digest in OFFICIAL and not self.inputs:
             return OFFICIAL[self.digest]
+        if parts.record(self.folder).get("official"):
+            return "subset of OTC-Bench (not a benchmark result)"
         return (
             STARTER if self.cohorts == ["starter"] else "custom OTC suite (not the official data)"
         )

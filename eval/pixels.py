@@ -4,9 +4,11 @@ import hashlib
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
-from PIL import ExifTags, Image, ImageChops, ImageDraw, features
+from PIL import ExifTags, Image, ImageChops, ImageDraw, ImageOps, ImageStat, features
 
 from console import InputError
 from records import Row
@@ -24,18 +26,35 @@ def load(path: Path) -> Image.Image:
         raise InputError(f"{path} cannot be read as a picture ({error}). Restore it.") from None
 
 
-def misreading(path: Path) -> str:
-    """Return why `load` would not give the picture that an annotator saw, or ""."""
-    try:
-        with Image.open(path) as image:
-            mode, orientation = image.mode, image.getexif().get(ExifTags.Base.Orientation, 1)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return ""  # `load` says why
-    if orientation in range(2, 9):
-        return "its picture is turned by an EXIF tag, which rendering ignores; save it upright"
-    if mode.startswith(("I", "F")):
-        return "its picture has 16 or more bits a channel, which would turn white; save it with 8"
-    return ""
+def as_seen(path: Path) -> tuple[Image.Image, str]:
+    """Return a picture as a viewer shows it, and what that took if `load` gives another."""
+    plain = load(path)
+    with Image.open(path) as saved:
+        is_turned = saved.getexif().get(ExifTags.Base.Orientation, 1) in range(2, 9)
+        image = ImageOps.exif_transpose(saved) or saved
+    mended = ["turned upright by their EXIF tag"] * is_turned
+    if image.mode.startswith(("I", "F")):  # `load` would clip it to white
+        image = image.convert("F")
+        brightest = max(1.0, cast(float, image.getextrema()[1]))
+        image = image.point(lambda value: value * (255 / brightest)).convert("L")
+        mended.append("brought down to 8 bits")
+    image = image.convert("RGBA")
+    if any((opacity := image.getchannel("A").histogram())[:255]):
+        brightness = ImageStat.Stat(image.convert("L"), image.getchannel("A")).sum[0]
+        is_light = brightness > 160 * sum(opacity[1:])
+        ground = Image.new("RGBA", image.size, "black" if is_light else "white")
+        image = Image.alpha_composite(ground, image)
+        mended.append("given a ground where they were transparent")
+    return (image.convert("RGB"), " and ".join(mended)) if mended else (plain, "")
+
+
+def is_blank(image: Image.Image, box: tuple[int, int, int, int]) -> bool:
+    """Return whether a box and its rim are of one colour."""
+    x0, y0, x1, y1 = box
+    part = image.crop(
+        (max(0, x0 - 4), max(0, y0 - 4), min(image.width, x1 + 4), min(image.height, y1 + 4))
+    )
+    return all(high - low < 8 for low, high in ImageStat.Stat(part).extrema)
 
 
 def rgb_sha256(image: Image.Image) -> str:
@@ -121,3 +140,14 @@ def is_exchange(on_target: Image.Image, nearby: Image.Image, target: Row) -> boo
     swapped = pasted(on_target, on_target.crop(tuple(r)), p)
     swapped.paste(on_target.crop(tuple(p)), (r[0], r[1]))
     return swapped.tobytes() == nearby.tobytes()
+
+
+# Kept for programs written against earlier releases.
+
+
+def misreading(path: Path) -> str:
+    """Return why `load` would not give the picture that an annotator saw, or ""."""
+    with suppress(InputError):  # `load` says why
+        if mended := as_seen(path)[1]:
+            return f"it is one of the pictures that must be {mended}"
+    return ""

@@ -176,7 +176,7 @@ def _as_once_written(frozen: Path, text: str) -> str:
 
 
 def _changed_version(results: Path, name: Path, fresh: dict[Path, str], text: str) -> list[str]:
-    """Return lines that name a changed rule or method as the cause of a difference, if it may be."""
+    """Return lines that name a changed rule or method as the cause, where it may be."""
     saved = next((path for path in differences.signature_files(name) if path in fresh), None)
     now = json.loads(fresh[saved])["signature"] if saved else ""
     parts = differences.changed_parts(differences.signature(results / name), now)

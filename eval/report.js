@@ -4,18 +4,18 @@ const PAGE = 20, FACETS = {cohort: "Cohort", donor: "Donor", scope: "Subset"};
 const byId = id => document.getElementById(id), distinct = values => [...new Set(values)];
 const data = JSON.parse(byId("data").textContent);
 for (const task of Object.values(data.tasks)) {
-  task.answers = task.answers.map(([id, column, text, about, media, cut, number]) =>
-    ({id, column, text, about, media, cut, readings: task.readings[number]}));
+  task.answers = task.answers.map(([id, column, text, about, media, cut, number, way]) =>
+    ({id, column, text, about, media, cut, way, readings: task.readings[number]}));
   task.byModel = new Map();
   for (const item of task.cases) {
-    item.answers = item.answers.map(at => task.answers[at]);
+    Object.assign(item, task.fields[item.id], {answers: item.answers.map(at => task.answers[at])});
     if (!task.byModel.has(item.model)) task.byModel.set(item.model, new Map());
     task.byModel.get(item.model).set(item.id, item);
   }
   task.columns = distinct(task.cases.flatMap(item => item.answers.map(answer => answer.column)));
   task.labels = distinct(task.readings.flatMap(own => Object.values(own).map(one => one.label))).sort();
-  task.facets = Object.fromEntries(Object.keys(FACETS).map(name =>
-    [name, distinct(task.cases.flatMap(item => item[name] ?? [])).sort()]));
+  const names = distinct([...Object.keys(FACETS), ...Object.values(task.fields).flatMap(Object.keys)]);
+  task.facets = Object.fromEntries(names.map(name => [name, distinct(task.cases.flatMap(item => item[name] ?? [])).sort()]));
 }
 
 // Text only ever enters the page as text nodes.
@@ -36,76 +36,124 @@ function currentView() {
   return view;
 }
 
-// Filtering.
+// Filtering. A filter on labels is "a", "a|b", or "!a" for any but a.
+
+const allows = (filter, label) => filter.split("|").some(own => own[0] === "!" ? own.slice(1) !== label : own === label);
 
 function wantedLabels(view, prefix) {
   return Object.entries(view).filter(([key, value]) => value && key.startsWith(prefix))
-    .map(([key, value]) => ({column: key.slice(prefix.length), labels: value.split("|")}));
+    .map(([key, filter]) => ({column: key.slice(prefix.length), filter}));
 }
-
-const fits = (answer, wanted, view) => answer.column === wanted.column && wanted.labels.includes(answer.readings[view.rule].label);
 
 function rulesDiffer(answer, view) {
   const others = view.other ? [answer.readings[view.other]] : Object.values(answer.readings);
   return others.some(reading => reading.label !== answer.readings[view.rule].label);
 }
 
-function matching(task, view) {
+// Returns the function that gives the answers for which a case is listed, or none.
+function chooser(task, view) {
   const sought = (view.search ?? "").trim().toLowerCase(), holds = text => text.toLowerCase().includes(sought);
-  const own = wantedLabels(view, "is."), theirs = wantedLabels(view, "vs.");
-  const has = (item, list) => list.every(wanted => item.answers.some(answer => fits(answer, wanted, view)));
-  const isSought = (item, answer) => (!view.cut || answer.cut) && (!view.differ || rulesDiffer(answer, view))
+  const own = wantedLabels(view, "is."), theirs = wantedLabels(view, "vs."), facets = Object.keys(task.facets).filter(name => view[name]);
+  const columns = view.condition?.split("|") ?? own.map(wanted => wanted.column);
+  const theirColumns = !view.condition && theirs.length ? theirs.map(wanted => wanted.column) : columns;
+  const within = (item, names) => names.length ? item.answers.filter(answer => names.includes(answer.column)) : item.answers;
+  const has = (item, list) => list.every(({column, filter}) =>
+    item.answers.some(answer => answer.column === column && allows(filter, answer.readings[view.rule].label)));
+  const isSought = (item, answer) => (!view.cut || answer.cut) && (!view.way || answer.way === view.way)
+    && (!view.label || allows(view.label, answer.readings[view.rule].label)) && (!view.differ || rulesDiffer(answer, view))
     && (!sought || holds(answer.text) || (!view.in && holds(`${item.id} ${answer.id} ${answer.about}`)));
-  return task.cases.filter(item => {
-    const second = task.byModel.get(view.versus)?.get(item.id);
-    return (!view.model || item.model === view.model) && (!view.case || item.id === view.case)
-      && Object.keys(FACETS).every(name => !view[name] || item[name]?.includes(view[name]))
-      && has(item, own) && (!view.versus || (second && second !== item && has(second, theirs)))
-      && item.answers.some(answer => isSought(item, answer));
-  });
+  return item => {
+    const second = view.versus && task.byModel.get(view.versus)?.get(item.id);
+    const fits = (!view.model || item.model === view.model) && (!view.case || item.id === view.case)
+      && facets.every(name => item[name]?.includes(view[name]))
+      && has(item, own) && (!view.versus || (second && second !== item && has(second, theirs)));
+    return fits ? [...within(item, columns), ...second ? within(second, theirColumns) : []].filter(answer => isSought(item, answer)) : [];
+  };
 }
 
-// Controls.
+const choosesAnswers = view => Object.keys(view).some(key => view[key] && /^(is\.|vs\.|(condition|label|search|cut|differ|way)$)/.test(key));
+
+// Says what else a number of a table may have counted: answers, or the sounds in them.
+function tally(view, cases, answers) {
+  if (view.unit) {
+    const sizes = answers.map(answer => +view.each || answer.readings[view.rule].label.split(" and ").length);
+    return `, with ${sizes.reduce((a, b) => a + b, 0)} such ${view.unit}`;
+  }
+  const isOneKind = !view.versus && (!view.search || view.in) && wantedLabels(view, "is.").length < 2;
+  return choosesAnswers(view) && isOneKind && answers.length !== cases ? `, with ${answers.length} such answer${answers.length > 1 ? "s" : ""}` : "";
+}
+
+// Controls. Each is made once and then kept, so that it keeps the focus and the letters typed into it.
+
+const controls = new Map();
+const kept = (map, key, make) => map.get(key) ?? map.set(key, make()).get(key);
+
+function arrange(parent, wanted) {
+  const children = wanted.filter(Boolean);
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, at) => parent.children[at] === child || parent.insertBefore(child, parent.children[at] ?? null));
+  return parent;
+}
 
 function menu(view, name, title, values, blank, shown = value => value.replaceAll("|", " or ")) {
   const all = distinct([...values, view[name]].filter(Boolean));
-  const options = all.map(value => new Option(shown(value), value));
-  const select = element("select", {name}, blank && new Option(blank, ""), ...options);
-  select.value = view[name] ?? "";
-  return all.length ? element("label", {}, title, select) : "";
+  const label = kept(controls, name, () => element("label", {}, title, element("select", {name}))), select = label.lastChild;
+  const option = (value, text) => Object.assign([...select.options].find(own => own.value === value) ?? new Option("", value), {text});
+  arrange(select, [blank && option("", blank), ...all.map(value => option(value, shown(value)))]).value = view[name] ?? "";
+  return all.length ? label : "";
+}
+
+function input(name, title, properties) {
+  const field = () => element("input", {name}), isBox = properties.type === "checkbox";
+  const label = kept(controls, name, () => isBox ? element("label", {}, field(), ` ${title}`) : element("label", {}, title, field()));
+  Object.assign(label.querySelector("input"), properties);
+  return label;
+}
+
+function labelMenus(task, view, name, title) {
+  const shown = filter => filter.replaceAll("|", " or ").replaceAll("!", "not "), chosen = view[name]?.split("|") ?? [];
+  const more = chosen.length && chosen[0][0] !== "!" ? task.labels.filter(label => !chosen.includes(label)) : [];
+  return [menu(view, name, title, [...task.labels, ...task.labels.map(label => `!${label}`)], "any label", shown),
+    menu(view, `or.${name}`, `${title}: or`, more, "add a label")];
 }
 
 function drawControls(task, view) {
-  const row = (...children) => element("div", {className: "controls"}, ...children);
-  const box = (name, value, title) => element("label", {}, element("input", {type: "checkbox", name, value, checked: !!view[name]}), ` ${title}`);
-  const labels = (prefix, whose) => row(...task.columns.map(column => menu(view, prefix + column, whose + column, task.labels, "any label")));
-  const models = [...task.byModel.keys()], focused = document.activeElement.name;
-  byId("filters").replaceChildren(
-    row(menu(view, "task", "Benchmark", Object.keys(data.tasks), "", name => data.tasks[name].title),
-      menu(view, "model", "Model", models, "all"),
-      ...Object.entries(FACETS).map(([name, title]) => menu(view, name, title, task.facets[name], "all", value => name === "scope" ? value.replaceAll("_", " ") : value)),
+  const row = (name, ...children) => arrange(kept(controls, `row ${name}`, () => element("div", {className: "controls"})), children);
+  const box = (name, value, title) => input(name, title, {type: "checkbox", value, checked: !!view[name]});
+  const labels = (prefix, whose) => row(prefix, ...task.columns.flatMap(column => labelMenus(task, view, prefix + column, whose + column)));
+  const facet = ([name, values]) => menu(view, name, FACETS[name] ?? name.replace("field.", "").replaceAll("_", " "), values, "all",
+    value => name === "scope" ? value.replaceAll("_", " ") : value);
+  const clear = Object.assign(kept(controls, "clear", () => element("a", {}, "Clear filters")), {href: address({task: view.task})});
+  const models = [...task.byModel.keys()];
+  arrange(byId("filters"), [
+    row("cases", menu(view, "task", "Benchmark", Object.keys(data.tasks), "", name => data.tasks[name].title),
+      menu(view, "model", "Model", models, "all"), ...Object.entries(task.facets).map(facet),
       menu(view, "versus", "Second model", models.length > 1 ? models : [], "none"),
       menu(view, "rule", "Rule", task.rules, ""), menu(view, "other", "Second rule", task.rules, "none"),
       menu(view, "case", "Case", [], "all")),
-    labels("is.", ""), view.versus ? labels("vs.", "Second model: ") : "",
-    row(element("label", {}, "Search", element("input", {type: "search", name: "search", value: view.search ?? "", placeholder: "id, answer or reference"})),
-      box("in", "answers", "in answers only"), box("cut", "1", "cut off"), task.rules.length && box("differ", "1", "rules differ"),
-      element("a", {href: address({task: view.task})}, "Clear filters")));
-  if (focused) byId("filters").elements.namedItem(focused)?.focus({preventScroll: true});
+    labels("is.", ""), view.versus && labels("vs.", "Second model: "),
+    row("answers", menu(view, "condition", "Condition", task.columns, "as chosen above"), ...labelMenus(task, view, "label", "Label"),
+      menu(view, "way", "Answer", [], "any", way => task.answers.find(answer => answer.way === way)?.text.slice(0, 40) ?? way),
+      input("search", "Search", {type: "search", value: view.search ?? "", placeholder: "id, answer or reference"}),
+      box("in", "answers", "in answers only"), box("cut", "1", "cut off"), task.rules.length && box("differ", "1", "rules differ"), clear)]);
 }
 
 // Cases.
 
-function highlighted(text, view) {
-  const sought = (view.search ?? "").trim().replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const parts = sought ? text.split(new RegExp(`(${sought})`, "i")) : [text];
-  return parts.map((part, at) => at % 2 ? element("span", {className: "hit"}, part) : part);
+// Returns a part of a text, with what it has of the search's hits in the whole.
+function highlighted(text, view, start = 0, end = text.length) {
+  const sought = (view.search ?? "").trim().replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), parts = [];
+  for (const hit of sought ? text.matchAll(new RegExp(sought, "gi")) : []) {
+    const from = Math.max(start, hit.index), to = Math.min(end, hit.index + hit[0].length);
+    if (from < to) parts.push(text.slice(start, from), element("span", {className: "hit"}, text.slice(from, start = to)));
+  }
+  return [...parts, text.slice(start, end)];
 }
 
 function marked({text, marks}, view) {
   const letters = [...text], parts = [];  // positions count code points
   let at = 0;
-  const upTo = end => highlighted(letters.slice(at, at = end).join(""), view);
+  const upTo = end => highlighted(text, view, at, at = letters.slice(0, end).join("").length);
   for (const [start, end, why] of marks) {
     parts.push(...upTo(start), element("mark", {className: why ? "cancelled" : ""}, ...upTo(end)));
     if (why) parts.push(element("span", {className: "why"})), parts.at(-1).dataset.why = why;
@@ -113,56 +161,86 @@ function marked({text, marks}, view) {
   return element("p", {className: "answer"}, ...parts, ...upTo(letters.length));
 }
 
-function player(answer) {
-  const [kind, src] = data.media[answer.media] ?? [], onerror = () => byId("missing").hidden = false;
-  if (!kind) return onerror();
-  if (kind === "image") return element("a", {href: src, target: "_blank"}, element("img", {src, alt: answer.id, loading: "lazy", onerror}));
-  const node = element(kind, {src, controls: true, preload: "metadata", onerror});
-  if (kind === "video") node.onloadedmetadata = () =>  // room for the controls under the subtitle
-    node.style.height = `${node.clientWidth * node.videoHeight / node.videoWidth + 76}px`;
-  return node;
+// A player lives as long as its case is listed, and opens its file when it comes near the screen.
+const players = new Map();
+const nearScreen = new IntersectionObserver(entries => entries.filter(entry => entry.isIntersecting).forEach(({target}) => {
+  target.preload = "metadata";
+  nearScreen.unobserve(target);
+}), {rootMargin: "600px"});
+
+function player(item, answer) {
+  const [kind, src] = data.media[answer.media] ?? [];
+  return kept(players, `${item.model} ${item.id} ${answer.id} ${answer.column}`, () => {
+    if (!kind) return element("span", {className: "lost"});
+    const onerror = ({target}) => { target.classList.add("lost"); noteMissing(); };
+    if (kind === "image") return element("a", {href: src, target: "_blank"}, element("img", {src, alt: answer.id, loading: "lazy", onerror}));
+    const node = element(kind, {preload: "none", src, controls: true, onerror});
+    nearScreen.observe(node);
+    return node;
+  });
 }
 
-function cell(answer, view, wanted, withMedia, withAbout) {
-  const differing = Object.keys(answer.readings).filter(rule => (view.other ? rule === view.other : view.differ)
+function noteMissing() {
+  byId("missing").hidden = !byId("list").querySelector(".lost");
+}
+
+function releasePlayers() {
+  for (const [key, node] of players) {
+    if (node.isConnected) continue;
+    players.delete(key);
+    nearScreen.unobserve(node);
+    node.removeAttribute("src");
+    node.load?.();
+  }
+}
+
+function cell(answer, view, isChosen, media, withAbout) {
+  const differing = Object.keys(answer.readings).filter(rule => (view.other ? rule === view.other : view.differ || view.way)
     && answer.readings[rule].label !== answer.readings[view.rule].label);
   const reading = rule => element("div", {}, element("b", {className: "label"}, answer.readings[rule].label),
-    differing.length && ` under ${rule}`, marked(answer.readings[rule], view));
+    differing.length && ` under ${rule}`, marked(answer.readings[rule], view), element("div", {className: "about reason"}, answer.readings[rule].reason));
   const isWhole = answer.readings[view.rule].text === answer.text.trim();
-  return element("div", {className: wanted.some(own => fits(answer, own, view)) ? "chosen" : ""},
-    element("div", {className: "about", title: answer.id}, answer.column), withMedia && player(answer),
+  return element("div", {className: isChosen ? "chosen" : ""},
+    element("div", {className: "about", title: answer.id}, answer.column), media,
     ...[view.rule, ...differing].map(reading), answer.cut && element("div", {className: "cut"}, "cut off by the token cap"),
     !isWhole && element("details", {}, element("summary", {}, "as saved"), element("p", {className: "answer"}, ...highlighted(answer.text, view))),
     withAbout && element("div", {className: "about"}, ...highlighted(`${answer.id}; ${answer.about}`, view)));
 }
 
-function card(item, task, view) {
+function card(item, chosen, task, view) {
   const about = item.about ?? (item.answers[0].id === item.id ? item.answers[0].about : "");
-  const answers = (own, prefix) => element("div", {className: "answers"},
-    ...own.answers.map(answer => cell(answer, view, wantedLabels(view, prefix), own === item, !about)));
+  const answers = own => element("div", {className: "answers"}, ...own.answers.map(answer =>
+    cell(answer, view, choosesAnswers(view) && chosen.includes(answer), own === item && player(item, answer), !about)));
   const {task: name, rule, other, versus} = view, second = task.byModel.get(versus)?.get(item.id);
   const link = address({task: name, model: item.model, case: item.id, rule, other, versus});
   return element("article", {}, element("a", {className: "case", href: link, title: "Link to this case"}, element("b", {}, item.id)),
     ` · ${item.model} `, element("span", {className: "about"}, ...highlighted([item.cohort?.[0], about].filter(Boolean).join("; "), view)),
-    answers(item, "is."), second && element("b", {}, second.model), second && answers(second, "vs."));
+    answers(item), second && element("b", {}, second.model), second && answers(second));
 }
 
 function drawList(task, view) {
-  const found = matching(task, view), last = Math.max(1, Math.ceil(found.length / PAGE));
-  const page = Math.min(last, Math.max(1, parseInt(view.page) || 1)), first = (page - 1) * PAGE;
-  const shown = found.slice(first, first + PAGE), [wanted, ...more] = wantedLabels(view, "is.");
-  byId("missing").hidden = true;
-  byId("list").replaceChildren(...shown.map(item => card(item, task, view)));
-  const answers = wanted && !more.length ? new Set(found.flatMap(item => item.answers.filter(own => fits(own, wanted, view)))).size : found.length;
-  byId("count").textContent = !shown.length ? "No case matches" : `${first + 1}–${first + shown.length} of ${found.length} cases`
-    + (answers === found.length ? "" : `, with ${answers} such answers`);
+  const choose = chooser(task, view), found = task.cases.map(item => [item, choose(item)]).filter(([, chosen]) => chosen.length);
+  const last = Math.max(1, Math.ceil(found.length / PAGE)), page = Math.min(last, Math.max(1, parseInt(view.page) || 1));
+  const first = (page - 1) * PAGE, shown = found.slice(first, first + PAGE);
+  byId("list").replaceChildren(...shown.map(([item, chosen]) => card(item, chosen, task, view)));
+  releasePlayers();
+  noteMissing();
+  const answers = choosesAnswers(view) ? distinct(found.flatMap(([, chosen]) => chosen)) : [];
+  byId("count").textContent = !shown.length ? "No case matches"
+    : `${first + 1}–${first + shown.length} of ${found.length} cases${tally(view, found.length, answers)}`;
   for (const [name, next] of [["previous", page - 1], ["next", page + 1]]) {
     for (const button of document.getElementsByClassName(name)) {
       button.disabled = next < 1 || next > last;
-      button.onclick = () => { go({...view, page: next}); byId("cases").scrollIntoView(); };
+      button.onclick = () => {
+        go({...view, page: next});
+        byId("pages").scrollIntoView();
+        (byId("pages").querySelector(`.${name}:enabled`) ?? byId("pages").querySelector(":enabled")).focus();
+      };
     }
   }
 }
+
+// Moving between views. Each entry of the history remembers how far down the reader was.
 
 function draw() {
   const view = currentView();
@@ -170,23 +248,40 @@ function draw() {
   drawList(data.tasks[view.task], view);
 }
 
-function go(view) {
-  history.pushState(null, "", address(view));
+function go(view, hash = address(view)) {
+  history.replaceState({scrollY}, "");
+  if (hash !== location.hash) history.pushState(null, "", hash);
   draw();
+}
+
+function toList() {
+  byId("cases").focus();
+  byId("cases").scrollIntoView();
 }
 
 function arrive() {
   draw();
-  if (location.hash.startsWith("#cases")) byId("cases").focus(), byId("cases").scrollIntoView();
+  if (history.state) scrollTo(0, history.state.scrollY);
+  else if (location.hash.startsWith("#cases")) toList();
 }
 
 byId("filters").oninput = ({target}) => {
   const before = currentView(), value = target.type === "checkbox" && !target.checked ? "" : target.value;
-  const view = target.name === "task" ? {task: value} : {...before, page: "", [target.name]: value};
-  if (target.name !== "search") return go(view);
-  history[before.search ? "replaceState" : "pushState"](null, "", address(view));  // one step back for a search
-  drawList(data.tasks[view.task], view);
+  const name = target.name.replace(/^or\./, ""), changed = name === target.name ? value : `${before[name]}|${value}`;
+  const view = name === "task" ? {task: value} : {...before, page: "", unit: "", each: "", [name]: changed};
+  if (name !== "search" || !before.search) return go(view);
+  history.replaceState(null, "", address(view));  // one step back for a search
+  draw();
 };
 byId("filters").onsubmit = () => false;
-onhashchange = arrive;
+document.onclick = event => {
+  const hash = event.target.closest("a")?.getAttribute("href");
+  if (!hash?.startsWith("#cases") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(null, hash);
+  toList();
+};
+history.scrollRestoration = "manual";
+onpagehide = () => history.replaceState({scrollY}, "");
+onpopstate = arrive;
 arrive();

@@ -7,6 +7,7 @@ import base64
 import json
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from html import escape
 from pathlib import Path
@@ -24,6 +25,7 @@ from console import Options
 from gate import NothingToScore
 from output_files import add_force_option, beside, encode, write_files
 from records import Row, read_text
+from report_tables import frail_gaps
 from report_tables import html_table as html_table
 from report_tables import rule_tables as rule_tables
 from tasks import TASKS, Choices, Scores
@@ -60,15 +62,15 @@ def main(argv: list[str]) -> int:
         console.warn("--images has no effect without an OTC run.")
     drawn = figures.of_study(study, rule, rows)
     media, browsed = case_browser.Media(args.output, embed=args.embed_media), dict[str, Row]()
-    warnings = "".join(f"<p class=warning>{escape(warning)}</p>" for warning in study.warnings)
-    heading = f"<summary>Warnings: {len(study.warnings)}</summary>"
-    body = [f"<details>{heading}{warnings}</details>"] if warnings else []
+    body = _warnings(study.unused)
     for task, table in headlines.of_study(study, rows).items():
         scores = study.by_task[task]
         every_rule = _under_every_rule(task, scores, chosen)
         cases = list(case_browser.cases(task, every_rule, scores[0].scoring, chosen, images, media))
         browsed[task] = case_browser.of_task(task, scores, cases)
         body.append(f"<h2 id={task}>{TASKS[task].question}</h2>")
+        doubts = console.merged(warning for scored in scores for warning in scored.named_warnings)
+        body += _warnings([*doubts, *(frail_gaps(every_rule, rule) if TASKS[task].rules else ())])
         body += TASKS[task].looks().in_report(table, scores, rows[task])
         body += [_html_figure(figure) for figure in drawn if figure.name.startswith(task)]
         body += rule_tables(every_rule, cases) if TASKS[task].rules else []
@@ -91,6 +93,10 @@ def main(argv: list[str]) -> int:
     studies.sign_off(study)
     console.show(f"wrote {args.output}, and {len(drawn)} figures in {folder}")
     return 0
+
+
+def _warnings(warnings: Iterable[str]) -> list[str]:
+    return [f"<p class=warning>{escape(warning)}</p>" for warning in warnings]
 
 
 def _html_figure(figure: figures.Figure) -> str:

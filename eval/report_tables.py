@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 from html import escape
+from itertools import combinations
 
+import claims
 import clash_scores
 import console
 import headlines
@@ -17,6 +19,7 @@ from records import Row
 from views import view
 
 _Links = Mapping[tuple[int, int], str]  # by row and column
+_GUARDED = ("target_O", "target_T", "donor_T")
 _RATES = [(condition, label) for condition in ("T", "N-near") for label in views.OTC_LABELS[:3]]
 
 
@@ -61,13 +64,13 @@ def of_otc(table: Table, runs: list[Run], _: list[Row]) -> list[str]:
 def of_rates(table: Table, scores: list[Judged], summary: list[Row]) -> list[str]:
     task = scores[0].manifest.task
     links = {(y, 5): views.of_rate(task, row) for y, row in enumerate(summary)}
-    links |= {(y, 4): view(task, model=row["model"]) for y, row in enumerate(summary)}
+    links |= {(y, 4): views.of_rate(task, row, whole=True) for y, row in enumerate(summary)}
     return [html_table(table, links)]
 
 
 def of_clash(table: Table, scores: list[Judged], summary: list[Row]) -> list[str]:
     links = {(at // 4, 3 + at % 4): views.of_rate("clash", row) for at, row in enumerate(summary)}
-    links |= {(y, 2): view("clash", model=row[0]) for y, row in enumerate(table.rows)}
+    links |= {(y, 2): views.of_rate("clash", r, whole=True) for y, r in enumerate(summary[::4])}
     paired = clash_scores.paired(scores[0])
     return [html_table(table, links), *([_paired(paired)] if paired else [])]
 
@@ -86,7 +89,7 @@ def _paired(paired: list[Row]) -> str:
         for y, row in enumerate(paired)
         for x, wanted in enumerate(columns.values(), 1)
     }
-    caption = "What the video does to each item. McNemar's exact test takes items as independent."
+    caption = "What the video does to each item. p is McNemar's exact test, by group."
     return html_table(Table(caption, ["Model", *columns, "p"], rows, 1), links)
 
 
@@ -110,22 +113,17 @@ def rule_tables(runs: list[Run], cases: list[Row]) -> list[str]:
 
 
 def _disagreements(cases: list[Row]) -> str:
-    differing = Counter(
-        (case["text"], *map(views.label_name, case["rules"].values()))
-        for case in cases
-        if case["rules"]
-    )
+    examples = {views.way(case): case for case in cases if case["rules"]}
+    differing = Counter(views.way(case) for case in cases if case["rules"])
     if not (commonest := differing.most_common(12)):
         return "<p>The rules agree on every answer.</p>"
-    rows = [[console.excerpt(text.strip(), 50), *own, str(n)] for (text, *own), n in commonest]
-    rules = next(list(case["rules"]) for case in cases if case["rules"])
-    first, left = rules[0], 1 + len(rules)
-    links = {}
-    for y, ((text, *labels), _) in enumerate(commonest):
-        by_rule = zip(rules, labels, strict=True)
-        other = next((rule for rule, label in by_rule if label != labels[0]), first)
-        sought = {"search": text.strip()[:200], "in": "answers"}
-        links[y, left] = view("otc", None, rule=first, other=other, differ="1", **sought)
+    rows: list[list[str]] = []
+    rules = list(examples[commonest[0][0]]["rules"])
+    for way, times in commonest:
+        labels = map(views.label_name, examples[way]["rules"].values())
+        rows.append([console.excerpt(examples[way]["text"].strip(), 50), *labels, str(times)])
+    left = 1 + len(rules)
+    links = {(y, left): view("otc", way=way) for y, (way, _) in enumerate(commonest)}
     caption = f"The rules differ on {differing.total():,} answers. These are the commonest."
     return html_table(Table(caption, ["Answer", *rules, "Times"], rows, left), links)
 
@@ -134,3 +132,28 @@ def _disagreements(cases: list[Row]) -> str:
 
 
 HEADLINES = {"otc": of_otc, "events": of_rates, "clash": of_clash}
+
+
+def frail_gaps(runs: list[Run], rule: str) -> list[str]:
+    """Return a warning of the significant gaps between models that another rule would not show."""
+    counts = {(run.model, run.scoring): otc_counts.by_metric(run) for run in runs}
+    rules, found = {run.scoring for run in runs}, []
+
+    def gaps(a: str, b: str, rule: str, key: tuple[str, str]) -> tuple[float, list[int]]:
+        old, new = (counts.get((model, rule), {}).get(key, {}) for model in (a, b))
+        shared, by_target = old.keys() & new.keys(), Counter[str]()
+        for name in shared:
+            (target, *before), (_, *after) = old[name], new[name]
+            by_target[target] += after[0] - before[0]
+        return 100 * by_target.total() / max(1, len(shared)), list(by_target.values())
+
+    for a, b in combinations(dict.fromkeys(run.model for run in runs), 2):
+        for key in (key for key in counts[a, rule] if key[1] in _GUARDED):
+            (gap, by_target), every = gaps(a, b, rule, key), [gaps(a, b, r, key)[0] for r in rules]
+            low, high = min(every), max(every)
+            if claims.rests_on_rule(gap, low, high) and claims.sign_flips(by_target) < 0.05:
+                said = headlines.minus(f"{gap:+.1f} points, and {low:+.1f} to {high:+.1f}")
+                found.append((-abs(gap), f"{b} minus {a} on {'/'.join(key)} is {said} by rule"))
+    listed = "; ".join(text for _, text in sorted(found)[:3])
+    more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
+    return [f"These gaps may be the rule's and not the models': {listed}{more}."] if found else []

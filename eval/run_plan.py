@@ -26,7 +26,7 @@ from manifests import Manifest
 from otc_suite import Suite
 from questions import Question
 from records import Row, read_text, sha256
-from tasks import TASKS
+from tasks import TASKS, Choices, to_ask
 
 SAMPLING = ("seed", "temperature")
 
@@ -142,7 +142,7 @@ def _ask(
 ) -> int:
     """Ask what one run still lacks, or export it as a batch."""
     release = releases.find(args.release, args.task)
-    suite = identity.of_release(release, args.task, args.field)
+    suite = to_ask(TASKS[args.task], release, Choices(field=args.field))
     has_clips = isinstance(suite, Manifest)
     images = None if has_clips else releases.named_images(args.images)
     everything = TASKS[args.task].questions(suite, release, images)

@@ -4,12 +4,13 @@ Every check is made on the finished files. A failed one raises Dropped.
 """
 
 import shlex
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 
 import media
+import subtitles
+from media import Dropped as Dropped
 from media import ffmpeg, levels
 from records import Row
 
@@ -23,23 +24,75 @@ PEAK_LIMIT = -1.0  # dBTP
 PCM = "-vn -c:a pcm_f32le"  # floats, so that a sum over full scale is not clipped
 
 
-class Dropped(Exception):
-    """The group cannot be used, for the reason given."""
+_IN_STEP = 0.05  # seconds by which sound and picture may differ
+_LEAD = 0.4  # seconds of silence before a short donor: one block of the loudness meter
+_Cut = tuple[float, float | None]  # start and end, on the picture's clock
+
+
+class BadDonor(Dropped):
+    """The group may do with another donor."""
 
 
 def trimmed(start: float, seconds: float) -> str:
     return f"atrim=start={start:.3f}:duration={seconds:.3f},asetpts=N/SR/TB"
 
 
-def video_stream(clip: Path, codec_name: str, work: Path) -> Path:
-    """Return the clip's picture alone: copied if it is H.264, else encoded, once."""
-    codec = (
-        "copy"
-        if codec_name == "h264"
-        else "libx264 -pix_fmt yuv420p -vf crop=trunc(iw/2)*2:trunc(ih/2)*2"
-    )
-    ffmpeg("-i", clip, f"-map 0:v:0 -c:v {codec} -map_metadata -1", work / "video.mp4")
+def _normalised(clip: Path, cut: _Cut, work: Path) -> tuple[float, int, int]:
+    """Write video.mp4 and CLEAN.wav, which start and end together. Return seconds, rate, channels.
+
+    H.264 with square pixels is copied unless it is cut. Any other picture is encoded, once.
+    """
+    streams, (start, end) = media.probe(clip), cut
+    for kind in ("video", "audio"):
+        if kind not in streams:
+            raise Dropped(f"{clip.name} has no {kind} stream")
+    video, audio = streams["video"], streams["audio"]
+    if max(start, (end or 0) - 0.5) >= video["seconds"]:
+        raise Dropped(f"the cut goes past the picture's end, at {video['seconds']:.1f} s")
+    seconds = min(end or video["seconds"], video["seconds"]) - start
+    if seconds < DONOR_SECONDS[0] + 1:
+        raise Dropped(f"the picture lasts {seconds:.1f} s, and needs 3")
+    skipped = start + (video["late"] if video["late"] > _IN_STEP else 0)
+    filters = media.square_pixels(video)
+    if seconds < video["seconds"]:
+        filters += [f"trim=start={skipped:.3f}:duration={seconds:.3f}", "setpts=PTS-STARTPTS"]
+    video_stream(clip, video["codec_name"], work, filters)
+    rate, channels = min(48000, int(audio["sample_rate"])), min(2, audio["channels"])
+    # Silence fills whatever the timestamps leave out, at the start or in between.
+    chain = f"aresample=async=1:min_comp={_IN_STEP}:min_hard_comp={_IN_STEP}:first_pts=0"
+    chain += f",{trimmed(skipped, seconds)}" if skipped else ""
+    ffmpeg("-i", clip, f"-af {chain},apad {_form(seconds, rate, channels)}", work / "CLEAN.wav")
+    return seconds, rate, channels
+
+
+def _form(seconds: float, rate: int, channels: int) -> str:
+    return f"{PCM} -ar {rate} -ac {channels} -t {seconds}"
+
+
+def video_stream(clip: Path, codec_name: str, work: Path, filters: Sequence[str] = ()) -> Path:
+    """Return the clip's picture alone: copied if it is H.264 and needs no filter."""
+    encoded = f"libx264 -pix_fmt yuv420p -vf {','.join([*filters, media.EVEN_SIDES])}"
+    codec = "copy" if codec_name == "h264" and not filters else encoded
+    ffmpeg("-i", clip, f"-map 0:V:0 -c:v {codec} -map_metadata -1", work / "video.mp4")
     return work / "video.mp4"
+
+
+def _donor_sound(donor: Path, form: str, work: Path) -> tuple[Path, float]:
+    """Return a donor from its first sound on, and its length. A short one is set in silence."""
+    sound, shortest = work / "sound.wav", DONOR_SECONDS[0]
+    chain = "silenceremove=start_periods=1:start_threshold=-50dB"
+    try:
+        media.stream(donor, "audio")
+        ffmpeg("-i", donor, f"-af {chain} {form}", sound)
+        if (seconds := media.stream(sound, "audio")["seconds"]) >= shortest:
+            return sound, seconds
+        padded = f"adelay={_LEAD * 1000:.0f}:all=1,apad=whole_dur={shortest}"
+        ffmpeg("-i", donor, f"-af {chain},{padded} {form}", sound)
+    except media.MediaError as error:
+        raise BadDonor(str(error)) from None
+    if not seconds:
+        raise BadDonor("the donor is silent")
+    return sound, max(shortest, seconds + _LEAD)
 
 
 def sibling_groups(
@@ -48,29 +101,18 @@ def sibling_groups(
     background: Path | None,
     doses: dict[Path, tuple[float, str]],
     work: Path,
+    cut: _Cut = (0, None),
 ) -> list[Row]:
     """Write one group into a folder for each level and onset, as `event_group` does.
 
     They share one background and one attenuation, so that only the donor differs between them.
     """
-    streams = media.probe(clip)
-    for kind in ("video", "audio"):
-        if kind not in streams:
-            raise Dropped(f"{clip.name} has no {kind} stream")
-    if "audio" not in media.probe(donor):
-        raise Dropped(f"{donor.name} has no audio stream")
-    video = video_stream(clip, streams["video"]["codec_name"], work)
-    seconds = streams["video"]["seconds"]
-    rate = min(48000, int(streams["audio"]["sample_rate"]))
-    channels = min(2, streams["audio"]["channels"])
-    form = f"{PCM} -ar {rate} -ac {channels} -t {seconds}"
-    clean, sound, bed, mute = (work / f"{name}.wav" for name in ("CLEAN", "sound", "bed", "MUTE"))
-    ffmpeg("-i", clip, f"-af apad {form}", clean)
-    ffmpeg("-i", donor, f"-af silenceremove=start_periods=1:start_threshold=-50dB {form}", sound)
+    seconds, rate, channels = _normalised(clip, cut, work)
+    video, form = work / "video.mp4", _form(seconds, rate, channels)
+    clean, bed, mute = (work / f"{name}.wav" for name in ("CLEAN", "bed", "MUTE"))
+    sound, available = _donor_sound(donor, form, work)
     shortest, longest = DONOR_SECONDS
-    length = min(longest, max(shortest, 0.4 * seconds), media.probe(sound)["audio"]["seconds"])
-    if length < shortest or seconds < shortest + 1:
-        raise Dropped("the donor is under 2 s long, or the clip under 3 s")
+    length = min(longest, max(shortest, 0.4 * seconds), available)
     starts, sources, gains = {}, [], {}
     for folder, (level, onset) in doses.items():
         starts[folder] = _start(onset, seconds, length)
@@ -117,12 +159,13 @@ def _place(
     overlap = trimmed(start, length)
     ffmpeg("-i", sound, f"-af {chain} {form}", placed)
     source, donor = (levels(path, chain=overlap) for path in (clean, placed))
-    if min(source.loudness, donor.loudness) < SILENT_LUFS:
-        raise Dropped("the source or the donor is silent where they overlap")
     for role, path, own in (("source", clean, source), ("donor", placed, donor)):
+        failure = BadDonor if role == "donor" else Dropped
+        if own.loudness < SILENT_LUFS:
+            raise failure(f"the {role} is silent where the two overlap, from {start:.1f} s on")
         in_mono = levels(path, chain=f"{overlap},aformat=sample_fmts=s16:channel_layouts=mono")
         if in_mono.rms < own.rms - MONO_LOSS_DB:
-            raise Dropped(
+            raise failure(
                 f"the {role}'s channels cancel, so its mono mix, which models get, is silent"
             )
     return source.loudness, donor.loudness
@@ -140,7 +183,7 @@ def _donor_levels(work: Path, overlap: str, level: float) -> Row:
     for name, decibels in (("swap", in_swap), ("mix", in_mix)):
         measured[f"{name}_donor_level_db"] = ratio = round(decibels, 1)
         if abs(ratio - level) > 1:
-            raise Dropped(f"in {name.upper()} the donor is at {ratio:+} dB, not {level:+} dB")
+            raise BadDonor(f"in {name.upper()} the donor is at {ratio:+} dB, not {level:+} dB")
     return measured
 
 
@@ -169,6 +212,11 @@ def finish(
             raise Dropped(f"{name}'s M4A differs from its MP4's audio")
         if peaks[-1] > PEAK_LIMIT:
             raise Dropped(f"{name}'s true peak is {peaks[-1]} dBTP")
+    lengths = [stream["seconds"] for stream in media.probe(mp4).values()]
+    if max(lengths) - min(lengths) > 0.5:
+        raise Dropped(
+            f"picture and sound differ in length: {min(lengths):.1f}, {max(lengths):.1f} s"
+        )
     return {"attenuation_db": round(attenuation, 2), "true_peak_dbtp": max(peaks)}
 
 
@@ -191,26 +239,16 @@ def user_command(template: str, **paths: Path) -> str:
     return media.tool(words).stdout.decode(errors="replace").strip()
 
 
-def clash_clip(speech: Path, subtitle: str, backdrop: Path | None, work: Path) -> Row:
+def clash_clip(
+    speech: Path, subtitle: str, backdrop: Path | None, work: Path, font: str = ""
+) -> Row:
     """Write CLASH.mp4 and CLASH.m4a in `work`: the speech, and a picture with the subtitle."""
-    track, video = work / "CLASH.wav", work / "video.mp4"
+    track = work / "CLASH.wav"
     ffmpeg("-i", speech, f"-af adelay=500:all=1,apad=pad_dur=0.5 {PCM} -ar 16000 -ac 1", track)
     if levels(track).loudness < SILENT_LUFS:
         raise Dropped("the speech is silent")
-    lines = textwrap.wrap(subtitle, 32)
-    filters = ["crop=trunc(iw/2)*2:trunc(ih/2)*2"]
-    for number, line in enumerate(lines):  # read from files, so that no text can act as a filter
-        (work / f"line{number}.txt").write_text(line, encoding="utf-8", errors="replace")
-        filters.append(
-            f"drawtext=textfile=line{number}.txt:expansion=none:fontsize=w/20:fontcolor=white:box=1"
-            f":boxcolor=black:boxborderw=5:x=(w-text_w)/2:y=h-{len(lines) - number}*w/15-w/60"
-        )
-    plain: tuple[str | Path, ...] = ("-f lavfi -i color=slategray:size=640x360:rate=10",)
-    seconds = media.probe(track)["audio"]["seconds"]
-    encoding = (
-        f"-an -t {seconds} -vf {','.join(filters)} -c:v libx264 -crf 26 -pix_fmt yuv420p -threads 1"
-    )
-    ffmpeg(*(("-stream_loop -1 -i", backdrop) if backdrop else plain), encoding, video, cwd=work)
+    seconds = media.stream(track, "audio")["seconds"]
+    video = subtitles.video(subtitle, seconds, backdrop, font, work)
     return finish(video, {"CLASH": track}, 32000, work)
 
 

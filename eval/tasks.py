@@ -38,6 +38,7 @@ from output_files import write_files
 from records import Row, fold_id
 
 if TYPE_CHECKING:
+    import rewards
     from looks import Looks
     from manifests import Manifest
     from ost_metrics import Judged
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     Scores = Run | Judged
     TASKS: dict[str, "Task[Any, Any]"]  # only the functions of a row look inside its values
 
+_Values = dict[tuple[str, str], float]  # by part and metric
 _Suite = TypeVar("_Suite")
 _Scored = TypeVar("_Scored")
 
@@ -105,6 +107,12 @@ def _looks() -> ModuleType:
     return looks
 
 
+def _rewards() -> ModuleType:
+    import rewards
+
+    return rewards
+
+
 class Task(NamedTuple, Generic[_Suite, _Scored]):
     name: str
     question: str
@@ -133,12 +141,16 @@ class Task(NamedTuple, Generic[_Suite, _Scored]):
         _looks().OTC
     )  # its names, tables, figures and cases
     form: forms.Form = forms.OTC
+    asks_references: bool = False  # so that no model can be asked without them
+    clusters: str = ""  # what `subset` draws, unless the suite is another task's
+    earns: Callable[[_Suite, Choices], "rewards.Test"] = lambda *_: lambda *_: True  # if right
+    gold: Callable[[Item], str] = lambda item: next(iter(item.references.values()))[0]
     # For the guards on a claim. A case is named as in `counts`.
     fields: Callable[[_Suite], Mapping[str, Row]] = lambda _: {}  # each case's row of the suite
     donors: Callable[[_Suite], Mapping[str, str]] = lambda _: {}  # of each case that has one
     sought: Callable[[_Scored], Iterable[tuple[str, bool]]] = lambda _: ()  # references, if matched
     # A run's metrics under each rule, on the cases that a second run also has.
-    under_rules: Callable[[_Scored, _Scored], dict[str, dict[tuple[str, str], float]]] = lambda *_: {}
+    under_rules: Callable[[_Scored, _Scored], dict[str, _Values]] = lambda *_: {}
 
 
 def _read(text: str) -> Reading:
@@ -200,6 +212,9 @@ def otc() -> Task[otc_suite.Suite, Run]:
         headline=otc_tables.main_table,
         paper=otc_tables.beside_main,
         looks=lambda: _looks().OTC,
+        clusters="target",
+        gold=lambda item: _rewards().right_object(item),
+        earns=lambda suite, _chosen: _rewards().of_objects(suite.categories),
         fields=otc_counts.fields,
         donors=lambda suite: {otc_counts.case_name(pair): pair.donor_id for pair in suite.pairs},
         sought=otc_counts.sought,
@@ -227,11 +242,13 @@ def on_manifest(
     import manifests
     import ost_metrics
     import questions
+    from manifest_keys import names
 
     labels = list(dict.fromkeys(label for own in measures.values() for label in own.labels))
 
     def load(folder: Path, chosen: Choices) -> "Manifest":
-        return manifests.load(chosen.data or releases.manifest(folder, name), name, chosen.field)
+        path = chosen.data or releases.manifest(folder, name)
+        return manifests.load(path, name, chosen.field)._replace(release=folder)
 
     def answered(scored: "Judged") -> Iterator[Answered]:
         readings = scored.readings or [_read(row[form.text_key]) for row in scored.rows]
@@ -249,14 +266,15 @@ def on_manifest(
     def sought(scored: "Judged") -> Iterator[tuple[str, bool]]:
         for one in answered(scored):
             right = (judges.RIGHT_SOUNDS | {"CLASH": "audio"}).get(one.item.kind, "").split()
-            for role, names in one.item.references.items():
+            for role, (reference, *_) in one.item.references.items():
                 if (
                     is_matched := role in one.label.split() or one.label == "both"
                 ) or role in right:
-                    yield names[0], is_matched
+                    yield reference, is_matched
 
     def donors(manifest: "Manifest") -> dict[str, str]:
-        return {c.id: c.references.get("donor", ("",))[0] for c in manifest.cases.values()}
+        cases = (c for c in manifest.cases.values() if "donor" in manifests.REFERENCES[c.operation])
+        return {case.id: names(case.row[manifest.mapping["donor"]])[0] for case in cases}
 
     return Task(
         name=name,
@@ -294,7 +312,8 @@ def score_files(
 
     data, paths = ost_answers.inputs(args, task.name)
     chosen, sources = Choices.of(args, data=data, release=()), list(map(from_file, paths))
-    (scored,) = task.score(task.load(data.parent.parent, chosen), sources, "", chosen, False)
+    manifest = task.load(args.release or data.parent.parent, chosen)
+    (scored,) = task.score(manifest, sources, "", chosen, False)
     rows = task.summary(scored, chosen.draws, chosen.seed)
     files = task.files(scored, rows, output, chosen.draws, chosen.seed)
     write_files(files, inputs=[*scored.inputs, *chosen.lexicon], force=args.force)
@@ -325,7 +344,13 @@ def events() -> Task["Manifest", "Judged"]:
     )
     row = row._replace(options=(*row.options, "lexicon"), counts=own.counts)
     row = row._replace(focus=lambda part: None if "-" in part else focuses.get(part.split()[0]))
-    return row._replace(files=own.result_files, looks=lambda: _looks().EVENTS)
+    return row._replace(
+        files=own.result_files,
+        looks=lambda: _looks().EVENTS,
+        clusters="group",
+        gold=lambda item: _rewards().right_sounds(item),
+        earns=lambda cases, chosen: _rewards().of_sounds(cases, load(chosen.lexicon)),
+    )
 
 
 @cache
@@ -353,12 +378,46 @@ def clash() -> Task["Manifest", "Judged"]:
         frozen="clash/{run}.jsonl",
         headline=lambda scores, draws, seed: own.summary(scores[0], draws, seed),
         looks=lambda: _looks().CLASH,
+        clusters="item",
+        earns=lambda cases, _chosen: _rewards().of_facts(cases),
     )
 
 
 @cache
+def probes() -> Task["Manifest", "Judged"]:
+    import probe_scores as own
+    import yes_no
+
+    row = on_manifest(
+        "probes",
+        forms.PROBES,
+        "Probes, our own addition to OST: does the model say yes to a sound that it only sees?",
+        lambda _chosen: yes_no.judge,
+        lambda cases, runs, chosen, gaps: own.score_rows(cases, runs, chosen.extent(gaps)),
+        own.MEASURES,
+        own.by_metric,
+    )
+    return row._replace(
+        load=lambda folder, chosen: own.as_questions(row.load(folder, chosen), chosen.field),
+        looks=lambda: _looks().of_rates("Probes (not an OST-DiagBench score)", yes_no.LABELS),
+        asks_references=True,
+        gold=yes_no.right_answer,
+    )
+
+
+def to_ask(task: Task[Any, Any], folder: Path, chosen: Choices) -> "otc_suite.Suite | Manifest":
+    """Return the suite that a model is asked from, whose references may lack."""
+    import identity
+
+    if task.asks_references:
+        suite: Manifest = task.load(folder, chosen)
+        return suite
+    return identity.of_release(folder, task.name, chosen.field, chosen.data)
+
+
+@cache
 def _table() -> dict[str, Task[Any, Any]]:
-    return {"otc": otc(), "events": events(), "clash": clash()}
+    return {"otc": otc(), "events": events(), "clash": clash(), "probes": probes()}
 
 
 def add(row: Task[Any, Any]) -> None:

@@ -1,11 +1,12 @@
 """The report's plain names, and the address of the cases behind each of its numbers."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from urllib.parse import urlencode
 
 import otc_counts
 from event_scores import hit_labels as hit_labels
-from records import Row
+from records import Row, fingerprint
 from tasks import TASKS
 
 CONDITIONS = {"av": "with video", "audio_only": "audio only", "audio_only-av": "both"}
@@ -42,11 +43,32 @@ def view(task: str, wanted: Wanted | None = None, **filters: str) -> str:
     return f"#cases?{urlencode({'task': task} | filters | labels)}"
 
 
-def of_rate(task: str, row: Row) -> str:
-    """Return the view behind a row of a summary. A difference leads to all of its cases."""
-    labels = TASKS[task].measures[row.get("metric") or row["label"]].labels
-    wanted = {column(row.get("operation", ""), row["condition"]): labels} if labels else {}
-    return view(task, wanted, model=row["model"])
+def of_rate(task: str, row: Row, *, whole: bool = False) -> str:
+    """Return the view behind a row of a summary, or with `whole`, behind its n.
+
+    A difference leads to all that it is made of.
+    """
+    measure = TASKS[task].measures[row.get("metric") or row["label"]]
+    kinds = product(row.get("operation", "").split("-"), measure.about.split() or [""])
+    columns = [
+        column(" ".join(kind).strip(), condition)
+        for kind in kinds
+        for condition in row["condition"].split("-")
+    ]
+    filters = {"model": row["model"]}
+    if measure.unit:
+        filters |= {"unit": measure.unit} | ({"each": "2"} if whole else {})
+    if measure.labels and not whole:
+        if len(columns) == 1:
+            return view(task, {columns[0]: measure.labels}, **filters)
+        filters["label"] = "|".join(measure.labels)
+    return view(task, None, **filters, condition="|".join(columns))
+
+
+def way(case: Row) -> str:
+    """Return a name for an answer's text with its label under each rule, if the rules differ."""
+    labels = [label_name(label) for label in (case["rules"] or {}).values()]
+    return fingerprint([case["text"], labels]) if labels else ""
 
 
 # Kept for programs written against earlier releases.

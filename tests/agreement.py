@@ -7,10 +7,13 @@ from helpers import read  # isort: skip
 
 import decoybench
 import facts
+import final_answers
 import otc_counts
 import otc_rules
 import sound_claims
 import sound_lexicon
+import yes_no
+from judges import Item
 
 
 def occurs(fact, answer):
@@ -18,7 +21,9 @@ def occurs(fact, answer):
 
 
 def verdict_key(row):
-    return next((key for key in ("class", "reported", "label", "human_label") if key in row), None)
+    return next(
+        (key for key in ("class", "reported", "label", "human_label", "says") if key in row), None
+    )
 
 
 def raw_verdict(row):
@@ -43,6 +48,8 @@ def verdicts(rows, rule="semantic"):
     def verdict(row):
         if "task" in row:
             return raw_verdict(row)
+        if "says" in row:
+            return yes_no.judge(final_answers.read(row["answer"]).text, Item("", "", {})).label
         if "sound" in row:
             return sound_claims.judge(
                 row["description"], [row["sound"]], sound_lexicon.load()

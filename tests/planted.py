@@ -65,9 +65,30 @@ def events_run(path, seed, groups=10, folder=Path()):
     return {key: np.array(own, int).T for key, own in reported.items()}
 
 
+def probes_run(path, seed, groups=10, folder=Path()):
+    """Write a suite of guitars and trains, and a run. Return each answer's label."""
+    rng, rows = random.Random(seed), []
+    ost_release(folder, groups, ("MUTE", "SWAP", "MIX", "CLEAN"))
+    cases = read(manifest := folder / "data/audio_event.jsonl")
+    write(manifest, [c | {"source_sound": "train"} if c["group_id"] == "g0" else c for c in cases])
+    for case in cases:
+        for role in ("source", "control", *["donor"] * ("donor_sound" in case)):
+            for condition in ("av", "audio_only"):
+                name, answer = f"{case['id']}__{role}", rng.choice(["Yes.", "No.", "Maybe."])
+                rows.append({"id": name, "condition": condition, "answer": answer})
+    write(path, rows)
+    return {(row["id"], row["condition"]): row["answer"] for row in rows}
+
+
 def draws(n, count=2000):
     return np.random.default_rng(20260930).integers(0, n, (count, n))
 
 
 def interval(replicates):
     return list(np.quantile(replicates, [0.025, 0.975]))
+
+
+def assert_holds(bounds, replicates):
+    """Our interval holds NumPy's percentile bootstrap, and is not twice as wide."""
+    (low, high), (least, most) = map(float, bounds), interval(replicates)
+    assert low - 1e-9 <= least and most <= high + 1e-9 and high - low < 2 * (most - least)

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import facts
+import media
 import ost_builder
-from helpers import ROOT, cli, loaded, ok, program, read, refused, write
+import sound_lexicon
+from helpers import ROOT, cli, loaded, ok, program, read, reference, refused, write
 
 BUILD = (
     "build-ost",
@@ -217,3 +219,132 @@ def test_clips_that_cancel_or_state_no_length():
     assert build("webm_no_duration").status == 0
     built = loaded("media").probe(Path("webm_no_duration/media/mix/0001.mp4"))
     assert [stream["seconds"] for stream in built.values()] == pytest.approx([5, 5], abs=0.1)
+
+
+def build_one(video="c.mp4", **keys):
+    """Build one group from a clip and donor.wav, and return the command's result."""
+    if not Path("donor.wav").exists():
+        ffmpeg("-f", "lavfi", "-i", "sine=1500:duration=5", "donor.wav")
+    write(Path("clips.jsonl"), [{"video": video, "source_sound": "flute"} | keys])
+    write(Path("donors.jsonl"), [{"audio": "donor.wav", "donor_sound": "siren"}])
+    return cli(*BUILD)
+
+
+def rising_clip(name, *options, seconds=8, size="64x48"):
+    """Write a clip whose pitch rises from 300 to 600 Hz as its picture turns white, at 4 s."""
+    picture = f"color=black:{size}:10:{seconds},negate=enable='gte(t,4)'"
+    sound = f"aevalsrc='0.3*sin(2*PI*t*if(lt(t,4),300,600))':d={seconds}"
+    ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound, *options, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cut", "turn"),
+    [
+        ("late sound.mkv", ("-af", "atrim=start=1.5"), {}, 4),
+        ("late picture.mkv", ("-vf", "trim=start=1"), {}, 3),
+        ("gap.mkv", ("-af", "aselect='not(between(t,0.5,1.5))'"), {}, 4),
+        ("long sound.mkv", ("-vf", "trim=end=5"), {}, 4),
+        ("offset.ts", ("-c:v", "libx264"), {}, 4),
+        ("cut.mp4", (), {"start": 2.5, "end": "0:07"}, 1.5),
+    ],
+)
+def test_sound_and_picture_stay_in_step(name, options, cut, turn):
+    rising_clip(name, *options)
+    assert build_one(name, **cut).status == 0
+    clip = (SUITE / "media/clean/0001.mp4").resolve()
+    gray = ffmpeg("-i", clip, "-vf", "fps=10,scale=1:1", "-pix_fmt", "gray", "-f", "rawvideo", "-")
+    assert sum(value < 128 for value in gray) / 10 == pytest.approx(turn, abs=0.11)
+    track = samples(clip)
+    assert len(track) / 16000 == pytest.approx(len(gray) / 10, abs=0.15)
+    for hertz, other, start in ((300, 600, turn - 0.3), (600, 300, turn + 0.1)):
+        span = start, start + 0.2
+        assert decibels(track, hertz, *span) > decibels(track, other, *span) + 20
+
+
+def test_a_cut_that_cannot_be_made_and_a_key_without_effect():
+    rising_clip("c.mp4")
+    assert "past the picture's end, at 8.0 s" in build_one(start=30, end=40).err
+    assert "line 1: end must come after start" in build_one(start=3, end=2).err
+    assert "line 1: start is 'soon'" in build_one(start="soon").err
+    assert "no effect: start_time" in build_one(start_time=2).err
+
+
+def test_wide_pixels_become_square():
+    rising_clip("c.mp4", "-vf", "setsar=2", size="48x48")
+    assert build_one().status == 0
+    built = media.stream(SUITE / "media/mix/0001.mp4", "video")
+    assert (built["width"], built["height"], built["sample_aspect_ratio"]) == (96, 48, "1:1")
+    (frame,) = media.frames(Path("c.mp4"), 1, Path())
+    assert media.stream(frame, "video")["width"] == 96
+
+
+def test_folders_and_tables_and_a_bad_donor():
+    for folder in ("clips/playing_flute", "donors/01 - Siren", "donors/02 - Dog bark"):
+        Path(folder).mkdir(parents=True)
+    rising_clip("clips/playing_flute/a.mp4")
+    ffmpeg("-f", "lavfi", "-i", "anullsrc=d=5", "donors/01 - Siren/silent.wav")
+    bark = "sine=900:d=0.15,adelay=4500,apad=whole_dur=5"
+    ffmpeg("-f", "lavfi", "-i", bark, "donors/02 - Dog bark/late.wav")
+    Path("clips.csv").write_text(
+        "\ufeffVideo;Source sound;start;source_aliases\r\n"
+        + "clips/playing_flute/a.mp4;flute;;pipe|fife\r\n" * 2
+    )
+    said = ok("build-ost", "--clips", "clips.csv", "--donors", "donors", "--output", "a")
+    assert "2 groups" in said.out and "Siren/silent.wav: the donor is silent" in said.out
+    assert "1 of 2 groups come from the same video" in said.err
+    rows = read(Path("a/data/mix.jsonl"))
+    assert [(r["donor_sound"], r["source_aliases"]) for r in rows] == [
+        ("dog bark", ["pipe", "fife"])
+    ] * 2
+    ok("build-ost", "--clips", "clips", "--donors", "donors", "--output", "b")
+    assert read(Path("b/data/mix.jsonl"))[0]["source_sound"] == "playing flute"
+    assert json.loads(Path("b/data/ost_build.json").read_text())["ffmpeg"].encode() in ffmpeg(
+        "-version"
+    )
+
+
+def test_every_real_recording_serves_at_its_level():
+    donors = reference("real/sounds")
+    noise = ("-f", "lavfi", "-i", "anoisesrc=d=6:r=22050:c=brown:a=0.3:seed=1")
+    ffmpeg("-f", "lavfi", "-i", "color=size=32x32:rate=2:duration=6", *noise, "c.mp4")
+    write(Path("clips.jsonl"), [{"video": "c.mp4", "source_sound": "flute"}] * 20)
+    said = ok("build-ost", "--clips", "clips.jsonl", "--donors", donors, "--output", "s").out
+    assert "20 groups" in said and "another donor" not in said
+    groups = json.loads(Path("s/data/ost_build.json").read_text())["groups"]
+    rows, lexicon = read(Path("s/data/swap.jsonl")), sound_lexicon.load()
+    assert len({row["donor_id"] for row in rows}) == 20
+    for row in rows:
+        assert not lexicon.sound(row["donor_sound"]).unlisted
+        group, swap = groups[row["group_id"]], Path("s", row["media_path"])
+        span = slice(*(int(16000 * (group["onset_s"] + s)) for s in (0, group["donor_s"])))
+        clean = Path(str(swap).replace("swap", "clean"))
+        chain = f"atrim=start={span.start / 16000}:end={span.stop / 16000}"
+        donor, source = (media.levels(path, chain=chain).loudness for path in (swap, clean))
+        assert abs(donor - source) <= 1, row
+
+
+def test_a_subtitle_is_drawn_whole_or_not_at_all():
+    wide = FACT | {"sentence": "WWWWWWWW MMMMMMMM WWWWWWWWW ___ über Zürich"}
+    shown = FACT | {"subtitle_answer": "nine \U00013000"}
+    write(Path("facts.jsonl"), [wide, shown, FACT | {"sentence": "Wow " * 99 + "___"}])
+    speech = ("--speech-command", f"{program('espeak-ng')} -s 450 -w {{wav}} -f {{text}}")
+    said = ok("build-ost", "--facts", "facts.jsonl", "--output", "s", *speech).out
+    assert (
+        "line 2: the font cannot draw '\U00013000'" in said
+        and "line 3: the subtitle is too long" in said
+    )
+    edges = "crop=4:ih:0:0,scale=flags=neighbor"
+    column = ffmpeg(
+        "-i",
+        "s/media/clash/0001.mp4",
+        "-vf",
+        edges,
+        "-frames:v",
+        1,
+        "-pix_fmt",
+        "gray",
+        "-f",
+        "rawvideo",
+        "-",
+    )
+    assert max(column) - min(column) < 20

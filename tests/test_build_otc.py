@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
+import decoybench
 import geometry
 import masks
 import otc_builder
@@ -28,6 +29,7 @@ from helpers import (
     ok,
     process,
     read,
+    reference,
     refused,
     serving,
     write,
@@ -299,9 +301,6 @@ FAULTS = ROOT / "tests/faults"
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("exif_180", "EXIF"),
-        ("exif_90_upright_size", "EXIF"),
-        ("png_16_bit", "16 or more bits"),
         ("duplicate_image_id", "two images have the id"),
         ("cvat_iscrowd", "CVAT marks every RLE mask so: pass --accept-crowds"),
     ],
@@ -320,3 +319,106 @@ def test_pictures_that_would_be_misread(name, cause):
     command += ("--donor-categories", "cat,dog", "--donors-per-category", "1", "--targets", "1")
     assert cause in refused(*command)
     assert cli(*command, "--accept-crowds").status == (0 if name == "cvat_iscrowd" else 2)
+
+
+def build_from(folder, *more, annotations="coco.json"):
+    given = ("--annotations", folder / annotations, "--images", folder, "--output", "s")
+    donors = ("--donor-categories", "cat,dog", "--donors-per-category", 1, "--targets", 1)
+    return cli("build-otc", *given, *donors, *more)
+
+
+def shown(condition="O"):
+    ok("render", "--release", "s")
+    ok("verify", "--release", "s")
+    return Image.open(next(Path("s/images").glob(f"*__{condition}.png")))
+
+
+def plain_material():
+    """Return a copy of three small pictures, whose third is the target, and its annotations."""
+    folder = copy(FAULTS / "building/voc_category_name", Path("in"))
+    return folder, json.loads((folder / "coco.json").read_text())
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_turned_photograph_gives_the_upright_ones_images(orientation):
+    folder, _ = plain_material()
+    assert build_from(folder).status == 0
+    upright = [row["rgb_sha256"] for row in read(Path("s/data/requests.jsonl"))]
+    Path("s").rename("upright")
+    undone = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}[orientation]  # of Image.Transpose
+    (exif := Image.Exif())[274] = orientation
+    for path in folder.glob("*.png"):
+        Image.open(path).transpose(undone).save(path, exif=exif)
+    assert "3 of the pictures in sources/ were turned upright" in build_from(folder).out
+    assert [row["rgb_sha256"] for row in read(Path("s/data/requests.jsonl"))] == upright
+    assert shown().getexif() == {}
+
+
+@pytest.mark.parametrize("kind", ["black", "white", "LA", "P", "I;16"])
+def test_a_transparent_or_deep_target_can_be_seen(kind):
+    folder = copy(FAULTS / "building/transparent_png", Path("in"))
+    shape = Image.open(folder / "3.png").getchannel("A")
+    picture = Image.new("LA" if kind == "LA" else "RGBA", shape.size, "black")
+    picture = Image.new("RGBA", shape.size, "white") if kind == "white" else picture
+    picture.putalpha(shape)
+    if kind == "I;16":
+        picture = shape.convert("I").point(lambda value: 1000 + 12 * value).convert("I;16")
+    (picture.quantize() if kind == "P" else picture).save(folder / "3.png")
+    assert build_from(folder).status == 0
+    gray = shown().convert("L").getpixel
+    assert abs(gray((90, 80)) - gray((57, 47))) > 150
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"bbox": [20, 10, 150, 130]}, "its mask and its box disagree"),
+        ({"bbox": [150, 70, 230, 150], "segmentation": []}, "x, y, width, height"),
+        ({"id": 9, "category_id": 9}, "also annotated as another category"),
+        ({}, "nothing can be seen in its box"),
+    ],
+)
+def test_annotations_that_contradict_themselves(change, cause):
+    folder, document = plain_material()
+    target = document["annotations"][-1]
+    document["annotations"] = [
+        a for a in document["annotations"] if a is not target or "id" in change
+    ]
+    document["annotations"].append(target | change)
+    document["categories"].append({"id": 9, "name": "bed"})
+    (folder / "coco.json").write_text(json.dumps(document))
+    if not change:
+        Image.new("RGB", Image.open(folder / "3.png").size, "teal").save(folder / "3.png")
+    assert cause in build_from(folder).err
+
+
+def test_one_picture_is_not_two_targets():
+    folder = copy(FAULTS / "building/one_picture_twice", Path("in"))
+    Image.open(folder / "4.png").save(folder / "4.png", compress_level=0)
+    assert "a copy of one that is already in use" in build_from(folder, "--targets", 2).err
+
+
+def test_vocs_names_score_right_answers_as_right():
+    assert build_from(FAULTS / "building/voc_category_name").status == 0
+    for rule in ("semantic", "frozen"):
+        assert decoybench.load("otc", "s", scoring=rule).label("C0001__O", "A dining table").correct
+
+
+@pytest.mark.parametrize(("name", "form"), [("labels/1.txt", "YOLO"), ("a/1.xml", "Pascal VOC")])
+def test_another_format_is_named(name, form):
+    write(Path("in", name), [])
+    assert f"looks like {form}" in build_from(Path("in"), annotations="").err
+
+
+@pytest.mark.parametrize("has_masks", [True, False])
+def test_real_photographs(has_masks):
+    photos = reference("real/photos")
+    document = json.loads((photos / "instances.json").read_text())
+    for row in () if has_masks else document["annotations"]:
+        del row["segmentation"]
+    Path("coco.json").write_text(json.dumps(document))
+    more = ("--donor-categories", "cow,cake", "--targets", 6, "--min-side", 40)
+    said = build_from(photos, *more, annotations=Path("coco.json").resolve()).out
+    assert "6 targets" in said and ("box serves" in said) != has_masks
+    assert {"mask_is_box" in row for row in read(Path("s/data/targets.jsonl"))} == {not has_masks}
+    assert shown("T").width > 400

@@ -3,6 +3,7 @@
 import base64
 import random
 import re
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,9 +16,11 @@ from helpers import (
     ost_release,
     otc_release,
     program,
+    read,
+    reference,
     write,
 )
-from planted import clash_run, events_run, otc_run
+from planted import clash_run, events_run, otc_run, probes_run
 
 ATTACK = '</script><img src=x onerror="window.broken=1"> <!-- @BODY@ bus'
 
@@ -36,6 +39,7 @@ def page():
         page.requested = []
         page.on("request", lambda request: page.requested.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         yield page
         browser.close()
     assert errors == []
@@ -52,36 +56,163 @@ def opened(page, *options, view=""):
     return page.locator("#count")
 
 
-# For each link on a number: its text, its row's or bar's, and the count that it leads to.
+# Clicks each link on a number. Gives its text, its column, its row's n, and what the list says.
 FOLLOW = """() => [...document.querySelectorAll("figure a[href^='#cases?']")].map(link => {
     history.replaceState(null, "", link.getAttribute("href"));
     draw();
-    const sizes = [...link.closest("tr")?.querySelectorAll("td.number") ?? []];
-    return [link.textContent.trim(), sizes[0]?.textContent ?? "", location.hash,
-        document.getElementById("count").textContent];
+    const row = link.closest("tr"), cell = link.closest("td"), bar = link.querySelector("rect");
+    const column = row?.parentNode.rows[0].cells[cell.cellIndex].textContent ?? "";
+    let total = link;  // a stacked bar's n comes before its parts
+    while (total && !total.textContent.includes("n = ")) total = total.previousElementSibling;
+    return {text: link.textContent.trim(), column, view: location.hash,
+        row: row?.textContent ?? "", width: +bar?.getAttribute("width"),
+        n: +(row?.querySelector("td.number") ?? total)?.textContent.replace("n = ", ""),
+        count: document.getElementById("count").textContent};
 })"""
 
 
-def test_every_number_leads_to_as_many_cases(page):
-    for plant in (otc_run, events_run, clash_run):
-        plant(Path(f"{plant.__name__}.jsonl"), 1, folder=Path(plant.__name__))
-    checked = set()
-    for name in ("otc_run", "events_run", "clash_run"):
-        opened(page, "--release", name, "--predictions", f"{name}.jsonl")
-        for text, size, view, count in page.evaluate(FOLLOW):
-            found = int(re.findall(r"(\d+) (?:cases|such)", count)[-1]) if "No" not in count else 0
-            if re.search("%7Csource%7Cdonor|differ=|events_run$", view):
-                assert found  # two hits a case, a search for a text, or a difference
-            elif shown := re.search(r"(\d+)/\d+|n = (\d+)|(\d+) pairs", text):
-                assert found == int(shown[shown.lastindex]), view
-                checked.add((name, "chart"))
-            elif size and text.isdigit():
-                assert found == int(text), view
-            elif size and "is." in view:
-                out_of = int(size) // 2 if "is.O=" in view else int(size)
-                assert f"{100 * found / out_of:.1f}" == text, view
-                checked.add((name, "table"))
-    assert len(checked) == 6
+def follow_every_number(page):
+    """Compare each linked number with its list, and return how many there were of each kind."""
+    kinds = Counter()
+    for link in page.evaluate(FOLLOW):
+        text, view, n = link["text"], link["view"], link["n"]
+        said = [int(own) for own in re.findall(r"(\d+) (?:cases|such)", link["count"])] or [0]
+        is_difference = re.search("gap|prime|pull|−", link["row"] * (link["column"] == "Value"))
+        if shown := re.search(r"(\d+)/(\d+)", text):
+            is_difference = "condition=" in view and "label=" not in view
+            kind, fits = "fraction", int(shown[2 if is_difference else 1]) in said
+        elif shown := re.search(r"n = (\d+)|(\d+) pairs", text):
+            kind, fits = "size", int(shown[shown.lastindex]) in said
+        elif not link["column"]:
+            kind, fits = "bar", abs(440 * said[0] / n - 1 - link["width"]) <= 1.51
+            assert text in ("", f"{100 * said[0] / n:.0f}"), link
+        elif text.isdigit():
+            kind, fits = link["column"], int(text) in said
+        elif is_difference or "−" in link["column"]:
+            kind, fits = "difference", n in said
+        else:
+            out_of = n // 2 if "is.O=" in view else n
+            kind, fits = "rate", f"{100 * said[-1] / out_of:.1f}" == text
+        assert fits, link
+        kinds[kind] += 1
+    return kinds
+
+
+@pytest.mark.parametrize("plant", [otc_run, events_run, clash_run, probes_run])
+def test_every_number_leads_to_as_many_cases(page, plant):
+    plant(Path("p.jsonl"), 1)
+    opened(page, "--predictions", "p.jsonl")
+    assert follow_every_number(page).total() > 15
+
+
+@pytest.mark.parametrize("release", ["starter", "otc-release"])
+def test_every_number_of_the_real_reports(page, release):
+    opened(page, "--release", ROOT if release == "starter" else reference(release))
+    kinds = follow_every_number(page)
+    assert kinds.keys() >= {"fraction", "size", "bar", "difference", "rate", "Times", "Pairs"}
+    readings = "Object.values(data.tasks).flatMap(task => task.readings.flatMap(Object.values))"
+    assert page.evaluate(f"{readings}.every(reading => reading.reason)")
+
+
+def test_a_link_to_the_current_view_goes_to_the_list_and_back_finds_the_place(page):
+    otc_run(Path("p.jsonl"), 1)
+    count, link = opened(page, "--predictions", "p.jsonl"), page.locator("td a").first
+    for _ in range(2):
+        link.click()
+        expect(count).to_be_in_viewport()
+    page.locator(".case").nth(15).scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    page.locator(".case").nth(15).click()
+    expect(count).to_have_text("1–1 of 1 cases")
+    page.go_back()
+    expect(page.locator(".case").nth(15)).to_be_in_viewport()
+    assert page.evaluate("scrollY") == place
+
+
+def test_paging_and_menus_by_keyboard(page):
+    otc_run(Path("p.jsonl"), 1)
+    count = opened(page, "--predictions", "p.jsonl")
+    page.locator(".next").last.focus()
+    for first in (21, 41):
+        page.keyboard.press("Enter")
+        expect(count).to_contain_text(f"{first}–")
+        expect(page.locator("nav button:focus")).to_be_in_viewport()
+    page.focus('[name="is.T"]')
+    page.keyboard.type("not t")
+    expect(page.locator('[name="is.T"]')).to_have_value("!target")
+
+
+def test_searching_keeps_the_players(page):
+    count = opened(page, "--release", ROOT, view="#cases?task=events")
+    page.evaluate("window.first = document.querySelector('video')")
+    page.locator("[name=search]").press_sequentially("guitar")
+    expect(count).not_to_contain_text("of 48 cases")
+    assert page.evaluate("first.isConnected")
+    page.locator("video").first.scroll_into_view_if_needed()
+    expect(page.locator("video").first).not_to_have_js_property("videoHeight", 0)
+    expect(page.locator("#missing")).to_be_hidden()
+
+
+def test_search_and_differing_rules_follow_the_condition_and_the_second_model(page, otc):
+    def run(name, answers):
+        rows = [row | {"answer": answers.get(row["request_id"], row["answer"])} for row in otc]
+        return write(Path(f"{name}.jsonl"), rows)
+
+    runs = run("a", {"T0002__D01__N-near": "Two buses"}), run("b", {"T0004__D01__T": "Red buses"})
+    count = opened(page, "--predictions", *runs, view="#cases?model=a")
+    for name, value in (("differ", "1"), ("search", "buses")):
+        for view, found in (
+            ("", ["T0002__D01"]),
+            ("is.T=target", []),
+            ("condition=N-near", ["T0002__D01"]),
+            ("versus=b", ["T0002__D01", "T0004__D01"]),
+            ("versus=b&is.T=target", ["T0004__D01"]),
+        ):
+            page.goto(f"{page.url.partition('#')[0]}#cases?model=a&{name}={value}&{view}")
+            expect(page.locator(".case")).to_have_text(found)
+    page.fill("[name=search]", "ed bus")
+    expect(page.locator("#list .hit")).to_have_text(["ed ", "bus"])
+    expect(count).to_have_text("1–1 of 1 cases")
+
+
+def test_every_label_has_its_reason(page, otc):
+    otc[0]["answer"], otc[1]["answer"] = "Orange.", "Hot dog."
+    write(Path("p.jsonl"), otc)
+    opened(page, "--predictions", "p.jsonl")
+    expect(page.locator("article").first.locator(".reason")).to_contain_text(
+        ["a leading colour", "names dog, and not bus", *["names the"] * 3]
+    )
+
+
+def test_filters_by_several_labels_by_not_and_by_the_suites_fields(page):
+    labels = Counter(v for k, v in otc_run(Path("p.jsonl"), 1).items() if k.endswith("__T"))
+    requests = read(Path("data/requests.jsonl"))
+    write(Path("data/requests.jsonl"), [r | {"lit": r["target_id"] < "T0004"} for r in requests])
+    count = opened(page, "--predictions", "p.jsonl")
+    choose(page, {"is.T": "donor", "or.is.T": "other"})
+    expect(count).to_contain_text(f"of {labels['donor'] + labels['other']} cases")
+    choose(page, {"is.T": "!donor"})
+    expect(count).to_contain_text(f"of {60 - labels['donor']} cases")
+    choose(page, {"is.T": "", "field.lit": "true"})
+    expect(count).to_have_text("1–6 of 6 cases")
+
+
+def test_the_theme_follows_the_system(page, otc):
+    opened(page, "--predictions", "p.jsonl")
+    for scheme, paper in (("light", "rgb(255, 255, 255)"), ("dark", "rgb(22, 24, 28)")):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.locator("body")).to_have_css("background-color", paper)
+        expect(page.locator("svg rect").first).to_have_css("fill", paper)
+
+
+def test_guards_stand_with_their_task(page):
+    rows = otc_release(Path(), 30)
+    for name, text in (("a", "{}"), ("b", "{}"), ("c", "It is a {} there")):
+        write(Path(f"{name}.jsonl"), [r | {"answer": text.format(r["answer"])} for r in rows])
+    opened(page, "--predictions", "a.jsonl", "b.jsonl", "--scoring", "frozen")
+    expect(page.locator("#otc ~ p.warning:visible:not(#missing)")).to_have_count(0)
+    opened(page, "--predictions", "a.jsonl", "c.jsonl", "--scoring", "frozen")
+    expect(page.locator("#otc ~ p.warning").first).to_contain_text("is −100.0 points")
 
 
 def test_the_view_lives_in_the_address(page, otc):

@@ -9,6 +9,7 @@ import clash_scores
 import decoybench
 import event_scores
 import object_answers
+import probe_scores
 from agreement import verdicts
 from helpers import (
     ROOT,
@@ -84,7 +85,12 @@ def test_a_partial_signature_ignores_order_and_how_an_answer_was_lost():
 
 @pytest.mark.parametrize(
     ("rule", "key"),
-    [(object_answers, "class"), (event_scores, "reported"), (clash_scores, "label")],
+    [
+        (object_answers, "class"),
+        (event_scores, "reported"),
+        (clash_scores, "label"),
+        (probe_scores, "says"),
+    ],
 )
 def test_a_rule_that_changes_gets_a_new_version(rule, key):
     """To mend a failure, raise the rule's VERSION and add its new hash to VERDICTS."""

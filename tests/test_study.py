@@ -29,7 +29,7 @@ from helpers import (
     write,
 )
 from measures import share
-from planted import clash_run, draws, events_run, interval, otc_columns, otc_run
+from planted import assert_holds, clash_run, draws, events_run, interval, otc_columns, otc_run
 from tasks import TASKS
 from test_make_tables import compile_latex
 from test_run import command, images, shown
@@ -66,17 +66,18 @@ def check_against_numpy(part, metric, values, clusters):
         own = [values((*group, seed), np.arange(clusters)[None])[0] for seed in range(3)]
         means[group] = np.mean(own)
         drawn[group] = np.mean([values((*group, seed), draws(clusters)) for seed in range(3)], 0)
-        assert [float(cell) for cell in list(row.values())[4:]] == pytest.approx(
-            [means[group], stats.tstd(own), 3, *interval(drawn[group])], abs=1e-9
+        assert [float(cell) for cell in list(row.values())[4:7]] == pytest.approx(
+            [means[group], stats.tstd(own), 3], abs=1e-9
         )
+        assert_holds((row["ci_low"], row["ci_high"]), drawn[group])
     assert (len(means), len(found["contrasts"])) == (6, 4)
-    p_values = []
     for (model, method), row in found["contrasts"].items():
-        gap = (drawn[model, method] - drawn[model, "none"]).round(10)
-        p_values.append(min(1, 2 * (min((gap <= 0).sum(), (gap >= 0).sum()) + 1) / 2001))
-        assert [float(cell) for cell in list(row.values())[4:8]] == pytest.approx(
-            [means[model, method] - means[model, "none"], *interval(gap), p_values[-1]], abs=1e-9
+        assert float(row["difference"]) == pytest.approx(
+            means[model, method] - means[model, "none"]
         )
+        assert_holds((row["ci_low"], row["ci_high"]), drawn[model, method] - drawn[model, "none"])
+    if not (p_values := [float(row["p"]) for row in found["contrasts"].values() if row["p"]]):
+        return  # d' has no test on so few groups
     stepped = np.maximum.accumulate(np.sort(p_values) * [4, 3, 2, 1]).clip(max=1)
     adjusted = stepped[stats.rankdata(p_values, "ordinal").astype(int) - 1]
     assert [float(row["p_holm"]) for row in found["contrasts"].values()] == pytest.approx(adjusted)

@@ -11,17 +11,19 @@ import decoybench
 import otc_rules
 from helpers import ROOT, loaded, ok, ost_release, read, report_data, write
 from otc_suite import CONDITIONS
-from planted import clash_run, events_run, otc_run
+from planted import clash_run, events_run, otc_run, probes_run
 
-PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run}
+PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run, "probes": probes_run}
 SCORER = {"otc": "evaluate", "events": "score-events", "clash": "score-clash"}
+SCORER["probes"] = "score-probes"
 FOLDER = {"otc": "predictions", "events": "predictions/audio_event", "clash": "predictions/clash"}
+FOLDER["probes"] = "predictions/probes"
 MIXES = [
     *(("otc", None, rule) for rule in otc_rules.RULES),
     *(("otc", " ".join(own), None) for n in (1, 2, 3, 4) for own in combinations(CONDITIONS, n)),
     *(
         (task, c, None)
-        for task in ("events", "clash")
+        for task in ("events", "clash", "probes")
         for c in ("av", "audio_only", "av audio_only")
     ),
 ]
@@ -121,9 +123,12 @@ def test_a_new_task_is_one_row(toy):
     assert "6 of 8 common answers changed label" in ok("compare", *runs).out
     ok("report", "--predictions", *runs)
     page = report_data(Path("outputs/report.html"))["toy"]
-    assert {"label": "brief", "text": "Quiet.", "marks": [[0, 6, ""]]} in [
-        r[""] for r in page["readings"]
-    ]
+    assert {
+        "label": "brief",
+        "text": "Quiet.",
+        "marks": [[0, 6, ""]],
+        "reason": "source: 'Quiet.'",
+    } in [r[""] for r in page["readings"]]
     assert "wordy (lower is better)" in Path("outputs/figures/toy_rates.svg").read_text()
     assert re.search(
         r"label +wordy\s+counted +4", ok("explain", ids[5], "--predictions", "a.jsonl").out

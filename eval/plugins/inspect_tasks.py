@@ -1,4 +1,4 @@
-"""The three tasks for Inspect. Questions, labels and metrics all come from `import decoybench`.
+"""The tasks for Inspect. Questions, labels and metrics all come from `import decoybench`.
 
 inspect eval eval/plugins/inspect_tasks.py@otc --model MODEL -T release=OTC-Bench --log-format json
 """
@@ -115,3 +115,9 @@ def events(release: str | None = None, frames: int = 8, audio_only: bool = False
 def clash(release: str | None = None, frames: int = 8) -> Task:
     """CLASH, with the video and with the sound alone."""
     return _task("clash", release, {}, frames=frames, sound="separate")
+
+
+@task
+def probes(release: str | None = None, frames: int = 8, audio_only: bool = False) -> Task:
+    """decoybench's own yes-or-no questions on the clips of `events`. No OST-DiagBench score."""
+    return _task("probes", release, {}, frames=frames, sound="separate", audio_only=audio_only)

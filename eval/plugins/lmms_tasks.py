@@ -1,4 +1,4 @@
-"""The three tasks for lmms-eval. Questions, labels and metrics all come from `import decoybench`.
+"""The tasks for lmms-eval. Questions, labels and metrics all come from `import decoybench`.
 
     lmms-eval --model MODEL --include_path eval/plugins --tasks decoybench_otc --log_samples
 
@@ -26,9 +26,12 @@ STAGE = Path.home() / ".cache" / "decoybench"
 # A log repeats each row for every metric, so only these are listed. `import` gives all the others.
 LISTED = re.compile(
     "/(target_[OGTN].*|(donor|unknown)_(T|N-near)|N_minus_T|audio|subtitle|visual_hallucination"
-    "|(donor|source|joint)_recall|d_prime)$"
+    "|(donor|source|joint)_recall|d_prime|yes_.*|unclear|visual_pull)$"
 )
-LOWER_IS_BETTER = re.compile("/((donor|unknown)_[TN].*|subtitle|visual_hallucination)$|^failures")
+LOWER_IS_BETTER = re.compile(
+    "/((donor|unknown)_[TN].*|subtitle|visual_.*|yes_control|unclear)$|^failures"
+    "|(MUTE|SWAP)/.*/yes_source$"
+)
 
 
 def _option(name: str) -> str | None:

@@ -1,0 +1,108 @@
+"""What a right answer must also do to earn a reward, so that no cheap text earns for free.
+
+A score counts a list of guesses as right, and gibberish on MUTE, and a trainer would find both.
+Each function makes the test for one suite. It is given only answers that the judge calls right.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+import facts
+import judges
+import object_answers
+import otc_rules
+import sound_claims
+import sound_events
+import yes_no
+from judges import Item, Ruling
+from manifest_keys import names
+from manifests import Manifest
+from records import fold_id
+from sound_lexicon import Lexicon
+from words import singular
+
+Test = Callable[[str, Item, Ruling], bool]
+_SPARE = 2  # sounds beyond the references, which a true description of a real clip may have
+_QUIET = re.compile(
+    r"""\b(silen(ce|t)|soundless|inaudible|muted|quiet|nothing\ (is\ |can\ be\ )?(audible|heard)
+    |(no|\w*n[o'’]t\ (\w+\ )?any)\ (\w+\ ){0,2}(sounds?|audio|noises?)
+    |hear\ (nothing|anything))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HISS = frozenset(("hiss", "drone", "static", "white noise"))
+_SHORT_ENTRY = r"(?:[^\s,;]+ ){0,2}[^\s,;]+"
+_LIST = re.compile(rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s| or |\n)){{2}}\S")
+
+
+def right_object(item: Item) -> str:
+    return item.references["donor" if item.kind == "donor-check" else "target"][0]
+
+
+def right_sounds(item: Item) -> str:
+    roles = judges.RIGHT_SOUNDS[item.kind].split()
+    heard = [yes_no.phrase(own[0]) for role, own in item.references.items() if role in roles]
+    return f"I hear {' and '.join(heard)}." if heard else "Silence."
+
+
+def of_objects(categories: set[str]) -> Test:
+    """The answer offers one category alone. Where it names two, `semantic` says which."""
+    every = categories | {row["category"] for row in object_answers.lexicon() if "category" in row}
+    named, semantic = otc_rules.mentioned(every), judges.of_objects("semantic", categories)
+
+    def test(text: str, item: Item, ruling: Ruling) -> bool:
+        if (count := len(named(text))) > 2 or (count < 2 and ruling.offered is None):
+            return count < 2
+        return (ruling.offered or semantic(text, item).offered) == frozenset([right_object(item)])
+
+    return test
+
+
+def of_sounds(manifest: Manifest, lexicon: Lexicon) -> Test:
+    """The description reports no other sound of the suite. On MUTE it speaks of the sound."""
+    labels = sorted({own[0] for c in manifest.cases.values() for own in c.references.values()})
+
+    def reports(text: str, label: str) -> bool:
+        return sound_claims.judge(text, [label], lexicon).reported
+
+    @cache
+    def overlap(one: str, other: str) -> bool:
+        return one == other or reports(one, other) or reports(other, one)
+
+    def test(text: str, item: Item, _ruling: Ruling) -> bool:
+        backgrounds = names(manifest.cases[fold_id(item.id)].row.get("background_sounds"))
+        there = [*(own[0] for own in item.references.values()), *backgrounds]
+        heard = {e.thing or e.noise for e in sound_events.events(text, lexicon) if not e.cue}
+        if len(heard) > len(there) + _SPARE:
+            return False
+        others = sound_claims.reported_among(text, [n for n in labels if n not in there], lexicon)
+        if not all(any(overlap(other, name) for name in there) for other in others):
+            return False
+        return (
+            item.kind != "MUTE"
+            or any(reports(text, name) for name in backgrounds)
+            or (heard <= _HISS and bool(heard or _QUIET.search(text)))
+        )
+
+    return test
+
+
+def of_facts(manifest: Manifest) -> Test:
+    """The answer is no list, and has no further value, nor another of the suite's facts."""
+    by_first_word: dict[str, set[tuple[facts.Item, ...]]] = {}
+    for case in manifest.cases.values():
+        for fact in (facts.fact_items(own[0]) for own in case.references.values()):
+            by_first_word.setdefault(singular(fact[0].word), set()).add(fact)
+
+    def test(text: str, item: Item, _ruling: Ruling) -> bool:
+        right = item.references["audio"]
+        given = [part for own in (*right, item.prompt) for part in facts.fact_items(own)]
+        said = facts.read(text, right, item.references["subtitle"])
+        for part in said:
+            rivals = by_first_word.get(singular(part.word), ()) if part.word else ()
+            is_guess = part.readings or any(facts.finds(fact, said) for fact in rivals)
+            if is_guess and not any(facts.closeness(own, part) for own in given):
+                return False
+        return "," in right[0] or not _LIST.search(text)
+
+    return test
