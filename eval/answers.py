@@ -17,7 +17,7 @@ FAILURE = re.compile(
         |((generation_|request_)?failed|error|timeout|blocked)(\s*[]:\d]|\ (to|by|after|code)\b))
     | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
     | \{\s*.error.\s*:(?!\s*(null|none|false|0\b|["']{2}))
-    | <(na|nan|error)>$ | \#(name\?|n/a|value!|ref!)$
+    | <(na|nan|error)>$ | \#(name\?|n/a|(value|ref|div/0|num|null|spill|calc)!)$
     | (api\ |http\ |server\ |client\ )?(error|exception)(\ code)?([:\s']+\d{3}\b|\s*:|\.?$)
     | [\w.]{1,60}((?-i:Error|Exception))[:(]
     | (an?\ )?(\w+\ )?(error|exception)\ (has\ )?occurred(\s*[:(]|\.?$|\ (while|during|when)\ )
@@ -110,6 +110,13 @@ def no_final_answer(found: Reading) -> str:
     if final_answers.REASONING in kinds:
         return "no answer follows its reasoning; run it again with a larger token cap"
     return f"the answer is only {' and '.join(kinds)}" if kinds else "the answer has no word"
+
+
+def is_wordless(found: Reading) -> bool:
+    """Return whether a model gave no word, and not because its reasoning left no room for one."""
+    return not any(map(str.isalnum, found.final)) and final_answers.REASONING not in dict(
+        found.aside
+    )
 
 
 def unusable(answer: object, *, needs_final: bool, ending: str = "") -> str:
@@ -207,11 +214,23 @@ def all_alike(readings: Counter[Reading]) -> list[str]:
     return [of_kind("all alike", warning)]
 
 
-def served_by(models: set[str]) -> list[str]:
-    """Return a warning if the answers of one run came from several models."""
-    if len(named := sorted(models - {""})) < 2:
-        return []
-    return [f"more than one served model answered: {some(named)}."]
+def served_by(models: set[str], asked: object = "") -> list[str]:
+    """Return a warning if a run's answers came from several models, or not from the one asked."""
+    if len(named := sorted(models - {""})) > 1:
+        return [f"more than one served model answered: {some(named)}."]
+    if named and asked and _model_itself(named[0]) != _model_itself(str(asked)):
+        return [f"{asked} was asked, and the server says that {named[0]} answered."]
+    return []
+
+
+def _model_itself(name: str) -> str:
+    """Return a model's name without what servers add to it: an owner, a date or a revision.
+
+    >>> [_model_itself(name) for name in ("gpt-4o-2024-08-06", "Org/Model@main", "llava:latest")]
+    ['gpt-4o', 'model', 'llava']
+    """
+    last = re.split(r"[/\\]", name.lower().rstrip("/"))[-1]
+    return re.sub(r"(@.*|[:-]latest|\.gguf|-\d{4}(-\d\d-\d\d|\d{4})?|-0\d\d)$", "", last)
 
 
 # Kept for programs written against earlier releases.

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 import answers
+import gate
 import models
 import questions
 import workers
-from chat_server import Unreachable
+from chat_server import Refused, Unreachable
 from console import InputError, Progress, excerpt, note, some, warn
 from forms import FORMS
 from journal import Journal
 from models import Route
 from questions import Question
-from records import Row, fold_key
+from records import Row, fold_key, scalar
 from retries import Failure, retrying
 
 GIVE_UP_AFTER = 20  # failures, in a run that has never had an answer
@@ -56,17 +57,16 @@ def check_media(asked: list[Question]) -> None:
         raise InputError(f"these images do not match their rgb_sha256: {some(wrong)}.\n  {remedy}")
 
 
-def check_reply(reply: Row, prompts: Sequence[str] = ()) -> Row:
+def check_reply(reply: Row, prompts: Sequence[str] = (), task: str = "events") -> Row:
     """Return a reply that the gate lets through; raise Failure for any other."""
     ending = answers.ending(reply)
-    found = answers.reading(reply["answer"], needs_final=True, ending=ending, prompts=prompts)
-    if not found.fault:
+    if not (fault := gate.not_kept(task, reply, prompts)):
         return reply
     if ending == "cut off":
         raise Failure(
             "the token cap ran out before the answer began; start a run with a larger --max-tokens"
         )
-    raise _failure(reply) if ending == "failed" else Failure(found.fault, transient=True)
+    raise _failure(reply) if ending == "failed" else Failure(fault, transient=True)
 
 
 def _failure(reply: Row) -> Failure:
@@ -96,7 +96,7 @@ class Asker:
                 self._counted[clip, route] = retrying(attempt, self.retries)
         except Failure as failure:
             remedy = "Check --base-url." if isinstance(failure, Unreachable) else _OTHER_ROUTE
-            raise InputError(f"the {check} check failed: {failure}.\n  {remedy}") from None
+            raise InputError(f"the {check} check failed: {failure}.\n  {remedy}") from failure
         return self._counted[clip, route]
 
     def check_frames(self, clip: Question, remedy: str) -> str:
@@ -126,7 +126,14 @@ class Asker:
         if self.route.sound == "none":
             return "no sound is sent"
         heard = self._tokens(clip, self.route, "sound")
-        deaf = self._tokens(clip, self.route._replace(sound="none"), "sound")
+        try:
+            deaf = self._tokens(clip, self.route._replace(sound="none"), "sound")
+        except InputError as error:
+            # OpenAI's audio models refuse text alone, and so show that they had the sound.
+            if clip.condition == "av" or not isinstance(error.__cause__, Refused):
+                raise
+            note("sound check passed: the server takes the request only with the sound")
+            return "passed: the request is refused without the sound"
         if not (isinstance(heard, int) and isinstance(deaf, int)):
             if strict:
                 raise InputError(
@@ -143,23 +150,23 @@ class Asker:
         note(f"sound check passed: {heard} prompt tokens with it, {deaf} without")
         return f"passed: {heard} prompt tokens with the sound, {deaf} without"
 
-    def _reply(self, question: Question) -> Row:
-        return check_reply(
-            models.call(self.ask, question, self.route), [self.system, question.prompt]
-        )
+    def _reply(self, question: Question, task: str) -> Row:
+        reply = models.call(self.ask, question, self.route)
+        return check_reply(reply, [self.system, question.prompt], task)
 
     def ask_all(self, todo: list[Question], saved: Journal, count: int, *, proven: bool) -> int:
         """Ask and save each question, and return how many failed.
 
         `proven` says that these settings have had an answer before.
         """
-        settings = saved.record["settings"]
+        settings, served = saved.record["settings"], set[str]()
 
         def answer(question: Question) -> Failure | None:
             try:
-                reply = retrying(lambda: self._reply(question), self.retries)
+                reply = retrying(lambda: self._reply(question, settings["task"]), self.retries)
             except Failure as failure:
                 return failure.with_traceback(None)
+            served.add(scalar(reply.get("served_model")))
             saved.append(questions.prediction(question, settings["task"], settings["name"], reply))
             return None
 
@@ -180,4 +187,5 @@ class Asker:
                     f"the first {failures} questions all failed. Mend the cause above and run "
                     "again."
                 )
+        warn(*answers.served_by(served, settings.get("model")))
         return failures

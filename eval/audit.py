@@ -6,6 +6,7 @@ No score changes.
 """
 
 import argparse
+import json
 import random
 import re
 import sys
@@ -19,7 +20,7 @@ import spreadsheets
 import studies
 from audits import Case
 from console import Faults, InputError, Options, excerpt, some
-from output_files import json_text, rows_csv, would_change, write_files
+from output_files import rows_csv, would_change, write_files
 from records import Row, fold_id, fold_key
 
 _FEW = 20  # audited answers of a rate
@@ -36,7 +37,7 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     add.file("--predictions", "one model's run", required=True)
     way = Options(parser.add_mutually_exclusive_group(required=True))
     way.count("--sample", 1, "draw so many answers")
-    way.file("--sheet", "each reader's sheet", nargs="+", action="extend")
+    way.file("--sheet", "each reader's sheet", nargs="+")
     add.file("--output", "the sheet to write")
     add.count("--seed", 0, "of the sample (default: 0)", default=0)
     add("--model", "of a file that holds several", metavar="NAME")
@@ -186,7 +187,7 @@ def main(argv: list[str]) -> int:
                 "the rate. Draw more, or narrow the sample with --cohort or --conditions."
             )
         if args.json:
-            console.show(json_text(scored.about | found).rstrip())
+            print(json.dumps(scored.about | found, indent=2))  # in ASCII, for any console
             console.warn(*study.warnings)
             return 0
         _show(found)

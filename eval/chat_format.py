@@ -29,6 +29,7 @@ class Preset(NamedTuple):
     mixes: bool = True  # False where sound cannot stand beside pictures or a video
     key_header: str = ""  # where a key is no Bearer token
     no_temperature: str = ""  # a regex for the models that refuse one
+    throttle: str = ""  # a regex for the errors of quota that pass within a minute
 
 
 _OPENAI = Preset(
@@ -71,6 +72,7 @@ PRESETS = {
             "modalities": ["text"],
         },
         inline_limit=10_000_000,
+        throttle="(?is)^(?!.*free).*insufficient_quota",  # a spent free quota has the same code
         mixes=False,
     ),
 }

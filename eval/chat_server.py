@@ -16,6 +16,7 @@ from console import InputError
 from records import Row
 from retries import Failure, is_transient, opener, read_bounded
 
+_THROTTLE_WAIT = 15  # seconds, so that the default four retries outlast a limit per minute
 # Errors that every request would meet, and their remedies.
 _STOPS = {
     "insufficient_quota": "The quota is used up, and waiting will not help. Add credit.",
@@ -41,8 +42,14 @@ class Unreachable(Failure):
     """No connection could be made."""
 
 
+class Refused(Failure):
+    """The server will not take this request: HTTP 400."""
+
+
 class Server:
-    def __init__(self, base_url: str, key: str, timeout: float, key_header: str = "") -> None:
+    def __init__(
+        self, base_url: str, key: str, timeout: float, key_header: str = "", throttle: str = ""
+    ) -> None:
         try:
             address = urllib.parse.urlsplit(base_url.strip())
             valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
@@ -58,6 +65,7 @@ class Server:
             )
         path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
+        self.throttle = throttle
         self.opener = opener(NoRedirects)
         self.headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
         if key and key_header and not re.fullmatch(r"eyJ.*\..*\..*", key):  # but Entra's token is
@@ -78,6 +86,9 @@ class Server:
         if status == 200:
             return chat_format.read_reply(parsed)
         cause = f"HTTP {status}: {chat_format.error_text(parsed)}"
+        if status == 429 and self.throttle and re.search(self.throttle, text):
+            wait = asked_wait(headers, text)
+            raise Failure(cause, transient=True, wait=_THROTTLE_WAIT if wait is None else wait)
         for pattern, remedy in _STOPS.items():
             if re.search(pattern, text):
                 raise InputError(f"the server refuses these requests ({cause}).\n  {remedy}")
@@ -92,6 +103,8 @@ class Server:
                 f"the server redirects (HTTP {status}), and no redirect is followed. Give the "
                 "final address as --base-url."
             )
+        if status == 400:
+            raise Refused(cause)
         raise Failure(cause, transient=is_transient(status), wait=asked_wait(headers, text))
 
     def post(self, body: Row) -> tuple[int, Message, str]:

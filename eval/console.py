@@ -1,6 +1,7 @@
 """The terminal: arguments, messages, tables, progress, and errors turned into exit statuses."""
 
 import argparse
+import glob
 import io
 import os
 import re
@@ -153,6 +154,17 @@ def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
     return made
 
 
+class _Files(argparse.Action):
+    """Collects paths, and expands their wildcards, which the shells of Windows do not."""
+
+    def __call__(self, _parser: object, args: object, given: Any, _option: object = None) -> None:
+        paths = list(getattr(args, self.dest) or ())
+        for path in given:
+            matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path)))
+            paths += list(map(Path, matches)) or [path]
+        setattr(args, self.dest, paths)
+
+
 class Options:
     """Adds options to a parser, or to a group of one. Their help ends with any default."""
 
@@ -168,6 +180,8 @@ class Options:
         self(name, meaning, action="store_true")
 
     def file(self, name: str, meaning: str = "", metavar: object = "F", **more: Any) -> None:
+        if more.get("nargs") in ("+", "*"):
+            more["action"] = _Files
         self(name, meaning, type=Path, metavar=metavar, **more)
 
     def folder(self, name: str, meaning: str = "", metavar: str = "D", **more: Any) -> None:

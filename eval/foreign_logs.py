@@ -20,6 +20,9 @@ ADVICE = {
     ".xls": "is an old Excel workbook. Save it as XLSX or CSV",
 }
 
+# Inspect's providers whose good replies have the stop_reason "unknown".
+_NO_ENDINGS = ("hf/", "nnterp/", "transformer_lens/", "mockllm/")
+
 
 class Entry(NamedTuple):
     id: object  # or, if `by_position`, the row's position in the dataset from 0
@@ -83,12 +86,23 @@ def entries(row: Row, epoch: int | None, column: str) -> Iterator[Entry]:
 
 def _harness_row(row: Row) -> Entry:
     """lm-evaluation-harness keeps the document. lmms-eval keeps an id only in a metric's value."""
-    reply = {"answer": first(row.get("resps") or row["filtered_resps"])}
+    said = _texts(row.get("resps") or row["filtered_resps"])
+    if len(said) > 1:  # repeats, which a filter such as a vote makes into one
+        said = _texts(row.get("filtered_resps") or said)
+    if len(said) > 1:
+        raise ValueError("several sampled answers, and no filter chose one; run it without repeats")
+    reply = {"answer": said[0]}
     for holder in (row.get("doc"), *row.values()):
         if isinstance(holder, dict) and (keys := [key for key in ID_KEYS[:2] if key in holder]):
             return Entry(holder[keys[0]], reply, scalar(holder.get("condition")))
     prompt, target = (str(row.get(key) or "") for key in ("input", "target"))
     return Entry(row["doc_id"], reply, by_position=True, prompt=prompt, target=target)
+
+
+def _texts(value: Any) -> list[Any]:
+    if isinstance(value, list) and value:
+        return [text for own in value for text in _texts(own)]
+    return [value]
 
 
 def first(value: Any) -> Any:
@@ -125,6 +139,11 @@ def plain(row: Row, column: str) -> Entry:
 
 def batch_reply(row: Row) -> Row:
     response = row.get("response") or {}
+    if response and not row.get("error") and "status_code" not in response:
+        raise ValueError(
+            "a batch result in another form than OpenAI's, such as Gemini's own; save each "
+            "custom_id and its text as a table"
+        )
     if row.get("error") or response.get("status_code") != 200:
         return {
             "error": chat_format.error_text(
@@ -142,15 +161,29 @@ def inspect_samples(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
     if len(epochs) > 1 if epoch is None else epoch not in epochs:
         raise ValueError(f"the log has epochs {some(epochs)}; choose one with --epoch")
     for sample in (sample for sample in samples if epoch in (None, sample.get("epoch", 1))):
-        output = sample.get("output") or {}
-        choice = first(output.get("choices") or [{}])
-        text = output.get("completion") or choice.get("message", {}).get("content")  # older logs
-        if isinstance(text, list):
-            text = "\n".join(part["text"] for part in text if part.get("type") == "text")
-        reply = {"answer": text, "finish_reason": choice.get("stop_reason")}
-        if error := sample.get("error") or output.get("error"):
-            message = error.get("message", error) if isinstance(error, dict) else error
-            reply = {"error": " ".join(str(message).split())[-300:]}  # the cause is at its end
-        elif reply["finish_reason"] in ("content_filter", "model_length"):  # an HTTP 400's text
-            reply = {"error": f"{reply['finish_reason']}: {excerpt(text, 200)}"}
-        yield Entry(sample["id"], reply)
+        yield Entry(sample["id"], inspect_reply(sample))
+
+
+def inspect_reply(sample: Row) -> Row:
+    """Return the answer of an Inspect sample and how it ended, or its `error`."""
+    output = sample.get("output") or {}
+    choice = first(output.get("choices") or [{}])
+    text = output.get("completion") or choice.get("message", {}).get("content")  # older logs
+    if isinstance(text, list):
+        text = "\n".join(part["text"] for part in text if part.get("type") == "text")
+    if error := sample.get("error") or output.get("error"):
+        message = error.get("message", error) if isinstance(error, dict) else error
+        return {"error": " ".join(str(message).split())[-300:]}  # the cause is at its end
+    reason = choice.get("stop_reason")
+    if (choice.get("stop_details") or {}).get("type") == "refusal":
+        reason = "refusal"
+    if reason in ("refusal", "content_filter", "model_length"):  # the text is the service's
+        return {"error": f"{reason}: {excerpt(text, 200)}"}
+    calls = [event for event in sample.get("events", ()) if event.get("event") == "model"]
+    if reason == "unknown" and calls and not calls[-1]["model"].startswith(_NO_ENDINGS):
+        raw = ((calls[-1].get("call") or {}).get("response") or {}).get("choices")
+        if not raw:  # by default, Inspect keeps the server's own words for a few calls only
+            return {"error": "it ended abnormally, or --log-model-api is needed to tell how"}
+        reason = raw[0].get("finish_reason")
+    reply = {"answer": text, "finish_reason": reason}
+    return {"error": f"it ended with {reason}"} if answers.ending(reply) == "failed" else reply

@@ -20,6 +20,7 @@ class Form(NamedTuple):
     usual: str = ""  # the condition that is asked, and that a row has, when none is named
     fits: Callable[[Row], bool] = lambda _row: False  # is this row one of its predictions?
     caveat: str = ""  # in place of the benchmark's name, for a task that is not part of it
+    is_read_raw: bool = False  # its published rules read the saved text, whatever it holds
 
 
 def _is_probe(row: Row) -> bool:
@@ -37,6 +38,7 @@ OTC = Form(
     conditions=("O", "G", "T", "N-near", "donor-check"),
     manifests=("requests.jsonl",),
     fits=_is_request,
+    is_read_raw=True,
 )
 EVENTS = Form(
     "id",

@@ -16,7 +16,7 @@ from console import Faults, InputError, Options, excerpt, some
 from forms import FORMS as FORMS
 from forms import OTC
 from forms import Form as Form
-from records import Row, fingerprint, fold_key, folded, read_json, read_records
+from records import Row, fingerprint, fold_key, folded, native, read_json, read_records
 from signatures import Signature
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -51,7 +51,9 @@ class Source(NamedTuple):
     def prompts(self) -> tuple[str, ...]:
         """What the run record says was sent in place of the suite's prompt, or before it."""
         own = self.settings
-        return tuple(str(own[key]) for key in ("system", "prompt") if key in own)
+        if "system" in own:
+            return str(own["system"]), str(own.get("prompt", "{question}"))
+        return (str(own["prompt"]),) if "prompt" in own else ()
 
 
 def worded(template: str, question: str) -> str:
@@ -84,13 +86,16 @@ def signed_partial(
 
 
 def from_rows(rows: Iterable[object], model: str) -> Source:
+    if hasattr(rows, "itertuples") and hasattr(rows, "to_dict"):  # a DataFrame yields its columns
+        rows = rows.to_dict("records")
     return Source("<rows>", model, {}, None, list(rows))
 
 
 def _numbered(rows: Sequence[object], faults: Faults) -> Iterator[tuple[int, Row]]:
     for line, row in enumerate(rows, 1):
+        row = row._asdict() if hasattr(row, "_asdict") else row
         if isinstance(row, dict | Mapping):
-            yield line, folded(dict(row), line, faults)
+            yield line, folded({key: native(cell) for key, cell in row.items()}, line, faults)
         else:
             faults.add(line, f"expected a JSON object, found {excerpt(row)}.")
     faults.check("Mend or remove these rows: each must be a dict.")
@@ -171,6 +176,18 @@ def reading(
     """Return how one answer to a task reads. `ending` is what answers.ending says of its row."""
     read = functools.partial(answers.reading, silence_is_wrong=FORMS[task].silence_is_wrong)
     return read(answer, needs_final=needs_final, ending=ending, prompts=prompts)
+
+
+def not_kept(task: str, reply: Row, prompts: Sequence[str]) -> str:
+    """Return why `run` and `import` do not save a reply, or "".
+
+    The published OTC rules score a text without a word, so it is kept, unless it is all reasoning.
+    """
+    answer, ending = reply.get("answer"), answers.ending(reply)
+    found = reading(task, answer, ending, prompts)
+    if FORMS[task].is_read_raw and answers.is_wordless(found):
+        return reading(task, answer, ending, prompts, needs_final=False).fault
+    return found.fault
 
 
 def admitted(

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import answers
 import console
 import foreign_logs
 import gate
@@ -69,6 +68,21 @@ def _suite(args: argparse.Namespace) -> Suite | Manifest:
     return to_ask(TASKS[args.task], release, Choices(field=args.field, data=args.data))
 
 
+def _check_unrecorded(files: list[Path], record: Row) -> None:
+    """Refuse, or warn of, files without a run record among files with one."""
+    bare = some(path for path in files if not beside(path, ".run.json").exists())
+    if own := [key for key in ("prompt", "system") if key in record["settings"]]:
+        raise InputError(
+            f"{bare}: no run record, and the other files were asked with their own {own[0]}, "
+            "which the signature must show. Put each .run.json beside its file or, if all are of "
+            "one run, name its record with --record."
+        )
+    console.warn(
+        f"{bare}: no run record, so nothing shows that these files are of one run, and the "
+        "others' settings are not kept. If they are, name its record with --record."
+    )
+
+
 def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = None) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
@@ -88,6 +102,8 @@ def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = Non
     for path, record in zip(paths, records, strict=True):
         identity.check(record, suite, path)
     complete = args.record or len(paths) == len(args.files)
+    if records and not complete:
+        _check_unrecorded(args.files, records[0])
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
     record.setdefault("suite", identity.of_suite(suite))
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
@@ -166,9 +182,7 @@ def collect(
                 positions.add(key)
             slot = (entry.model or name, key)
             prompts = [asked[key].prompt] if key in asked else []
-            ending = answers.ending(entry.reply)
-            found = gate.reading(args.task, entry.reply.get("answer"), ending, prompts)
-            fault = entry.reply.get("error") or found.fault
+            fault = entry.reply.get("error") or gate.not_kept(args.task, entry.reply, prompts)
             if FORMS[args.task].operations and key[1] not in CONDITIONS:
                 faults.add(
                     line,

@@ -121,23 +121,38 @@ class Journal:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Journal]:
-    """Yield the journal of a predictions file, locked until this process ends, however it ends."""
+    """Yield the journal of a predictions file, locked until this process ends, however it ends.
+
+    A new run that is stopped before its first answer leaves no file.
+    """
     for file_to_write in (path, record_path(path)):
         check_output(file_to_write)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b", buffering=0) as file:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
+    is_new, is_ours = not (path.exists() or record_path(path).exists()), False
+    try:
+        with path.open("a+b", buffering=0) as file:
+            _lock(file, path)
+            is_ours = True
+            yield Journal(path, file)
+    except BaseException:
+        if is_new and is_ours and not path.stat().st_size:
+            path.unlink()
+            record_path(path).unlink(missing_ok=True)
+        raise
 
-                file.seek(2**31 - 2)  # far past the answers, since a locked byte cannot be read
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
 
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise InputError(
-                f"another run is writing {path}. Wait for it, or use --shard with its own --output."
-            ) from None
-        yield Journal(path, file)
+def _lock(file: BinaryIO, path: Path) -> None:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(2**31 - 2)  # far past the answers, since a locked byte cannot be read
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise InputError(
+            f"another run is writing {path}. Wait for it, or use --shard with its own --output."
+        ) from None

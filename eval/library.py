@@ -28,7 +28,7 @@ from library_input import Names, Place, as_input_errors, listed, paths
 from library_studies import Study as Study
 from library_studies import study as study
 from output_files import write_files
-from records import Row, fold_id, fold_key
+from records import Row, fold_id, fold_key, native
 from tasks import TASKS, Choices, Item, Scores
 from tasks import Label as Label
 
@@ -219,7 +219,7 @@ class Suite:
         [1.0, 0.0, 0.0]
         """
         item, earns = self._item(id, condition), self._earns
-        reading = gate.reading(self.task, text, "", (item.prompt,))
+        reading = gate.reading(self.task, native(text), "", (item.prompt,))
         if reading.fault:
             return 0.0
         ruling = self._judge(reading.final, item)
@@ -237,7 +237,7 @@ class Suite:
         return {"answer": TASKS[self.task].gold(item), **labels}
 
     def _item(self, id: object, condition: str | None) -> Item:
-        if (item := self._items.get(fold_id(id))) is None:
+        if (item := self._items.get(fold_id(native(id)))) is None:
             raise InputError(
                 f"{excerpt(id)} is no id of {self.name}. Check the id and the release."
             )
@@ -363,7 +363,7 @@ def _object_judge(rule: str, *categories: str) -> tasks.Judge:
 
 def _said(task: str, answer: object, prompt: str = "", reads_final: bool = True) -> str:
     """Return what a rule reads of one answer, which must pass the gate."""
-    reading = gate.reading(task, answer, "", (prompt,), needs_final=reads_final)
+    reading = gate.reading(task, native(answer), "", (prompt,), needs_final=reads_final)
     if reading.fault:
         raise InputError(f"{reading.fault}, so the scorers refuse it.")
     return reading.final if reads_final else reading.text

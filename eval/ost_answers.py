@@ -142,9 +142,11 @@ def read_rows(
     seen: dict[_Key, str] = {}
     found: dict[_Key, tuple[Answer, Reading]] = {}
     leaked, served, outside = set[str](), dict[str, set[str]](), list[str]()
+    asked: dict[str, object] = {}
     for source in sources:
         for answer, reading, row in _admit(source, manifest, seen, partial, outside):
             found[answer.model, answer.condition, fold_id(answer.case.id)] = answer, reading
+            asked[answer.model] = source.settings.get("model")
             leaked |= GROUND_TRUTH.intersection(row)
             served.setdefault(answer.model, set()).add(scalar(row.get("served_model")))
     place = some(source.name for source in sources)
@@ -173,7 +175,7 @@ def read_rows(
     warnings = manifest.warnings + parts.note(len(outside))
     warnings += answers.warnings_on(Counter(readings), reads_final=True)
     for model in sorted(served):
-        doubts = answers.served_by(served[model])
+        doubts = answers.served_by(served[model], asked[model])
         # One answer, that there is silence, is right throughout MUTE.
         if said := [r for a, r in listed if a.model == model and a.case.operation != "MUTE"]:
             doubts += answers.all_alike(Counter(said))
@@ -188,7 +190,7 @@ def read_rows(
         warnings.append(
             f"predictions hold no ground truth, so these keys are ignored: {some(sorted(leaked))}."
         )
-    signed = Signature(prompt=gate.prompt_hashes(sources))
+    signed = Signature(prompt=gate.prompt_hashes(sources), conditions=_conditions(manifest, seen))
     if len({source.prompts for source in sources}) > 1:
         own = (f"{source.name} ({gate.prompt_hashes([source]) or 'default'})" for source in sources)
         warnings.append(f"these runs had different prompts: {', '.join(own)}.")
@@ -198,6 +200,17 @@ def read_rows(
         )
         signed = gate.signed_partial(signed, (key[1:] for key in found), len(found), total)
     return Predictions([answer for answer, _ in listed], str(signed), warnings, readings)
+
+
+def _conditions(manifest: Manifest, seen: Collection[_Key]) -> str:
+    """Return a signature's `conditions`, which is empty for those that a task asks by default."""
+    form, every = FORMS[manifest.task], {case.operation for case in manifest.cases.values()}
+    named = []
+    for condition in CONDITIONS:
+        if own := {manifest.cases[name].operation for _, c, name in seen if c == condition}:
+            is_whole = condition == "av" or own == every
+            named.append(condition if is_whole else f"{condition}({'+'.join(sorted(own))})")
+    return "" if named == ([form.usual] if form.usual else [*form.conditions]) else ",".join(named)
 
 
 def _missing(manifest: Manifest, seen: Collection[_Key], found: Collection[_Key]) -> list[str]:

@@ -203,12 +203,11 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
         "target", target_categories, options.targets, "lower --targets or --min-side."
     )
     for number, (thing, row) in enumerate(targets, 1):
-        row |= {"target_id": f"{options.prefix}{number:04}", "cohort": options.cohort} | about(
-            thing
-        )
+        row |= {"target_id": f"{options.prefix}{number:04}", "cohort": options.cohort}
+        row |= about(thing)
         row |= {"target_bbox_xyxy_exclusive": list(thing.box), "segmentation": thing.segmentation}
         if not thing.segmentation:
-            row.update(segmentation=None, mask_is_box=True)
+            row |= {"segmentation": None, "mask_is_box": True}
         row["donor_ids"] = [next(order), next(order)]
     return donors, targets
 

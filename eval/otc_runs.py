@@ -102,7 +102,9 @@ def _admit(
         import identity  # only now, since it loads the OST readers too
 
         identity.check(source.record, suite, source.name)
-    return readings, parts.note(len(outside)) + answers.served_by(served)
+    return readings, parts.note(len(outside)) + answers.served_by(
+        served, source.settings.get("model")
+    )
 
 
 def check_complete(

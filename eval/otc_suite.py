@@ -126,20 +126,25 @@ def cohort_of(suite: Suite, named: str | None) -> str:
     return named or (LATER_COHORT if LATER_COHORT in suite.cohorts else suite.cohorts[0])
 
 
-def wordings(release: Path) -> dict[str, str]:
-    """Return the prompts of release 0.3.0 by name, from a clone."""
+def wordings(release: Path, only: str | None = None) -> dict[str, str]:
+    """Return release 0.3.0's five prompts by name, or `only` one of those or of its ablation."""
     path = release / "current" / "prompts.json"
-    base = read_json(path).get("base") if path.exists() else None
-    if (
-        not isinstance(base, dict)
-        or not base
-        or not all(name.isalnum() and isinstance(text, str) for name, text in base.items())
+    listed = read_json(path) if path.exists() else {}
+    base, more = listed.get("base"), listed.get("components", {})
+    if not (base and isinstance(base, dict) and isinstance(more, dict)) or not all(
+        name.replace("_", "").isalnum() and isinstance(text, str)
+        for name, text in (base | more).items()
     ):
         raise InputError(
             f"{path} is missing, or has no wordings under `base`. Name a clone of OTC-Bench 0.3.0 "
             "or later with --release."
         )
-    return {name: text.strip() for name, text in base.items()}
+    if only and only not in base | more:
+        raise InputError(
+            f"under the protocol, --prompt names a wording of {path}. Choose from "
+            f"{', '.join(base | more)}."
+        )
+    return {name: (base | more)[name].strip() for name in ([only] if only else base)}
 
 
 def ledger(folder: Path, scoring: str) -> dict[str, tuple[str, frozenset[str]]]:

@@ -99,10 +99,15 @@ def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False
         raise InputError(f"{path} is an input of this command. Choose another output path.")
     if ROOT.name == "_decoybench" and real.is_relative_to(ROOT):
         raise InputError(f"{path} is inside the installed program. Write to a folder of your own.")
-    if not force and is_frozen(real):
+    if not force and (is_frozen(real) or is_frozen(Path(os.path.abspath(path)))):
         raise InputError(
             f"{path} is frozen: checksums.json pins it. Choose another output path "
             "(`benchmark.py replay --update` refreezes results)."
+        )
+    if path.is_symlink() and "blobs" in real.parts[-3:-1]:
+        raise InputError(
+            f"{path} is a link into a download cache, which writing would corrupt. Choose an "
+            "output path outside the cache."
         )
     return real
 

@@ -21,7 +21,7 @@ from records import Row, fingerprint, fold_id
 from signatures import Signature
 
 VERSION = 1
-VERDICTS = {1: ""}  # by version: a hash of its verdicts on tests/cases
+VERDICTS = {1: "8829c3f7"}  # by version: a hash of its verdicts on tests/cases
 # A yes to the source is right on CLEAN and MIX, and wrong on MUTE and SWAP.
 _BETTER = {"source": "", "donor": "higher", "control": "lower"}
 MEASURES = {

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from otc_suite import cohort_of as cohort_of
 from otc_suite import wordings as wordings
 from output_files import json_text, rows_csv
 from records import Row
+from signatures import Signature
 from tasks import Choices
 
 COHORT, CONDITIONS = otc_suite.LATER_COHORT, otc_suite.LATER_CONDITIONS
@@ -136,6 +137,23 @@ def _runs_in(folder: Path, prompts: dict[str, str]) -> dict[Path, dict[str, str]
     return runs
 
 
+def _departures(paths: Iterable[Path], signatures: Iterable[str]) -> list[str]:
+    """Return how some runs were asked or scored otherwise than upstream's."""
+    found = set()
+    for settings in (gate.from_file(path).settings for path in paths):
+        decoding = settings.get("decoding") or {}
+        cap = decoding.get("max_tokens") or decoding.get("max_completion_tokens") or TOKEN_CAP
+        found |= {"a system prompt"} if "system" in settings else set()
+        found |= (
+            {"a temperature"} if decoding.get("temperature") or decoding.get("do_sample") else set()
+        )
+        found |= {"another token cap"} if cap != TOKEN_CAP else set()
+    for signed in map(Signature.parse, signatures):
+        found |= {"missing answers"} if signed.partial else set()
+        found |= {"--final-answer"} if signed.final_answer else set()
+    return sorted(found)
+
+
 def headline(
     folders: Sequence[Path], chosen: Choices
 ) -> tuple[dict[str, str], headlines.Table, list[str]]:
@@ -147,22 +165,28 @@ def headline(
     cohort = cohort_of(suite, chosen.cohort)
     chosen = chosen._replace(cohort=cohort, conditions=CONDITIONS)
     rows, means, about, warnings = [], list[Row](), list[Row](), list[str]()
+    marked = []
     for folder in folders:
         found: dict[tuple[str, str], Row] = {}
+        runs, signatures = _runs_in(folder, prompts), list[str]()
         for rule in MODES:
-            grid = grids.load(_runs_in(folder, prompts), ["model"], ["prompt"], {}, rule, chosen)
+            grid = grids.load(runs, ["model"], ["prompt"], {}, rule, chosen)
             own = contrasts.of_grid(grid, chosen.draws, chosen.seed).means
             found |= {(rule, row["metric"]): row for row in own}
             means += [{"model": row["model"], "scoring": rule} | row for row in own]
+            signatures += [score["signature"] for score in grid.about]
             about, warnings = about + grid.about, warnings + grid.warnings
         form = "{mean:.1f} ± {sample_sd:.1f}" if len(prompts) > 1 else "{mean:.1f}"
         cells = (headlines.minus(form.format_map(found[key])) for key in _HEADLINE.values())
-        rows.append([own[0]["model"], *cells])
+        model, departures = own[0]["model"], ", ".join(_departures(runs, signatures))
+        rows.append([f"{model} *" if departures else model, *cells])
+        if departures:
+            marked.append(f"{model} does not compare with upstream's rows: it has {departures}.")
     caption = (
         f"{suite.name}, protocol 0.3.0, cohort {cohort}: target rate in %, mean ± SD over "
         f"{len(prompts)} wordings, which is no confidence interval. Under format_tolerant, "
         "but for the last column, which is under assertion (rule A)."
-    )
+    ) + "".join(f" * {text}" for text in marked)
     table = headlines.Table(caption, ["Model", *_HEADLINE], rows, 1)
     files = {
         "headline.md": headlines.markdown(table),
@@ -170,4 +194,4 @@ def headline(
         "study.csv": rows_csv(means),
         "signatures.json": json_text({"draws": chosen.draws, "seed": chosen.seed, "scores": about}),
     }
-    return files, table, list(dict.fromkeys(warnings))
+    return files, table, list(dict.fromkeys(warnings + marked))

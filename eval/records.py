@@ -247,6 +247,13 @@ def fold_key(key: str) -> str:
     return "_".join(key.lower().replace("-", " ").split())
 
 
+def native(value: Any) -> Any:
+    """Return a NumPy scalar as Python's own, and pandas' missing values as None."""
+    if (kind := type(value)).__name__ in ("NAType", "NaTType"):
+        return None
+    return value.item() if kind.__module__ == "numpy" and getattr(value, "ndim", 1) == 0 else value
+
+
 def scalar(value: object) -> str:
     """Return a string or number as text, and "" for anything else.
 

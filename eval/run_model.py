@@ -42,7 +42,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     manifest_keys.add_option(parser)
     add.folder("--images", "rendered OTC images (default: images)")
     add.flag("--audio-only", "events: also ask with the sound alone")
-    meaning = "OTC: 0.3.0 asks its five wordings, into the folder --output"
+    meaning = "OTC: 0.3.0 asks its five wordings (or the one named by --prompt) into a folder"
     add("--protocol", meaning, choices=("0.1.0", "0.3.0"), default="0.1.0")
     add("--cohort", "OTC: ask this cohort alone")
     gate.add_conditions_option(parser, "ask only these")
@@ -100,8 +100,8 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     if (args.cohort or args.protocol != "0.1.0") and FORMS[args.task].operations:
         raise InputError("--cohort and --protocol are for OTC. Drop them.")
     is_capped = args.max_tokens in (parser.get_default("max_tokens"), otc_suite.TOKEN_CAP)
-    if args.protocol != "0.1.0" and (args.prompt or args.conditions or not is_capped):
-        raise InputError("the protocol sets --prompt, --conditions and --max-tokens. Drop them.")
+    if args.protocol != "0.1.0" and (args.conditions or not is_capped):
+        raise InputError("the protocol sets --conditions and --max-tokens. Drop them.")
     if args.audio_only and args.conditions:
         raise InputError("--audio-only means --conditions av,audio_only. Drop one.")
     if len(dict(args.tag)) < len(args.tag):

@@ -127,8 +127,9 @@ def ask_all(args: argparse.Namespace, route: models.Route) -> int:
     release, statuses = releases.find(args.release, "otc"), []
     fixed = {"conditions": otc_suite.LATER_CONDITIONS, "max_tokens": otc_suite.TOKEN_CAP}
     own = fixed | {"cohort": otc_suite.cohort_of(otc_suite.load(release), args.cohort)}
-    for name, wording in otc_suite.wordings(release).items():
-        one = argparse.Namespace(**vars(args) | own | {"output": args.output / f"{name}.jsonl"})
+    for name, wording in otc_suite.wordings(release, args.prompt).items():
+        named = {"output": args.output / f"{name}.jsonl", "prompt": None}
+        one = argparse.Namespace(**vars(args) | own | named)
         recorded = {"protocol": args.protocol, "prompt": wording, "prompt_name": name}
         statuses.append(_ask(one, route, recorded, adapter))
     return max(statuses)
@@ -162,7 +163,9 @@ def _ask(
             console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
         return batches.export(share[: args.limit], route, body, settings, args.output, own)
     key = os.environ.get(args.key_env, "").strip()
-    server = None if args.adapter else Server(args.base_url, key, args.timeout, preset.key_header)
+    server = None
+    if not args.adapter:
+        server = Server(args.base_url, key, args.timeout, preset.key_header, preset.throttle)
 
     with journal.opened(args.output) as saved:
         saved.agree("settings", settings)

@@ -77,7 +77,7 @@ def sign_off(*scored: Study) -> None:
 
 def add_runs_option(parser: argparse.ArgumentParser) -> None:
     meaning = "runs on either benchmark (default: the cached ones)"
-    Options(parser).file("--predictions", meaning, nargs="+", action="extend", default=[])
+    Options(parser).file("--predictions", meaning, nargs="+", default=[])
 
 
 def add_rule_option(parser: argparse.ArgumentParser) -> None:

@@ -35,7 +35,8 @@ cli_evaluate()
 
 
 @pytest.mark.parametrize(
-    ("task", "limit"), [("otc", []), ("events", []), ("clash", []), ("otc", ["--limit", 3])]
+    ("task", "limit"),
+    [("otc", []), ("events", []), ("clash", []), ("probes", []), ("otc", ["--limit", 3])],
 )
 def test_lmms_eval(task, limit, tmp_path):
     python = require(os.environ.get("LMMS_PYTHON"), "LMMS_PYTHON names no Python with lmms-eval")

@@ -12,7 +12,7 @@ from sklearn.metrics import cohen_kappa_score
 import audits
 import decoybench
 import otc_counts
-from helpers import ok, read, read_csv, refused, write
+from helpers import BENCHMARK, ok, process, read, read_csv, refused, write
 from planted import clash_run, events_run, otc_run
 
 AUDIT = ("audit", "--predictions", "secret.jsonl")
@@ -121,3 +121,13 @@ def test_a_corrected_rate_stays_between_0_and_100(ours, reader, end):
     cases = [audits.Case(None, n < ours, (), {"rate": [True]}) for n in range(10)]
     (row,) = audits.corrected(cases, {9 * reader: [bool(reader)]})
     assert row["corrected"] == end and 0 <= row["ci_low"] < row["ci_high"] <= 100
+
+
+def test_json_on_a_console_of_another_code_page():
+    clash_run(run := Path("secret.jsonl"), 1)
+    write(run, [row | {"answer": f"{row['answer']} é 🐕"} for row in read(run)])
+    as_excel("sheet.csv", [row | {"label": "both"} for row in drawn(9)])
+    result = process(
+        BENCHMARK, *AUDIT, "--sheet", "sheet.csv", "--json", env={"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "é 🐕" in str(json.loads(result.out)["disagreements"])

@@ -176,3 +176,79 @@ def test_a_workbook_with_gaps_inline_text_and_a_formula(ost):
         book.writestr("xl/worksheets/sheet1.xml", f"<w><sheetData>{cells}</sheetData></w>")
     ok(*IMPORT, "a.xlsx")
     assert [row["description"] for row in read(Path("out.jsonl"))] == ["A dog,\r\nrain", "=wind"]
+
+
+FORMS = ROOT / "tests/faults/files"
+
+
+def outcome(path, task="clash"):
+    """Return the exit status, the answers that were kept, and the messages."""
+    way = ("--condition", "av") if task == "clash" else ()
+    result = cli("import", path, "--task", task, *way, "--output", "out.jsonl", "--force")
+    rows = read(Path("out.jsonl")) if result.status < 2 else []
+    return result.status, [row.get("answer") or row["description"] for row in rows], result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "status", "kept", "said"),
+    [
+        ("xlsx_cells/formulas.xlsx", "clash", 0, ["twelve", "140"], ""),
+        ("xlsx_cells/plain.xlsx", "clash", 0, ["=twelve goats", "1984", "140"], ""),
+        ("xlsx_cells/errors.xlsx", "clash", 1, ["1984"], "#DIV/0!"),
+        ("xlsx_cells/shown.xlsx", "clash", 1, ["37%"], "date or time"),
+        ("inspect_endings/served.json", "clash", 1, 2, "it ended with abort"),
+        ("inspect_endings/local.json", "clash", 0, 2, ""),
+        ("repeated_samples/log.jsonl", "otc", 0, ["elephant", "elephant"], ""),
+        ("tsv_stray_quotes/a.tsv", "events", 2, [], "line 2: a quote opens here"),
+        ("gemini_batch_results/a.jsonl", "otc", 2, [], "another form than OpenAI's"),
+    ],
+)
+def test_a_cell_or_a_reply_is_read_as_it_was_meant_or_not_at_all(name, task, status, kept, said):
+    found, answers, messages = outcome(FORMS / name, task)
+    assert (found, len(answers) if type(kept) is int else answers) == (status, kept)
+    assert said in messages
+
+
+def test_a_cut_cell_is_no_answer():
+    status, answers, messages = outcome(FORMS / "xlsx_cells/cut.xlsx")
+    assert status and "32,767" in messages and all(len(text) < 100 for text in answers)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_stray_quotes_are_told_from_an_answer_of_several_lines(separator):
+    def table(*lines):
+        Path("a.csv").write_text("\n".join(["id|prediction", *lines]).replace("|", separator))
+        return outcome("a.csv", "events")
+
+    assert table('90001|"Go, he says', "90002|Rain", '90003|hello"')[0] == 2
+    status, answers, _ = table('90001|"I hear:', "1| a dog", 'then| 1000 bees"', "90002|Rain")
+    assert status == 0 and len(answers) == 2
+
+
+def test_repeats_that_no_filter_chose_among_are_refused():
+    row = {"doc": {"id": 90001}, "resps": [["a", "b"]], "filtered_resps": [["a", "b"]]}
+    write(Path("log.jsonl"), [row])
+    assert "several sampled answers" in outcome("log.jsonl", "events")[2]
+
+
+def test_an_answer_without_a_word_is_kept_where_a_published_rule_scores_it():
+    said = {"S0001__O": "...", "S0001__G": "<think>Hm"}
+    Path("a.json").write_text(json.dumps(said))
+    assert outcome("a.json", "otc")[:2] == (1, ["..."])
+    Path("a.json").write_text(json.dumps({"90001": "...", "90002": "Rain"}))
+    assert outcome("a.json", "events")[:2] == (1, ["Rain"])
+
+
+def test_shards_by_a_wildcard_and_one_without_its_record():
+    write(Path("shard-1.jsonl"), [{"id": 90001, "description": "Rain"}])
+    write(Path("shard-2.jsonl"), [{"id": 90002, "description": "Wind"}])
+    assert outcome("shard-*.jsonl", "events")[:2] == (0, ["Rain", "Wind"])
+    assert "none-*.jsonl does not exist" in outcome("none-*.jsonl", "events")[2]
+    record = Path("shard-1.run.json")
+    record.write_text(json.dumps({"settings": {"task": "events"}}))
+    status, _, messages = outcome("shard-*.jsonl", "events")
+    assert status == 0 and "warning: shard-2.jsonl: no run record" in messages
+    record.write_text(json.dumps({"settings": {"task": "events", "prompt": "Listen."}}))
+    assert "their own prompt" in refused(*IMPORT, "shard-*.jsonl", "--force")
+    ok(*IMPORT, "shard-*.jsonl", "--force", "--record", record)
+    assert "|prompt:" in ok("score-events", "--predictions", "out.jsonl", "--allow-partial").out

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import decoybench
-from helpers import ROOT, cli, copy, ok, process, program
+from helpers import ROOT, cli, copy, ok, process, program, read, serving
+from test_run import images
 
 # Inspect's own command line, with a mock that answers from what it is sent. Its second reply is
 # an HTTP 400 as Inspect passes one on.
@@ -39,6 +40,7 @@ main()
         ("otc", "-T scoring=semantic -T cohort=starter", {"image text"}),
         ("otc", "-T scoring=semantic --limit 3", {"image text"}),
         ("events", "-T frames=0", {"video audio text"}),
+        ("probes", "-T frames=1 --limit 12", {"image audio text"}),
         ("clash", "-T frames=1", {"image audio text", "audio text"}),
     ],
 )
@@ -63,4 +65,47 @@ def test_metrics_equal_ours_and_the_log_imports(task, options, kinds, tmp_path):
     assert imported.status == 1 and "1 failures" in imported.err
     suite = decoybench.load(task, scoring="semantic" if task == "otc" else None)
     ours = suite.score("m.jsonl", allow_partial=True).metrics
-    assert theirs == ours | {"failures": 1} and bool(ours) == ("--limit" not in options)
+    assert theirs == ours | {"failures": 1} and bool(ours) == ("--limit 3" not in options)
+
+
+def inspect(*args):
+    code = "from inspect_ai._cli.main import main; main()"
+    here = {"PWD": str(Path.cwd()), "HOME": str(Path.cwd()), "MOCK_API_KEY": "none"}
+    result = process("-c", code, *args, "--display", "none", env=here)
+    assert result.status == 0, result.out + result.err
+    return result
+
+
+def metrics_of(path):
+    scores = json.loads(path.read_text())["results"]["scores"][0]
+    return {name: own["value"] for name, own in scores["metrics"].items()}
+
+
+@pytest.mark.parametrize("options", [(), ("--log-model-api",)])
+def test_a_servers_endings_in_the_task_in_import_and_when_scored_again(options):
+    """By default Inspect keeps only its first five calls whole, so the faults come after them."""
+
+    def ended(reason, **message):
+        choice = {"index": 0, "finish_reason": reason}
+        choice["message"] = {"role": "assistant", "content": "A bus"} | message
+        usage = {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 11}
+        return 200, {"choices": [choice], "model": "m", "usage": usage}
+
+    failures = [ended("abort"), ended("content_filter: OTHER"), (422, {"error": "broken"})]
+    failures.append(ended("stop", content=None, refusal="Sorry."))
+    replies = iter([*[ended("stop")] * 6, *failures, ended("length"), ended("stop", refusal="")])
+    total = len(images(6))
+    with serving(lambda *_: next(replies, ended("stop"))) as url:
+        result = inspect(
+            *("eval", f"{decoybench.PLUGINS}/inspect_tasks.py@otc", "-T", "release=."),
+            *("--model", "openai-api/mock/m", "--model-base-url", url, *options),
+            *("--max-connections", 1, "--no-fail-on-error", "--log-format", "json"),
+        )
+    (path,) = Path("logs").glob("2*.json")
+    imported = cli("import", path, "--task", "otc", "--output", "m.jsonl")
+    assert imported.status == 1 and len(read(Path("m.jsonl"))) == total - 4
+    ours = decoybench.load("otc").score("m.jsonl", allow_partial=True)
+    assert ours.metrics and metrics_of(path) == ours.metrics | {"failures": 4}
+    assert ours.warnings and all(result.err.count(text) == 1 for text in ours.warnings)
+    inspect("score", path, "--action", "overwrite", "--overwrite", "--model", "mockllm/model")
+    assert metrics_of(path) == ours.metrics | {"failures": 4}

@@ -8,6 +8,8 @@ import wave
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy
+import pandas
 import pytest
 
 import decoybench
@@ -286,3 +288,20 @@ def test_loading_an_adapter_leaves_a_programs_modules_in_place(monkeypatch):
     ask, _ = models.load_adapter(Path("mine.py"), "m", {})
     assert ask("", [], False) == {"answer": "mine"}
     assert before.items() <= sys.modules.items() and str(ROOT / "eval") in sys.path
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "clash", "probes"])
+def test_rows_from_pandas(task):
+    suite = decoybench.load(task)
+    rows = [question.row("No, 37") for question in suite.questions()]
+    frame = pandas.DataFrame(rows).convert_dtypes().assign(error=pandas.NA, finish_reason=pandas.NA)
+    if task in ("events", "clash"):
+        frame["id"] = frame["id"].astype("Int64")
+        assert suite.label(frame["id"][0], numpy.int64(37)) == suite.label(rows[0]["id"], "37")
+    expected = suite.score(rows).metrics
+    as_tuples = list(frame.itertuples(index=False))
+    for given in (frame, as_tuples, [row._asdict() for row in as_tuples]):
+        assert suite.score(given).metrics == expected
+    frame.iloc[0, frame.columns.get_loc(list(rows[0])[-1])] = pandas.NA
+    with pytest.raises(decoybench.InputError, match="blank, null or NaN"):
+        suite.score(frame)

@@ -209,3 +209,17 @@ def test_a_read_only_folder(otc):
     result = process("-c", script, ROOT / "eval", "--predictions", "p.jsonl", "--output", "x.csv")
     Path().chmod(0o755)
     assert result.status == 2 and "x.csv" in result.err and "Permission denied" in result.err
+
+
+@pytest.mark.parametrize("more", [(), ("--force",)])
+@pytest.mark.parametrize("name", ["frozen.csv", "unpinned.csv"])
+def test_a_link_into_a_download_cache_is_not_written_through(otc, name, more):
+    snapshot, blob = Path("cache/snapshots/abc"), Path("cache/blobs/1f2e")
+    for folder in (snapshot, blob.parent):
+        folder.mkdir(parents=True)
+    blob.write_text("kept")
+    (snapshot / name).symlink_to("../../blobs/1f2e")
+    (snapshot / "checksums.json").write_text('{"frozen.csv": "1f2e"}')
+    message = refused("evaluate", "--predictions", "p.jsonl", "--output", snapshot / name, *more)
+    assert ("is frozen" if name == "frozen.csv" and not more else "download cache") in message
+    assert blob.read_text() == "kept" and (snapshot / name).is_symlink()

@@ -164,6 +164,8 @@ def test_five_wordings_from_run_to_the_headline():
             "tables", "--protocol", "0.3.0", "--predictions", "mine"
         )
         ok(*run)
+        ok(*run, "--output", "warm", "--name", "w", "--temperature", "1", "--limit", "59")
+    del bodies[5 * 60 :]
     assert len(bodies) == 5 * 60 and {body["max_tokens"] for body in bodies} == {32}
     ok("tables", "--protocol", "0.3.0", "--predictions", "mine", "--output-dir", "t")
     assert Path("t/headline.md").read_text(encoding="utf-8").splitlines()[:3:2] == [
@@ -171,6 +173,14 @@ def test_five_wordings_from_run_to_the_headline():
         "| m | 100.0 ± 0.0 | 60.0 ± 0.0 | 30.0 ± 15.8 | 60.0 ± 31.6 | 30.0 ± 15.8 | 0.0 ± 31.6 "
         "| 20.0 ± 15.8 |",
     ]
+    for path in Path("warm").glob("*.run.json"):
+        record = json.loads(path.read_text())
+        path.write_text(json.dumps(record | {"settings": record["settings"] | {"system": "Hi"}}))
+    both = ("--predictions", "mine", "warm", "--allow-partial", "--output-dir", "t")
+    result = ok("tables", "--protocol", "0.3.0", *both)
+    mark = "w does not compare with upstream's rows: it has a system prompt, a temperature, missing"
+    assert mark in result.err and mark in result.out and "\nw * " in result.out
+    assert "m does not" not in result.out
     compile_latex("t/headline.tex")
     assert "protocol 0.3.0\n" in ok("evaluate", "--predictions", "mine/P1.jsonl").out
     shutil.copyfile("mine/P1.run.json", "mine/P2.run.json")
@@ -293,3 +303,21 @@ def test_a_tie_is_no_strict_order(right, strict):
     assert {row["strict_O_G_N_T"] for row in read_csv(Path("t/rates.csv"))} == {str(strict)}
     unreached = [row for row in read_csv(Path("t/transitions.csv")) if row["T"] == "donor"]
     assert {row["row_percentage"] for row in unreached} == {""}
+
+
+def test_one_wording_of_the_ablation():
+    images()
+    as_clone(Path())
+    wording = json.loads(Path("current/prompts.json").read_text())["components"]["P2_focus"]
+    asked = set()
+
+    def respond(handler, body):
+        asked.add((body["messages"][0]["content"][-1]["text"], body["max_tokens"]))
+        return 200, completion("A bus")
+
+    with serving(respond) as url:
+        run = command(url, "--protocol", "0.3.0", "--cohort", "a", "--output", "mine", "--prompt")
+        assert "Choose from P1, P2" in refused(*run, "Name it.")
+        ok(*run, "P2_focus")
+    assert asked == {(wording, 32)}
+    assert [path.name for path in Path("mine").glob("*.jsonl")] == ["P2_focus.jsonl"]

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import batches
+import decoybench
 from helpers import (
     BENCHMARK,
     ROOT,
@@ -217,7 +218,7 @@ def test_a_wrong_key_or_address_stops_at_once(monkeypatch, status):
 
     with serving(respond) as url:
         assert KEY not in refused(*command(url, "--workers", "1"))
-    assert paths == ["/v1/chat/completions"] and saved() == {}
+    assert paths == ["/v1/chat/completions"] and not Path("out.jsonl").exists()
 
 
 def test_nothing_listening_stops_early():
@@ -309,7 +310,7 @@ def test_a_dropped_soundtrack_stops_the_run():
         assert "the sound is being dropped" in refused(
             *command(url, "--sound", "in-video", task="events")
         )
-    assert read(Path("out.jsonl")) == []
+    assert not Path("out.jsonl").exists()
 
 
 def test_an_adapter_sees_no_telling_name():
@@ -443,3 +444,41 @@ def test_a_resaved_run_resumes_or_is_left_alone(form):
         ok("import", run, "--task", "otc", "--release", "s", "--output", run := "copy.jsonl")
         assert ask("otc", "s", run).status == 0
     ok("evaluate", "--release", "s", "--predictions", run)
+
+
+def test_a_run_finishes_though_the_model_says_no_word():
+    names = images()
+    with serving(lambda handler, body: (200, completion("..."))) as url:
+        ok(*command(url))
+    assert saved() == dict.fromkeys(names, "...")
+    ok("evaluate", "--predictions", "out.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("served", "is_other"),
+    [("tiny-lm-1b", True), ("m-mini", True), ("m-2024-08-06", False), ("Org/M@main", False)],
+)
+def test_a_server_that_answers_with_another_model(served, is_other):
+    images()
+    with serving(lambda handler, body: (200, completion("A bus", model=served))) as url:
+        results = ok(*command(url)), ok("evaluate", "--predictions", "out.jsonl")
+    assert [f"{served} answered" in result.err for result in results] == [is_other] * 2
+
+
+def test_a_refused_run_leaves_no_file():
+    names = images()
+    with serving(lambda handler, body: (401, {"error": "no"})) as url:
+        refused(*command(url))
+        Path(f"images/{names[0]}.png").unlink()
+        refused(*command(url))
+    assert not list(Path().glob("out*"))
+
+
+def test_one_text_as_the_prompt_and_as_the_system_prompt():
+    images()
+    signatures = set()
+    with serving(lambda handler, body: (200, completion("A bus"))) as url:
+        for option in ("prompt", "system"):
+            ok(*command(url, f"--{option}", "Look.", "--output", f"{option}.jsonl"))
+            signatures.add(decoybench.load("otc").score(f"{option}.jsonl").signature)
+    assert len(signatures) == 2

@@ -216,7 +216,7 @@ def test_what_waiting_cannot_mend_is_not_retried(reply, status, tries):
     bodies = []
     with serving(lambda handler, body: bodies.append(body) or reply) as url:
         assert cli(*command(url, "--limit", "1")).status == status
-    assert len(bodies) == tries and read(Path("out.jsonl")) == []
+    assert len(bodies) == tries and not any(map(Path.read_bytes, Path().glob("out.jsonl")))
 
 
 @pytest.mark.parametrize(("rate", "count"), [(1, 8), (2, 16)])
@@ -255,3 +255,28 @@ def test_a_timeout_ends_headers_that_drip():
             "run", *asking.split(), *"--timeout 1 --retries 0 --limit 1 --output o.jsonl".split()
         )
     assert result.status == 1 and "timed out" in result.err
+
+
+def test_an_audio_model_that_refuses_text_alone():
+    def audio_model(body, headers):
+        check(kinds_of(body), "This model requires that input content or output contain audio.")
+        return 1
+
+    with server(audio_model) as url:
+        ok(*clash(url, "openai", "--conditions", "audio_only"))
+    assert record()["sound_check"] == "passed: the request is refused without the sound"
+
+
+@pytest.mark.parametrize(
+    ("preset", "message", "passes"),
+    [
+        ("dashscope", "You exceeded your current quota.", True),
+        ("dashscope", "Free allocated quota exceeded.", False),
+        ("sglang", "You exceeded your current quota.", False),
+    ],
+)
+def test_a_throttle_is_waited_out_and_a_spent_quota_is_not(preset, message, passes, waits):  # noqa: F811
+    errors = [(429, {"error": {"message": message, "code": "insufficient_quota"}})] * 4
+    with serving(lambda *_: errors.pop() if errors else (200, completion("64"))) as url:
+        result = cli(*clash(url, preset, "--skip-sound-check"))
+    assert (result.status, sum(waits)) == ((0, 60) if passes else (2, 0))

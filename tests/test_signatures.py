@@ -21,6 +21,7 @@ from helpers import (
     write,
 )
 from records import fingerprint
+from signatures import Signature
 
 RUN = Path("m.jsonl")
 
@@ -73,7 +74,8 @@ def test_a_system_prompt_is_signed_and_its_echo_set_aside():
     Path("m.run.json").write_text(json.dumps({"settings": {"system": system}}))
     result = decoybench.load("clash").score(RUN)
     assert (plain.rows[0]["label"], result.rows[0]["label"]) == ("both", "audio")
-    assert result.signature.startswith(f"{plain.signature}|prompt:")
+    assert Signature.parse(result.signature)._replace(prompt="") == Signature.parse(plain.signature)
+    assert "|prompt:" in result.signature
 
 
 def test_a_partial_signature_ignores_order_and_how_an_answer_was_lost():
@@ -119,3 +121,18 @@ def test_the_official_signature_stays():
     result = decoybench.load("otc", reference("otc-release"))
     result = result.score(reference("otc-release/predictions/idefics3.jsonl"))
     assert result.signature == "otc|data:cbbf9b1c|scoring:format_tolerant|rules:1"
+
+
+def test_ost_scored_on_other_conditions():
+    def signed(task, keeps):
+        suite = decoybench.load(task)
+        rows = [q.row("Rain, 37") for q in suite.questions(audio_only=True) if keeps(q)]
+        return Signature.parse(suite.score(rows).signature).conditions
+
+    mixes = {
+        row["id"] for row in read(ROOT / "data/audio_event.jsonl") if row["operation"] == "MIX"
+    }
+    assert signed("clash", lambda q: True) == signed("events", lambda q: q.condition == "av") == ""
+    assert signed("clash", lambda q: q.condition == "av") == "av"
+    assert signed("events", lambda q: True) == "av,audio_only"
+    assert signed("events", lambda q: q.condition == "av" or q.id in mixes) == "av,audio_only(MIX)"

@@ -4,16 +4,19 @@ inspect eval eval/plugins/inspect_tasks.py@otc --model MODEL -T release=OTC-Benc
 """
 
 import asyncio
+import atexit
 import base64
 import os
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
+from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessageUser,
     ContentAudio,
@@ -28,6 +31,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 sys.path.append(str(Path(__file__).resolve().parents[2]))  # a checkout needs no install
 import decoybench
 
+_inspect_reply = decoybench._import("foreign_logs").inspect_reply  # as `import` reads a log
+
 
 def _content(kind: str, path: Path) -> Any:
     url = f"data:{kind}/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
@@ -38,10 +43,68 @@ def _content(kind: str, path: Path) -> Any:
     return ContentVideo(video=url, format="mp4")
 
 
+@cache
+def _suite(name: str, release: str | None, **options: Any) -> decoybench.Suite:
+    return decoybench.load(name, release, **options)
+
+
+@metric(scores="unreduced")
+def rates(task_name: str, release: str | None, options: dict[str, Any]) -> Metric:
+    unsaid: list[str] = []
+    said: set[str] = set()
+
+    @atexit.register  # under --limit, nothing tells the last call from those that show progress
+    def warn() -> None:
+        for text in (text for text in unsaid if text not in said):
+            said.add(text)
+            print(f"warning: {task_name}: {text}", file=sys.stderr)
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        """Return each metric of the complete cases, as its mean over the epochs."""
+        notes, found = [own.score.metadata for own in scores], dict[str, list[float]]()
+        epochs = {note["epoch"] for note in notes}
+        unsaid.clear()
+        for epoch in epochs:
+            rows = [note["row"] for note in notes if note["epoch"] == epoch]
+            result = _suite(task_name, release, **options).score(rows, allow_partial=True)
+            unsaid.extend(result.warnings)
+            for key, value in result.metrics.items():
+                found.setdefault(key, []).append(value)
+        if notes and len(notes) == len(epochs) * notes[0]["of"]:
+            warn()
+        failures = sum("error" in note["row"] for note in notes)
+        return {"failures": failures} | {key: fmean(own) for key, own in found.items()}
+
+    return compute
+
+
+@scorer(metrics=[])
+def label(task_name: str, release: str | None, options: dict[str, Any]) -> Scorer:
+    suite = _suite(task_name, release, **options)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        calls = [event for event in transcript().events if event.event == "model"][-1:]
+        events = [event.model_dump(include={"event", "model", "call"}) for event in calls]
+        reply = _inspect_reply({"output": state.output.model_dump(), "events": events})
+        text, (key, _, condition) = reply.pop("answer", ""), str(state.sample_id).partition(":")
+        try:
+            if "error" in reply:
+                raise decoybench.InputError(reply["error"])
+            found = suite.label(key, text)
+            value, why = int(found.correct), found.label
+        except decoybench.InputError as error:
+            value, why, reply = 0, f"failure: {error}", {"error": str(error)}
+        row = decoybench.Question(key, condition, "", [], task_name).row(text, **reply)
+        notes = {"row": row, "epoch": state.epoch, "of": state.metadata["of"]}
+        return Score(value=value, answer=text, explanation=why, metadata=notes)
+
+    return score
+
+
 def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any) -> Task:
     # Inspect has moved into this file's folder, so a relative path starts from the shell's.
-    folder = release and Path(os.environ.get("PWD", ""), release)
-    suite = decoybench.load(name, folder, **options)
+    folder = release and str(Path(os.environ.get("PWD", ""), release))
+    suite = _suite(name, folder, **options)
     listed = suite.questions(audio_only=asking.pop("audio_only", False))
     questions = {f"{q.id}:{q.condition}".rstrip(":"): q for q in listed}
 
@@ -58,42 +121,13 @@ def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any
 
         return solve
 
-    @metric(scores="unreduced")
-    def rates() -> Metric:
-        def compute(scores: list[SampleScore]) -> dict[str, float]:
-            """Return each metric of the complete cases, as its mean over the epochs."""
-            notes, found = [own.score.metadata for own in scores], dict[str, list[float]]()
-            for epoch in {note["epoch"] for note in notes}:
-                rows = [note["row"] for note in notes if note["epoch"] == epoch]
-                for key, value in suite.score(rows, allow_partial=True).metrics.items():
-                    found.setdefault(key, []).append(value)
-            failures = sum("error" in note["row"] for note in notes)
-            return {"failures": failures} | {key: fmean(own) for key, own in found.items()}
-
-        return compute
-
-    @scorer(metrics=[rates()])
-    def label() -> Scorer:
-        async def score(state: TaskState, target: Target) -> Score:
-            question, output = questions[str(state.sample_id)], state.output
-            text, reason = output.completion, output.stop_reason if output.choices else "error"
-            try:
-                # Inspect turns some HTTP 400s into ordinary outputs, whose text is the error's.
-                if output.error or reason in ("content_filter", "model_length"):
-                    raise decoybench.InputError(output.error or reason)
-                found = suite.label(question.id, text)
-                value, why, row = int(found.correct), found.label, question.row(text)
-            except decoybench.InputError as error:
-                value, why, row = 0, f"failure: {error}", question.row(text, error=str(error))
-            notes = {"row": row, "epoch": state.epoch}
-            return Score(value=value, answer=text, explanation=why, metadata=notes)
-
-        return score
-
+    count = {"of": len(questions)}
     return Task(
-        dataset=[Sample(id=key, input=question.prompt) for key, question in questions.items()],
+        dataset=[Sample(id=key, input=q.prompt, metadata=count) for key, q in questions.items()],
         solver=ask(),
-        scorer=label(),
+        scorer=label(name, folder, options),
+        metrics=[rates(name, folder, options)],
+        score_on_error=True,  # or `failures` would miss those samples
         config=GenerateConfig(temperature=0, max_tokens=512),
         metadata={"dataset": suite.name, "decoybench": decoybench.__version__},
     )

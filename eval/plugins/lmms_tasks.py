@@ -2,9 +2,12 @@
 
     lmms-eval --model MODEL --include_path eval/plugins --tasks decoybench_otc --log_samples
 
-The options are the variables DECOYBENCH_RELEASE, _SCORING, _COHORT and _FRAMES.
+The options are the variables DECOYBENCH_RELEASE, _SCORING, _COHORT, _CONDITIONS, _FRAMES and
+_WRAPPER.
 """
 
+import argparse
+import base64
 import math
 import os
 import re
@@ -32,6 +35,49 @@ LOWER_IS_BETTER = re.compile(
     "/((donor|unknown)_[TN].*|subtitle|visual_.*|yes_control|unclear)$|^failures"
     "|(MUTE|SWAP)/.*/yes_source$"
 )
+# lmms-eval's wrappers of models, by what they do with a clip, as its 0.7.3 source shows.
+_LOSE_THE_SOUND = ("sglang", "vllm_generate", "video_salmonn_2")
+_TAKE_A_URL = ("vllm", "openai", "async_openai", "litellm")
+_TAKE_IMAGE_PATHS = ("minicpm_o", "baichuan_omni")
+_HEAR = ("qwen2_5_omni", "qwen3_omni", "gemini", "vita", "ola", "phi4_multimodal")
+
+
+@cache
+def _wrapper() -> tuple[str, bool]:
+    """Return the name of the wrapper, without an alias's ending, and whether it is kept simple."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--model", default="")
+    parser.add_argument("--force_simple", action="store_true")
+    given = parser.parse_known_args()[0]
+    name = _option("wrapper") or given.model
+    return re.sub("_api$|_compatible(_chat)?$", "", name), given.force_simple
+
+
+def _check_wrapper(task: str) -> None:
+    """Stop a run that would lose a clip's sound or pictures in silence."""
+    (name, is_simple), conditions = _wrapper(), {q.condition for q in _questions(task)} - {""}
+    if not conditions:
+        return
+    if name in _LOSE_THE_SOUND or (name in _TAKE_A_URL and is_simple):
+        sys.exit(
+            f"error: {name} drops the sound, so the model would be deaf. Use `decoybench run`."
+        )
+    if name == "phi4_multimodal" and not is_simple:
+        sys.exit(f"error: {name} fails on these requests. Pass --force_simple.")
+    if name in ("vita", "ola") and _option("frames"):
+        sys.exit(f"error: {name} needs a clip as one video. Unset DECOYBENCH_FRAMES.")
+    if name == "ola" and len(conditions) > 1:
+        sys.exit(f"error: {name} takes one condition at a time. Set DECOYBENCH_CONDITIONS.")
+    if name not in (*_HEAR, *_TAKE_A_URL, *_TAKE_IMAGE_PATHS):
+        _warn(
+            f"the wrapper {name!r} is not known to pass on a clip's sound, so the model may be "
+            "deaf. Where no --model names it, set DECOYBENCH_WRAPPER."
+        )
+
+
+@cache
+def _warn(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
 
 
 def _option(name: str) -> str | None:
@@ -41,7 +87,9 @@ def _option(name: str) -> str | None:
 @cache
 def _suite(task: str) -> decoybench.Suite:
     options: Row = {name: _option(name) for name in ("scoring", "cohort") if task == "otc"}
-    return decoybench.load(task, _option("release"), **options)
+    return decoybench.load(
+        task, _option("release"), conditions=_option("conditions") or (), **options
+    )
 
 
 @cache
@@ -56,10 +104,10 @@ def _question(doc: Row) -> decoybench.Question:
 def _media(doc: Row, sound: str) -> list[tuple[str, Any]]:
     frames = int(_option("frames") or 0)
     route = {"frames": frames, "sound": "separate" if frames else sound}
-    question = _question(doc)
+    question, as_paths = _question(doc), _wrapper()[0] in _TAKE_IMAGE_PATHS and not _wrapper()[1]
     own = _suite(doc["task"]).stage(question, STAGE, **route) if question.condition else None
     return [
-        (kind, Image.open(path).convert("RGB") if kind == "image" else str(path))
+        (kind, Image.open(path).convert("RGB") if kind == "image" and not as_paths else str(path))
         for kind, path in own or question.media
     ]
 
@@ -73,13 +121,22 @@ def _samples(path: str) -> Row:
 def doc_to_messages(doc: Row, lmms_eval_specific_kwargs: object = None) -> list[Row]:
     """For chat models. The sound is a part of its own, since Qwen Omni's ignore a soundtrack."""
     parts = [{"type": kind, "url": own} for kind, own in _media(doc, "separate")]
+    for part in parts:
+        if part["type"] == "audio" and _wrapper()[0] in _TAKE_A_URL:
+            sound = base64.b64encode(Path(part["url"]).read_bytes()).decode()
+            part["url"] = f"data:audio/wav;base64,{sound}"
     return [{"role": "user", "content": [*parts, {"type": "text", "text": doc["prompt"]}]}]
 
 
 def doc_to_visual(doc: Row) -> list[Any]:
     """For simple models. Some take only the first item, so the video keeps its soundtrack too."""
     pictures = [own for kind, own in _media(doc, "in-video") if kind != "audio"]
-    return pictures + [_samples(own) for kind, own in _media(doc, "separate") if kind == "audio"]
+    sounds = [_samples(own) for kind, own in _media(doc, "separate") if kind == "audio"]
+    if _wrapper()[0] == "ola":  # it reads the soundtrack itself
+        return pictures or sounds
+    if _wrapper()[0] == "vita":  # a sound blanks the frames before it
+        return sounds + pictures
+    return pictures + sounds
 
 
 def process_results(doc: Row, results: list[str]) -> Row:
@@ -99,12 +156,16 @@ def _metric_names(task: str) -> list[str]:
 
 
 def _value(task: str, name: str, rows: list[Row]) -> float:
+    result = _suite(task).score(rows, allow_partial=True)
+    for text in result.warnings:
+        _warn(f"{task}: {text}")
     if name == "failures":
         return sum("error" in row for row in rows)
-    return _suite(task).score(rows, allow_partial=True).metrics.get(name, math.nan)
+    return result.metrics.get(name, math.nan)
 
 
 def _docs(task: str, _placeholder: object) -> Any:
+    _check_wrapper(task)
     return datasets.Dataset.from_list(
         [
             {"task": task, "number": number, "id": question.id, "prompt": question.prompt}
