@@ -175,7 +175,7 @@ def inspect_reply(sample: Row) -> Row:
         message = error.get("message", error) if isinstance(error, dict) else error
         return {"error": " ".join(str(message).split())[-300:]}  # the cause is at its end
     reason = choice.get("stop_reason")
-    if (choice.get("stop_details") or {}).get("type") == "refusal":
+    if reason != "content_filter" and (choice.get("stop_details") or {}).get("type") == "refusal":
         reason = "refusal"
     if reason in ("refusal", "content_filter", "model_length"):  # the text is the service's
         return {"error": f"{reason}: {excerpt(text, 200)}"}

@@ -191,6 +191,7 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
         return row | {"source_filename": name, "source_sha256": hashlib.sha256(content).hexdigest()}
 
     donors: list[tuple[Thing, Row]] = []
+    row: Row
     for category in donor_categories:
         remedy = "change --donor-categories, --donors-per-category or --min-side."
         for thing, _ in selection.take("donor", [category], options.donors_per_category, remedy):

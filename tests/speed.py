@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from itertools import cycle, product
 from pathlib import Path
 
@@ -126,6 +127,12 @@ def library():
     ]
     ours, theirs = map(min, zip(*times, strict=True))
     print(f"suite.label to the bare rule: {ours / theirs:.2f} times ({ours / 0.02:.0f} µs a call)")
+    warnings.simplefilter("ignore")  # of training on the official data
+    times = [
+        (best(lambda: [suite.reward(name, t) for t in texts], 1), best(bare, 1)) for _ in range(5)
+    ]
+    ours, theirs = map(min, zip(*times, strict=True))
+    print(f"suite.reward to the bare rule: {ours / theirs:.2f} times ({ours / 0.02:.0f} µs a call)")
     for n in range(1_000_001):
         suite.label(name, f"{said[n % len(said)]} ({n})")
         if n in (100_000, 1_000_000):
@@ -267,6 +274,22 @@ def checkout(commit):
     return Path(commit, "benchmark.py")
 
 
+def build_ost():
+    """Time `build-ost` on the starter's clips and sounds, which need no mending."""
+    released, rows = checkout(RELEASED), read(ROOT / "data/clean.jsonl")[:12]
+    for row in rows:
+        for key in ("media_path", "audio_path"):
+            shutil.copy(ROOT / row[key], ".")
+    for kind, file_key, label_key, path_key in (
+        ("clips", "video", "source_sound", "media_path"),
+        ("donors", "audio", "donor_sound", "audio_path"),
+    ):
+        own = [{file_key: Path(r[path_key]).name, label_key: r["source_sound"]} for r in rows]
+        write(Path(f"{kind}.jsonl"), own)
+    options = "build-ost --clips clips.jsonl --donors donors.jsonl --output out".split()
+    race(f"build-ost, 12 groups, to {RELEASED}", (BENCHMARK, *options), (released, *options), 3)
+
+
 def render():
     plain = f"""import io, sys
 sys.path.insert(0, {str(ROOT / "eval")!r})
@@ -346,7 +369,8 @@ def coco():
 
     rng = random.Random(0)
     Path("photos").mkdir()
-    Image.effect_noise((640, 480), 20).convert("RGB").save("photo.jpg")
+    for n in range(2000):  # a copy of a picture in use is rejected, so few may be alike
+        Image.effect_noise((40, 30), 20).resize((640, 480)).convert("RGB").save(f"photo{n}.jpg")
     names = "backpack bicycle cake cat cow dog sandwich umbrella".split() + [
         f"thing {n}" for n in range(72)
     ]
@@ -354,7 +378,7 @@ def coco():
         {"id": n, "file_name": f"{n}.jpg", "width": 640, "height": 480} for n in range(40_000)
     ]
     for image in images:
-        os.symlink("../photo.jpg", f"photos/{image['file_name']}")
+        os.symlink(f"../photo{image['id'] % 2000}.jpg", f"photos/{image['file_name']}")
 
     def annotation(n):
         x, y, side = rng.randint(0, 400), rng.randint(0, 250), rng.randint(20, 200)
@@ -413,7 +437,9 @@ if __name__ == "__main__":
         "sounds",
         "render",
         "runner",
+        "report",
         "coco",
+        "build_ost",
     ]:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)

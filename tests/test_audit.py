@@ -13,6 +13,7 @@ import audits
 import decoybench
 import otc_counts
 from helpers import BENCHMARK, ok, process, read, read_csv, refused, write
+from output_files import rows_csv
 from planted import clash_run, events_run, otc_run
 
 AUDIT = ("audit", "--predictions", "secret.jsonl")
@@ -126,7 +127,8 @@ def test_a_corrected_rate_stays_between_0_and_100(ours, reader, end):
 def test_json_on_a_console_of_another_code_page():
     clash_run(run := Path("secret.jsonl"), 1)
     write(run, [row | {"answer": f"{row['answer']} é 🐕"} for row in read(run)])
-    as_excel("sheet.csv", [row | {"label": "both"} for row in drawn(9)])
+    rows = [row | {"label": "both"} for row in drawn(9)]
+    Path("sheet.csv").write_text(rows_csv(rows), encoding="utf-8")
     result = process(
         BENCHMARK, *AUDIT, "--sheet", "sheet.csv", "--json", env={"PYTHONIOENCODING": "cp1252"}
     )

@@ -243,7 +243,7 @@ def test_shards_by_a_wildcard_and_one_without_its_record():
     write(Path("shard-1.jsonl"), [{"id": 90001, "description": "Rain"}])
     write(Path("shard-2.jsonl"), [{"id": 90002, "description": "Wind"}])
     assert outcome("shard-*.jsonl", "events")[:2] == (0, ["Rain", "Wind"])
-    assert "none-*.jsonl does not exist" in outcome("none-*.jsonl", "events")[2]
+    assert "none-*.jsonl: No such file" in outcome("none-*.jsonl", "events")[2]
     record = Path("shard-1.run.json")
     record.write_text(json.dumps({"settings": {"task": "events"}}))
     status, _, messages = outcome("shard-*.jsonl", "events")

@@ -118,6 +118,8 @@ def test_docs_link_to_what_exists():
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_docs_python_examples(page):
     text = (ROOT / page).read_text(encoding="utf-8").replace("```", "\n```")
+    for command in re.findall(r"python benchmark.py (subset .*)", text):
+        ok(*command.split())
     examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     failed, tried = doctest.DocTestRunner().run(examples)
     assert failed == 0 and tried > 2
