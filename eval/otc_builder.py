@@ -101,9 +101,9 @@ class Selection:
             return f"its picture is not of the annotated size{turned}"
         if pixels.rgb_sha256(picture) in self._pixels:
             return "its picture is a copy of one that is already in use"
-        if pixels.is_blank(picture, thing.box):
-            return "nothing can be seen in its box"
-        return _contradiction(thing)
+        if contradiction := _contradiction(thing):
+            return contradiction
+        return "nothing can be seen in its box" if pixels.is_blank(picture, thing.box) else ""
 
     def geometry(self, thing: Thing) -> Row | str:
         if any(other.category in self.options.donor_categories for other in thing.image["things"]):

@@ -80,7 +80,8 @@ def video_stream(clip: Path, codec_name: str, work: Path, filters: Sequence[str]
 def _donor_sound(donor: Path, form: str, work: Path) -> tuple[Path, float]:
     """Return a donor from its first sound on, and its length. A short one is set in silence."""
     sound, shortest = work / "sound.wav", DONOR_SECONDS[0]
-    chain = "silenceremove=start_periods=1:start_threshold=-50dB"
+    # Without some silence to remove first, ffmpeg 5 can remove all of a sound that starts at once.
+    chain = "adelay=100:all=1,silenceremove=start_periods=1:start_threshold=-50dB"
     try:
         media.stream(donor, "audio")
         ffmpeg("-i", donor, f"-af {chain} {form}", sound)

@@ -79,7 +79,7 @@ def material():
 )
 def test_soundtracks(material, options, level, during, outside):
     result = ok(*BUILD, *options)
-    assert "dropped clips.jsonl, line 2: the source or the donor is silent" in result.out
+    assert "dropped clips.jsonl, line 2: the source is silent" in result.out
     ok("verify", "--release", SUITE)
     files = {name: SUITE / f"media/{name}/0001.mp4" for name in ("clean", "mute", "swap", "mix")}
     assert (
