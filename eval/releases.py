@@ -39,7 +39,7 @@ def find(given: Path | None, *tasks: str) -> Path:
             return folder
     if given and not given.is_dir():
         raise InputError(f"there is no folder {given}. Name the dataset's folder with --release.")
-    names = " or ".join(f"data/{FORMS[task].manifests[0]}" for task in wanted)
+    names = " or ".join(dict.fromkeys(f"data/{FORMS[task].manifests[0]}" for task in wanted))
     raise InputError(
         f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."
     )
