@@ -41,7 +41,7 @@ def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entr
     is_json = False
     if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         with open_text(path, errors="replace") as file:
-            is_json = file.read(4096).lstrip()[:1] in ("{", "[", "")
+            is_json = bool(re.search(r'\A\s*([{[]|\Z)|\n\{"\w', file.read(4096)))
     rows = (
         read_records(path, raw_keys=True, limit=MAX_DOCUMENT)
         if is_json

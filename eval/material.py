@@ -107,7 +107,7 @@ def _tidy_cut(row: Row) -> str:
     for key in ("start", "end"):
         if (given := row.pop(key, None)) in (None, ""):
             continue
-        if not re.fullmatch(r"(\d+:){0,2}\d+(\.\d+)?", text := str(given).strip()):
+        if not re.fullmatch(r"(\d+:){0,2}\d+(\.\d+)?([eE][+-]?\d\d?)?", text := str(given).strip()):
             return f"{key} is {excerpt(given)}, and must be seconds, or a time such as 1:30."
         row[key] = sum(float(part) * 60**at for at, part in enumerate(text.split(":")[::-1]))
     return "end must come after start." if row.get("end", 1e9) <= row.get("start", 0) else ""

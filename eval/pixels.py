@@ -21,6 +21,7 @@ def load(path: Path) -> Image.Image:
     """Return a picture as RGB, with its EXIF orientation ignored."""
     try:
         with Image.open(path) as image:
+            image.info.pop("transparency", None)  # RGB has none, and Pillow would warn of it
             return image.convert("RGB")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as a picture ({error}). Restore it.") from None

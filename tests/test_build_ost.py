@@ -246,6 +246,7 @@ def rising_clip(name, *options, seconds=8, size="64x48"):
         ("long sound.mkv", ("-vf", "trim=end=5"), {}, 4),
         ("offset.ts", ("-c:v", "libx264"), {}, 4),
         ("cut.mp4", (), {"start": 2.5, "end": "0:07"}, 1.5),
+        ("cut.mp4", (), {"start": "2.5E+00", "end": 7}, 1.5),
     ],
 )
 def test_sound_and_picture_stay_in_step(name, options, cut, turn):

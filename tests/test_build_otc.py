@@ -354,6 +354,7 @@ def test_a_turned_photograph_gives_the_upright_ones_images(orientation):
     assert shown().getexif() == {}
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("kind", ["black", "white", "LA", "P", "I;16"])
 def test_a_transparent_or_deep_target_can_be_seen(kind):
     folder = copy(FAULTS / "building/transparent_png", Path("in"))

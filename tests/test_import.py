@@ -90,6 +90,7 @@ def test_failures_are_left_out_unless_another_file_answers(ost, failure):
     [
         ("a.csv", "id,answer,model_answer\n2,gold,a\n", "--column"),
         ("a.jsonl", jsonl({"doc_id": n, "resps": ["a"]} for n in range(3)), "--data"),
+        ("a.jsonl", '# my run\n{"id": 2, "description": "a"}\n', "line 1: invalid JSON"),
         ("a.eval", "", "inspect log dump"),
         ("a.xlsx", "", "is no workbook"),
         ("a.tsv", "index\tanswer\tprediction\n2\tgold\tNone\n", "a missing reply"),
