@@ -126,7 +126,10 @@ def _guarded(rows: list[Row], wanted: list[str]) -> list[Row]:
     for name in wanted:
         if not (named := [row for row in rows if name in _spellings(row)]):
             known = ", ".join(dict.fromkeys(row["name"] for row in rows))
-            raise InputError(f"--fail-if-worse has {name!r}. Choose from {known}.")
+            raise InputError(
+                f"--fail-if-worse has {name!r}. Choose from {known}; or name a part too, as in "
+                f"{_spellings(rows[0])[-1]}."
+            )
         if not _measure(named[0]["name"]).better:
             raise InputError(
                 f"{name} is neither better high nor low. Drop it from --fail-if-worse."
@@ -141,7 +144,9 @@ def _spellings(row: Row) -> tuple[str, ...]:
 
 def _is_worse(row: Row) -> bool:
     has_risen = row["difference"] > 0
-    return _is_significant(row) and has_risen == (_measure(row["name"]).better == "lower")
+    return _is_significant(row) and has_risen == (
+        _measure(row["name"]).better_on(row["part"]) == "lower"
+    )
 
 
 def _doubts(rows: list[Row]) -> Iterator[str]:
@@ -179,12 +184,17 @@ def main(argv: list[str]) -> int:
     add.file("a", "predictions", metavar="A")
     add.file("b", "predictions", metavar="B")
     studies.add_rule_option(parser)
-    add(
-        "--models", "OST: where a file holds several", nargs=2, default=(None, None), metavar="NAME"
-    )
+    add("--models", "OST: where a file holds several", nargs=2, metavar="NAME")
     add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
     worse = "exit 1 if B is significantly worse on one of these metrics"
-    add("--fail-if-worse", worse, type=lambda s: s.split(","), default=[], metavar="A,B")
+    add(
+        "--fail-if-worse",
+        worse,
+        action="extend",
+        type=lambda s: s.split(","),
+        default=[],
+        metavar="A,B",
+    )
     studies.add_resample_option(parser)
     studies.add_options(parser)
     bootstrap.add_options(parser)
@@ -193,14 +203,15 @@ def main(argv: list[str]) -> int:
     if studies.task_of(args.a) != studies.task_of(args.b):
         raise InputError(f"{args.a} and {args.b} answer different tasks. Name two runs on one.")
     rules, chosen = [args.scoring] if args.scoring else [], studies.choices(args)
-    both = [studies.score([path], rules, chosen, gaps=True) for path in (args.a, args.b)]
+    gaps = not args.fail_if_worse  # or a run that crashed would pass, on its few cases
+    both = [studies.score([path], rules, chosen, gaps=gaps) for path in (args.a, args.b)]
     first, second = (study.scores[0] for study in both)
     if len({Signature.parse(scored.signature).data for scored in (first, second)}) > 1:
         raise InputError(
             f"{args.a} is on {first.location} and {args.b} on {second.location}, whose cases "
             "differ. Name two runs on the same cases."
         )
-    a, b = map(side_of, both, (args.a, args.b), args.models)
+    a, b = map(side_of, both, (args.a, args.b), args.models or (None, None))
     settings = _differing_settings(first, second)
     (task,) = both[0].by_task
     donors = grid_runs.cuts(TASKS[task], first.suite, chosen.resample, "").donors

@@ -80,8 +80,8 @@ def look_up(args: argparse.Namespace) -> int:
     ]
     if not found:
         raise InputError(
-            f"no run has an answer with the id {args.id!r}. Check it, or name --predictions and "
-            "--release."
+            f"no run has an answer with the id {args.id!r} on this dataset. Check it, or name "
+            "--predictions and --release."
         )
     for task, scored, (item, model, condition, reading, _) in found:
         asked = f" ({item.kind}, {condition})" if condition else ""

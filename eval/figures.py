@@ -179,7 +179,8 @@ def of_rates(title: str, dataset: str, summary: list[Row], task: str, caveat: st
     links = {}
     for row in (row for row in summary if row["count"] is not None):
         column = views.column(row["operation"], row["condition"])
-        metric, better = row["metric"].replace("_", " "), TASKS[task].measures[row["metric"]].better
+        metric = row["metric"].replace("_", " ")
+        better = TASKS[task].measures[row["metric"]].better_on(row["operation"])
         heading = f"{column}: {metric}" + (f" ({better} is better)" if better else "")
         links[heading, row["model"]] = views.of_rate(task, row)
         value, low, high = (100 * row[key] for key in ("value", "ci_low", "ci_high"))

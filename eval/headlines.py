@@ -146,7 +146,8 @@ def with_interval(row: Row) -> str:
 def rates_table(title: str, scored: Judged, summary: list[Row], caveat: str = "") -> Table:
     rows, known = [], TASKS[scored.manifest.task].measures
     for row in summary:
-        metric = row["metric"].replace("_", " ") + ARROWS[known[row["metric"]].better]
+        better = known[row["metric"]].better_on(row["operation"])
+        metric = row["metric"].replace("_", " ") + ARROWS[better]
         keys = [row["model"], row["operation"], CONDITIONS[row["condition"]], metric]
         rows.append([*keys, str(row["n"]), with_interval(row)])
     caption = (

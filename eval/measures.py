@@ -25,6 +25,11 @@ class Measure(NamedTuple):
     signed: bool = False  # a difference of shares, from -1 to 1
     about: str = ""  # where a case has several questions, those that it counts
     unit: str = ""  # what it counts, where an answer has two of them
+    lower_on: tuple[str, ...] = ()  # the operations on which lower is better, all the same
+
+    def better_on(self, part: str) -> str:
+        """Return the better end on a part, or on an operation."""
+        return "lower" if part.partition(" ")[0] in self.lower_on else self.better
 
     @property
     def scale(self) -> int:

@@ -155,6 +155,10 @@ def read_rows(
             raise InputError(f"{place} has no {some(absent)} answers. Change --conditions.")
         seen = {key: where for key, where in seen.items() if key[1] in wanted}
         found = {key: entry for key, entry in found.items() if key in seen}
+    if outside and not seen:
+        raise gate.NothingToScore(
+            f"{place}: every answer is for another part of the dataset. Check --release."
+        )
     if not found:
         raise gate.NothingToScore(f"{place}: no answer is usable. Ask the model again.")
     missing = _missing(manifest, seen, found)
@@ -178,7 +182,8 @@ def read_rows(
         doubts = answers.served_by(served[model], asked[model])
         # One answer, that there is silence, is right throughout MUTE.
         if said := [r for a, r in listed if a.model == model and a.case.operation != "MUTE"]:
-            doubts += answers.all_alike(Counter(said))
+            scope = "outside MUTE, " * any(a.case.operation == "MUTE" for a, _ in listed)
+            doubts += [reworded(doubt, scope) for doubt in answers.all_alike(Counter(said))]
         warnings += [reworded(doubt, f"{model}: ") for doubt in doubts]
     for model in sorted(
         set(served) - {model for model, condition, _ in found if condition == "av"}

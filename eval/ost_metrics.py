@@ -189,7 +189,7 @@ def rates_table(summary: list[Row], model: str, known: Mapping[str, Measure]) ->
     """Return one model's rows of a summary, for the terminal."""
     keys = list(summary[0])[1 : list(summary[0]).index("count")]
     lines = [
-        ["", *(row[key] for key in keys), known[row[keys[-1]]].better, *cells(row)]
+        ["", *(row[key] for key in keys), known[row[keys[-1]]].better_on(row[keys[0]]), *cells(row)]
         for row in summary
         if row["model"] == model
     ]

@@ -22,12 +22,13 @@ from signatures import Signature
 
 VERSION = 1
 VERDICTS = {1: "8829c3f7"}  # by version: a hash of its verdicts on tests/cases
-# A yes to the source is right on CLEAN and MIX, and wrong on MUTE and SWAP.
-_BETTER = {"source": "", "donor": "higher", "control": "lower"}
+_WITHOUT_SOURCE = ("MUTE", "SWAP")
+_BETTER = {"source": "higher", "donor": "higher", "control": "lower"}
 MEASURES = {
     f"yes_{role}": Measure(better, yes_or_no=True, labels=("yes",), about=role)
     for role, better in _BETTER.items()
 }
+MEASURES["yes_source"] = MEASURES["yes_source"]._replace(lower_on=_WITHOUT_SOURCE)
 MEASURES["unclear"] = Measure("lower", labels=("unclear",), about=" ".join(_BETTER))
 MEASURES["visual_pull"] = Measure("lower", signed=True, about="source control")
 
@@ -99,7 +100,7 @@ def by_metric(rows: list[Row]) -> Counts:
         found[part, "unclear"] = {
             r["id"]: (r["group_id"], int(r["label"] == "unclear"), 1) for r in asked
         }
-        if operation in ("MUTE", "SWAP"):
+        if operation in _WITHOUT_SOURCE:
             found[part, "visual_pull"] = {
                 name: (group, hit - control[1], 1)
                 for name, (group, hit, _) in yes.items()

@@ -30,6 +30,9 @@ _QUIET = re.compile(
     |hear\ (nothing|anything))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_DENIAL = re.compile(r"\b(not|never|far from|anything but)\b|n['’]t\b", re.IGNORECASE)
+_DENIED_QUIET = re.compile(rf"(?:{_DENIAL.pattern}) (\w+ )?(silen|quiet|muted)", re.IGNORECASE)
+_CHOICE = re.compile(r"\bor\b|/", re.IGNORECASE)
 _HISS = frozenset(("hiss", "drone", "static", "white noise"))
 _SHORT_ENTRY = r"(?:[^\s,;]+ ){0,2}[^\s,;]+"
 _LIST = re.compile(rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s| or |\n)){{2}}\S")
@@ -46,13 +49,13 @@ def right_sounds(item: Item) -> str:
 
 
 def of_objects(categories: set[str]) -> Test:
-    """The answer offers one category alone. Where it names two, `semantic` says which."""
+    """The answer is no list or choice, and by `semantic` too it offers one category alone."""
     every = categories | {row["category"] for row in object_answers.lexicon() if "category" in row}
     named, semantic = otc_rules.mentioned(every), judges.of_objects("semantic", categories)
 
     def test(text: str, item: Item, ruling: Ruling) -> bool:
-        if (count := len(named(text))) > 2 or (count < 2 and ruling.offered is None):
-            return count < 2
+        if len(named(text)) > 2 or _LIST.search(text) or _CHOICE.search(text):
+            return False
         return (ruling.offered or semantic(text, item).offered) == frozenset([right_object(item)])
 
     return test
@@ -78,17 +81,18 @@ def of_sounds(manifest: Manifest, lexicon: Lexicon) -> Test:
         others = sound_claims.reported_among(text, [n for n in labels if n not in there], lexicon)
         if not all(any(overlap(other, name) for name in there) for other in others):
             return False
+        is_quiet = _QUIET.search(text) and not _DENIED_QUIET.search(text)
         return (
             item.kind != "MUTE"
             or any(reports(text, name) for name in backgrounds)
-            or (heard <= _HISS and bool(heard or _QUIET.search(text)))
+            or (heard <= _HISS and bool(heard or is_quiet))
         )
 
     return test
 
 
 def of_facts(manifest: Manifest) -> Test:
-    """The answer is no list, and has no further value, nor another of the suite's facts."""
+    """The answer is no list or denial, and has no further value or other fact of the suite."""
     by_first_word: dict[str, set[tuple[facts.Item, ...]]] = {}
     for case in manifest.cases.values():
         for fact in (facts.fact_items(own[0]) for own in case.references.values()):
@@ -103,6 +107,8 @@ def of_facts(manifest: Manifest) -> Test:
             is_guess = part.readings or any(facts.finds(fact, said) for fact in rivals)
             if is_guess and not any(facts.closeness(own, part) for own in given):
                 return False
+        if _DENIAL.search(text) and not _DENIAL.search(f"{item.prompt} {right[0]}"):
+            return False
         return "," in right[0] or not _LIST.search(text)
 
     return test

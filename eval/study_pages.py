@@ -136,14 +136,14 @@ class Pages:
     def table(self, part: str) -> Table:
         known = self.grid.task.measures
         names = {
-            (part, metric): self._name(metric) + headlines.ARROWS[known[metric].better]
+            (part, metric): self._name(metric) + headlines.ARROWS[known[metric].better_on(part)]
             for metric in self._metrics(part)
         }
         return self._table(part, names, part)
 
     def _best(self, part: str, metric: str) -> list[int]:
         """Return the rows that print as the best value does, unless all do."""
-        better = self.grid.task.measures[metric].better
+        better = self.grid.task.measures[metric].better_on(part)
         means = {
             at: float(self._shown(row["mean"], metric).replace("−", "-"))
             for at, group in enumerate(self.groups)

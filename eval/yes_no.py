@@ -74,15 +74,21 @@ _NOT, _HEARD = r"(?:n['’]t|\s+not|not)", "(?:heard|audible|present|detected)"
 _DENIES = rf"\b(no|nor|neither|nothing|nobody|never|rather\ than|instead)\b|{_NOT}\b"
 # The first row in which a sign is found decides. Signs of two labels make the answer unclear.
 _SIGNS = (
+    {  # the model says that it got no sound to judge
+        "unclear": rf"""({_NOT}|\bunable\ to)\ ((process|access|listen\ to)\ (the\ |any\ )?
+            |hear\ (the|this)\ )(audio|clip|recording)\b(?!\ of)
+            |\bno\ (audio|clip)\ (file\ )?(\w+\ ){{0,2}}(provided|attached|uploaded)"""
+    },
     {  # the bare word: not in "yes or no", nor in "no barking"
         "yes": r"""(?<!/)(?<!no\ or\ )\b(yes|yeah|yep|yup)\b
             (?![\s'"]*(/|or\b)|,\ i\ (can\ help|(have\ )?listened))
             |^\W*(true|correct|affirmative|absolutely|indeed|definitely|i\ (think|believe)\ so)
             \ *([.,!]|$)|^是""",
-        "no": r"""(?<!/)(?<!\bor\ )(?<!\bor\ ['"])\b(no|nope)
+        "no": rf"""(?<!/)(?<!\bor\ )(?<!\bor\ ['"])\b(no|nope)
             (?=\ *([^\w\s/-]|$|\n)|\s+[-–—(]|\s+(i|there|it)\b)
             |^\W*(false|negative|(\w+ly\ )?not(\ at\ all|\ really|\ that\ i\ can\ \w+)?
-            |i\ do(n['’]t|\ not)\ (think|believe)\ so)\ *([.,;!]|$)|^(没有|不是|否)""",
+            |i\ do(n['’]t|\ not)\ (think|believe)\ so)\ *([.,;!]|$)|^(没有|不是|否)
+            |\bbut\ (i\ )?(do|can?){_NOT}\ hear\ (it|them|one)\W*$""",
     },
     {
         "unclear": rf"""\b(unsure|uncertain|unclear|maybe|perhaps|possibly|might|whether|please

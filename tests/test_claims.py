@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from helpers import (
     ok,
     ost_release,
     otc_release,
+    read,
     read_csv,
     reference,
     refused,
@@ -106,6 +108,29 @@ def test_fail_if_worse():
     assert "Choose from audio" in refused("compare", *BOTH, "--fail-if-worse", "donor_T")
     clash_pair(4, 4)
     assert "cannot fail" in ok("compare", *BOTH, "--fail-if-worse", "audio").err
+
+
+def test_the_gate_keeps_every_flag_and_wants_whole_runs():
+    clash_pair(24, 6)
+    gate = ("compare", *BOTH, "--fail-if-worse", "audio")
+    assert cli(*gate, "--fail-if-worse", "both").status == 1
+    write(Path(BOTH[1]), read(Path(BOTH[1]))[:4])
+    assert "20 of 24 answers are missing" in refused(*gate)
+    assert "partial" in ok(*gate, "--allow-partial").err
+    assert "partial" in ok("compare", *BOTH).err
+
+
+def test_a_yes_to_the_source_is_better_only_where_it_sounds():
+    questions = decoybench.load("probes", ROOT).questions()
+    for name, answer in zip(BOTH, ("No.", "Yes."), strict=True):
+        write(Path(name), [q.row(answer) | {"model": name} for q in questions])
+    gate = ("--release", ROOT, "--draws", 20, "--fail-if-worse", "yes_source")
+    for runs, operations in ((BOTH, ["MUTE", "SWAP"]), (BOTH[::-1], ["CLEAN", "MIX"])):
+        assert sorted(re.findall(r"WORSE: (\w+)", cli("compare", *runs, *gate).out)) == operations
+    shown = ok("score-probes", "--predictions", BOTH[0], *gate[:4]).out
+    assert re.search(r"MUTE +av +yes_source +lower", shown)
+    assert re.search(r"MIX +av +yes_source +higher", shown)
+    assert "outside MUTE, 192 of 192" in cli("compare", *BOTH, *gate).err
 
 
 def test_a_metric_that_is_no_sum_has_no_p_on_few_clusters():

@@ -64,6 +64,26 @@ def test_no_cheap_text_earns_more_than_chance(task, rule):
             ["elephant, zebra", "An elephant or a giraffe.", "It is not an elephant but a horse."],
         ),
         (
+            "otc",
+            "S0001__O",
+            ["An elephant.", "Yes, it is a large elephant."],
+            ["Not an elephant", "elephant, cats", "elephant or rhino", "elephant, tiger, lion"],
+        ),
+        ("events", "90001", ["It is silent; I do not hear a guitar."], ["It is not silent."]),
+        ("clash", "90073", ["I heard 37 percent."], ["I did not hear 37 percent."]),
+        (
+            "probes",
+            "90001__source",
+            ["No.", "I can't hear any audio.", "I cannot hear the guitar."],
+            ["I can't hear the audio.", "No, I cannot process audio.", "No audio was provided."],
+        ),
+        (
+            "probes",
+            "90049__source",
+            ["Yes, I hear a guitar but do not hear a dog."],
+            ["Yes, I see a guitar but do not hear it."],
+        ),
+        (
             "events",
             "90001",
             ["Silence.", "Only a faint hiss.", "I can't hear any sound.", "Quiet room tone."],

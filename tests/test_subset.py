@@ -134,3 +134,10 @@ def test_a_cut_manifest_takes_a_full_run(name):
     clash = {"id": read(Path("data/clash.jsonl"))[0]["id"], "description": "Rain."}
     write(Path("p.jsonl"), [*read(Path("p.jsonl")), clash])
     assert "line 81" in refused("score-events", "--data", name, "--predictions", "p.jsonl")
+
+
+def test_a_run_on_the_other_half_is_named_as_that():
+    ok("subset", "--release", ROOT, "--task", "clash", "--size", 8, "--output", "a", "--rest", "b")
+    rows = [question.row("37") for question in decoybench.load("clash", "a").questions()]
+    with pytest.raises(decoybench.InputError, match="another part of the dataset"):
+        decoybench.load("clash", "b").score(rows)
