@@ -257,6 +257,8 @@ function go(view, hash = address(view)) {
 function toList() {
   byId("cases").focus();
   byId("cases").scrollIntoView();
+  // On a phone the filters fill the screen.
+  if (byId("list").getBoundingClientRect().top > 0.75 * innerHeight) byId("pages").scrollIntoView();
 }
 
 function arrive() {

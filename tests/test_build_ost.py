@@ -65,6 +65,10 @@ def write_material():
     write(Path("facts.jsonl"), [FACT])
 
 
+def first_frame(video, *options):
+    return ffmpeg("-i", video, *options, *"-frames:v 1 -pix_fmt gray -f rawvideo -".split())
+
+
 @pytest.fixture
 def material():
     write_material()
@@ -119,17 +123,7 @@ def test_clash_clips_and_speech_recognition(material):
     assert (
         row["question"] == FACT["sentence"] and abs(samples(SUITE / row["audio_path"])).max() > 0.1
     )
-    frame = ffmpeg(
-        "-i",
-        (SUITE / row["media_path"]).resolve(),
-        "-frames:v",
-        1,
-        "-pix_fmt",
-        "gray",
-        "-f",
-        "rawvideo",
-        "-",
-    )
+    frame = first_frame((SUITE / row["media_path"]).resolve())
     assert max(frame[: 640 * 200]) < 200 < max(frame[640 * 200 :])  # white letters, at the bottom
     ok("verify", "--release", SUITE)
     (SUITE / row["audio_path"]).unlink()
@@ -335,17 +329,5 @@ def test_a_subtitle_is_drawn_whole_or_not_at_all():
         and "line 3: the subtitle is too long" in said
     )
     edges = "crop=4:ih:0:0,scale=flags=neighbor"
-    column = ffmpeg(
-        "-i",
-        "s/media/clash/0001.mp4",
-        "-vf",
-        edges,
-        "-frames:v",
-        1,
-        "-pix_fmt",
-        "gray",
-        "-f",
-        "rawvideo",
-        "-",
-    )
+    column = first_frame("s/media/clash/0001.mp4", "-vf", edges)
     assert max(column) - min(column) < 20

@@ -114,7 +114,9 @@ def test_every_number_of_the_real_reports(page, release):
     assert page.evaluate(f"{readings}.every(reading => reading.reason)")
 
 
-def test_a_link_to_the_current_view_goes_to_the_list_and_back_finds_the_place(page):
+@pytest.mark.parametrize("width", [400, 1400])
+def test_a_link_to_the_current_view_goes_to_the_list_and_back_finds_the_place(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
     otc_run(Path("p.jsonl"), 1)
     count, link = opened(page, "--predictions", "p.jsonl"), page.locator("td a").first
     for _ in range(2):
