@@ -276,7 +276,7 @@ def checkout(commit):
 
 def build_ost():
     """Time `build-ost` on the starter's clips and sounds, which need no mending."""
-    released, rows = checkout(RELEASED), read(ROOT / "data/clean.jsonl")[:12]
+    released, rows = checkout(RELEASED), read(ROOT / "data/clean.jsonl")[::2]
     for row in rows:
         for key in ("media_path", "audio_path"):
             shutil.copy(ROOT / row[key], ".")
