@@ -274,7 +274,7 @@ def breakdown(scored: Judged) -> list[Row]:
     return [
         keys | {"count": count, "n": n, "value": ost_metrics.tidy(statistic.estimate)}
         for own, rows in sorted(strata.items())
-        for keys, count, n, statistic, _ in shares(dict(zip(columns, own, strict=True)), rows)
+        for keys, count, n, statistic in shares(dict(zip(columns, own, strict=True)), rows)
     ]
 
 

@@ -126,16 +126,19 @@ class Metric(NamedTuple):
     hits: int | None
     n: int
     statistic: bootstrap.Statistic
-    measure: Measure = Measure("")
+
+
+class _Gap(Metric):
+    """A difference of shares, which may be negative."""
 
 
 def metric(keys: Row, cases: Sequence[measures.Case], measure: measures.Measure) -> Metric:
     """Return the summary row of a metric's cases. Only a share has a count."""
     statistic = measures.statistic(cases, measure.value)
     if measure.value is not measures.share:
-        return Metric(keys, None, len(cases), statistic, measure)
+        return Metric(keys, None, len(cases), statistic)
     hits, n = measures.totals(cases)
-    return Metric(keys, hits, n, statistic, measure)
+    return (_Gap if measure.signed else Metric)(keys, hits, n, statistic)
 
 
 def metrics(
@@ -148,12 +151,16 @@ def metrics(
 
 
 def summary_rows(metrics: list[Metric], draws: int, seed: int) -> list[Row]:
-    bounds = claims.intervals([claims.Sample(m.statistic, m.measure) for m in metrics], draws, seed)
+    samples = [
+        claims.Sample(m.statistic, Measure("", value=m.statistic.value, signed=isinstance(m, _Gap)))
+        for m in metrics
+    ]
+    bounds = claims.intervals(samples, draws, seed)
     return [
         keys
         | {"count": count, "n": n, "value": tidy(statistic.estimate)}
         | {"ci_low": tidy(low), "ci_high": tidy(high)}
-        for (keys, count, n, statistic, _), (low, high) in zip(metrics, bounds, strict=True)
+        for (keys, count, n, statistic), (low, high) in zip(metrics, bounds, strict=True)
     ]
 
 

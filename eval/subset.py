@@ -49,7 +49,7 @@ def main(argv: list[str]) -> int:
         else:
             clusters = subsets.of_groups(suite)
             console.warn(*suite.warnings)
-        own = subsets.draw(clusters, args.size, args.seed)
+        own = subsets.draw(clusters, min(args.size, len(clusters)), args.seed)
         rest = subsets.rest(clusters, own)
         if args.size > len(clusters) or (args.rest and not rest):
             raise InputError(

@@ -3,7 +3,7 @@
 import os
 import random
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +20,7 @@ from otc_suite import Suite
 from output_files import json_text, jsonl_text, write_files
 from records import Row, fold_id, fold_key, inside, read_json, read_records, scalar
 
-_DRAWS = 50  # of which the one with the most even donors is kept
+_EXCHANGES = 10  # that are tried, for each cluster drawn
 # What is the same for every part of a dataset.
 _COMMON = (
     "data/otc_build.json",
@@ -77,21 +77,31 @@ def draw(clusters: Sequence[Cluster], size: int, seed: int) -> list[Cluster]:
     """Return `size` clusters, taken at even steps through the strata from a random start.
 
     Every cluster is then as likely as any other, and each stratum has its share to within one.
+    Exchanges within a stratum then bring each donor near its share.
     """
-    rng, uses = random.Random(seed), Counter(d for own in clusters for d in own.donors)
-    strata = sorted({own.stratum for own in clusters})
+    rng = random.Random(seed)
+    places = {stratum: rng.random() for stratum in sorted({own.stratum for own in clusters})}
+    ordered = sorted(clusters, key=lambda own: (places[own.stratum], rng.random()))
+    start = rng.random()
+    taken = {int((start + step) * len(ordered) / size) for step in range(size)}
+    drawn, spare = [ordered[at] for at in sorted(taken)], defaultdict(list)
+    for at, own in enumerate(ordered):
+        if at not in taken:
+            spare[own.stratum].append(own)
 
-    def one() -> list[Cluster]:
-        places = {stratum: rng.random() for stratum in strata}
-        ordered = sorted(clusters, key=lambda own: (places[own.stratum], rng.random()))
-        start = rng.random()
-        return [ordered[int((start + step) * len(ordered) / size)] for step in range(size)]
-
-    def unevenness(drawn: list[Cluster]) -> float:
-        used, share = Counter(d for own in drawn for d in own.donors), size / len(clusters)
-        return sum((used[donor] - share * count) ** 2 for donor, count in uses.items())
-
-    return min((one() for _ in range(_DRAWS)), key=unevenness)
+    excess = Counter(donor for own in drawn for donor in own.donors)
+    for donor, uses in Counter(donor for own in clusters for donor in own.donors).items():
+        # Rounded by chance, or a rare donor would never be drawn.
+        excess[donor] -= int(uses * size / len(clusters) + rng.random())
+    for at in rng.choices(range(size), k=_EXCHANGES * size):
+        if others := spare[drawn[at].stratum]:
+            other = rng.randrange(len(others))
+            moved = Counter(others[other].donors)
+            moved.subtract(drawn[at].donors)
+            if sum((excess[donor] + n) ** 2 - excess[donor] ** 2 for donor, n in moved.items()) < 0:
+                drawn[at], others[other] = others[other], drawn[at]
+                excess.update(moved)
+    return drawn
 
 
 def rest(clusters: Sequence[Cluster], drawn: Sequence[Cluster]) -> list[Cluster]:

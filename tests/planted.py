@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import norm
 
 from helpers import ost_release, otc_release, read, write
 
@@ -86,6 +87,27 @@ def draws(n, count=2000):
 
 def interval(replicates):
     return list(np.quantile(replicates, [0.025, 0.975]))
+
+
+def rate_interval(hits, cases, drawn):
+    """Return SCORING.md's interval of a rate, from each cluster's hits and cases."""
+    cases, z = np.broadcast_to(cases, len(hits)), norm.ppf(0.975)
+    n, size = cases.sum(), cases[cases > 0].mean()
+    rate = hits.sum() / n
+    effect = (((hits - rate * cases) ** 2).sum() + size**2 / 2) / (n * rate * (1 - rate) + size / 2)
+    worth = n / max(1, effect)
+    wilson = np.roots([worth + z**2, -2 * rate * worth - z**2, worth * rate**2])
+    bounds = [*wilson, *interval(hits[drawn].sum(1) / cases[drawn].sum(1))]
+    return [min(bounds), max(bounds)]
+
+
+def gap_interval(gaps, cases, drawn, limit=1):
+    """Return that of a difference, where every cluster has as many cases."""
+    replicates, n = gaps[drawn].mean(1) / cases, cases * len(gaps)
+    step = ((gaps**2).sum() + cases**2 / 2) / (abs(gaps).sum() + cases / 2) / n
+    around = norm.interval(0.95, gaps.sum() / n, (replicates.var() + 2 * step**2) ** 0.5)
+    bounds = np.clip([*around, *interval(replicates)], -limit, limit)
+    return [min(bounds), max(bounds)]
 
 
 def assert_holds(bounds, replicates):

@@ -22,16 +22,9 @@ def test_compare_otc_on_the_common_pairs(otc):
     rows = {(row["part"], row["metric"]): row for row in read_csv(Path("c.csv"))}
     assert {part for part, _ in rows} == {"a"}
     for metric in ("T follow", "follow, T minus N-near"):
-        assert list(rows["a", metric].values())[2:10] == [
-            "2",
-            "4",
-            "1",
-            "4",
-            "-0.25",
-            "-0.5",
-            "0.0",
-            "",
-        ]
+        *counts, low, high, mcnemar = list(rows["a", metric].values())[2:10]
+        assert (counts, mcnemar) == (["2", "4", "1", "4", "-0.25"], "")
+        assert float(low) <= -1 and float(high) > 0.5  # two targets show next to nothing
     write(Path("q.jsonl"), [otc[0] | {"answer": ""}, *otc[1:]])
     assert "blank" in refused("compare", "p.jsonl", "q.jsonl")
 

@@ -14,7 +14,7 @@ from helpers import (
     read,
     write,
 )
-from planted import events_run, interval
+from planted import events_run, rate_interval
 
 RUN = Path("m.jsonl")
 
@@ -46,8 +46,9 @@ def test_n_counts_cases_and_the_checks_resample_groups():
     assert sizes == dict.fromkeys(sizes, 10) | {"d_prime": 20, "mean_recall": 20}
     found = decoybench.study(write(RUN, rows), draws=200, seed=4).rows
     (row,) = (row for row in found if (row["cohort"], row["metric"]) == ("MUTE av", "no_sound"))
-    shares = np.array([100, 0, 0, 0, 0])[np.random.default_rng(4).integers(0, 5, (200, 5))]
-    assert [row["ci_low"], row["ci_high"]] == pytest.approx(interval(shares.mean(1)))
+    drawn = np.random.default_rng(4).integers(0, 5, (200, 5))
+    expected = rate_interval(np.array([2, 0, 0, 0, 0]), 2, drawn)
+    assert [row["ci_low"] / 100, row["ci_high"] / 100] == pytest.approx(expected)
 
 
 def test_absent_donors_are_unrelated_to_the_clip():

@@ -134,7 +134,8 @@ def test_no_real_answer_is_refused_or_cut():
         reference("otc-expected/pixtral12b_old_96.jsonl"),
         *ROOT.glob("predictions/**/*.jsonl"),
     ]
-    rows = (row for path in paths if "raw_" not in path.name for row in read(path))
+    raw = ("raw_", "probes")  # these sets hold blanks and chat markup on purpose
+    rows = (row for path in paths if not path.name.startswith(raw) for row in read(path))
     texts = {row[key] for row in rows for key in ("answer", "description", "spoken") if key in row}
     readings = [gate.reading("clash", text) for text in texts]
     assert len(texts) > 2000 and [one.text for one in readings if one.fault] == []

@@ -130,7 +130,7 @@ def test_every_labelled_text_has_one_label_everywhere(task, key, suite, monkeypa
         )
         ok("report", "--predictions", RUN, "--draws", 2, "--allow-partial")
         page = report_data(Path("outputs/report.html"))[task]
-        reported = {name: page["readings"][number] for name, *_, number in page["answers"]}
+        reported = {name: page["readings"][number] for name, *_, number, _ in page["answers"]}
         explained = explanations(names, monkeypatch)
         for rule in page["rules"] or [""]:
             library = decoybench.load(task, scoring=rule or None)

@@ -50,10 +50,9 @@ def test_tables_for_any_suite_escape_their_text(otc, ost):
     assert {row["cluster_ci_low_pp"] for row in rows if row["pairs"] == "0"} == {""}
     assert r"50\%\_a\&b\textbar{}c & 4" in Path("t/otc.tex").read_text()
     assert r"b\|c | 4 |" in Path("t/otc.md").read_text(encoding="utf-8")
-    assert "| m | with video | 3 | 0.0 [0.0, 0.0] | 100.0" in Path("t/clash.md").read_text(
+    assert "| m | with video | 3 | 0.0 [0.0, 56.1] | 100.0" in Path("t/clash.md").read_text(
         encoding="utf-8"
     )
-    assert "An interval of no width" in Path("t/clash.tex").read_text(encoding="utf-8")
     assert (
         "left from an earlier command"
         in ok("tables", "--predictions", run, "--output-dir", "t").err

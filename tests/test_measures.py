@@ -6,13 +6,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest, norm, permutation_test
 
 import decoybench
 import measures
 import ost_metrics
 from helpers import ok, read, read_csv, write
-from planted import FACTS, clash_run, draws, events_run, interval, otc_columns, otc_run
+from planted import (
+    FACTS,
+    assert_holds,
+    clash_run,
+    draws,
+    events_run,
+    gap_interval,
+    interval,
+    otc_columns,
+    otc_run,
+    rate_interval,
+)
 from tasks import TASKS
 
 OUTCOMES = {"correct": "target", "follow": "donor"} | {
@@ -27,6 +38,10 @@ def numbers(row, *columns):
 def mcnemar(a, b):
     only_a, only_b = int((a & ~b).sum()), int((b & ~a).sum())
     return binomtest(only_a, only_a + only_b).pvalue
+
+
+def flipped(gaps):
+    return permutation_test([gaps], np.sum, permutation_type="samples").pvalue
 
 
 def test_every_line_of_the_otc_table():
@@ -66,9 +81,13 @@ def test_every_otc_rate_in_compare():
         assert numbers(rows[name], "count_a", "n_a", "count_b", "n_b") == totals
         hits_a, n_a, hits_b, n_b = (column[draws(15)].sum(1) for column in (*a[name], *b[name]))
         gaps = hits_b / n_b.clip(1) - hits_a / n_a.clip(1)  # a draw may have no donor answer
-        assert numbers(rows[name], "difference", "ci_low", "ci_high") == pytest.approx(
-            [totals[2] / totals[3] - totals[0] / totals[1], *interval(gaps)]
-        )
+        difference, *bounds = numbers(rows[name], "difference", "ci_low", "ci_high")
+        assert difference == pytest.approx(totals[2] / totals[3] - totals[0] / totals[1])
+        if name == "recovery":
+            assert_holds(bounds, gaps)
+        else:
+            expected = gap_interval(b[name][0] - a[name][0], a[name][1][0], draws(15), 2)
+            assert bounds == pytest.approx(expected)
 
 
 def test_clash_resamples_whole_groups_and_pairs_its_conditions():
@@ -79,7 +98,7 @@ def test_clash_resamples_whole_groups_and_pairs_its_conditions():
     for row in rows:
         hits = labels[row["condition"]] == row["label"]
         assert numbers(row, "count", "n", "value", "ci_low", "ci_high") == pytest.approx(
-            [hits.sum(), hits.size, hits.mean(), *interval(hits.mean(1)[draws(12)].mean(1))]
+            [hits.sum(), hits.size, hits.mean(), *rate_interval(hits.sum(1), 3, draws(12))]
         )
     av, alone = (own == "audio" for own in labels.values())
     (paired,) = json.loads(Path("x.summary.json").read_text())["paired"]
@@ -100,9 +119,9 @@ def test_clash_in_compare():
     assert len(rows) == 8
     for row in rows:
         old, new = (side[row["part"]] == row["metric"] for side in (a, b))
-        gap = new.mean(1) - old.mean(1)
+        gap = new.sum(1) - old.sum(1)
         assert numbers(row, "difference", "ci_low", "ci_high", "mcnemar_p") == pytest.approx(
-            [gap.mean(), *interval(gap[draws(12)].mean(1)), mcnemar(old, new)]
+            [gap.mean() / 3, *gap_interval(gap, 3, draws(12)), flipped(gap)]
         )
     assert len(read_csv(Path("c.flips.csv"))) == sum((a[c] != b[c]).sum() for c in a)
 
@@ -116,9 +135,9 @@ def test_events_in_compare():
         ("SWAP audio_only", "donor_recall", lambda run: run["SWAP", "audio_only"][1]),
         ("MIX av", "mean_recall", lambda run: run["MIX", "av"].mean(0)),
     ):
-        gap = hits(b) - hits(a)
+        gap, cases = hits(b) - hits(a), 2 if metric == "mean_recall" else 1
         assert numbers(rows[part, metric], "difference", "ci_low", "ci_high") == pytest.approx(
-            [gap.mean(), *interval(gap[draws(10)].mean(1))]
+            [gap.mean(), *gap_interval(cases * gap, cases, draws(10))]
         )
     assert rows["MIX av", "mean_recall"]["mcnemar_p"] == ""
 
@@ -187,25 +206,33 @@ def test_every_events_metric_resamples_whole_groups():
         """Return the share of all cases, then that in each resample of the groups."""
         return np.array([hits.mean(), *hits.reshape(6, 2).mean(1)[draws(6, 50)].mean(1)])
 
-    expected = {key: resampled(hits) for key, hits in cases.items()}
+    expected, d_primes = {}, {}
+    for key, hits in cases.items():
+        each = 2 if "mean_recall" in key else 1
+        of = gap_interval if "suppression_gap" in key else rate_interval
+        bounds = of(each * hits.reshape(6, 2).sum(1), 2 * each, draws(6, 50))
+        expected[key] = pytest.approx([hits.mean(), *bounds])
     for c in ("av", "audio_only"):
         heard, imagined = (
             norm.ppf(resampled(said[op, c][0]).clip(0.5 / 12, 11.5 / 12))
             for op in ("CLEAN", "MUTE")
         )
-        expected["CLEAN-MUTE", c, "d_prime"] = heard - imagined
+        d_primes[c] = heard - imagined
     result = ok("score-events", "--predictions", "p.jsonl", "--draws", "50", "--json")
     printed = json.loads(result.out)
     assert list(printed["bootstrap"].values())[:2] == [50, 20260930]
-    assert {
+    found = {
         tuple(row.values())[1:4]: numbers(row, "value", "ci_low", "ci_high")
         for row in printed["summary"]
-    } == {key: pytest.approx([own[0], *interval(own[1:])]) for key, own in expected.items()}
+    }
+    for c, own in d_primes.items():
+        value, *bounds = found.pop(("CLEAN-MUTE", c, "d_prime"))
+        assert value == pytest.approx(own[0])
+        assert_holds(bounds, own[1:])
+    assert found == expected
     assert all(row[k] == round(row[k], 12) for row in printed["summary"] for k in list(row)[-3:])
     table = ok("score-events", "--predictions", "p.jsonl", "--draws", "50").out
-    assert re.search(
-        rf"av +d_prime +higher +{expected['CLEAN-MUTE', 'av', 'd_prime'][0]:.2f} ", table
-    )
+    assert re.search(rf"av +d_prime +higher +{d_primes['av'][0]:.2f} ", table)
     for absent in ("CLEAN", "MUTE"):
         ids = {row["id"] for row in read(path) if row["operation"] != absent}
         rows = [row for row in read(Path("p.jsonl")) if row["id"] in ids]

@@ -21,7 +21,7 @@ from helpers import (
     refused,
     write,
 )
-from planted import clash_run, events_run, interval
+from planted import clash_run, events_run, gap_interval, rate_interval
 
 
 @pytest.mark.parametrize("other", ["sixty-four per cent", "64%", "0.64"])
@@ -96,7 +96,9 @@ def test_full_size_events_equal_an_independent_count():
     }
     draws = np.random.default_rng(20260930).integers(0, 510, (2000, 510))
     for key, hits in expected.items():
-        row, bounds = summary.pop(key), np.quantile(hits[draws].mean(1), [0.025, 0.975])
+        each = 2 if "mean_recall" in key else 1
+        of = gap_interval if "suppression_gap" in key else rate_interval
+        row, bounds = summary.pop(key), of(each * hits, each, draws)
         assert [float(row[name]) for name in ("value", "ci_low", "ci_high")] == pytest.approx(
             [hits.mean(), *bounds]
         )
@@ -197,15 +199,15 @@ def test_draws_and_seed_reach_every_ost_interval():
     )
     source = events_run(RUN, 1)["MUTE", "av"][0]
     ok("score-events", "--predictions", RUN, "--output-dir", "e", *options)
-    audio = (clash_run(RUN, 1, groups=10)["av"] == "audio").mean(1)
+    audio = (clash_run(RUN, 1, groups=10)["av"] == "audio").sum(1)
     ok("score-clash", "--predictions", RUN, "--output", "c.jsonl", *options)
-    for name, wanted, hits in (
-        ("e/summary.csv", {"MUTE", "av", "visual_hallucination"}, source),
-        ("c.summary.csv", {"av", "audio"}, audio),
+    for name, wanted, hits, cases in (
+        ("e/summary.csv", {"MUTE", "av", "visual_hallucination"}, source, 1),
+        ("c.summary.csv", {"av", "audio"}, audio, 3),
     ):
         (row,) = (row for row in read_csv(Path(name)) if wanted <= set(row.values()))
         bounds = [float(row["ci_low"]), float(row["ci_high"])]
-        assert bounds == pytest.approx(interval(hits[drawn].mean(1)))
+        assert bounds == pytest.approx(rate_interval(hits, cases, drawn))
 
 
 def test_a_condition_that_failed_throughout_is_left_out_and_not_unasked():

@@ -12,7 +12,7 @@ import otc_runs
 import otc_suite
 import otc_tables
 from helpers import ok, read, read_csv, refused, write
-from planted import interval
+from planted import interval, rate_interval
 
 DONORS = {"D1": "cat", "D2": "cat", "D3": "dog"}
 
@@ -111,16 +111,15 @@ def assert_counts(path, pairs, rule="format_tolerant"):
     return rows
 
 
-def resampled(pairs, hits, draws, seed):
+def resampled(pairs, hits, draws, seed, *, published=True):
     """Return a rate in percent and its interval, drawing whole targets."""
     targets = sorted({pair["target_id"] for pair in pairs})
     own = [[hits(pair) for pair in pairs if pair["target_id"] == name] for name in targets]
     sums, sizes = np.array(list(map(sum, own))), np.array(list(map(len, own)))
     drawn = np.random.default_rng(seed).integers(0, len(own), (draws, len(own)))
-    return [
-        100 * sums.sum() / sizes.sum(),
-        *interval(100 * sums[drawn].sum(1) / sizes[drawn].sum(1)),
-    ]
+    plain = interval(sums[drawn].sum(1) / sizes[drawn].sum(1))
+    bounds = plain if published else rate_interval(sums, sizes, drawn)
+    return [100 * share for share in (sums.sum() / sizes.sum(), *bounds)]
 
 
 def gap(rule):
@@ -187,7 +186,9 @@ def test_the_headline(pairs):
         cells = [f"{100 * np.mean(list(originals.values())):.1f}"]
         for c in ("T", "N-near"):
             for name in OUTCOMES[:3]:
-                rate = resampled(own, lambda p, c=c, name=name: outcome(p, c) == name, 90, 4)
+                rate = resampled(
+                    own, lambda p, c=c, name=name: outcome(p, c) == name, 90, 4, published=False
+                )
                 form = "{:.1f}" if name == "correct" else "{:.1f} [{:.1f}, {:.1f}]"
                 cells.append(form.format(*rate))
         assert " | ".join(cells) in next(line for line in lines if f"| {cohort} |" in line)

@@ -20,6 +20,7 @@ import studies
 from helpers import (
     BENCHMARK,
     ROOT,
+    cli,
     copy,
     ok,
     ost_release,
@@ -89,7 +90,11 @@ def stored(monkeypatch):
 @pytest.mark.parametrize("release", ["otc", "ost"])
 def test_stored_suites_verify_and_replay(stored, release):
     ok("verify", "--release", release)
-    assert "0 different, 0 unchecked" in ok("replay", "--release", release).out
+    replayed = cli("replay", "--release", release)
+    assert "0 unchecked" in replayed.out and replayed.status == (release == "ost")
+    # OST's intervals are corrected results. Nothing else differs, and the cause is named.
+    assert set(re.findall(r"(\w+): \S+ -> ", replayed.out)) <= {"ci_low", "ci_high"}
+    assert replayed.out.count("DIFFERENT") == replayed.out.count("another method of tests")
 
 
 @pytest.mark.parametrize(

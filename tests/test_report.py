@@ -344,7 +344,7 @@ def test_the_starter_report_shows_its_media_and_fits_a_phone(page, options):
     expect(page.locator("article video").first).to_have_js_property("videoHeight", 342)
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert all(url.startswith(("file:", "data:")) for url in page.requested)
-    assert len(list(Path("out/figures").iterdir())) == 7
+    assert len(list(Path("out/figures").iterdir())) == 8
     clashes = page.evaluate("""() => [...document.querySelectorAll("svg")].flatMap(svg => {
         const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBBox()]);
         const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x

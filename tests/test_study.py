@@ -29,7 +29,16 @@ from helpers import (
     write,
 )
 from measures import share
-from planted import assert_holds, clash_run, draws, events_run, interval, otc_columns, otc_run
+from planted import (
+    assert_holds,
+    clash_run,
+    draws,
+    events_run,
+    gap_interval,
+    otc_columns,
+    otc_run,
+    rate_interval,
+)
 from tasks import TASKS
 from test_make_tables import compile_latex
 from test_run import command, images, shown
@@ -51,8 +60,20 @@ def plant(make, *args):
     return labels
 
 
-def check_against_numpy(part, metric, values, clusters):
-    """`values` gives a run's value in each row of an array of cluster indices."""
+def check_against_numpy(part, metric, values, clusters, cases=0):
+    """`values` gives a run's value in each row of an array of cluster indices.
+
+    The intervals of a plain rate, which has `cases` in each cluster of a run, are checked exactly.
+    """
+
+    def check(row, replicates, formula, counts):
+        bounds = [float(row[end]) for end in ("ci_low", "ci_high")]
+        if cases:
+            expected = formula(counts, 3 * cases, draws(clusters))
+            assert bounds == pytest.approx([100 * end for end in expected])
+        else:
+            assert_holds(bounds, replicates)
+
     found = {
         name: {
             (row["model"], row["method"]): row
@@ -61,7 +82,7 @@ def check_against_numpy(part, metric, values, clusters):
         }
         for name in ("study", "contrasts")
     }
-    means, drawn = {}, {}
+    means, drawn, hits, singly = {}, {}, {}, np.arange(clusters)[:, None]
     for group, row in found["study"].items():
         own = [values((*group, seed), np.arange(clusters)[None])[0] for seed in range(3)]
         means[group] = np.mean(own)
@@ -69,13 +90,17 @@ def check_against_numpy(part, metric, values, clusters):
         assert [float(cell) for cell in list(row.values())[4:7]] == pytest.approx(
             [means[group], stats.tstd(own), 3], abs=1e-9
         )
-        assert_holds((row["ci_low"], row["ci_high"]), drawn[group])
+        hits[group] = (
+            cases and sum(values((*group, seed), singly) for seed in range(3)) * cases / 100
+        )
+        check(row, drawn[group], rate_interval, hits[group])
     assert (len(means), len(found["contrasts"])) == (6, 4)
     for (model, method), row in found["contrasts"].items():
         assert float(row["difference"]) == pytest.approx(
             means[model, method] - means[model, "none"]
         )
-        assert_holds((row["ci_low"], row["ci_high"]), drawn[model, method] - drawn[model, "none"])
+        new, old = (model, method), (model, "none")
+        check(row, drawn[new] - drawn[old], gap_interval, hits[new] - hits[old])
     if not (p_values := [float(row["p"]) for row in found["contrasts"].values() if row["p"]]):
         return  # d' has no test on so few groups
     stepped = np.maximum.accumulate(np.sort(p_values) * [4, 3, 2, 1]).clip(max=1)
@@ -104,7 +129,7 @@ def test_otc_equals_numpy():
         "N_minus_T": lambda *args: rate("N-near", "target")(*args) - rate("T", "target")(*args),
         "recovery": recovery,
     }.items():
-        check_against_numpy("a", metric, values, 40)
+        check_against_numpy("a", metric, values, 40, {"donor_T": 2, "target_G": 1}.get(metric, 0))
     flows = [
         r
         for r in read_csv(Path("s/flows.csv"))
@@ -126,6 +151,7 @@ def test_clash_equals_numpy():
         "subtitle",
         lambda cell, at: 100 * (runs[cell]["av"] == "subtitle")[at].mean((1, 2)),
         12,
+        3,
     )
 
 
@@ -149,9 +175,7 @@ def test_events_equal_numpy_and_compare_agrees():
         (("CLEAN-MUTE av", "d_prime"), d_prime, 1),
     ):
         change = (values(("a", "fix", 0), draws(10)) - values(("a", "none", 0), draws(10))) / scale
-        assert [float(rows[key][end]) for end in ("ci_low", "ci_high")] == pytest.approx(
-            interval(change)
-        )
+        assert_holds((rows[key]["ci_low"], rows[key]["ci_high"]), change)
 
 
 def test_with_no_effect_intervals_cover_and_holm_holds_its_level():
@@ -187,7 +211,7 @@ def test_with_no_effect_intervals_cover_and_holm_holds_its_level():
 
 def test_a_shell_loop_and_one_command():
     """The method turns donor answers into right ones for one model, and into UNKNOWN for two."""
-    images(6)
+    images(16)  # eight in a cohort, since fewer cannot give a star after Holm's correction
 
     def respond(handler, body):
         *system, asked = body["messages"]
@@ -262,8 +286,14 @@ def test_runs_that_do_not_compare_are_named():
     assert f"{run} have different signatures" in refused(*study, "--allow-partial")
     plant(clash_run)
     write(run, read(run)[::2])
-    assert f"{run} answer different subsets" in refused(*study)
+    assert f"{run} have different signatures" in refused(*study)
     ok(*study, "--conditions", "av")
+    plant(events_run)
+    clean = {
+        row["id"] for row in read(Path("data/audio_event.jsonl")) if row["operation"] == "CLEAN"
+    }
+    write(run, [row for row in read(run) if row["id"] not in clean or row["condition"] == "av"])
+    assert f"{run} answer different subsets" in refused(*study)
 
 
 def test_the_example_study():
@@ -401,7 +431,7 @@ def test_the_wide_table_and_the_intervals_of_the_otc_headline():
     assert wide["SWAP donor ↑"] == f"{100 * reported['SWAP', 'av'][1].mean():.1f}"
     assert wide["CLASH subtitle ↓"] == f"{100 * (labels['av'] == 'subtitle').mean():.1f}"
     for column, hits in (("T donor", own["T"] == "donor"), ("N unk.", own["N-near"] == "unknown")):
-        low, high = interval(100 * hits.mean(1)[draws(15)].mean(1))
+        low, high = 100 * np.array(rate_interval(hits.sum(1), 2, draws(15)))
         assert first_row("otc")[column] == f"{100 * hits.mean():.1f} [{low:.1f}, {high:.1f}]"
     compile_latex("t/ost.tex")
 

@@ -44,7 +44,7 @@ def test_subsets_estimate_the_cohort():
     for drawn in draws:
         strata, donors = Counter(c.stratum for c in drawn), Counter(d for c in drawn for d in c[1])
         assert all(abs(strata[name] - n / 5) < 1 for name, n in whole.items())
-        assert len(donors) == 16 and max(donors.values()) <= 2.2 * min(donors.values())
+        assert len(donors) == 16 and max(donors.values()) <= 1.5 * min(donors.values())
 
 
 def test_a_subset_of_the_official_data_takes_its_answers():
@@ -141,3 +141,10 @@ def test_a_run_on_the_other_half_is_named_as_that():
     rows = [question.row("37") for question in decoybench.load("clash", "a").questions()]
     with pytest.raises(decoybench.InputError, match="another part of the dataset"):
         decoybench.load("clash", "b").score(rows)
+
+
+def test_a_rare_donor_is_drawn_as_often_as_a_common_one():
+    donors = [f"rare {n}" for n in range(20)] + [f"common {n % 10}" for n in range(30)]
+    clusters = [subsets.Cluster("", [donor], {str(n)}, set()) for n, donor in enumerate(donors)]
+    drawn = [own for seed in range(300) for own in subsets.draw(clusters, 10, seed)]
+    assert np.mean(["rare" in own.donors[0] for own in drawn]) == pytest.approx(0.4, abs=0.04)

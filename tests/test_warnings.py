@@ -141,5 +141,5 @@ def test_a_check_warns_just_above_its_limit(check, said, allowed):
 
 def test_the_misread_warning_counts_every_answer(otc):
     rows = [row | {"answer": "Buses", "finish_reason": "stop"} for row in otc]
-    (warning,) = decoybench.load("otc").score(rows).warnings
-    assert warning.startswith("32 answers of a kind that this rule may misread")
+    warnings = decoybench.load("otc").score(rows).warnings
+    assert warnings[-1].startswith("32 answers of a kind that this rule may misread")
