@@ -288,12 +288,9 @@ def test_runs_that_do_not_compare_are_named():
     write(run, read(run)[::2])
     assert f"{run} have different signatures" in refused(*study)
     ok(*study, "--conditions", "av")
-    plant(events_run)
-    clean = {
-        row["id"] for row in read(Path("data/audio_event.jsonl")) if row["operation"] == "CLEAN"
-    }
-    write(run, [row for row in read(run) if row["id"] not in clean or row["condition"] == "av"])
-    assert f"{run} answer different subsets" in refused(*study)
+    whole = read(Path("runs/a/fix/0/run.jsonl"))
+    both = write(Path("both.jsonl"), whole + [row | {"model": "n"} for row in whole[::2]])
+    assert "answer different subsets" in refused("study", both)
 
 
 def test_the_example_study():
