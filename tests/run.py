@@ -21,7 +21,7 @@ def prepare():
         return
     print(f"installing the test tools in {HOME}", file=sys.stderr)
     venv.create(HOME, with_pip=True, clear=True)
-    install = [PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+    install = [PYTHON, "-m", "pip", "install", "-q", "--no-compile", "--disable-pip-version-check"]
     if subprocess.call([*install, "-r", requirements]):
         sys.exit("error: the test tools did not install. Check that pip can reach its index.")
     stamp.write_text(wanted)

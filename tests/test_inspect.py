@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import decoybench
-from helpers import ROOT, cli, copy, ok, process, program, read, serving
+from helpers import ROOT, cli, ok, process, program, read, serving
 from test_run import images
 
 # Inspect's own command line, with a mock that answers from what it is sent. Its second reply is
@@ -46,7 +46,7 @@ main()
 )
 def test_metrics_equal_ours_and_the_log_imports(task, options, kinds, tmp_path):
     program("ffmpeg")
-    copy(ROOT / "data", Path("mine/data"))
+    ok("subset", "--release", ROOT, "--size", 5, "--output", "mine")
     if task == "otc":
         ok("render", "--release", "mine")
     result = process(
@@ -61,9 +61,9 @@ def test_metrics_equal_ours_and_the_log_imports(task, options, kinds, tmp_path):
     assert log["status"] == "success", log.get("error")
     assert set(Path("kinds").read_text().splitlines()) == kinds
     theirs = {name: own["value"] for name, own in log["results"]["scores"][0]["metrics"].items()}
-    imported = cli("import", path, "--task", task, "--output", "m.jsonl")
+    imported = cli("import", path, "--task", task, "--release", "mine", "--output", "m.jsonl")
     assert imported.status == 1 and "1 failures" in imported.err
-    suite = decoybench.load(task, scoring="semantic" if task == "otc" else None)
+    suite = decoybench.load(task, "mine", scoring="semantic" if task == "otc" else None)
     ours = suite.score("m.jsonl", allow_partial=True).metrics
     assert theirs == ours | {"failures": 1} and bool(ours) == ("--limit 3" not in options)
 

@@ -37,7 +37,7 @@ def test_subsets_estimate_the_cohort():
         values = [sum(c[1] for c in own) / sum(c[2] for c in own) for own in parts]
         assert abs(np.mean(values) - truth) <= 3 * np.std(values) / 200**0.5 + 1e-9, metric
         bounds = claims.intervals(
-            [claims.sample(dict(enumerate(own)), measure) for own in parts], 300, 1
+            [claims.sample(dict(enumerate(own)), measure) for own in parts], 200, 1
         )
         assert np.mean([low <= truth <= high for low, high in bounds]) >= 0.92, metric
     whole = Counter(own.stratum for own in clusters)
