@@ -48,7 +48,7 @@ def pools(run: Run) -> dict[str, list[Scored]]:
     )
 
 
-def difference(items: list[Scored]) -> bootstrap.Statistic:
+def placement_effect(items: list[Scored]) -> bootstrap.Statistic:
     """Return the donor rate under T minus that under N-near, in points, clustered by target."""
     return measures.statistic(
         cases("donor_T_minus_N", items).values(), lambda gap, pairs: 100 * gap / pairs
@@ -62,7 +62,7 @@ def has_difference(items: list[Scored]) -> bool:
 def difference_intervals(
     samples: list[list[Scored]], draws: int = bootstrap.DRAWS, seed: int = bootstrap.SEED
 ) -> list[bootstrap.Interval]:
-    return bootstrap.intervals([difference(items) for items in samples], draws, seed)
+    return bootstrap.intervals([placement_effect(items) for items in samples], draws, seed)
 
 
 def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
@@ -78,7 +78,7 @@ def main_table(runs: list[Run], draws: int, seed: int) -> list[Row]:
                 samples.append(list(filter(SCOPES[scope], members)))
                 row = {"model": run.model, "scoring": run.scoring, "cohort": cohort, "scope": scope}
                 rows.append(row | {"donor_category": "ALL"} | counts(samples[-1]))
-    statistics = [difference(items) if has_difference(items) else None for items in samples]
+    statistics = [placement_effect(items) if has_difference(items) else None for items in samples]
     bounds = iter(bootstrap.intervals(list(filter(None, statistics)), draws, seed))
     for result, statistic in zip(rows, statistics, strict=True):
         estimate, low, high = (statistic.estimate, *next(bounds)) if statistic else [None] * 3
@@ -168,3 +168,14 @@ def beside_main(runs: list[Run], main: list[Row]) -> tuple[dict[str, list[Row]],
 
 def paper_tables(runs: list[Run], draws: int, seed: int) -> tuple[dict[str, list[Row]], list[str]]:
     return beside_main(runs, main_table(runs, draws, seed))
+
+
+def difference(items: list[Scored]) -> bootstrap.Statistic:
+    """Return placement_effect with three counts to a cluster: under T, under N-near, and pairs."""
+    on_target, nearby = (cases(name, items).values() for name in ("donor_T", "donor_N-near"))
+    both = (
+        (target, (hit, other, n))
+        for (target, hit, n), (_, other, _) in zip(on_target, nearby, strict=True)
+    )
+    value = placement_effect(items).value
+    return measures.clustered(both, lambda hits, others, pairs: value(hits - others, pairs))

@@ -189,3 +189,12 @@ def test_a_program_written_against_the_last_release_gets_its_values(monkeypatch)
     assert result.status == 0, result.err
     values = json.loads((RELEASED / "values.json").read_text())
     assert changes(values, json.loads(result.out), "") == []
+
+
+def test_the_placement_difference_keeps_three_counts_to_a_cluster(otc):
+    run = otc_runs.score(otc_suite.load(Path()), Path("p.jsonl"), "format_tolerant")
+    released, current = otc_tables.difference(run.scored), otc_tables.placement_effect(run.scored)
+    counts = otc_counts.counts(run.scored)
+    totals = [sum(column) for column in zip(*released.clusters, strict=True)]
+    assert totals == [counts["T_follow"], counts["N-near_follow"], len(run.scored)]
+    assert released.estimate == current.estimate != 0
