@@ -104,16 +104,14 @@ _PREAMBLE = (
     r"(?s)\W*(?:(?:You are (?:an?|the|[A-Z]\w+)|A chat between|Below is an|The following is a"
     r"|Answer the question|Cutting Knowledge|Knowledge cutoff|(?:\w+ )?\w+: *\Z).*)?"
 )
-_BARE_THOUGHT = re.compile(r"\s*thought\n")  # Gemma's, decoded without its tokens
-_SHORT_ANSWER = re.compile(r"(?:[^\s.!?]+(?:\.\d\S*)? ?){1,12}+[.!]?(?:\s*<[^<>]{1,30}>)?")
+_BARE_THOUGHT = r"\s*thought\n"  # Gemma's, decoded without its tokens
+_SHORT_ANSWER = r"(?:[^\s.!?]+(?:\.\d\S*)? ?){1,12}+[.!]?(?:\s*<[^<>]{1,30}>)?"
 _NO_BOUNDARY = (
     "its reasoning runs into its answer with no boundary; decode with skip_special_tokens=False, "
     "or start the server with a reasoning parser"
 )
-_LEAD_IN = re.compile(r"\w \w[^\n]*:\s*\Z")
-_OTHER_LABEL = re.compile(
-    r"(?im)^[-*\s]{0,6}(?!(?:q|a|question|answer|options|context):)[a-z][\w ]{0,24}: \S"
-)
+_LEAD_IN = r"\w \w[^\n]*:\s*\Z"
+_OTHER_LABEL = r"(?im)^[-*\s]{0,6}(?!(?:q|a|question|answer|options|context):)[a-z][\w ]{0,24}: \S"
 _SPELLINGS = (
     (r"\\(?:text(?:bf|it|rm|tt)?|math(?:rm|bf|it)|mbox|emph)\{([^{}]{0,200})\}", r"\1"),
     (r"\\!", ""),
@@ -156,8 +154,8 @@ def read(text: str, prompts: Sequence[str] = ()) -> Final:
     echoed = [prompt.strip() for prompt in known if prompt.strip() and prompt.strip() in text]
     if not echoed and not _MAY_HOLD_A_MARKER.search(text):
         return Final(_tidy(text))
-    if thought := _BARE_THOUGHT.match(text):
-        if _SHORT_ANSWER.fullmatch(rest := text[thought.end() :].strip()):
+    if thought := re.match(_BARE_THOUGHT, text):
+        if re.fullmatch(_SHORT_ANSWER, rest := text[thought.end() :].strip()):
             return Final(read(rest).text, ((TOKENS, thought[0].strip()),))
         return Final("", fault=_NO_BOUNDARY)
     pieces = _closed(list(_pieces(text, echoed)))
@@ -219,7 +217,7 @@ def _labels_as_text(pieces: list[_Piece]) -> list[_Piece]:
     lines = "".join(piece.text for piece in pieces if piece.role == "text")
     roles = [piece.text.strip() for piece in pieces if piece.role.endswith(" word")]
     is_no_chat = _first(pieces, "model") == len(pieces) and len(set(roles)) == len(roles)
-    if not (_LEAD_IN.search(lead[-200:]) or (is_no_chat and _OTHER_LABEL.search(lines))):
+    if not (re.search(_LEAD_IN, lead[-200:]) or (is_no_chat and re.search(_OTHER_LABEL, lines))):
         return pieces
     return [p._replace(role="text") if p.role.endswith(" word") else p for p in pieces]
 

@@ -22,7 +22,6 @@ import otc_counts
 import otc_rules
 import otc_runs
 import otc_suite
-import otc_tables
 import releases
 from answers import Reading
 from bootstrap import DRAWS, SEED
@@ -107,6 +106,12 @@ def _looks() -> ModuleType:
     return looks
 
 
+def _otc_tables() -> ModuleType:
+    import otc_tables
+
+    return otc_tables
+
+
 def _rewards() -> ModuleType:
     import rewards
 
@@ -137,9 +142,7 @@ class Task(NamedTuple, Generic[_Suite, _Scored]):
     # Several runs together: the rows behind the headline table, and any tables made with them.
     headline: Callable[[list[_Scored], int, int], list[Row]]
     paper: Callable[[list[_Scored], list[Row]], tuple[dict[str, list[Row]], list[str]]]
-    looks: Callable[[], "Looks[_Scored]"] = lambda: (
-        _looks().OTC
-    )  # its names, tables, figures and cases
+    looks: Callable[[], "Looks[_Scored]"] = lambda: _looks().OTC  # names, tables, figures, cases
     form: forms.Form = forms.OTC
     asks_references: bool = False  # so that no model can be asked without them
     clusters: str = ""  # what `subset` draws, unless the suite is another task's
@@ -209,8 +212,8 @@ def otc() -> Task[otc_suite.Suite, Run]:
         summary=lambda run, _draws, _seed: otc_counts.summary(run),
         files=lambda run, rows, output, _draws, _seed: otc_counts.result_files(run, rows, output),
         frozen="{run}_{rule}.csv",
-        headline=otc_tables.main_table,
-        paper=otc_tables.beside_main,
+        headline=lambda runs, draws, seed: _otc_tables().main_table(runs, draws, seed),
+        paper=lambda runs, rows: _otc_tables().beside_main(runs, rows),
         looks=lambda: _looks().OTC,
         clusters="target",
         gold=lambda item: _rewards().right_object(item),

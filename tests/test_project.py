@@ -84,13 +84,14 @@ def test_no_file_compares_with_a_tasks_name():
     assert {test for test in tests if re.search("'(otc|events|clash)'", test[1])} == set()
 
 
-def test_evaluate_loads_nothing_of_the_other_tasks(otc):
+def test_evaluate_loads_nothing_of_other_tasks_and_commands(otc):
     code = "import benchmark, sys; benchmark.main(sys.argv[1:]); print(*sys.modules)"
     result = process(
         "-c", code, "evaluate", "--predictions", "p.jsonl", env={"PYTHONPATH": str(ROOT)}
     )
     used = set(re.findall(r"_decoybench_commands\.(\w+)", result.out))
     assert "judges" in used and not used & {"manifests", "prose", "facts", "looks", "marks"}
+    assert not used & {"otc_tables", "otc_layout", "rewards"}
 
 
 def test_docstring_examples():
