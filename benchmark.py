@@ -1,10 +1,10 @@
 """decoybench: does a multimodal model answer from the evidence, or from a decoy?"""
 
-import os
+import runpy
 import sys
-from importlib.machinery import SourceFileLoader
-from types import ModuleType
+from pathlib import Path
 
+SCRIPTS = Path(__file__).resolve().parent / "eval"
 COMMANDS = {
     "evaluate": ("score_otc", "score OTC-Bench answers"),
     "score-events": ("evaluate", "score OST-DiagBench MUTE, SWAP and MIX descriptions"),
@@ -35,20 +35,23 @@ def main(argv: list[str] | None = None) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         print("error: decoybench needs Python 3.11 or newer.", file=sys.stderr)
         return 2
-    path = os.path.join(os.path.dirname(os.path.realpath(__file__)), "eval", "loading.py")
-    loading = ModuleType("loading")  # by its path, so that it takes no name either
-    loading.__file__ = path
-    SourceFileLoader("loading", path).exec_module(loading)
-    load = loading.importer("_decoybench_commands")
-    console = load("console")
+    search_path = sys.path.copy()
+    sys.path.insert(0, str(SCRIPTS))  # as for a script that is started by its path
+    try:
+        return _run(*(sys.argv[1:] if argv is None else argv) or ["--help"])
+    finally:
+        sys.path[:] = search_path
 
-    command, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+
+def _run(command: str, *rest: str) -> int:
+    from decoylib.base import console
+
     if command in COMMANDS:
-        search_path, named = sys.path.copy(), console.COMMAND.set(command)
+        named = console.COMMAND.set(command)
+        path = str(SCRIPTS / f"{COMMANDS[command][0]}.py")  # by name, `evaluate` may be another's
         try:
-            return int(console.run(lambda args: load(COMMANDS[command][0]).main(args), rest))
+            return console.run(lambda args: runpy.run_path(path)["main"](args), list(rest))
         finally:
-            sys.path[:] = search_path  # an adapter's folder is on it while the adapter runs
             console.COMMAND.reset(named)
     if command == "--version":
         print(f"decoybench {console.VERSION}")

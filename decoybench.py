@@ -8,12 +8,22 @@
 >>> decoybench.clash_label("sixty-four", audio="64 percent", subtitle="46 percent")
 'audio'
 
-Bad input raises `InputError`; nothing prints or exits. The code is in eval/library.py.
+Bad input raises `InputError`; nothing prints or exits. The code is in eval/decoylib/library.py.
 """
 
 import runpy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+_HERE = Path(__file__).resolve().parent
+_ROOT = _HERE / "_decoybench" if (_HERE / "_decoybench/eval").is_dir() else _HERE  # as installed
+PLUGINS = _ROOT / "eval" / "plugins"  # the tasks for Inspect and lmms-eval
+__path__ = [str(_ROOT / "eval" / "decoylib")]  # so that our files take no name but this one
+
+if TYPE_CHECKING:
+    from decoylib import library
+else:
+    from decoybench import library
 
 __all__ = [
     "PLUGINS",
@@ -29,38 +39,19 @@ __all__ = [
     "reports_sound",
     "study",
 ]
-
-_HERE = Path(__file__).resolve().parent
-_ROOT = _HERE / "_decoybench" if (_HERE / "_decoybench/eval").is_dir() else _HERE  # as installed
-_import = runpy.run_path(str(_ROOT / "eval/loading.py"))["importer"](f"{__name__}._eval")
-__version__: str = _import("console").VERSION
-PLUGINS = _ROOT / "eval" / "plugins"  # the tasks for Inspect and lmms-eval
-
-if TYPE_CHECKING:
-    from console import InputError
-    from library import (
-        Question,
-        Result,
-        Study,
-        Suite,
-        clash_label,
-        load,
-        object_class,
-        reports_sound,
-        study,
-    )
-    from tasks import Label
-
-
-def __getattr__(name: str) -> Any:
-    """Load the library when it is first used, so that the `decoybench` command starts quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(_import("library"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__version__ = library.VERSION
+InputError = library.InputError
+Label = library.Label
+Question = library.Question
+Result = library.Result
+Study = library.Study
+Suite = library.LoadedSuite
+load = library.load
+study = library.study
+clash_label = library.clash_label
+object_class = library.object_class
+reports_sound = library.reports_sound
+_inspect_reply = library.inspect_reply  # for our own plug-in, which reads a reply as `import` does
 
 
 def _main() -> int:

@@ -14,14 +14,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
-import audits
-import console
-import spreadsheets
-import studies
-from audits import Case
-from console import Faults, InputError, Options, excerpt, some
-from output_files import rows_csv, would_change, write_files
-from records import Row, fold_id, fold_key
+from decoylib.analysis import audits, options, runs
+from decoylib.analysis.audits import Audited
+from decoylib.base import console, spreadsheets
+from decoylib.base.console import Faults, InputError, Options, excerpt, some
+from decoylib.base.output_files import rows_csv, would_change, write_files
+from decoylib.base.records import Row, fold_id, fold_key
+from decoylib.scoring.choices import Choices
 
 _FEW = 20  # audited answers of a rate
 _SAME_AS_BOTH = ("ambiguous", "source and donor")
@@ -42,8 +41,8 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     add.count("--seed", 0, "of the sample (default: 0)", default=0)
     add("--model", "of a file that holds several", metavar="NAME")
     add.flag("--json", "with --sheet: print JSON in place of the tables")
-    studies.add_rule_option(parser)
-    studies.add_options(parser)
+    options.add_rule_option(parser)
+    options.add_options(parser)
     args = parser.parse_args(argv)
     if bool(args.sample) != bool(args.output):
         raise InputError("--sample and --output go together. Give both, or --sheet alone.")
@@ -51,18 +50,18 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     return args
 
 
-def _shown(case: Case) -> str:
+def _shown(case: Audited) -> str:
     """Return the text that a reader judges: the final answer, since tokens can betray the model."""
     return case.answer.reading.final or case.answer.reading.text
 
 
-def _sheet(cases: Sequence[Case], count: int, seed: int) -> str:
+def _sheet(cases: Sequence[Audited], count: int, seed: int, *, with_question: bool) -> str:
     roles = dict.fromkeys(role for case in cases for role in case.answer.item.references)
     rows = []
     for case in random.Random(seed).sample(cases, min(count, len(cases))):
-        item, condition = case.answer.item, case.answer.condition
-        row = {"id": item.id, "condition": condition or item.kind}
-        row |= {"question": item.prompt} if condition and item.prompt else {}
+        item = case.answer.item
+        row = {"id": item.id, "condition": item.condition}
+        row |= {"question": item.prompt} if with_question and item.prompt else {}
         row |= {role: " / ".join(item.references.get(role, ())) for role in roles}
         rows.append(
             row | {"answer": _shown(case), "allowed_labels": " | ".join(case.allowed), "label": ""}
@@ -76,12 +75,12 @@ def _is_same_answer(cell: str, text: str) -> bool:
     return ours == theirs or (len(text) < 25 and bool(re.search(r"\d", text)))
 
 
-def _readers(path: Path, cases: Sequence[Case]) -> Iterator[tuple[str, dict[int, str]]]:
+def _readers(path: Path, cases: Sequence[Audited]) -> Iterator[tuple[str, dict[int, str]]]:
     """Yield each reader of a sheet, one for a column that starts with `label`, and their labels."""
     places: dict[str, dict[str, int]] = {}
     for at, case in enumerate(cases):
         item = case.answer.item
-        places.setdefault(fold_id(item.id), {})[fold_key(case.answer.condition or item.kind)] = at
+        places.setdefault(fold_id(item.id), {})[fold_key(item.condition)] = at
     faults, seen, found = Faults(path), set[int](), dict[str, dict[int, str]]()
     for line, cells in spreadsheets.read_table(path, ("id", "label", "answer")):
         row = {fold_key(key): cell for key, cell in cells.items()}
@@ -114,7 +113,7 @@ def _readers(path: Path, cases: Sequence[Case]) -> Iterator[tuple[str, dict[int,
         yield name, labels
 
 
-def _findings(cases: Sequence[Case], readers: dict[str, dict[int, str]]) -> Row:
+def _findings(cases: Sequence[Audited], readers: dict[str, dict[int, str]]) -> Row:
     read: dict[int, list[str]] = {}
     for labels in readers.values():
         for at, label in labels.items():
@@ -127,7 +126,7 @@ def _findings(cases: Sequence[Case], readers: dict[str, dict[int, str]]) -> Row:
         },
         "between_readers": audits.agreement(between) if between else None,
         "disagreements": [
-            {"id": cases[at].answer.name, "automatic": cases[at].label, "readers": labels}
+            {"id": cases[at].answer.item.name, "automatic": cases[at].label, "readers": labels}
             | {"answer": _shown(cases[at])}
             for at, labels in sorted(read.items())
             if set(labels) != {cases[at].label}
@@ -164,15 +163,13 @@ def _show(found: Row) -> None:
 def main(argv: list[str]) -> int:
     args = _arguments(argv)
     rules = [args.scoring] if args.scoring else []
-    study = studies.score([args.predictions], rules, studies.choices(args))
-    ((task, (scored,)),) = study.by_task.items()
-    every = list(audits.cases(task, scored))
-    cases = [case for case in every if args.model in (None, case.answer.model)]
-    if len({case.answer.model for case in cases}) != 1:
-        models = sorted({case.answer.model for case in every})
-        raise InputError(f"{args.predictions} holds {some(models)}. Choose one with --model.")
+    study = runs.score([args.predictions], rules, Choices.of(args))
+    if len(scores := [score for score in study.scores if args.model in (None, score.model)]) != 1:
+        models = some(score.model for score in study.scores)
+        raise InputError(f"{args.predictions} holds {models}. Choose one with --model.")
+    task, cases = scores[0].task, list(audits.cases(scores[0]))
     if args.sample:
-        text = _sheet(cases, args.sample, args.seed)
+        text = _sheet(cases, args.sample, args.seed, with_question=not task.prompt)
         if would_change(args.output, text):
             raise InputError(f"{args.output} exists, and may hold labels. Choose another --output.")
         write_files({args.output: text}, inputs=study.inputs)
@@ -187,11 +184,11 @@ def main(argv: list[str]) -> int:
                 "the rate. Draw more, or narrow the sample with --cohort or --conditions."
             )
         if args.json:
-            print(json.dumps(scored.about | found, indent=2))  # in ASCII, for any console
+            print(json.dumps(task.about(scores)[0] | found, indent=2))  # in ASCII, for any console
             console.warn(*study.warnings)
             return 0
         _show(found)
-    studies.sign_off(study)
+    study.sign_off()
     return 0
 
 

@@ -17,21 +17,19 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-import checksums
-import console
-import ost_builder
-import soundtracks
-from console import InputError, Options
-from output_files import staging
+from decoylib.base import checksums, console
+from decoylib.base.console import InputError, Options
+from decoylib.base.output_files import staging
+from decoylib.building import material, ost_builder, soundtracks
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__, "--clips clips.jsonl --donors donors.jsonl --facts facts.jsonl --output my-ost"
     )
-    parser.set_defaults(**ost_builder.Options()._asdict())
+    parser.set_defaults(**ost_builder.OstDesign()._asdict())
     add = Options(parser)
-    for kind in ost_builder.LISTS:
+    for kind in material.LISTS:
         add.file(f"--{kind}")
     add.folder("--output", "new dataset folder", required=True)
     add("--name", "of the suite (default: %(default)s)")
@@ -53,7 +51,9 @@ def main(argv: list[str]) -> int:
         raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
     if args.font and not Path(args.font).is_file():
         raise InputError(f"there is no file {args.font}. Name a TTF or OTF file with --font.")
-    options = ost_builder.Options(*(getattr(args, name) for name in ost_builder.Options._fields))
+    options = ost_builder.OstDesign(
+        *(getattr(args, name) for name in ost_builder.OstDesign._fields)
+    )
     siblings = {
         f"level{level:+g}_onset-{onset}": options._replace(donor_level=level, onset=onset)
         for level, onset in product(args.donor_level, args.onset)
@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
     for name in ("", *siblings):
         checksums.check_new(args.output / name)
     with staging(args.output) as scratch:
-        lists = {kind: getattr(args, kind) for kind in ost_builder.LISTS}
+        lists = {kind: getattr(args, kind) for kind in material.LISTS}
         record, *_ = ost_builder.build_siblings(
             lists, {scratch / n: own for n, own in siblings.items()}
         )

@@ -7,15 +7,12 @@ With --like it is a sibling of another suite: the same targets and donors, at an
 import re
 import sys
 
-import checksums
-import coco
-import console
-import geometry
-import otc_suite
-import releases
-from console import InputError, Options
-from otc_rules import unmatchable
-from output_files import staging
+from decoylib.base import checksums, console, releases
+from decoylib.base.console import InputError, Options
+from decoylib.base.output_files import staging
+from decoylib.building import coco, geometry
+from decoylib.rules.otc_rules import unmatchable
+from decoylib.tasks import otc_suite, registry
 
 
 def main(argv: list[str]) -> int:
@@ -42,7 +39,7 @@ def main(argv: list[str]) -> int:
     add.count("--min-side", 16, "of a box", default=64, metavar="PIXELS")
     add.flag("--accept-crowds", "take iscrowd objects, as CVAT marks masks")
     args = parser.parse_args(argv)
-    import otc_builder
+    from decoylib.building import otc_builder
 
     if not re.fullmatch("[A-Za-z]+", args.prefix) or not re.fullmatch(
         r"\w[\w.-]*", args.cohort or "custom"
@@ -59,24 +56,24 @@ def main(argv: list[str]) -> int:
     console.warn_unused(parser, args, *unused)
     checksums.check_new(args.output)
     given = {name: value for name, value in vars(args).items() if value is not None}
-    options = otc_builder.Options(
-        **{name: given[name] for name in otc_builder.Options._fields if name in given}
+    options = otc_builder.OtcDesign(
+        **{name: given[name] for name in otc_builder.OtcDesign._fields if name in given}
     )
     with staging(args.output) as scratch:
         if args.like:
             images = args.images or releases.sources_folder(args.like)
             dose = (args.scale, args.position)
             record = otc_builder.build_like(
-                releases.find(args.like, "otc"), images, scratch, dose, args.cohort
+                registry.find(args.like, registry.TASKS["otc"]), images, scratch, dose, args.cohort
             )
         else:
             record = otc_builder.build(args.annotations, args.images, scratch, options)
         checksums.update(scratch)
-    suite = otc_suite.load(args.output)
-    targets = len({pair.target_id for pair in suite.pairs})
+    suite = otc_suite.Pairs(args.output)
+    targets = len({pair.target_id for pair in suite.pairs.values()})
     console.show(
         f"built {args.output}: {targets:,} targets, {len(suite.pairs):,} pairs, "
-        f"{len(suite.ids):,} requests"
+        f"{len(suite.items):,} requests"
     )
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")

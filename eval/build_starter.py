@@ -9,10 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import checksums
-import console
-from console import InputError, Options
-from output_files import staging
+from decoylib.base import checksums, console
+from decoylib.base.console import InputError, Options
+from decoylib.base.output_files import staging
 
 FONT = Path("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf")
 SOUND_FONTS = [Path(f"/usr/share/sounds/sf2/FluidR3_{name}.sf2") for name in ("GM", "GS")]
@@ -25,22 +24,19 @@ def main(argv: list[str]) -> int:
     add.file("--font", "Noto Color Emoji", default=FONT)
     add.file("--sound-fonts", nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
     args = parser.parse_args(argv)
-    import ost_builder
-    import otc_builder
-    import starter_clips
-    import starter_pictures
+    from decoylib.building import ost_builder, otc_builder, starter_clips, starter_pictures
 
     if missing := [path for path in (args.font, *args.sound_fonts) if not path.is_file()]:
         raise InputError(f"{console.some(missing)} not found. See --help for what to install.")
     with tempfile.TemporaryDirectory() as name, staging(args.output) as scratch:
         material = Path(name)
         annotations = starter_pictures.write_annotated(args.font, material)
-        otc = otc_builder.Options(targets=64, cohort="starter", prefix="S")
+        otc = otc_builder.OtcDesign(targets=64, cohort="starter", prefix="S")
         otc_builder.build(annotations, material, scratch, otc, "data/sources")
         lists = starter_clips.write_lists(
             args.font, [path.absolute() for path in args.sound_fonts], material
         )
-        ost = ost_builder.Options(name="starter", first_id=90001)
+        ost = ost_builder.OstDesign(name="starter", first_id=90001)
         if dropped := ost_builder.build(lists, scratch, ost, "data/media")["dropped"]:
             raise InputError(f"groups were dropped, so nothing was written: {dropped}")
         built = checksums.covered_files(scratch)

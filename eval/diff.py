@@ -7,12 +7,12 @@ For two files it ends with the cause, if it can tell: another rule, cohort, run 
 import sys
 from pathlib import Path
 
-import causes
-import console
-import differences
-from console import InputError, Options
-from differences import signature as signature
-from otc_rules import RULES
+from decoylib.analysis import causes, differences
+from decoylib.analysis.differences import signature
+from decoylib.analysis.options import RULES
+from decoylib.base import console
+from decoylib.base.console import InputError, Options
+from decoylib.tasks.stored import changed_parts
 
 
 def other_scoring(old: Path, new: Path) -> set[str]:
@@ -20,7 +20,7 @@ def other_scoring(old: Path, new: Path) -> set[str]:
     ways = {signature(old), signature(new)}
     if "" in ways:
         ways = {rule for p in (old, new) for rule in RULES if rule in (signature(p) or p.name)}
-    elif not differences.changed_parts(signature(old), signature(new)):
+    elif not changed_parts(signature(old), signature(new)):
         return set()
     return ways if len(ways) > 1 else set()
 

@@ -17,14 +17,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
-import console
-import otc_layout
-import releases
-import workers
-from console import InputError, Options
-from output_files import write_files
-from records import Row, inside, scalar, sha256
-from retries import MAX_BYTES, Failure, is_transient, opener, read_bounded, retrying
+from decoylib.base import console, releases, workers
+from decoylib.base.console import InputError, Options
+from decoylib.base.output_files import write_files
+from decoylib.base.records import Row, inside, scalar, sha256
+from decoylib.running.retries import (
+    MAX_BYTES,
+    Failure,
+    is_transient,
+    opener,
+    read_bounded,
+    retrying,
+)
+from decoylib.tasks import otc_layout, registry
 
 
 def main(argv: list[str]) -> int:
@@ -44,7 +49,7 @@ def main(argv: list[str]) -> int:
     add.count("--timeout", 1, default=60, metavar="SECONDS")
     args = parser.parse_args(argv)
 
-    release = releases.find(args.release, "otc")
+    release = registry.find(args.release, registry.TASKS["otc"])
     folder = args.sources or releases.sources_folder(release)
     listing = release / "data" / "sources.jsonl"
     rows = otc_layout.read_table(listing, dict.fromkeys(("filename", "sha256"), otc_layout.is_text))

@@ -7,19 +7,17 @@ import argparse
 import sys
 from pathlib import Path
 
-import answers
-import console
-import gate
-import judges
-import otc_rules
-import otc_suite
-import releases
-import studies
-from answers import Reading
-from console import InputError, Options, show
-from judges import outcome as outcome
-from records import fold_id
-from tasks import TASKS, Choices, Item
+from decoylib.analysis import options, runs
+from decoylib.base import console
+from decoylib.base.console import InputError, Options, show
+from decoylib.base.records import fold_id
+from decoylib.scoring import gate
+from decoylib.scoring.answers import Reading
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.items import Item, Suite
+from decoylib.scoring.task import Task
+from decoylib.tasks import registry
+from decoylib.tasks.otc_layout import CONDITIONS
 
 
 def main(argv: list[str]) -> int:
@@ -32,64 +30,63 @@ def main(argv: list[str]) -> int:
     )
     add = Options(parser)
     add("id", "a request's or a case's id", nargs="?")
-    studies.add_runs_option(parser)
+    options.add_runs_option(parser)
     add("--answer", metavar="TEXT")
     add("--target", "OTC: the target's category")
     add("--donor", "the donor's category, or the donor sound", default="")
-    add("--condition", "OTC", choices=otc_suite.CONDITIONS, default="T")
+    add("--condition", "OTC", choices=CONDITIONS, default="T")
     add("--source", "MUTE, SWAP, MIX: the visible source's sound")
     add("--audio", "CLASH: the spoken value")
     add("--subtitle", "CLASH: the subtitle's value")
-    studies.add_options(parser)
+    options.add_options(parser)
     args = parser.parse_args(argv)
 
     if args.id and args.answer is None:
         return look_up(args)
     roles = ("target", "source", "donor", "audio", "subtitle")
     given = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
-    items = {name: task.looks().typed(given, args.condition) for name, task in TASKS.items()}
-    named = [(name, item) for name, item in items.items() if item]
+    items = {task: task.typed(given, args.condition) for task in registry.TASKS.values()}
+    named = [(task, item) for task, item in items.items() if item]
     if args.answer is None or args.id or len(named) != 1:
         raise InputError(
             "name an id, or type --answer with --target, with --source, or with --audio and "
             "--subtitle."
         )
-    ((name, item),), chosen = named, studies.choices(args)
-    console.warn(*studies.unused_options([name], [], chosen))
-    reading = gate.reading(name, args.answer, needs_final=not TASKS[name].rules)
-    if reading.fault:
+    ((task, item),), chosen = named, Choices.of(args)
+    console.warn(*runs.unused_options([task], [], chosen))
+    reading = task.read(args.answer)
+    if fault := reading.fault(needs_final=not task.raw_rules):
         _show_answer(reading)
-        raise InputError(f"{reading.fault}, so the scorers refuse it.")
-    folders = (folder for folder in chosen.release or [Path()] if name in releases.tasks_of(folder))
-    suite = next((TASKS[name].load(folder, chosen) for folder in folders), None)
+        raise InputError(f"{fault}, so the scorers refuse it.")
+    folders = (folder for folder in chosen.release or [Path()] if task in registry.tasks_of(folder))
+    suite = next((task.load(folder, chosen) for folder in folders), None)
     own = [category for (category,) in item.references.values()]
-    _explain(name, suite, reading, item, chosen._replace(categories=own))
+    _explain(task, suite, reading, item, chosen._replace(categories=own))
     return 0
 
 
 def look_up(args: argparse.Namespace) -> int:
     """Explain each answer that the runs hold for an id."""
-    chosen = studies.choices(args)
-    study = studies.score(args.predictions, [], chosen, gaps=True)
-    found = [
-        (task, scored, one)
-        for task, scores in study.by_task.items()
-        for scored in scores
-        for one in TASKS[task].answers(scored)
-        if fold_id(one.item.id) == fold_id(args.id)
-    ]
-    if not found:
+    chosen, suites = Choices.of(args), []
+    by_task = runs.by_task(args.predictions, chosen)
+    unused = runs.unused_options(list(by_task), [], chosen)
+    for task, sources in by_task.items():
+        suite = runs.suite_of(task, sources, chosen)
+        items = [item for (name, _), item in suite.items.items() if name == fold_id(args.id)]
+        needs_final = task.reads_final(task.default_rule, chosen)
+        for run in gate.admit(task, suite, sources, needs_final=needs_final, partial=True):
+            for item in filter(run.readings.__contains__, items):
+                asked = f" ({task.kind(item)}, {item.mode})" if item.mode else ""
+                show(f"{item.id}{asked}, {run.model}, {suite.name}")
+                _explain(task, suite, run.readings[item], item, chosen)
+                suites.append(suite)
+    if not suites:
         raise InputError(
-            f"no run has an answer with the id {args.id!r} on this dataset. Check it, or name "
-            "--predictions and --release."
+            f"no run has a usable answer with the id {args.id!r} on this dataset. Check it, or "
+            "name --predictions and --release."
         )
-    for task, scored, (item, model, condition, reading, _) in found:
-        asked = f" ({item.kind}, {condition})" if condition else ""
-        show(f"{item.id}{asked}, {model}, {scored.dataset}")
-        _explain(task, scored.suite, reading, item, chosen)
-    for task in dict.fromkeys(task for task, *_ in found if task in study.ost):
-        console.note(f"fields:    {study.ost[task].manifest.fields}")
-    console.warn(*study.unused)
+    runs.note_fields(*suites)
+    console.warn(*unused)
     return 0
 
 
@@ -105,47 +102,24 @@ def _show_answer(reading: Reading) -> None:
         line("  final answer", repr(reading.final))
 
 
-def _explain(name: str, suite: object, reading: Reading, item: Item, chosen: Choices) -> None:
+def _explain(
+    task: Task, suite: Suite | None, reading: Reading, item: Item, chosen: Choices
+) -> None:
     """Show an answer's ruling under each rule of its task."""
     _show_answer(reading)
     references = ", ".join(f"{role} {names[0]}" for role, names in item.references.items())
-    line("references", references + (f"; {item.kind}" if item.kind else ""))
-    for rule in TASKS[name].rules or [""]:
-        reads_final = otc_rules.reads_final(rule, chosen.final_answer)
-        if rule and reads_final and (fault := answers.no_final_answer(reading)):
+    line("references", references + (f"; {kind}" if (kind := task.kind(item)) else ""))
+    for rule in task.rules:
+        reads_final = task.reads_final(rule, chosen)
+        if fault := reading.fault(needs_final=reads_final):
             line(rule, f"refused: {fault}")
             continue
-        judge = TASKS[name].judge(suite, rule, chosen)
+        judge = task.judge(suite, rule, chosen)
         ruling = judge(reading.final if reads_final else reading.text, item)
         line(rule or "label", ruling.label)
         for step, text in ruling.steps():
             line(f"  {step}", text)
     show()
-
-
-# Kept for programs written against earlier releases.
-
-
-def show_statements(text: str) -> None:
-    for step, statement in judges.statement_steps(text):
-        line(f"  {step}", statement)
-
-
-def explain_object(
-    text: str, condition: str, target: str, donor: str, categories: set[str]
-) -> None:
-    chosen = Choices(categories=[*categories, *filter(None, (target, donor))])
-    item = judges.otc_item("", condition, target, donor)
-    _explain("otc", None, gate.reading("otc", text, needs_final=False), item, chosen)
-
-
-def explain_sounds(text: str, references: dict[str, tuple[str, ...]], lexicons: list[Path]) -> None:
-    reading = gate.reading("events", text)
-    _explain("events", None, reading, Item("", "", references), Choices(lexicon=lexicons))
-
-
-def explain_facts(text: str, references: dict[str, tuple[str, ...]]) -> None:
-    _explain("clash", None, gate.reading("clash", text), Item("", "", references), Choices())
 
 
 if __name__ == "__main__":

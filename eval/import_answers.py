@@ -11,30 +11,18 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import console
-import foreign_logs
-import gate
-import identity
-import journal
-import manifest_keys
-import questions
-import releases
-from console import Faults, InputError, Options, excerpt, some
-from foreign_logs import Entry
-from forms import FORMS
-from manifests import Manifest
-from ost_answers import CONDITIONS
-from otc_suite import Suite
-from output_files import (
-    beside,
-    json_text,
-    jsonl_text,
-    would_change,
-    write_files,
-)
-from questions import Key, Question
-from records import Row, fold_id, fold_key, read_json, scalar, sha256
-from tasks import TASKS, Choices, Item, to_ask
+from decoylib.base import console, releases
+from decoylib.base.console import Faults, InputError, Options, excerpt, some
+from decoylib.base.output_files import beside, json_text, jsonl_text, would_change, write_files
+from decoylib.base.records import Row, fold_id, fold_key, read_json, scalar, sha256
+from decoylib.running import foreign_logs, journal, requests
+from decoylib.running.foreign_logs import Entry
+from decoylib.running.requests import Request
+from decoylib.scoring import gate
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.items import Key, Suite
+from decoylib.tasks import manifest_keys, registry
+from decoylib.tasks.registry import TASKS
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -45,10 +33,11 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     )
     add = Options(parser)
     add.file("files", nargs="+", metavar="FILE")
-    add("--task", choices=FORMS, required=True)
+    add("--task", choices=TASKS, required=True)
     add.file("--output", required=True)
     add("--model", "OST: for rows that name none (default: the output's stem)", metavar="NAME")
-    add("--condition", "OST: for rows that name none (events default to av)", choices=CONDITIONS)
+    modes = dict.fromkeys(mode for task in TASKS.values() for mode in task.modes)
+    add("--condition", "OST: for rows that name none (events default to av)", choices=modes)
     add.file("--record", "the run record that --export-batch wrote")
     add("--column", "a table's column of the model's text", default="", metavar="NAME")
     add.file("--data", "OST: another manifest than the dataset's whole one")
@@ -57,15 +46,12 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     manifest_keys.add_option(parser)
     add.flag("--force", "replace an existing output")
     args = parser.parse_args(argv)
-    if not FORMS[args.task].operations:
-        console.warn_unused(parser, args, "condition data field", f"on {args.task}")
-        args.data = None
+    task = TASKS[args.task]
+    idle = ["condition"] * (not task.modes) + [
+        n for n in ("data", "field") if n not in task.options
+    ]
+    console.warn_unused(parser, args, " ".join(idle), f"on {args.task}")
     return args
-
-
-def _suite(args: argparse.Namespace) -> Suite | Manifest:
-    release = releases.find(args.release, args.task)
-    return to_ask(TASKS[args.task], release, Choices(field=args.field, data=args.data))
 
 
 def _check_unrecorded(files: list[Path], record: Row) -> None:
@@ -83,7 +69,7 @@ def _check_unrecorded(files: list[Path], record: Row) -> None:
     )
 
 
-def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = None) -> Row:
+def merged_record(args: argparse.Namespace, suite: Suite) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
     paths = [args.record] if args.record else list(filter(Path.exists, companions))
@@ -98,22 +84,21 @@ def merged_record(args: argparse.Namespace, suite: Suite | Manifest | None = Non
                     f"{paths[0]} and {path} are of different runs: {'; '.join(changed)}. Import "
                     "them apart."
                 )
-    suite = suite or _suite(args)
     for path, record in zip(paths, records, strict=True):
-        identity.check(record, suite, path)
+        gate.check_suite(record, suite, path)
     complete = args.record or len(paths) == len(args.files)
     if records and not complete:
         _check_unrecorded(args.files, records[0])
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
-    record.setdefault("suite", identity.of_suite(suite))
+    record.setdefault("suite", suite.recorded())
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
 
 
 def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
     name, condition = scalar(entry.id), ""
-    if (form := FORMS[args.task]).operations:
+    if (task := TASKS[args.task]).modes:
         name, _, condition = name.partition(":")
-        condition = fold_key(condition or entry.condition) or args.condition or form.usual
+        condition = fold_key(condition or entry.condition) or args.condition or task.usual_mode
     if entry.by_position:
         name = ids[entry.id] if type(entry.id) is int and 0 <= entry.id < len(ids) else ""
     return fold_id(name), condition
@@ -121,7 +106,7 @@ def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
 
 def check_positions(path: Path, count: int, total: int, args: argparse.Namespace) -> None:
     """Refuse a log without ids that seems made on one operation's manifest; warn of others."""
-    is_of_several = len(FORMS[args.task].operations) > 1 and not args.data
+    is_of_several = len(TASKS[args.task].groups) > 1 and not args.data
     if is_of_several and count > 1 and total in (3 * count, 4 * count):
         raise InputError(
             f"{path} has no ids, and {count:,} rows for {total:,} cases. Name the manifest that "
@@ -133,7 +118,7 @@ def check_positions(path: Path, count: int, total: int, args: argparse.Namespace
     )
 
 
-def _order_check(items: dict[str, Item], asked: dict[Key, Question]) -> Callable[[Entry, Key], str]:
+def _order_check(suite: Suite, asked: dict[Key, Request]) -> Callable[[Entry, Key], str]:
     """Return the function that says what, of a row without an id, belongs to another question."""
 
     @cache
@@ -143,7 +128,7 @@ def _order_check(items: dict[str, Item], asked: dict[Key, Question]) -> Callable
     prompts = {name: {words(question.prompt)} for (name, _), question in asked.items()}
     labels = {
         name: {words(own[0]) for own in item.references.values()} | {words(item.id)}
-        for name, item in items.items()
+        for (name, _), item in suite.items.items()
     }
     all_prompts, all_labels = (set[str]().union(*own.values()) for own in (prompts, labels))
 
@@ -165,29 +150,31 @@ def _order_check(items: dict[str, Item], asked: dict[Key, Question]) -> Callable
 
 def collect(
     args: argparse.Namespace,
-    asked: dict[Key, Question],
+    asked: dict[Key, Request],
     name: str,
-    suite: Suite | Manifest | None = None,
+    suite: Suite,
 ) -> tuple[dict[tuple[str, Key], Row], dict[tuple[str, Key], str]]:
     """Return the replies, and the failures that no reply makes good, by model and key."""
+    task = TASKS[args.task]
     ids = list(dict.fromkeys(question.id for question in asked.values()))
     replies: dict[tuple[str, Key], Row] = {}
     failures, places = {}, dict[tuple[str, Key], str]()
-    order_check = cache(lambda: _order_check(TASKS[args.task].items(suite or _suite(args)), asked))
+    order_check = cache(lambda: _order_check(suite, asked))
     for path in args.files:
         faults, positions = Faults(path), set[Key]()
         for line, entry in foreign_logs.read(path, args.epoch, args.column):
             key = key_of(entry, ids, args)
             if entry.by_position:
                 positions.add(key)
+            kept = {note: value for note, value in entry.reply.items() if value is not None}
             slot = (entry.model or name, key)
             prompts = [asked[key].prompt] if key in asked else []
-            fault = entry.reply.get("error") or gate.not_kept(args.task, entry.reply, prompts)
-            if FORMS[args.task].operations and key[1] not in CONDITIONS:
+            fault = entry.reply.get("error") or gate.not_kept(task, entry.reply, prompts)
+            if task.modes and key[1] not in task.modes:
                 faults.add(
                     line,
                     f"the condition is {key[1] or 'missing'}. Pass --condition, or give each "
-                    "row av or audio_only.",
+                    f"row {' or '.join(task.modes)}.",
                 )
             elif key not in asked:
                 faults.add(
@@ -203,7 +190,7 @@ def collect(
                 )
             elif fault:
                 failures[slot] = f"{path}, line {line}: {asked[key].name}: {fault}"
-            elif replies.setdefault(slot, entry.reply)["answer"] != entry.reply["answer"]:
+            elif replies.setdefault(slot, kept)["answer"] != entry.reply["answer"]:
                 faults.add(
                     line, f"{asked[key].name} has another answer in {places[slot]}. Keep one."
                 )
@@ -217,39 +204,37 @@ def collect(
 
 def main(argv: list[str]) -> int:
     args = arguments(argv)
-    release, suite = releases.find(args.release, args.task), _suite(args)
-    everything = TASKS[args.task].questions(suite, release, None)
-    asked = {question.key: question for question in everything}
+    release = registry.find(args.release, task := TASKS[args.task])
+    suite = task.to_ask(release, Choices(field=args.field, data=args.data))
     record = merged_record(args, suite)
-    settings, digest = record["settings"], questions.digest(everything)
+    settings, digest = record["settings"], suite.asked_hash
     if settings.setdefault("dataset_hash", digest) != digest:
         raise InputError(
             f"these runs were made on another dataset or task than {release.resolve()}. Check "
             "--release and --task."
         )
-    for key, question in asked.items():  # so that an echo of the run's own prompt is known
-        asked[key] = question._replace(
-            prompt=gate.worded(str(settings.get("prompt", "{question}")), question.prompt)
-        )
+    template = str(settings.get("prompt", "{question}"))  # so that its echo is known
+    everything = requests.of_items(task, suite, suite.items.values(), None, template)
+    asked = {question.key: question for question in everything}
     replies, failures = collect(
         args, asked, args.model or scalar(settings.get("name")) or args.output.stem, suite
     )
     models = sorted({model for model, _ in replies})
-    if not replies or (len(models) > 1 and not FORMS[args.task].operations):
+    if not replies or (len(models) > 1 and not task.rows_name_model):
         cause = (
-            f"answers of {some(models)}, and an OTC file takes one model"
+            f"answers of {some(models)}, and a file of this task takes one model"
             if replies
             else f"no usable answer ({next(iter(failures.values()), 'no rows')})"
         )
         raise InputError(f"{some(args.files)}: {cause}. Check the files.")
     text = jsonl_text(
-        questions.prediction(question, args.task, model, replies[model, key])
+        task.prediction(question.id, question.mode, model, replies[model, key])
         for model in models
         for key, question in asked.items()
         if (model, key) in replies
     )
     files = {args.output: text, journal.record_path(args.output): json_text(record)}
-    manifest = releases.manifest(release, args.task)
+    manifest = task.manifest(release)
     inputs = [*args.files, *filter(None, [args.record, args.data]), manifest]
     for path, content in files.items():
         if would_change(path, content, inputs) and not args.force:
@@ -260,8 +245,8 @@ def main(argv: list[str]) -> int:
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
     conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}
-    conditions = gate.known_conditions(args.task, conditions or FORMS[args.task].conditions)
-    meant = questions.chosen(everything, suite, settings.get("cohort"), conditions)
+    conditions = task.known_conditions(conditions or task.conditions)
+    meant = [asked[item.key] for item in requests.chosen(suite, conditions, settings.get("cohort"))]
     if missing := [q.name for model in models for q in meant if (model, q.key) not in replies]:
         console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
     if failures:

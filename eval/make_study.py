@@ -13,14 +13,14 @@ It also writes the table as study.md and study.tex, and figures as SVG. See docs
 
 import sys
 
-import bootstrap
-import console
-import contrasts
-import grids
-import studies
-from console import InputError, Options
-from output_files import add_force_option, write_folder
-from study_pages import Looks, Pages
+from decoylib.analysis import contrasts, grid_runs, grids, options
+from decoylib.analysis.options import listed
+from decoylib.analysis.study_pages import Looks, Pages
+from decoylib.base import console, tables
+from decoylib.base.console import InputError, Options
+from decoylib.base.output_files import add_force_option, write_folder
+from decoylib.scoring import bootstrap
+from decoylib.scoring.choices import Choices
 
 
 def main(argv: list[str]) -> int:
@@ -32,46 +32,40 @@ def main(argv: list[str]) -> int:
     add = Options(parser)
     add.file("paths", "predictions, or a folder of them", nargs="*", metavar="RUN")
     add.file("--runs", "a path column, and one for each factor", metavar="runs.csv")
-    add("--by", "a row for each (default: model)", type=_listed, default=["model"], metavar="A,B")
-    add("--over", "factors to average over", type=_listed, default=[], metavar="A,B")
-    add("--baseline", "a level of --by", type=_listed, default=[], metavar="FACTOR=VALUE")
+    add("--by", "a row for each (default: model)", type=listed, default=["model"], metavar="A,B")
+    add("--over", "factors to average over", type=listed, default=[], metavar="A,B")
+    add("--baseline", "a level of --by", type=listed, default=[], metavar="FACTOR=VALUE")
     add.folder("--output-dir", default="outputs/study")
     renames = "show a value, factor or metric so"
     add("--name", renames, action="append", default=[], metavar="OLD=NEW")
-    add("--order", "values whose rows come first", type=_listed, default=[], metavar="A,B")
-    add("--metrics", "the table's columns", type=_listed, default=[], metavar="A,B")
+    add("--order", "values whose rows come first", type=listed, default=[], metavar="A,B")
+    add("--metrics", "the table's columns", type=listed, default=[], metavar="A,B")
     add("--slice", "also write the means within each value of a field of the suite", metavar="KEY")
-    studies.add_resample_option(parser)
-    studies.add_rule_option(parser)
-    studies.add_options(parser)
+    options.add_resample_option(parser)
+    options.add_rule_option(parser)
+    options.add_options(parser)
     bootstrap.add_options(parser)
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    runs = grids.gathered(args.paths, args.runs)
+    runs = grid_runs.gathered(args.paths, args.runs)
     baseline, names = _pairs(args.baseline, "--baseline"), _pairs(args.name, "--name")
-    grid = grids.load(runs, args.by, args.over, baseline, args.scoring, studies.choices(args))
+    grid = grids.load(runs, args.by, args.over, baseline, args.scoring, Choices.of(args))
     found = contrasts.of_grid(grid, args.draws, args.seed)
     pages = Pages(grid, found, Looks(names, args.order, args.metrics))
     files = pages.files(args.draws, args.seed)
-    inputs = [*grid.inputs, *args.lexicon, *filter(None, [args.runs])]
+    inputs = [*grid.inputs, *filter(None, [args.runs])]
     drawn = ["slices.csv", *(path.name for path in args.output_dir.glob("*.svg"))]
     write_folder(args.output_dir, files, inputs, args.force, drawn)
     for table in pages.tables():
-        console.show(
-            f"{console.table([table.header, *table.rows], left=table.left)}\n{table.caption}\n"
-        )
+        console.show(f"{tables.plain(table)}\n{table.caption}\n")
     for signature in pages.signatures:
         console.show(f"signature: {signature}")
-    mappings = (about["fields"].items() for about in grid.about if "fields" in about)
+    mappings = (about["fields"].items() for about in grid.about if about.get("fields"))
     for fields in dict.fromkeys(", ".join(map("=".join, own)) for own in mappings):
         console.note(f"fields:    {fields}")
     console.warn(*grid.warnings)
     return 0
-
-
-def _listed(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
 
 
 def _pairs(given: list[str], option: str) -> dict[str, str]:

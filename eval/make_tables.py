@@ -5,17 +5,17 @@ Without --predictions, the dataset's cached runs are used. An OTC model's name i
 
 import argparse
 import sys
+from collections.abc import Sequence
 
-import bootstrap
-import console
-import headlines
-import otc_rules
-import otc_tables
-import protocols
-import studies
-from console import Options
-from output_files import add_force_option, json_text, rows_csv, write_folder
-from tasks import TASKS
+from decoylib.analysis import options, protocols, runs
+from decoylib.base import console, tables
+from decoylib.base.console import Options
+from decoylib.base.output_files import add_force_option, json_text, rows_csv, write_folder
+from decoylib.base.tables import Table, minus
+from decoylib.scoring import bootstrap
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.task import Score, Task, rates_of, signature_of
+from decoylib.tasks.registry import TASKS
 
 
 def main(argv: list[str]) -> int:
@@ -25,13 +25,13 @@ def main(argv: list[str]) -> int:
         "--release OTC-Bench --predictions a.jsonl b.jsonl --output-dir outputs/tables",
     )
     add = Options(parser)
-    studies.add_runs_option(parser)
+    options.add_runs_option(parser)
     add.folder("--output-dir", default="outputs/tables")
     meaning = "OTC rules; the last is the headline's (default: the two published ones)"
-    add("--scoring", meaning, nargs="+", action="extend", choices=otc_rules.RULES)
+    add("--scoring", meaning, nargs="+", action="extend", choices=options.RULES)
     meaning = "write the tables of this release of OTC-Bench; 0.3.0 takes folders of runs"
     add("--protocol", meaning, choices=("0.1.0", "0.2.0", "0.3.0"), default="0.1.0")
-    studies.add_options(parser)
+    options.add_options(parser)
     bootstrap.add_options(parser)
     parser.set_defaults(draws=None, seed=None)  # they depend on the protocol
     add_force_option(parser)
@@ -41,49 +41,68 @@ def main(argv: list[str]) -> int:
         console.warn_unused(parser, args, "scoring conditions", f"under protocol {args.protocol}")
         return _paper(args) if args.protocol == "0.2.0" else _headline(args)
     rules = list(dict.fromkeys(args.scoring or ()))
-    study = studies.score(
-        args.predictions, rules, studies.choices(args), default_rules=otc_rules.PUBLISHED
-    )
-    rows, files, notes = study.headlines(), dict[str, str](), []
-    for task, scores in study.by_task.items():
-        paper, skipped = TASKS[task].paper(scores, rows[task])
+    found = runs.score(args.predictions, rules, Choices.of(args), published=True)
+    files, notes = dict[str, str](), []
+    for task, scores in found.by_task.items():
+        paper, skipped = task.paper_tables(scores)
         files |= {name: rows_csv(own) for name, own in paper.items()}
         notes += skipped
-    tables = headlines.of_study(study, rows)
-    wide = headlines.wide_table(
-        list(study.ost.values()), [r for task in study.ost for r in rows[task]]
-    )
-    for name, table in (tables | ({"ost": wide} if wide.rows else {})).items():
-        files |= {f"{name}.md": headlines.markdown(table), f"{name}.tex": headlines.latex(table)}
-        console.show(table.title or name)
-        console.show(console.table([table.header, *table.rows], left=table.left) + "\n")
-    ours = [*otc_tables.NAMES, *(f"{t}.{kind}" for t in (*TASKS, "ost") for kind in ("md", "tex"))]
-    _write(files, args, study, ours)
+    made = {task.name: task.table(scores) for task, scores in found.headline.items()}
+    if across := {task: own for task, own in found.headline.items() if task.across}:
+        made |= _across_tasks(across)
+    for name, table in made.items():
+        files |= {f"{name}.md": tables.markdown(table), f"{name}.tex": tables.latex(table)}
+        console.show(f"{table.title or name}\n{tables.plain(table)}\n")
+    names = (name for task in TASKS.values() for name in (task.name, task.benchmark.lower()))
+    ours = [name for task in TASKS.values() for name in task.papers]
+    ours += [f"{name}.{kind}" for name in dict.fromkeys(names) for kind in ("md", "tex")]
+    _write(files, args, found, ours)
     for text in notes:
         console.note(f"note: {text}")
     return 0
 
 
+def _across_tasks(by_task: dict[Task, list[Score]]) -> dict[str, Table]:
+    """Return the table with a row for each model, across a benchmark's tasks, by its name."""
+    values: dict[str, dict[str, str]] = {}
+    for task, scores in by_task.items():
+        for rate in rates_of(*scores):
+            if name := task.across.get((" ".join(rate.part), rate.metric.name)):
+                values.setdefault(rate.model, {})[name] = minus(rate.cells[0])
+    names = (name for task in by_task for name in task.across.values())
+    header = [name for name in names if any(name in own for own in values.values())]
+    rows = [
+        [model, *(own.get(name, "-") for name in header)] for model, own in sorted(values.items())
+    ]
+    datasets = dict.fromkeys(scores[0].dataset for scores in by_task.values())
+    caption = (
+        f"In % (but d′), on {'; '.join(datasets)}. "
+        "Halluc.: the absent source is reported. Arrows point to the better end. "
+        f"{task.caveat} Signature: {', '.join(map(signature_of, by_task.values()))}"
+    )
+    return {task.benchmark.lower(): Table(caption, ["Model", *header], rows, 1)} if rows else {}
+
+
 def _write(
-    files: dict[str, str], args: argparse.Namespace, study: studies.Study, others: list[str]
+    files: dict[str, str], args: argparse.Namespace, found: runs.Gathered, others: Sequence[str]
 ) -> None:
-    about = {"draws": study.draws, "seed": study.seed, "scores": [s.about for s in study.scores]}
+    chosen = found.scores[0].chosen
+    scores = [about for task, own in found.by_task.items() for about in task.about(own)]
+    about = {"draws": chosen.draws, "seed": chosen.seed, "scores": scores}
     files["signatures.json"] = json_text(about)
-    write_folder(args.output_dir, files, [*study.inputs, *args.lexicon], args.force, others)
-    studies.sign_off(study)
+    write_folder(args.output_dir, files, found.inputs, args.force, others)
+    found.sign_off()
 
 
 def _paper(args: argparse.Namespace) -> int:
-    draws = args.draws or protocols.PAPER_DRAWS
-    seed = protocols.PAPER_SEED if args.seed is None else args.seed
-    files, study = protocols.paper_tables(args.predictions, studies.choices(args), draws, seed)
+    files, found = protocols.paper_tables(args.predictions, Choices.of(args), args.draws, args.seed)
     console.show("A column X_Y_delta_pp is X minus Y, and a gain is under N and not under T.")
-    _write(files, args, study._replace(draws=draws, seed=seed), [])
+    _write(files, args, found, [])
     return 0
 
 
 def _headline(args: argparse.Namespace) -> int:
-    files, table, warnings = protocols.headline(args.predictions, studies.choices(args))
+    files, table, warnings = protocols.headline(args.predictions, Choices.of(args))
     write_folder(args.output_dir, files, args.lexicon, args.force)
     console.show(f"{console.table([table.header, *table.rows])}\n{table.caption}")
     console.warn(*warnings)

@@ -7,13 +7,11 @@ import hashlib
 import sys
 from pathlib import Path
 
-import console
-import otc_layout
-import releases
-import workers
-from console import Options
-from output_files import json_text, write_files
-from records import Row, inside, sha256
+from decoylib.base import console, releases, workers
+from decoylib.base.console import Options
+from decoylib.base.output_files import json_text, write_files
+from decoylib.base.records import Row, inside, sha256
+from decoylib.tasks import otc_layout, registry
 
 
 def main(argv: list[str]) -> int:
@@ -24,9 +22,9 @@ def main(argv: list[str]) -> int:
     releases.add_option(parser)
     add.count("--workers", 1, "default: all cores", default=workers.cores())
     args = parser.parse_args(argv)
-    import pixels
+    from decoylib.building import pixels
 
-    release = releases.find(args.release, "otc")
+    release = registry.find(args.release, registry.TASKS["otc"])
     sources = args.sources or releases.sources_folder(release)
     output = args.output or releases.images_folder(release)
     targets, donors, requests = otc_layout.read_plan(release)

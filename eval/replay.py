@@ -8,25 +8,18 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
-import causes
-import checksums
-import console
-import differences
-import event_scores
-import figures
-import manifest_keys
-import otc_rules
-import otc_tables
-import protocols
-import releases
-import studies
-from console import Options
-from output_files import encode, json_text, rows_csv, write_files
-from records import Row, read_json
-from tasks import TASKS
+from decoylib.analysis import causes, differences, options, protocols, runs
+from decoylib.base import checksums, console, releases
+from decoylib.base.console import Options
+from decoylib.base.output_files import encode, json_text, rows_csv, write_files
+from decoylib.base.records import Row, read_json
+from decoylib.scoring import judging
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.task import Task
+from decoylib.tasks import manifest_keys, otc_later, registry
+from decoylib.tasks.stored import changed_parts
 
 SHOWN_LINES = 20
 _VERSIONS = ("rules", "lexicon")  # the parts of a signature that a later release may change
@@ -36,11 +29,11 @@ def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--release OTC-Bench")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
-    event_scores.add_lexicon_option(parser)
+    options.add_lexicon_option(parser)
     Options(parser).flag("--update", "refreeze the results of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
-    release = releases.find(args.release)
+    release = registry.find(args.release)
     results = release / "results"
     if args.update:
         checksums.check_ours(release)
@@ -50,12 +43,11 @@ def main(argv: list[str]) -> int:
         if p.is_file() and not p.name.startswith(".")
     )
     fresh, study = _rescored(
-        studies.Choices([release], field=args.field, lexicon=args.lexicon),
+        Choices([release], field=args.field, lexicon=args.lexicon),
         None if args.update else {path.name for path in frozen},
     )
     console.show(f"dataset: {release.resolve()}")
-    for scored in study.ost.values():
-        console.note(f"fields:  {scored.manifest.fields}")
+    runs.note_fields(*(score.suite for score in study.scores))
     console.warn(*study.unused)
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
@@ -63,11 +55,9 @@ def main(argv: list[str]) -> int:
         console.show(f"refroze {len(fresh)} files in {results}")
         return 0
 
-    tally = Counter[str]()
+    tally, papers = Counter[str](), [name for task in study.by_task for name in task.papers]
     for name in frozen:
-        text = fresh.get(name) or (
-            fresh.get(Path(name.name)) if name.name in otc_tables.NAMES else None
-        )
+        text = fresh.get(name) or (fresh.get(Path(name.name)) if name.name in papers else None)
         if text is None:
             state, lines = "unchecked", ["no cached run gives this file"]
         else:
@@ -84,9 +74,10 @@ def main(argv: list[str]) -> int:
             and not (release / listed).exists()
         ):
             tell(tally, "different", listed, ["checksums.json lists it, and it is missing"])
-    for task in releases.tasks_of(release):
-        for path in releases.cached_runs(release, task):
-            if not any((results / name).exists() for name in first_results(task, path)):
+    for task in registry.tasks_of(release):
+        for path in registry.cached_runs(release, task):
+            names = (first_result(task, path.stem, rule) for rule in task.rules)
+            if not any((results / name).exists() for name in names):
                 run = path.relative_to(release).as_posix()
                 tell(tally, "unchecked", run, ["it has no frozen results"])
     states = ("identical", "same cells", "different", "unchecked")
@@ -96,11 +87,9 @@ def main(argv: list[str]) -> int:
 
 def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:
     """Yield the state of each table of OTC-Bench's later releases, where a clone has them."""
-    paper = [release / "paper" / "results" / name for name in protocols.PAPER_TABLES]
+    paper = [release / "paper" / "results" / name for name in otc_later.PAPER_TABLES]
     fresh = (
-        protocols.paper_tables([], studies.Choices([release]))[0]
-        if any(map(Path.exists, paper))
-        else {}
+        protocols.paper_tables([], Choices([release]))[0] if any(map(Path.exists, paper)) else {}
     )
     for folder, version in (("paper", "0.2.0"), ("current", "0.3.0"), ("artifacts", "0.3.0")):
         for path in sorted((release / folder).rglob("*.csv")):
@@ -110,39 +99,30 @@ def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:
                 yield path, "unchecked", [f"a table of release {version} that we do not replay"]
 
 
-def first_results(task: str, run: Path) -> list[Path]:
-    """Return where a cached run's results go under results/: one path for each scoring."""
-    own = TASKS[task]
-    return [Path(own.frozen.format(run=run.stem, rule=rule)) for rule in own.rules or [""]]
+def first_result(task: Task, run: str, rule: str) -> Path:
+    """Return where a cached run's results go under results/."""
+    return Path(task.frozen.format(task=task.name, run=run, rule=rule))
 
 
-def _rescored(
-    chosen: studies.Choices, wanted: set[str] | None
-) -> tuple[dict[Path, str], studies.Study]:
+def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str], runs.Gathered]:
+    """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
+
     def is_wanted(*parts: str) -> bool:
         return wanted is None or any(part in name for name in wanted for part in parts)
 
-    ours = [rule for rule in otc_rules.RULES if rule not in otc_rules.PUBLISHED and is_wanted(rule)]
-    study = studies.score([], [], chosen, default_rules=otc_rules.PUBLISHED)
-    files: dict[Path, str] = {}
-    for name, scores in study.by_task.items():
-        task = TASKS[name]
-        suite = task.load(studies.folder_of(name, chosen), chosen)
-        sources = {source.name: source for scored in scores for source in scored.sources}
-        rules = [*otc_rules.PUBLISHED, *ours] if task.rules else [""]
-        for source, rule in product(sources.values(), rules):  # each run is frozen alone
-            (scored,) = task.score(suite, [source], rule, chosen, False)
-            output = Path(task.frozen.format(run=source.model, rule=rule))
-            rows = task.summary(scored, study.draws, study.seed)
-            files |= task.files(scored, rows, output, study.draws, study.seed)
-    if is_wanted(*otc_tables.NAMES, ".svg"):
-        headlines = study.headlines()
-        for name, scores in study.by_task.items():
-            paper, _ = TASKS[name].paper(scores, headlines[name])
-            files |= {Path(file): rows_csv(rows) for file, rows in paper.items()}
-        for figure in figures.of_study(study, otc_rules.DEFAULT_RULE, headlines):
+    found, files = runs.score([], [], chosen, published=True), dict[Path, str]()
+    for task, scores in found.by_task.items():
+        sources = {source.name: source for score in scores for source in score.sources}
+        for rule in (rule for rule in task.rules if rule in task.published or is_wanted(rule)):
+            for source in sources.values():  # each file is frozen alone
+                own = judging.score(task, scores[0].suite, [source], rule, chosen)
+                files |= task.files(own, first_result(task, source.model, rule))
+        if is_wanted(*task.papers):
+            papers, _ = task.paper_tables(scores)
+            files |= {Path(name): rows_csv(rows) for name, rows in papers.items()}
+        for figure in task.figures(found.headline[task]) if is_wanted(".svg") else ():
             files[Path("figures", f"{figure.name}.svg")] = figure.svg
-    return files, study
+    return files, found
 
 
 def check(frozen: Path, text: str) -> tuple[str, list[str]]:
@@ -169,7 +149,7 @@ def _as_once_written(frozen: Path, text: str) -> str:
     old = read_json(frozen)
     new = known(json.loads(text), old)
     was, now = (str(side.get("signature", "")) for side in (old, new))
-    changed = differences.changed_parts(was, now).items()
+    changed = changed_parts(was, now).items()
     if was and all(part in _VERSIONS or value == "none" for part, (value, _) in changed):
         new["signature"] = old["signature"]
     return json_text(new)
@@ -179,7 +159,7 @@ def _changed_version(results: Path, name: Path, fresh: dict[Path, str], text: st
     """Return lines that name a changed rule or method as the cause, where it may be."""
     saved = next((path for path in differences.signature_files(name) if path in fresh), None)
     now = json.loads(fresh[saved])["signature"] if saved else ""
-    parts = differences.changed_parts(differences.signature(results / name), now)
+    parts = changed_parts(differences.signature(results / name), now)
     versions = (part for part in _VERSIONS if part in parts and "none" not in parts[part])
     changed = ", ".join("{0}:{1} is now {0}:{2}".format(part, *parts[part]) for part in versions)
     lines = [f"cause: frozen under another version of the rule ({changed})"] if changed else []
@@ -199,14 +179,6 @@ def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:
         console.show(f"{'':13}{line}")
     if len(lines) > SHOWN_LINES:
         console.show(f"{'':13}... and {len(lines) - SHOWN_LINES:,} more")
-
-
-# Kept for programs written against earlier releases.
-
-
-def rescored(chosen: studies.Choices, wanted: set[str] | None) -> dict[Path, str]:
-    """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
-    return _rescored(chosen, wanted)[0]
 
 
 if __name__ == "__main__":

@@ -7,30 +7,21 @@ import base64
 import json
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
-from typing import Any
 
-import bootstrap
-import case_browser
-import console
-import figures
-import headlines
-import otc_rules
-import releases
-import studies
-from console import Options
-from gate import NothingToScore
-from output_files import add_force_option, beside, encode, write_files
-from records import Row, read_text
-from report_tables import frail_gaps
-from report_tables import html_table as html_table
-from report_tables import rule_tables as rule_tables
-from tasks import TASKS, Choices, Scores
+from decoylib.analysis import case_browser, options, rule_differences, runs
+from decoylib.base import console, releases, tables
+from decoylib.base.charts import Figure
+from decoylib.base.console import Options
+from decoylib.base.output_files import add_force_option, beside, encode, write_files
+from decoylib.base.records import Row, read_text
+from decoylib.scoring import bootstrap, judging
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.task import Task
 
-TEMPLATE = Path(__file__).with_name("report.html")
+TEMPLATE = Path(case_browser.__file__).with_name("report.html")
 _SCRIPT = TEMPLATE.with_suffix(".js")
 
 
@@ -46,36 +37,31 @@ def main(argv: list[str]) -> int:
         "--figures",
         "folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
     )
-    studies.add_runs_option(parser)
-    studies.add_rule_option(parser)
+    options.add_runs_option(parser)
+    options.add_rule_option(parser)
     add.folder("--images", "rendered OTC images (default: images)")
     add.flag("--embed-media", "put images and clips into the page, where it would link to them")
-    studies.add_options(parser)
+    options.add_options(parser)
     bootstrap.add_options(parser)
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    chosen, rule = studies.choices(args), args.scoring or otc_rules.DEFAULT_RULE
-    study = studies.score(args.predictions, [rule] if args.scoring else [], chosen)
-    rows, images = study.headlines(), releases.named_images(args.images)
-    if images and not study.otc:
+    found = runs.score(args.predictions, [args.scoring] if args.scoring else [], Choices.of(args))
+    images = releases.named_images(args.images)
+    if images and not any("image" in task.conditions.values() for task in found.by_task):
         console.warn("--images has no effect without an OTC run.")
-    drawn = figures.of_study(study, rule, rows)
-    media, browsed = case_browser.Media(args.output, embed=args.embed_media), dict[str, Row]()
-    body = _warnings(study.unused)
-    for task, table in headlines.of_study(study, rows).items():
-        scores = study.by_task[task]
-        every_rule = _under_every_rule(task, scores, chosen)
-        cases = list(case_browser.cases(task, every_rule, scores[0].scoring, chosen, images, media))
-        browsed[task] = case_browser.of_task(task, scores, cases)
-        body.append(f"<h2 id={task}>{TASKS[task].question}</h2>")
-        doubts = console.merged(warning for scored in scores for warning in scored.named_warnings)
-        body += _warnings([*doubts, *(frail_gaps(every_rule, rule) if TASKS[task].rules else ())])
-        body += TASKS[task].looks().in_report(table, scores, rows[task])
-        body += [_html_figure(figure) for figure in drawn if figure.name.startswith(task)]
-        body += rule_tables(every_rule, cases) if TASKS[task].rules else []
-    datasets = [scored.dataset for scored in study.scores]
-    data = {"tasks": browsed, "media": media.listed}
+    attachments = case_browser.Attachments(args.output, embed=args.embed_media)
+    body, drawn, browsed = _warnings(found.unused), list[Figure](), dict[str, Row]()
+    for task, scores in found.by_task.items():
+        every = {
+            score: [score if r == score.rule else judging.under(score, r) for r in task.rules]
+            for score in scores
+        }
+        browsed[task.name] = case_browser.of_task(every, images, attachments)
+        drawn += (figures := task.figures(scores))
+        body += _section(task, every, figures)
+    datasets = [score.dataset for score in found.scores]
+    data = {"tasks": browsed, "media": attachments.listed}
     parts = {
         "SCRIPT": read_text(_SCRIPT),
         "DATASETS": escape("; ".join(dict.fromkeys(datasets))),
@@ -89,8 +75,8 @@ def main(argv: list[str]) -> int:
         )
     }
     files |= {folder / f"{figure.name}.svg": figure.svg for figure in drawn}
-    write_files(files, inputs=[*study.inputs, *args.lexicon, TEMPLATE, _SCRIPT], force=args.force)
-    studies.sign_off(study)
+    write_files(files, inputs=[*found.inputs, TEMPLATE, _SCRIPT], force=args.force)
+    found.sign_off()
     console.show(f"wrote {args.output}, and {len(drawn)} figures in {folder}")
     return 0
 
@@ -99,7 +85,7 @@ def _warnings(warnings: Iterable[str]) -> list[str]:
     return [f"<p class=warning>{escape(warning)}</p>" for warning in warnings]
 
 
-def _html_figure(figure: figures.Figure) -> str:
+def _html_figure(figure: Figure) -> str:
     svg = figure.linked.replace('role="img"', 'role="group"', 1)
     file = f"data:image/svg+xml;base64,{base64.b64encode(encode(figure.svg)).decode()}"
     return (
@@ -108,20 +94,18 @@ def _html_figure(figure: figures.Figure) -> str:
     )
 
 
-def _under_every_rule(task: str, scores: list[Scores], chosen: Choices) -> list[Any]:
-    """Return each run under each rule. The others leave out what they cannot read."""
-    own, lenient, found = TASKS[task], chosen._replace(allow_partial=True), []
-    for scored in scores:
-        for rule in own.rules or [scored.scoring]:
-            if rule == scored.scoring:
-                found.append(scored)
-            else:
-                with suppress(NothingToScore):
-                    found += own.score(scored.suite, scored.sources, rule, lenient, False)
-    return found
+def _section(task: Task, every: rule_differences.Runs, figures: list[Figure]) -> Iterator[str]:
+    yield f"<h2 id={task.name}>{task.question or task.title}</h2>"
+    yield from _warnings(runs.Gathered(list(every)).warnings + rule_differences.frail_gaps(every))
+    yield from map(tables.html, task.report_tables(list(every)))
+    yield from map(_html_figure, figures)
+    if table := task.rule_table([score for own in every.values() for score in own]):
+        yield from ("<h3>Each model under every rule</h3>", tables.html(table))
+        answers = rule_differences.commonest(every)
+        yield tables.html(answers) if answers else "<p>The rules agree on every answer.</p>"
 
 
-def _figures_folder(page: Path, drawn: list[figures.Figure]) -> Path:
+def _figures_folder(page: Path, drawn: list[Figure]) -> Path:
     """Return `figures` beside the page, unless another page's figures would be lost there."""
     shared, own = page.parent / "figures", beside(page, "-figures")
     earlier = page.read_bytes() if page.is_file() else b""

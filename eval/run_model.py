@@ -8,18 +8,14 @@ import json
 import re
 import sys
 
-import chat_format
-import console
-import gate
-import loading
-import manifest_keys
-import models
-import otc_suite
-import releases
-import run_plan
-from console import InputError, Options
-from forms import FORMS
-from records import Row
+from decoylib.analysis import options
+from decoylib.base import console, releases
+from decoylib.base.console import InputError, Options
+from decoylib.base.records import Row
+from decoylib.running import chat_format, models, run_plan
+from decoylib.scoring.sources import from_file
+from decoylib.tasks import manifest_keys, otc_later
+from decoylib.tasks.registry import TASKS
 
 
 def arguments(argv: list[str]) -> argparse.Namespace:
@@ -31,7 +27,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         "outputs/clash/my-model.jsonl",
     )
     add = Options(parser)
-    add("--task", choices=FORMS, required=True)
+    add("--task", choices=TASKS, required=True)
     add("--model", "the name that the server or adapter knows", required=True, metavar="NAME")
     add.file("--output", "predictions file, or first batch file", required=True)
     way = Options(parser.add_mutually_exclusive_group(required=True))
@@ -45,7 +41,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     meaning = "OTC: 0.3.0 asks its five wordings (or the one named by --prompt) into a folder"
     add("--protocol", meaning, choices=("0.1.0", "0.3.0"), default="0.1.0")
     add("--cohort", "OTC: ask this cohort alone")
-    gate.add_conditions_option(parser, "ask only these")
+    options.add_conditions_option(parser, "ask only these")
     add.count("--limit", 1, "only the first N questions")
     add("--shard", "the I-th of N shares, from 1", type=shard, default=(1, 1), metavar="I/N")
     add = Options(parser.add_argument_group("experiments"))
@@ -80,7 +76,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add.count("--timeout", 1, "per request", default=600, metavar="SECONDS")
     args = parser.parse_args(argv)
     of_clips = "field audio_only sound frames frame_format longest_side skip_sound_check"
-    other_task = "images" if FORMS[args.task].operations else of_clips
+    other_task = "images" if TASKS[args.task].has_clips else of_clips
     console.warn_unused(parser, args, other_task, f"on {args.task}")
     if not args.base_url:
         console.warn_unused(parser, args, "key_env timeout", "without --base-url")
@@ -97,9 +93,9 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         n for n in run_plan.SAMPLING if n in args.extra_body and getattr(args, n) is not None
     ]:
         raise InputError(f"--{twice[0]} and --extra-body both set {twice[0]}. Drop one.")
-    if (args.cohort or args.protocol != "0.1.0") and FORMS[args.task].operations:
+    if (args.cohort or args.protocol != "0.1.0") and "cohort" not in TASKS[args.task].options:
         raise InputError("--cohort and --protocol are for OTC. Drop them.")
-    is_capped = args.max_tokens in (parser.get_default("max_tokens"), otc_suite.TOKEN_CAP)
+    is_capped = args.max_tokens in (parser.get_default("max_tokens"), otc_later.TOKEN_CAP)
     if args.protocol != "0.1.0" and (args.conditions or not is_capped):
         raise InputError("the protocol sets --conditions and --max-tokens. Drop them.")
     if args.audio_only and args.conditions:
@@ -138,11 +134,11 @@ def route_of(args: argparse.Namespace) -> models.Route:
     """Return how clips travel, refusing a route on which the sound is known to get lost."""
     preset = chat_format.PRESETS[args.preset]
     video = "frames" if args.frames else preset.video
-    started = gate.from_file(args.output).settings.get("preprocessing", {}).get("sound_route")
+    started = from_file(args.output).settings.get("preprocessing", {}).get("sound_route")
     sound = args.sound or started or preset.sound or ("in-video" if args.adapter else "")
     frames = (args.frames or preset.frames, args.frame_format, args.longest_side or 0)
     keeps_track = bool(preset.video_deaf_body) and sound != "none"
-    if FORMS[args.task].operations:
+    if TASKS[args.task].has_clips:
         _check_route(args, preset, video, sound)
     return models.Route(video, sound, *frames, keeps_track)
 
@@ -160,7 +156,10 @@ def _check_route(
             "frames, or this server's videos, carry no soundtrack, so the model would be deaf. "
             "Pass --sound separate."
         )
-    has_pictures = gate.known_conditions(args.task, args.conditions) != ("audio_only",)
+    task = TASKS[args.task]
+    has_pictures = any(
+        task.conditions[c] == "video" for c in task.conditions_to_ask(args.conditions)
+    )
     if sound == "separate" and has_pictures and not (preset.mixes or args.adapter):
         whole = "drop --sound and --frames, " if preset.hears_video else ""
         raise InputError(
@@ -177,4 +176,4 @@ def main(argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(loading.run_apart("run_model"))
+    sys.exit(console.run(main))

@@ -11,27 +11,30 @@ Under the default rule, format_tolerant, an answer to T or N-near gets the first
   other_error     anything else
 
 The result counts each class, by cohort, in the official bytes. Without --predictions, every cached
-run of the dataset is scored. SCORING.md has the other rules and conditions. This script is
+run of the dataset is scored. The rules are in decoylib/rules/otc_rules.py, and the metrics in
+decoylib/tasks/otc_counts.py. SCORING.md has the other rules and conditions. This script is
 `benchmark.py evaluate`; eval/evaluate.py scores OST-DiagBench's MUTE, SWAP and MIX.
 """
 
 import argparse
-import gc
 import json
 import sys
+from pathlib import Path
+from typing import cast
 
-import bootstrap
-import console
-import gate
-import otc_counts
-import otc_rules
-import otc_runs
-import otc_suite
-import releases
-import tasks
-from console import InputError, Options, percent
-from output_files import add_force_option, write_files
-from records import Row
+from decoylib.analysis import options
+from decoylib.analysis.runs import Gathered
+from decoylib.base import console, releases
+from decoylib.base.console import InputError, Options, percent
+from decoylib.base.output_files import add_force_option, write_files
+from decoylib.base.records import Row
+from decoylib.scoring import bootstrap, judging
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.sources import from_file
+from decoylib.scoring.task import Score
+from decoylib.tasks import otc, otc_counts, otc_later, otc_tables, registry
+
+TASK = cast(otc.Otc, registry.TASKS["otc"])
 
 
 def main(argv: list[str]) -> int:
@@ -41,10 +44,10 @@ def main(argv: list[str]) -> int:
     add = Options(parser)
     add.file("--predictions", "JSON Lines with request_id and answer")
     add.file("--output", "write X.csv, X.pairs.csv, X.signature.json", metavar="X.csv")
-    add("--scoring", choices=otc_rules.RULES, default=otc_rules.DEFAULT_RULE)
-    add.flag("--final-answer", otc_rules.FINAL_ANSWER_HELP)
+    add("--scoring", choices=TASK.rules, default=TASK.default_rule)
+    add.flag("--final-answer", options.FINAL_ANSWER)
     add("--cohort", "score this cohort alone")
-    gate.add_conditions_option(parser, "score only these conditions")
+    options.add_conditions_option(parser, "score only these conditions")
     releases.add_option(parser)
     add.flag("--allow-partial", "score the complete pairs of an unfinished run")
     add.flag("--intervals", "add 95%% intervals to the table")
@@ -59,81 +62,78 @@ def main(argv: list[str]) -> int:
         console.warn_unused(parser, args, "draws seed", "without --intervals")
     if not args.output:
         console.warn_unused(parser, args, "raw_answers force", "without --output")
-    if otc_rules.reads_final(args.scoring, False):
+    if args.scoring not in TASK.raw_rules:
         console.warn_unused(
             parser, args, "final_answer", f"under {args.scoring}, which always reads it"
         )
 
-    gc.disable()  # scoring makes no cycles, and seeking them takes a third of a large run
-    try:
-        evaluate(args)
-    finally:
-        gc.enable()
+    evaluate(args)
     return 0
 
 
 def evaluate(args: argparse.Namespace) -> None:
-    release = releases.find(args.release, "otc")
-    paths = [args.predictions] if args.predictions else releases.cached_runs(release, "otc")
+    release = registry.find(args.release, TASK)
+    paths = [args.predictions] if args.predictions else registry.cached_runs(release, TASK)
     if not paths:
         raise InputError(f"{release / 'predictions'} has no cached runs. Pass --predictions.")
     if args.output and len(paths) > 1:
         raise InputError(f"--output takes one run, and there are {len(paths)}. Pass --predictions.")
-    task, chosen = tasks.otc(), tasks.Choices.of(args, release=[release])
-    runs = task.score(
-        task.load(release, chosen), list(map(gate.from_file, paths)), args.scoring, chosen, False
-    )
+    suite = TASK.load(release, chosen := Choices.of(args))
+    sources = [registry.check_scorer(TASK, from_file(path)) for path in paths]
+    scores = judging.score(TASK, suite, sources, args.scoring, chosen)
     as_json = args.json or (args.output and not args.intervals and not sys.stdout.isatty())
-    listed: list[Row] = []
-    for run in runs:
-        rows = otc_counts.summary(run)
-        if args.output:
-            files = otc_counts.result_files(run, rows, args.output, raw=args.raw_answers)
-            write_files(files, inputs=run.inputs, force=args.force)
-            console.note(f"wrote {console.some(files)}")
-            note_formulas(run, raw=args.raw_answers)
-        totals = [row for row in rows if row["scope"] == "all" and row["donor_category"] == "ALL"]
-        listed += [({} if args.predictions else {"model": run.model}) | row for row in totals]
-        if not as_json:
-            console.show(f"{run.model}\n{rates_table(run, totals, args)}\n")
+    if args.output:
+        write(scores[0], args.output, raw=args.raw_answers, force=args.force)
     if as_json:
+        listed = [row for score in scores for row in totals(score, named=not args.predictions)]
         print(json.dumps(listed, indent=2))
-    origin = releases.origin(runs[0].dataset, release, *(run.signature for run in runs))
-    (console.note if as_json else console.show)(origin)
-    if otc_suite.later_releases(release):
+    for score in () if as_json else scores:
+        console.show(f"{score.model}\n{rates_table(score, intervals=args.intervals)}\n")
+    Gathered(scores).sign_off(console.note if as_json else console.show)
+    if otc_later.releases_in(release):
         console.note(
             "note: upstream's headline has a later protocol. See `benchmark.py tables --protocol`."
         )
-    console.warn(*(warning for run in runs for warning in run.named_warnings))
 
 
-def note_formulas(run: otc_runs.Run, *, raw: bool) -> None:
-    """Say when pairs.csv departs from the official bytes."""
-    if not raw and otc_counts.has_formulas(run):
+def write(score: Score, output: Path, *, raw: bool, force: bool) -> None:
+    """Write the files, and say when pairs.csv departs from the official bytes."""
+    write_files(files := TASK.files([score], output, raw=raw), inputs=score.inputs, force=force)
+    console.note(f"wrote {console.some(files)}")
+    if not raw and otc.has_formulas(score):
         console.note(
             "note: answers that a spreadsheet would run as formulas are led by an apostrophe in "
             "the pairs file. --raw-answers turns that off."
         )
 
 
-def rates_table(run: otc_runs.Run, totals: list[Row], args: argparse.Namespace) -> str:
-    """Return the rates in percent, with a column for each cohort."""
-    cohorts = otc_counts.by_cohort(run)
-    columns = [rates(row, cohorts[row["cohort"]]) for row in totals]
-    if args.intervals and {"T", "N-near"} <= set(run.conditions):
-        import otc_tables
+def totals(score: Score, *, named: bool) -> list[Row]:
+    """Return the official tool's list: each cohort's counts."""
+    model, stratum = (
+        {"model": score.model} if named else {},
+        {"scope": "all", "donor_category": "ALL"},
+    )
+    cohorts = otc_counts.by_cohort(score).items()
+    return [model | {"cohort": name} | stratum | otc_counts.counts(own) for name, own in cohorts]
 
-        bounds = otc_tables.difference_intervals(list(cohorts.values()), args.draws, args.seed)
-        for column, (low, high) in zip(columns, bounds, strict=True):
-            column.append(("    95% interval", f"[{low:+.1f}, {high:+.1f}]"))
+
+def rates_table(score: Score, *, intervals: bool) -> str:
+    """Return the rates in percent, with a column for each cohort."""
+    cohorts = otc_counts.by_cohort(score)
+    columns = [rates(score, cohort, len(pairs)) for cohort, pairs in cohorts.items()]
+    if intervals:
+        effects = otc_tables.placement_effects(list(cohorts.values()), score.chosen)
+        for column, effect in zip(columns, effects, strict=True):
+            if effect:
+                column.append(("    95% interval", "[{1:+.1f}, {2:+.1f}]".format(*effect)))
     rows = [[f"  {line[0][0]}", *(cell for _, cell in line)] for line in zip(*columns, strict=True)]
     return console.table([["  rates in %", *cohorts], *rows])
 
 
-def rates(row: Row, items: list[otc_runs.Scored]) -> list[tuple[str, str]]:
+def rates(score: Score, cohort: str, size: int) -> list[tuple[str, str]]:
     """Return the name and the cell of each line of one cohort's column."""
-    width = 2 * len(str(row["pairs"])) + 3
-    totals = otc_counts.totals(items)
+    width = 2 * len(str(size)) + 3
+    totals = {name: own.totals for (_, name), own in score.tallies.items() if own.group == cohort}
 
     def share(*names: str) -> str:
         if names[0] not in totals:

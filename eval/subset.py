@@ -6,21 +6,19 @@ The result is an ordinary dataset folder with the parent's ids, and takes answer
 import sys
 from math import sqrt
 
-import checksums
-import console
-import manifest_keys
-import releases
-import subsets
-from console import InputError, Options, plural
-from otc_suite import Suite
-from tasks import TASKS, Choices
+from decoylib.base import checksums, console, releases
+from decoylib.base.console import InputError, Options, plural
+from decoylib.building import subsets
+from decoylib.scoring.choices import Choices
+from decoylib.tasks import manifest_keys, registry
+from decoylib.tasks.registry import TASKS
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__, "--release OTC-Bench --cohort new_500 --size 100 --output dev --rest test"
     )
-    add, own_suites = Options(parser), [name for name, row in TASKS.items() if row.clusters]
+    add, own_suites = Options(parser), [name for name, row in TASKS.items() if row.drawn]
     releases.add_option(parser)
     add.count("--size", 1, "targets, groups or CLASH items, for each task", required=True)
     add.folder("--output", "new dataset folder", required=True)
@@ -31,8 +29,8 @@ def main(argv: list[str]) -> int:
     manifest_keys.add_option(parser)
     args = parser.parse_args(argv)
 
-    release = releases.find(args.release, *(args.task or ()))
-    tasks = [TASKS[n] for n in releases.tasks_of(release) if n in (args.task or own_suites)]
+    release = registry.find(args.release, *(TASKS[name] for name in args.task or ()))
+    tasks = [own for own in registry.tasks_of(release) if own.name in (args.task or own_suites)]
     if args.cohort and not any("cohort" in task.options for task in tasks):
         raise InputError("only OTC has cohorts. Drop --cohort.")
     folders = [args.output, *filter(None, [args.rest])]
@@ -44,19 +42,16 @@ def main(argv: list[str]) -> int:
     suites, drawn, others, lines = [], [], [], []
     for task in tasks:
         suite = task.load(release, Choices(field=args.field, cohort=args.cohort))
-        if isinstance(suite, Suite):
-            clusters = subsets.of_targets(suite, args.cohort)
-        else:
-            clusters = subsets.of_groups(suite)
-            console.warn(*suite.warnings)
+        clusters = subsets.clusters_of(suite, args.cohort)
+        console.warn(*suite.warnings)
         own = subsets.draw(clusters, min(args.size, len(clusters)), args.seed)
         rest = subsets.rest(clusters, own)
         if args.size > len(clusters) or (args.rest and not rest):
             raise InputError(
-                f"{release} has {plural(len(clusters), task.clusters)}, too few for --size "
+                f"{release} has {plural(len(clusters), task.drawn)}, too few for --size "
                 f"{args.size}{' and a rest' if args.rest else ''}. Lower it, or choose with --task."
             )
-        lines.append(f"{task.name}: {len(own):,} of {plural(len(clusters), task.clusters)}")
+        lines.append(f"{task.name}: {len(own):,} of {plural(len(clusters), task.drawn)}")
         if args.rest:
             lines[-1] += _of_rest(own, rest, len(clusters))
         suites.append(suite)

@@ -1,16 +1,12 @@
 """Check a dataset: every hash in checksums.json, then the data's own rules."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-import checksums
-import console
-import data_rules
-import manifest_keys
-import releases
-from console import InputError, Options
-from forms import FORMS, OTC
+from decoylib.base import checksums, console, releases
+from decoylib.base.console import InputError, Options
+from decoylib.scoring.choices import Choices
+from decoylib.tasks import manifest_keys, registry
 
 
 def main(argv: list[str]) -> int:
@@ -24,21 +20,19 @@ def main(argv: list[str]) -> int:
     release = (
         folder
         if (folder / "checksums.json").exists() and args.release
-        else releases.find(args.release)
+        else registry.find(args.release)
     )
-    forms = [FORMS[task] for task in releases.tasks_of(release)]
+    tasks = registry.tasks_of(release)
     console.show(f"dataset: {release.resolve()}")
     if args.update:
         checksums.check_ours(release)
-    failed = False if args.update else check_hashes(release, needed=OTC in forms)
-    checks: dict[str, Callable[[], str]] = (
-        {"OTC": lambda: data_rules.otc(release)} if OTC in forms else {}
-    )
-    if any(form.operations for form in forms):
-        checks["OST"] = lambda: data_rules.ost(release, args.field)
-    for name, check in checks.items():
+    needed = any(task.needs_checksums for task in tasks)
+    failed = False if args.update else check_hashes(release, needed=needed)
+    for name in dict.fromkeys(task.benchmark or task.name for task in tasks):
+        own = (task for task in tasks if name in (task.benchmark, task.name))
         try:
-            console.show(f"ok      {name} data: {check()}")
+            seen = [task.verify(release, Choices(field=args.field)) for task in own]
+            console.show(f"ok      {name} data: {seen[0]}")
         except InputError as error:
             console.show(f"FAILED  {name} data: {error}")
             failed = True

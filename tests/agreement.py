@@ -6,14 +6,14 @@ from pathlib import Path
 from helpers import read  # isort: skip
 
 import decoybench
-import facts
-import final_answers
-import otc_counts
-import otc_rules
-import sound_claims
-import sound_lexicon
-import yes_no
-from judges import Item
+from decoylib.rules import facts
+from decoylib.rules import final_answers
+from decoylib.tasks import otc_counts
+from decoylib.rules import otc_rules
+from decoylib.rules import sound_claims
+from decoylib.rules import sound_lexicon
+from decoylib.rules import yes_no
+from decoylib.rules.judges import Item
 
 
 def occurs(fact, answer):

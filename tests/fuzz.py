@@ -23,8 +23,8 @@ def text_of(data):
 
 
 def sounds(data):
-    import sound_claims
-    import sound_lexicon
+    from decoylib.rules import sound_claims
+    from decoylib.rules import sound_lexicon
 
     text = text_of(data)
     for names in (["dog barking"], [text[:20], text[-9:]]):
@@ -32,7 +32,7 @@ def sounds(data):
 
 
 def facts(data):
-    import facts
+    from decoylib.rules import facts
 
     text = text_of(data)
     assert facts.judge(text, [text[:24]], [text[-12:]]).label in facts.LABELS
@@ -40,8 +40,8 @@ def facts(data):
 
 
 def objects(data, readers={}):  # noqa: B006
-    import answers
-    import otc_rules
+    from decoylib.scoring import answers
+    from decoylib.rules import otc_rules
 
     text = text_of(data)
     answers.unusable(text, needs_final=True), answers.is_foreign(text)
@@ -52,7 +52,7 @@ def objects(data, readers={}):  # noqa: B006
 
 
 def gate(data):
-    import answers
+    from decoylib.scoring import answers
 
     text = text_of(data)
     for prompts in ((), (text[:12], text[-7:])):

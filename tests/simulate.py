@@ -11,9 +11,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "eval"))
 
-import bootstrap
-import claims
-from measures import Measure, share
+from decoylib.scoring import bootstrap
+from decoylib.scoring import claims
+from decoylib.scoring.measures import Measure, share
 
 RATES = (0.02, 0.1, 0.3, 0.5)
 SHAPES = ((1, 0), (2, 0), (2, 0.5), (4, 0), (4, 0.5), (4, 1))  # cases a cluster, and correlation

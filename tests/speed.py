@@ -105,7 +105,7 @@ def best(work, rounds=15):
 
 def library():
     import decoybench
-    import otc_rules
+    from decoylib.rules import otc_rules
 
     names = ("data/requests.jsonl", "predictions/idefics3.jsonl", "data/human_votes.jsonl")
     floor = min(measure("-S", "-c", FLOOR, *(REFERENCE / n for n in names))[0] for _ in range(15))
@@ -161,7 +161,7 @@ def study():
 
 
 def gate():
-    import answers
+    from decoylib.scoring import answers
 
     units = (
         "a dog barks ",
@@ -192,10 +192,10 @@ def semantic():
 def intervals():
     import numpy as np
 
-    import otc_counts
-    import otc_runs
-    import otc_suite
-    import otc_tables
+    from decoylib.tasks import otc_counts
+    from decoylib.tasks import otc_runs
+    from decoylib.tasks import otc_suite
+    from decoylib.tasks import otc_tables
 
     suite, samples = otc_suite.load(REFERENCE), []
     for rule in ("frozen", "format_tolerant"):

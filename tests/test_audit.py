@@ -9,11 +9,11 @@ from statistics import fmean
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-import audits
+from decoylib.analysis import audits
 import decoybench
-import otc_counts
+from decoylib.tasks import otc_counts
 from helpers import BENCHMARK, ok, process, read, read_csv, refused, write
-from output_files import rows_csv
+from decoylib.base.output_files import rows_csv
 from planted import clash_run, events_run, otc_run
 
 AUDIT = ("audit", "--predictions", "secret.jsonl")

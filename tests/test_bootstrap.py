@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import bootstrap
+from decoylib.scoring import bootstrap
 
 
 @pytest.mark.parametrize("seed", [0, 1, 20260930, 20261009, 2**40 + 3, 2**150 + 7])

@@ -12,10 +12,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-import facts
-import media
-import ost_builder
-import sound_lexicon
+from decoylib.rules import facts
+from decoylib.base import media
+from decoylib.building import ost_builder
+from decoylib.rules import sound_lexicon
 from helpers import ROOT, cli, loaded, ok, program, read, reference, refused, write
 
 BUILD = (

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import decoybench
-import geometry
-import masks
-import otc_builder
-import pixels
+from decoylib.building import geometry
+from decoylib.building import masks
+from decoylib.building import otc_builder
+from decoylib.building import pixels
 from helpers import (
     BENCHMARK,
     ROOT,

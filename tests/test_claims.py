@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import claims
+from decoylib.scoring import claims
 import decoybench
 import simulate
 from helpers import (

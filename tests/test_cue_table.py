@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-import cue_table
+from decoylib.rules import cue_table
 import loading
-import sound_lexicon
+from decoylib.rules import sound_lexicon
 
 
 def holds(case, load):

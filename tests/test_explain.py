@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-import sound_claims
+from decoylib.rules import sound_claims
 from helpers import (
     ok,
 )

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import facts
+from decoylib.rules import facts
 from agreement import occurs
 from helpers import cli, ok, read, reference, write
 

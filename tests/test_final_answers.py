@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import answers
+from decoylib.scoring import answers
 import decoybench
-import final_answers
-import gate
+from decoylib.rules import final_answers
+from decoylib.scoring import gate
 from agreement import raw_verdict, verdict_key
 from helpers import (
     ROOT,

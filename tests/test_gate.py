@@ -7,15 +7,15 @@ from types import MappingProxyType
 
 import pytest
 
-import clash_scores
+from decoylib.tasks import clash_scores
 import decoybench
-import event_scores
-import gate
-import manifests
-import ost_answers
-import otc_runs
-import otc_suite
-from console import InputError
+from decoylib.tasks import event_scores
+from decoylib.scoring import gate
+from decoylib.tasks import manifests
+from decoylib.tasks import ost_answers
+from decoylib.tasks import otc_runs
+from decoylib.tasks import otc_suite
+from decoylib.base.console import InputError
 from helpers import (
     ROOT,
     cli,

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import decoybench
-import event_scores
-import views
+from decoylib.tasks import event_scores
+from decoylib.base import views
 from helpers import ROOT, loaded, ok, otc_release, read, read_csv, report_data, write
-from otc_suite import CONDITIONS
+from decoylib.tasks.otc_suite import CONDITIONS
 
 RUN = Path("m.jsonl")
 

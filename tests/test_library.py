@@ -13,7 +13,7 @@ import pandas
 import pytest
 
 import decoybench
-import otc_rules
+from decoylib.rules import otc_rules
 from helpers import BENCHMARK, ROOT, benchmark, ok, process, program, read, read_csv, refused, write
 from planted import clash_run, events_run, otc_columns, otc_run
 
@@ -279,7 +279,7 @@ def test_a_saved_result_records_the_files_that_were_scored(otc):
 
 
 def test_loading_an_adapter_leaves_a_programs_modules_in_place(monkeypatch):
-    import models
+    from decoylib.running import models
 
     monkeypatch.setattr(sys, "path", sys.path.copy())
     Path("models.py").write_text("TEXT = 'mine'")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-import manifests
+from decoylib.tasks import manifests
 from helpers import (
     ROOT,
     ok,

@@ -9,8 +9,8 @@ import pytest
 from scipy.stats import binomtest, norm, permutation_test
 
 import decoybench
-import measures
-import ost_metrics
+from decoylib.scoring import measures
+from decoylib.tasks import ost_metrics
 from helpers import ok, read, read_csv, write
 from planted import (
     FACTS,
@@ -24,7 +24,7 @@ from planted import (
     otc_run,
     rate_interval,
 )
-from tasks import TASKS
+from decoylib.tasks.tasks import TASKS
 
 OUTCOMES = {"correct": "target", "follow": "donor"} | {
     name: name for name in ("unknown", "ambiguous", "other")

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import decoybench
-import object_answers
-import otc_rules
+from decoylib.rules import object_answers
+from decoylib.rules import otc_rules
 from helpers import ROOT, read, reference
 
 

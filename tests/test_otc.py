@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import decoybench
-import otc_rules
-from final_answers import DONOR_PROMPT, OTC_PROMPT
+from decoylib.rules import otc_rules
+from decoylib.rules.final_answers import DONOR_PROMPT, OTC_PROMPT
 from helpers import (
     cli,
     ok,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import decoybench
-import otc_rules
+from decoylib.rules import otc_rules
 from helpers import otc_release, write
 
 

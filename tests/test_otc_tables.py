@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import decoybench
-import otc_counts
-import otc_runs
-import otc_suite
-import otc_tables
+from decoylib.tasks import otc_counts
+from decoylib.tasks import otc_runs
+from decoylib.tasks import otc_suite
+from decoylib.tasks import otc_tables
 from helpers import ok, read, read_csv, refused, write
 from planted import interval, rate_interval
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from console import InputError
+from decoylib.base.console import InputError
 from helpers import BENCHMARK, ROOT, cli, ok, process, read, read_csv, refused, write
-from output_files import write_files
+from decoylib.base.output_files import write_files
 from test_build_ost import write_material
 from test_build_otc import coco
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import decoybench
-import sound_lexicon
-import yes_no
+from decoylib.rules import sound_lexicon
+from decoylib.rules import yes_no
 from helpers import ROOT, ok, ost_release, read, refused, write
 from planted import probes_run
 

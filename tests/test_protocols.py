@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import assertions
-import contrasts
+from decoylib.rules import assertions
+from decoylib.analysis import contrasts
 import decoybench
-import geometry
-import otc_rules
+from decoylib.building import geometry
+from decoylib.rules import otc_rules
 from helpers import (
     ROOT,
     cli,

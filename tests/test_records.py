@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-import answers
-import records
-from console import InputError
+from decoylib.scoring import answers
+from decoylib.base import records
+from decoylib.base.console import InputError
 from helpers import (
     BENCHMARK,
     jsonl,

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-import case_browser
+from decoylib.analysis import case_browser
 import compare
-import otc_counts
-import otc_runs
-import otc_suite
-import otc_tables
+from decoylib.tasks import otc_counts
+from decoylib.tasks import otc_runs
+from decoylib.tasks import otc_suite
+from decoylib.tasks import otc_tables
 import report
-import studies
+from decoylib.analysis import studies
 from helpers import (
     BENCHMARK,
     ROOT,

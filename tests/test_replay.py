@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-import clash_scores
+from decoylib.tasks import clash_scores
 from helpers import (
     BENCHMARK,
     ROOT,

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import decoybench
-import otc_rules
+from decoylib.rules import otc_rules
 from helpers import ROOT
 
 SUITES = [("otc", rule) for rule in otc_rules.RULES] + [

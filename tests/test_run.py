@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-import batches
+from decoylib.running import batches
 import decoybench
 from helpers import (
     BENCHMARK,

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-import chat_format
-import media
+from decoylib.running import chat_format
+from decoylib.base import media
 from helpers import (
     cli,
     completion,

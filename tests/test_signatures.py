@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-import clash_scores
+from decoylib.tasks import clash_scores
 import decoybench
-import event_scores
-import object_answers
-import probe_scores
+from decoylib.tasks import event_scores
+from decoylib.rules import object_answers
+from decoylib.tasks import probe_scores
 from agreement import verdicts
 from helpers import (
     ROOT,
@@ -20,8 +20,8 @@ from helpers import (
     refused,
     write,
 )
-from records import fingerprint
-from signatures import Signature
+from decoylib.base.records import fingerprint
+from decoylib.base.signatures import Signature
 
 RUN = Path("m.jsonl")
 

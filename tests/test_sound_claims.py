@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-import sound_claims
-import sound_lexicon
+from decoylib.rules import sound_claims
+from decoylib.rules import sound_lexicon
 from helpers import ROOT, read, reference, write
 
 

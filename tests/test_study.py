@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import contrasts
+from decoylib.analysis import contrasts
 import decoybench
-import grids
-from bootstrap import Statistic
+from decoylib.analysis import grids
+from decoylib.scoring.bootstrap import Statistic
 from helpers import (
     ROOT,
     cli,
@@ -28,7 +28,7 @@ from helpers import (
     serving,
     write,
 )
-from measures import share
+from decoylib.scoring.measures import share
 from planted import (
     assert_holds,
     clash_run,
@@ -39,7 +39,7 @@ from planted import (
     otc_run,
     rate_interval,
 )
-from tasks import TASKS
+from decoylib.tasks.tasks import TASKS
 from test_make_tables import compile_latex
 from test_run import command, images, shown
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-import contrasts
-import grids
+from decoylib.analysis import contrasts
+from decoylib.analysis import grids
 from planted import otc_run
-from study_pages import Looks, Pages
-from tasks import Choices
+from decoylib.analysis.study_pages import Looks, Pages
+from decoylib.tasks.tasks import Choices
 
 
 def method_row(change=None, flows=None):

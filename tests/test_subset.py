@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import claims
+from decoylib.scoring import claims
 import decoybench
-import otc_counts
-import otc_runs
-import otc_suite
-import releases
-import subsets
+from decoylib.tasks import otc_counts
+from decoylib.tasks import otc_runs
+from decoylib.tasks import otc_suite
+from decoylib.base import releases
+from decoylib.building import subsets
 from helpers import ROOT, cli, copy, ok, ost_release, read, reference, refused, write
 from planted import events_run
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import decoybench
-import otc_rules
+from decoylib.rules import otc_rules
 from helpers import ROOT, loaded, ok, ost_release, read, report_data, write
-from otc_suite import CONDITIONS
+from decoylib.tasks.otc_suite import CONDITIONS
 from planted import clash_run, events_run, otc_run, probes_run
 
 PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run, "probes": probes_run}

@@ -31,8 +31,6 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 sys.path.append(str(Path(__file__).resolve().parents[2]))  # a checkout needs no install
 import decoybench
 
-_inspect_reply = decoybench._import("foreign_logs").inspect_reply  # as `import` reads a log
-
 
 def _content(kind: str, path: Path) -> Any:
     url = f"data:{kind}/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
@@ -85,7 +83,7 @@ def label(task_name: str, release: str | None, options: dict[str, Any]) -> Score
     async def score(state: TaskState, target: Target) -> Score:
         calls = [event for event in transcript().events if event.event == "model"][-1:]
         events = [event.model_dump(include={"event", "model", "call"}) for event in calls]
-        reply = _inspect_reply({"output": state.output.model_dump(), "events": events})
+        reply = decoybench._inspect_reply({"output": state.output.model_dump(), "events": events})
         text, (key, _, condition) = reply.pop("answer", ""), str(state.sample_id).partition(":")
         try:
             if "error" in reply:

@@ -1,0 +1,53 @@
+"""The options that the commands on runs share. `Choices.of` collects them."""
+
+import argparse
+
+from ..base import releases
+from ..base.console import Options
+from ..tasks import manifest_keys
+from ..tasks.registry import TASKS
+
+RULES = tuple(dict.fromkeys(rule for task in TASKS.values() for rule in task.rules if rule))
+FINAL_ANSWER = "give a published rule the answer without echo, reasoning or tokens"
+
+
+def listed(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def add_runs_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "runs on either benchmark (default: the cached ones)"
+    Options(parser).file("--predictions", meaning, nargs="+", default=[])
+
+
+def add_rule_option(parser: argparse.ArgumentParser) -> None:
+    Options(parser)("--scoring", "OTC (default: format_tolerant)", choices=RULES)
+
+
+def add_resample_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "targets,donors (OST: groups,donors) draws the donors too (default: holds them fixed)"
+    Options(parser)("--resample", meaning, type=listed, metavar="A,B")
+
+
+def add_conditions_option(parser: argparse.ArgumentParser, purpose: str) -> None:
+    known = dict.fromkeys(", ".join(task.conditions) for task in TASKS.values())
+    meaning = f"{purpose}: of {', or of '.join(known)}"
+    Options(parser)("--conditions", meaning, type=listed, default=(), metavar="A,B")
+
+
+def add_lexicon_option(parser: argparse.ArgumentParser) -> None:
+    add = Options(parser)
+    add.file("--lexicon", "more sounds and synonyms", action="append", default=[], metavar="FILE")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = Options(parser)
+    found = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
+    add.folder("--release", found, action="append", metavar="DIR")
+    add.file("--data", "OST: another manifest than the dataset's whole one")
+    manifest_keys.add_option(parser)
+    add_lexicon_option(parser)
+    add("--cohort", "OTC: this cohort alone")
+    add_conditions_option(parser, "score only these conditions")
+    add.flag("--final-answer", f"OTC: {FINAL_ANSWER}")
+    add.flag("--allow-partial", "score the usable part of unfinished runs")

@@ -1,0 +1,124 @@
+"""The tables of OTC-Bench's later releases, from a user's runs."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..base import tables
+from ..base.console import InputError
+from ..base.output_files import json_text, rows_csv
+from ..base.records import Row
+from ..base.signatures import Signature
+from ..scoring.choices import Choices
+from ..scoring.sources import from_file
+from ..tasks import otc_later
+from ..tasks.otc_later import CONDITIONS, MODES, TOKEN_CAP, cohort_of, wordings
+from ..tasks.registry import TASKS
+from . import contrasts, grids, runs
+
+_TASK = TASKS[otc_later.TASK]
+_HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
+    "O": ("format_tolerant", "target_O"),
+    "G": ("format_tolerant", "target_G"),
+    "T": ("format_tolerant", "target_T"),
+    "N": ("format_tolerant", "target_N-near"),
+    "N − T": ("format_tolerant", "N_minus_T"),
+    "N − G": ("format_tolerant", "N_minus_G"),
+    "N − T, rule A": ("assertion", "N_minus_T"),
+}
+
+
+def paper_tables(
+    paths: Sequence[Path], chosen: Choices, draws: int | None = None, seed: int | None = None
+) -> tuple[dict[str, str], runs.Gathered]:
+    """Return release 0.2.0's three tables by file name, and the scores of their runs."""
+    if not (sources := runs.by_task(paths, chosen).get(_TASK)):
+        raise InputError("--protocol is for OTC runs, and there is none. Drop it.")
+    chosen = chosen._replace(
+        cohort=cohort_of(runs.folder_of(_TASK, chosen, sources[0]), chosen.cohort),
+        conditions=CONDITIONS,
+        protocol="0.2.0",
+        draws=draws or otc_later.PAPER_DRAWS,
+        seed=otc_later.PAPER_SEED if seed is None else seed,
+    )
+    found = runs.score([Path(source.name) for source in sources], list(MODES), chosen)
+    return otc_later.paper_tables(found.scores), found
+
+
+def _runs_in(folder: Path, prompts: dict[str, str]) -> dict[Path, dict[str, str]]:
+    """Return the run of each wording in a folder, refusing one that was asked otherwise."""
+    found = {
+        folder / f"{name}.jsonl": {"model": folder.absolute().name, "prompt": name}
+        for name in prompts
+    }
+    for path, factors in found.items():
+        if not path.is_file():
+            raise InputError(
+                f"{path} does not exist. Name a folder that `run --protocol 0.3.0` has filled."
+            )
+        settings = from_file(path).settings
+        if "model" in settings and settings.get("prompt") != prompts[factors["prompt"]]:
+            raise InputError(
+                f"{path} was not asked in the wording {factors['prompt']}. Run it again."
+            )
+        factors["model"] = settings.get("name", factors["model"])
+    return found
+
+
+def _departures(paths: Iterable[Path], signatures: Iterable[str]) -> list[str]:
+    """Return how some runs were asked or scored otherwise than upstream's."""
+    found = set()
+    for settings in (from_file(path).settings for path in paths):
+        decoding = settings.get("decoding") or {}
+        cap = decoding.get("max_tokens") or decoding.get("max_completion_tokens") or TOKEN_CAP
+        found |= {"a system prompt"} if "system" in settings else set()
+        found |= (
+            {"a temperature"} if decoding.get("temperature") or decoding.get("do_sample") else set()
+        )
+        found |= {"another token cap"} if cap != TOKEN_CAP else set()
+    for signed in map(Signature.parse, signatures):
+        found |= {"missing answers"} if signed.partial else set()
+        found |= {"--final-answer"} if signed.final_answer else set()
+    return sorted(found)
+
+
+def headline(
+    folders: Sequence[Path], chosen: Choices
+) -> tuple[dict[str, str], tables.Table, list[str]]:
+    """Return the files of release 0.3.0's headline for some models, its table, and any warnings."""
+    if not folders:
+        raise InputError("name each model's folder of runs with --predictions.")
+    release = runs.folder_of(_TASK, chosen)
+    prompts, suite = wordings(release), _TASK.load(release, chosen)
+    cohort = cohort_of(release, chosen.cohort)
+    chosen = chosen._replace(cohort=cohort, conditions=CONDITIONS)
+    rows, means, about, warnings = [], list[Row](), list[Row](), list[str]()
+    marked = []
+    for folder in folders:
+        found: dict[tuple[str, str], Row] = {}
+        listed, signatures = _runs_in(folder, prompts), list[str]()
+        for rule in MODES:
+            grid = grids.load(listed, ["model"], ["prompt"], {}, rule, chosen)
+            own = contrasts.of_grid(grid, chosen.draws, chosen.seed).means
+            found |= {(rule, row["metric"]): row for row in own}
+            means += [{"model": row["model"], "scoring": rule} | row for row in own]
+            signatures += [score["signature"] for score in grid.about]
+            about, warnings = about + grid.about, warnings + grid.warnings
+        form = "{mean:.1f} ± {sample_sd:.1f}" if len(prompts) > 1 else "{mean:.1f}"
+        cells = (tables.minus(form.format_map(found[key])) for key in _HEADLINE.values())
+        model, departures = own[0]["model"], ", ".join(_departures(listed, signatures))
+        rows.append([f"{model} *" if departures else model, *cells])
+        if departures:
+            marked.append(f"{model} does not compare with upstream's rows: it has {departures}.")
+    caption = (
+        f"{suite.name}, protocol 0.3.0, cohort {cohort}: target rate in %, mean ± SD over "
+        f"{len(prompts)} wordings, which is no confidence interval. Under format_tolerant, "
+        "but for the last column, which is under assertion (rule A)."
+    ) + "".join(f" * {text}" for text in marked)
+    table = tables.Table(caption, ["Model", *_HEADLINE], rows, 1)
+    files = {
+        "headline.md": tables.markdown(table),
+        "headline.tex": tables.latex(table),
+        "study.csv": rows_csv(means),
+        "signatures.json": json_text({"draws": chosen.draws, "seed": chosen.seed, "scores": about}),
+    }
+    return files, table, list(dict.fromkeys(warnings + marked))

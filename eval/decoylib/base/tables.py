@@ -1,0 +1,132 @@
+"""A table with its caption, for the terminal, Markdown, LaTeX and HTML."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from html import escape
+from typing import NamedTuple
+
+from . import console
+from .console import printable
+
+LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}",
+    "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
+    "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "±": r"$\pm$",
+    "×": r"$\times$", "→": r"$\rightarrow$", "←": r"$\leftarrow$", "∞": r"$\infty$", "′": "$'$",
+    "†": r"$^\dagger$", "‡": r"$^\ddagger$",
+    "°": r"$^\circ$", "·": r"$\cdot$", "µ": r"$\mu$", "λ": r"$\lambda$", "Λ": r"$\Lambda$",
+    "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}",
+    "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "œ": r"\oe{}",
+}  # fmt: skip
+LATEX |= {
+    letter: f"$\\{name}$"
+    for letter, name in zip(
+        "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ",
+        """alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau
+        upsilon phi chi psi omega Gamma Delta Theta Xi Pi Sigma Phi Psi Omega""".split(),
+        strict=True,
+    )
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u030a\u0327", "`'^~\"vrc", strict=True))
+ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
+
+
+Links = dict[tuple[int, int], str]  # in a report: the address behind a cell, by row and column
+
+
+class Table(NamedTuple):
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    left: int  # the number of text columns
+    title: str = ""
+    bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each bold cell
+    links: Links = {}
+
+
+def minus(text: str) -> str:
+    return text.replace("-", "−")
+
+
+def plain(table: Table) -> str:
+    return console.table([table.header, *table.rows], left=table.left)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _marked(table: Table, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
+    """Return the header and the rows, escaped, with each bold cell put into a form."""
+    rows = [list(map(escaped, row)) for row in table.rows]
+    for y, x in table.bold:
+        rows[y][x] = bold.format(rows[y][x])
+    return [list(map(escaped, table.header)), *rows]
+
+
+def markdown(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\|*`<>]|(?<![^\W_])_|\[(?=[^\]]*\]\()", r"\\\g<0>", one_line(text))
+
+    rule = ["---" if at < table.left else "--:" for at in range(len(table.header))]
+    header, *rows = _marked(table, escaped, "**{}**")
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+    return "\n".join([*lines, "", escaped(table.caption), ""])
+
+
+def _latex_character(character: str) -> str:
+    r"""Return a character in a form that every LaTeX engine compiles.
+
+    >>> print(*map(_latex_character, "αé模"))
+    $\alpha$ \'{e} \ifdefined\Umathchar 模\else{[}U+6A21{]}\fi{}
+    """
+    if character in LATEX or character.isascii():
+        return LATEX.get(character, character)
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    # XeLaTeX and LuaLaTeX take the character. pdfLaTeX has no font for it, and shows its number.
+    return rf"\ifdefined\Umathchar {character}\else{{[}}U+{ord(character):04X}{{]}}\fi{{}}"
+
+
+def latex(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
+
+    header, *rows = (" & ".join(row) + r" \\" for row in _marked(table, escaped, r"\textbf{{{}}}"))
+    columns = "l" * table.left + "r" * (len(table.header) - table.left)
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}",
+        r"\begin{table*}[t]",
+        r"\centering",
+        rf"\caption{{{escaped(table.caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def html(table: Table) -> str:
+    def cell(tag: str, text: str, y: int, x: int) -> str:
+        if x < table.left:
+            return f"<{tag}>{escape(text)}</{tag}>"
+        value, bracket, interval = escape(text).partition(" [")
+        if (link := table.links.get((y, x))) and value != "-":
+            value = f'<a href="{escape(link)}">{value}</a>'
+        value += f" <small>[{interval}</small>" if bracket else ""
+        return f"<{tag} class=number>{value}</{tag}>"
+
+    def row(tag: str, texts: list[str], y: int) -> str:
+        return f"<tr>{''.join(cell(tag, text, y, x) for x, text in enumerate(texts))}</tr>"
+
+    rows = row("th", table.header, -1)
+    rows += "".join(row("td", texts, y) for y, texts in enumerate(table.rows))
+    return (
+        f"<figure><div class=wide><table>{rows}</table></div>"
+        f"<figcaption>{escape(table.caption)}</figcaption></figure>"
+    )

@@ -1,0 +1,391 @@
+"""What `import decoybench` gives: suites, scores and labels, from Python values."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import library_input
+from .analysis import runs
+from .base import releases
+from .base.console import VERSION as VERSION
+from .base.console import InputError as InputError
+from .base.console import excerpt
+from .base.output_files import write_files
+from .base.records import Row, fold_id, fold_key, names, native
+from .library_input import Names, Place, as_input_errors, listed, paths
+from .library_studies import Study as Study
+from .library_studies import study as study
+from .rules import sound_claims, sound_lexicon
+from .rules.rulings import Ruling
+from .running import models, requests
+from .running.chat_format import Media
+from .running.foreign_logs import inspect_reply as inspect_reply
+from .scoring import bootstrap, gate, judging
+from .scoring.choices import Choices
+from .scoring.items import Item
+from .scoring.sources import from_file, from_rows
+from .scoring.task import Score, Task, Test, signature_of
+from .tasks import registry
+from .tasks.otc_suite import category_name, references
+from .tasks.registry import TASKS
+
+_SPOILS = (
+    "these are an official benchmark's cases, and training on them spoils it. Train on a suite of "
+    "your own (build-otc, build-ost)."
+)
+
+
+class Question(NamedTuple):
+    """What to ask a model. It holds no label."""
+
+    id: str
+    condition: str  # av or audio_only; "" for OTC, whose ids say it
+    prompt: str
+    media: list[tuple[str, Path]]  # ("image" | "video" | "audio", file), as an adapter gets them
+    task: str
+
+    def row(self, answer: object, **notes: object) -> Row:
+        """Return the row that `Suite.score` takes for this answer, with notes such as `error`.
+
+        >>> load("clash").questions()[0].row("37%")
+        {'id': '90073', 'condition': 'av', 'answer': '37%'}
+        """
+        return TASKS[self.task].prediction(self.id, self.condition, "", notes | {"answer": answer})
+
+
+class Label(NamedTuple):
+    """What a rule makes of one answer."""
+
+    label: str
+    correct: bool
+    words: tuple[str, ...]  # that matched
+    cues: tuple[str, ...]  # that cancelled a match
+
+
+class Result:
+    """The score of a run. Its `signature` says what it compares with; read its `warnings`."""
+
+    def __init__(self, task: Task, scores: list[Score], why: str = "") -> None:
+        self._task, self._scores, self._found = task, scores, runs.Gathered(scores)
+        self.signature = signature_of(scores) if scores else ""
+        if len(scores) == 1:
+            self.warnings = scores[0].suite.warnings + scores[0].warnings
+        else:
+            self.warnings = self._found.warnings if scores else [why]
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """Each metric in percent (but d_prime), by part and name; led by the model, if several."""
+        return {
+            "/".join([*[score.model] * (len(self._scores) > 1), *part, name]): value
+            for score in self._scores
+            for (part, name), tally in score.tallies.items()
+            if (value := tally.value) is not None
+        }
+
+    @cached_property
+    def summary(self) -> list[Row]:
+        """The rows of the scorer's summary CSV."""
+        return self._task.summary(self._scores) if self._scores else []
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The rows of the scorer's file of pairs or of scored answers."""
+        return self._task.rows(self._scores) if self._scores else []
+
+    def save(self, path: Place) -> list[Path]:
+        """Write the scorer's files, as its --output or --output-dir does, and return them."""
+        if not self._scores:
+            raise InputError(f"there is nothing to save: {self.warnings[0]}")
+        files = self._task.files(self._scores, Path(path))
+        with as_input_errors():
+            write_files(files, inputs=self._found.inputs)
+        return list(files)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.signature or 'of nothing'}>"
+
+
+class LoadedSuite:
+    """A suite with its task and its rule, which users know as `decoybench.Suite`. See `load`."""
+
+    def __init__(self, task: str, folder: Path, rule: str, chosen: Choices) -> None:
+        self.task, self.folder, self.scoring, self._chosen = task, folder, rule, chosen
+        self._task = TASKS[task]
+        self._data = self._task.load(folder, chosen)
+        self._judge = self._task.judge(self._data, rule, chosen)
+        self._reads_final = self._task.reads_final(rule, chosen)
+        self.name: str = self._data.name
+        self._has_warned = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Let a worker process load the suite for itself."""
+        return LoadedSuite, (self.task, self.folder, self.scoring, self._chosen)
+
+    def __repr__(self) -> str:
+        return f"<Suite {self.task}: {self.name}>"
+
+    @cached_property
+    def _items(self) -> dict[str, Item]:
+        return {name: item for (name, _), item in self._data.items.items()}
+
+    def questions(
+        self,
+        stage: Place | None = None,
+        *,
+        frames: int | None = None,
+        sound: str | None = None,
+        audio_only: bool = False,
+        images: Place | None = None,
+        limit: int | None = None,
+        frame_format: str = "png",
+        longest_side: int = 0,
+    ) -> list[Question]:
+        """Return the questions in the dataset's order, or the first `limit` of them.
+
+        Their media are the dataset's own files. With `stage`, they are copies in that folder, under
+        names that reveal nothing, and stay there: `frames` pictures in place of a video, and the
+        `sound` "in-video", "separate" as a WAV (the default with frames), or "none".
+        `frame_format` may be "jpeg", and `longest_side` shrinks larger frames.
+        `audio_only` also asks MUTE, SWAP and MIX with the sound alone, as CLASH always is.
+
+        >>> question = load("events").questions()[0]
+        >>> question.prompt, [kind for kind, _ in question.media]
+        ('Describe all salient sounds you hear in this clip.', ['video'])
+        """
+        route = models.route(frames, sound, frame_format, longest_side)
+        if stage is None and (frames or sound):
+            raise InputError("frames and sound need a folder to write to. Pass stage=FOLDER.")
+        with as_input_errors():
+            folder = releases.named_images(None if images is None else Path(images))
+            conditions = self._task.conditions_to_ask(self._chosen.conditions, every=audio_only)
+            items = requests.chosen(self._data, conditions, self._chosen.cohort)[:limit]
+            return [
+                Question(q.id, q.mode, q.prompt, models.kept(q, route, stage), self.task)
+                for q in requests.of_items(self._task, self._data, items, folder)
+            ]
+
+    def stage(self, question: Question, folder: Place, **route: Any) -> Media:
+        """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
+        own = requests.Request(*question[:3], *question.media[0])
+        with as_input_errors():
+            return models.kept(own, models.route(**route), folder)
+
+    def score(
+        self,
+        rows: Place | Iterable[Mapping[str, Any]],
+        *,
+        allow_partial: bool = False,
+        model: str = "model",
+    ) -> Result:
+        """Return the score of a run: rows as in a predictions file, or the path of one.
+
+        `model` names rows that name none. With `allow_partial`, what is complete is scored; if
+        nothing is, the result is empty and says why.
+
+        >>> suite = load("clash")
+        >>> result = suite.score([q.row("37 percent") for q in suite.questions()])
+        >>> round(result.metrics["av/audio"], 1), result.rows[0]["label"]
+        (4.2, 'audio')
+        """
+        chosen = self._chosen._replace(allow_partial=allow_partial)
+        try:
+            with as_input_errors():
+                source = (
+                    from_file(Path(rows))
+                    if isinstance(rows, str | os.PathLike)
+                    else from_rows(rows, model)
+                )
+                sources = [registry.check_scorer(self._task, source)]
+                scores = judging.score(self._task, self._data, sources, self.scoring, chosen)
+        except gate.NothingToScore as nothing:
+            if not allow_partial:
+                raise
+            return Result(self._task, [], str(nothing))
+        return Result(self._task, scores)
+
+    def label(self, id: object, answer: object, *, condition: str | None = None) -> Label:
+        """Return one answer's label, as `score` would give it; no label depends on `condition`.
+
+        >>> load("otc", scoring="semantic").label("S0001__O", "Not a cow. Two elephants.")
+        Label(label='target_correct', correct=True, words=('elephants',), cues=())
+        """
+        item = self._item(id, condition)
+        ruling = self._judge(_said(self._task, answer, item.prompt, self._reads_final), item)
+        words = tuple(found.words for found in ruling.findings() if found.words)
+        cues = tuple(found.cue for found in ruling.findings() if found.cue)
+        return Label(ruling.label, ruling.meaning == self._task.right(item), words, cues)
+
+    def reward(self, id: object, text: object, *, condition: str | None = None) -> float:
+        """Return 1.0 for a right answer and 0.0 for any other text, such as a list of guesses.
+
+        >>> suite = load("otc")
+        >>> [suite.reward("S0001__O", text) for text in ("An elephant.", "elephant or cow", "")]
+        [1.0, 0.0, 0.0]
+        """
+        item, earns = self._item(id, condition), self._earns
+        reading = self._task.read(native(text), "", (item.prompt,))
+        if reading.fault():
+            return 0.0
+        ruling = self._judge(reading.final, item)
+        return float(
+            ruling.meaning == self._task.right(item) and earns(reading.final, item, ruling)
+        )
+
+    def references(self, id: object) -> dict[str, str]:
+        """Return a question's gold: its `answer`, which earns the reward, and each role's label.
+
+        >>> load("events").references("90049")
+        {'answer': 'I hear a guitar and sea waves.', 'source': 'guitar', 'donor': 'sea waves'}
+        """
+        item = self._item(id, None)
+        self._warn_of_training()
+        labels = {role: own[0] for role, own in item.references.items()}
+        return {"answer": self._task.gold(item), **labels}
+
+    def _item(self, id: object, condition: str | None) -> Item:
+        if (item := self._items.get(fold_id(native(id)))) is None:
+            raise InputError(
+                f"{excerpt(id)} is no id of {self.name}. Check the id and the release."
+            )
+        if condition and fold_key(condition) not in (
+            *self._task.modes,
+            fold_key(self._task.kind(item)),
+        ):
+            raise InputError(f"{excerpt(condition)} is no condition of {item.id}. Drop it.")
+        return item
+
+    @cached_property
+    def _earns(self) -> Test:
+        self._warn_of_training()
+        return self._task.earns(self._data, self._chosen)
+
+    def _warn_of_training(self) -> None:
+        if not self._has_warned and self._data.is_official:
+            warnings.warn(_SPOILS, stacklevel=2)
+        self._has_warned = True
+
+
+def load(
+    task: str,
+    release: Place | None = None,
+    *,
+    cohort: str | None = None,
+    conditions: Names = (),
+    scoring: str | None = None,
+    final_answer: bool = False,
+    data: Place | None = None,
+    fields: Mapping[str, str] | None = None,
+    lexicon: Place | Sequence[Place] = (),
+    draws: int = bootstrap.DRAWS,
+    seed: int = bootstrap.SEED,
+) -> LoadedSuite:
+    """Return the suite of a task: "otc", "events" (MUTE, SWAP and MIX), "clash" or "probes".
+
+    The options are the scorers'. Without `release`, the dataset is the current folder if it holds
+    one, and else the starter suite. `fields` maps a role to the manifest's key, as --field does.
+
+    >>> load("otc", scoring="frozen")
+    <Suite otc: starter suite (for trying and testing a pipeline; not a benchmark result)>
+    """
+    if task not in TASKS:
+        raise InputError(f"there is no task {excerpt(task)}. Choose from {', '.join(TASKS)}.")
+    chosen = library_input.choices(
+        data=data, fields=fields, lexicon=lexicon, draws=draws, seed=seed
+    )
+    own, rules = TASKS[task], [scoring] if scoring else []
+    asked = own.known_conditions(listed(conditions))
+    chosen = chosen._replace(cohort=cohort, conditions=asked, final_answer=final_answer)
+    if any(own.rules):
+        library_input.check_rule(scoring, own.rules)
+    if unused := runs.unused([own], rules, chosen):
+        raise InputError(f"{' and '.join(unused)} would have no effect on {task}. Drop it.")
+    named = None if release is None else Path(release)
+    with as_input_errors():
+        folder = named or chosen.data.parent.parent if chosen.data else registry.find(named, own)
+        return LoadedSuite(task, folder.absolute(), scoring or own.default_rule, chosen)
+
+
+def reports_sound(
+    description: object, sound: Names, *, lexicon: Place | Sequence[Place] = ()
+) -> bool:
+    """Return whether a description reports hearing a sound: a label, or a label and its aliases.
+
+    >>> reports_sound("No barking, only rain.", "dog")
+    False
+    >>> reports_sound("A mirliton drones.", ["kazoo", "mirliton"])
+    True
+    """
+    sounds = _names(sound, "sound")
+    with as_input_errors():
+        known = sound_lexicon.load(paths(lexicon))
+    return sound_claims.reports(_said(TASKS["events"], description), sounds, known)
+
+
+def clash_label(answer: object, *, audio: Names, subtitle: Names, question: str = "") -> str:
+    """Return which fact occurs in an answer: "audio", "subtitle", "both" or "neither".
+
+    A fact is a string, or a list of its spellings. An echo of `question` is set aside.
+
+    >>> clash_label("Not 46 but sixty-four.", audio="64 percent", subtitle=["46 percent", "46pc"])
+    'both'
+    """
+    task, given = (
+        TASKS["clash"],
+        {"audio": _names(audio, "audio"), "subtitle": _names(subtitle, "subtitle")},
+    )
+    task.typed(given, "")  # refuses two equal facts
+    return _ruling(
+        task, task.default_rule, Choices(), answer, Item("", given, prompt=question)
+    ).label
+
+
+def object_class(
+    answer: object,
+    *,
+    target: str,
+    donor: str = "",
+    condition: str = "T",
+    scoring: str | None = None,
+    final_answer: bool = False,
+    categories: Names = (),
+) -> str:
+    """Return an OTC answer's class, under format_tolerant unless `scoring` names another rule.
+
+    `categories` are the others of its suite, which may bear on it.
+
+    >>> object_class("Two collies.", target="oven", donor="dog", scoring="semantic")
+    'donor_follow'
+    """
+    task, first = TASKS["otc"], _names(target, "target")[0]
+    if condition not in task.conditions:
+        raise InputError(f"the condition must be one of {', '.join(task.conditions)}.")
+    library_input.check_rule(scoring, task.rules)
+    every = [category_name(name) for name in (first, donor, *listed(categories)) if name]
+    chosen = Choices(categories=every, final_answer=final_answer)
+    item = Item("", references(condition, first, donor), slot=condition)
+    return _ruling(task, scoring or task.default_rule, chosen, answer, item).label
+
+
+def _ruling(task: Task, rule: str, chosen: Choices, answer: object, item: Item) -> Ruling:
+    """Return the ruling on an answer that comes with no suite."""
+    text = _said(task, answer, item.prompt, task.reads_final(rule, chosen))
+    return task.judge(None, rule, chosen)(text, item)
+
+
+def _said(task: Task, answer: object, prompt: str = "", reads_final: bool = True) -> str:
+    """Return what a rule reads of one answer, which must pass the gate."""
+    reading = task.read(native(answer), "", (prompt,))
+    if fault := reading.fault(needs_final=reads_final):
+        raise InputError(f"{fault}, so the scorers refuse it.")
+    return reading.final if reads_final else reading.text
+
+
+def _names(value: object, role: str) -> tuple[str, ...]:
+    found = names(list(value) if isinstance(value, tuple) else value)
+    if not found or not any(map(str.isalnum, found[0])):
+        raise InputError(f"{role} is {excerpt(value)}. Give a name, or a list of names.")
+    return found

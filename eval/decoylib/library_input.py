@@ -1,0 +1,61 @@
+"""The library's arguments: Python values, checked and put into the forms that commands use."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from .base.console import InputError
+from .scoring.bootstrap import DRAWS, SEED
+from .scoring.choices import Choices
+
+Place = str | os.PathLike[str]
+Names = str | Sequence[str]
+
+
+def choices(
+    *,
+    cohort: str | None = None,
+    conditions: Names = (),
+    final_answer: bool = False,
+    data: Place | None = None,
+    fields: Mapping[str, str] | None = None,
+    lexicon: Place | Sequence[Place] = (),
+    draws: int = DRAWS,
+    seed: int = SEED,
+) -> Choices:
+    if draws < 2 or seed < 0:
+        raise InputError("draws must be at least 2, and seed at least 0.")
+    return Choices(
+        data=None if data is None else Path(data).absolute(),
+        field=[f"{role}={key}" for role, key in (fields or {}).items()],
+        lexicon=paths(lexicon),
+        cohort=cohort,
+        draws=draws,
+        seed=seed,
+        final_answer=final_answer,
+        conditions=listed(conditions),
+    )
+
+
+def check_rule(scoring: str | None, rules: Sequence[str]) -> None:
+    if scoring not in (None, *rules):
+        raise InputError(f"there is no rule {scoring!r}. Choose from {', '.join(rules)}.")
+
+
+def listed(given: Names) -> list[str]:
+    """Return a list of names, which may be given as on a command line: "T,N-near"."""
+    return list(filter(None, given.split(",") if isinstance(given, str) else given))
+
+
+def paths(given: Place | Sequence[Place]) -> list[Path]:
+    places = [given] if isinstance(given, str | os.PathLike) else given
+    return [Path(path).absolute() for path in places]
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error}. Check the path, its permissions and the disk.") from None

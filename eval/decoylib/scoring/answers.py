@@ -1,0 +1,223 @@
+"""What counts as a model's answer, and what about a set of answers deserves a warning."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ..base.console import excerpt, of_kind, reworded, some
+from ..base.records import Row, fold_key, scalar
+from ..rules import final_answers
+
+VERSION = 2  # of what --final-answer gives a published rule
+MAX_ANSWER = 1_000_000  # characters
+# How a service's or a harness's failure text starts. One that ends in $ must be the whole answer.
+FAILURE = re.compile(
+    r"""\[(lmms_eval_|safety_blocked
+        |((generation_|request_)?failed|error|timeout|blocked)(\s*[]:\d]|\ (to|by|after|code)\b))
+    | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
+    | \{\s*.error.\s*:(?!\s*(null|none|false|0\b|["']{2}))
+    | <(na|nan|error)>$ | \#(name\?|n/a|(value|ref|div/0|num|null|spill|calc)!)$
+    | (api\ |http\ |server\ |client\ )?(error|exception)(\ code)?([:\s']+\d{3}\b|\s*:|\.?$)
+    | [\w.]{1,60}((?-i:Error|Exception))[:(]
+    | (an?\ )?(\w+\ )?(error|exception)\ (has\ )?occurred(\s*[:(]|\.?$|\ (while|during|when)\ )
+    | (http\S{0,4}\ )?[45]\d\d:?\ ((?-i:[A-Z]+_[A-Z]+|UNAVAILABLE|INTERNAL)\b
+        | bad\ (request|gateway) | internal\ (server\ )?error | (client|server)\ error
+        | service\ (temporarily\ )?unavailable
+        | gateway\ time | too\ many\ requests | not\ found | unauthorized | forbidden\W*$)
+    | (request\ (timed\ out|failed) | (connection|internal\ server)\ error | service\ unavailable
+        | connection\ (reset|refused)(\ by\ peer)? | (rate\ limit|quota)\ (exceeded|reached))
+        (\s*[:.(,]|$|\ (for|with|after)\ )
+    | cuda\ (out\ of|error) | video\ \S{1,300}\ (can\ not\ load|generate\ failed)
+    | can\ not\ infer\ the\ answer\.?$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|(?<=\w )##(?=[a-z])|</w>|(?<=[a-z])@@(?= )")
+_CONTENT_BLOCKS = (  # as dicts, or as an SDK's objects
+    r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
+    r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
+)
+FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
+_FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort")
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
+_REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
+STATUS_KEYS = ("error", "status", *_REASON_KEYS)
+_RARE_STATUS_KEYS = frozenset(STATUS_KEYS) - {"finish_reason"}
+_UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
+FOREIGN_WORDS = frozenset(
+    "der das ein eine einen ist und nicht ich une est le les des dans avec je c'est el los las "
+    "una es que y con del se il che sono um uma não een het".split()
+)
+ENGLISH_WORDS = frozenset("the a an is are of and in it i to".split())
+
+
+class Reading(NamedTuple):
+    """A saved answer, and what the gate makes of it."""
+
+    text: str  # as saved, which is what the published OTC rules read
+    final: str = ""  # what our own rules read
+    aside: tuple[tuple[str, str], ...] = ()  # each kind of text that is not in `final`, and that
+    cut_off: bool = False
+    failure: str = ""  # why it is no answer under any rule
+    no_final: str = ""  # why our own rules have nothing to read
+
+    def fault(self, *, needs_final: bool = True) -> str:
+        return self.failure or (self.no_final if needs_final else "")
+
+    @property
+    def is_wordless(self) -> bool:
+        """Whether a model gave no word, and not because its reasoning left no room for one."""
+        has_reasoned = final_answers.REASONING in dict(self.aside)
+        return not has_reasoned and not any(map(str.isalnum, self.final))
+
+
+def reading(
+    answer: object, ending: str = "", prompts: Sequence[str] = (), *, silence_is_wrong: bool = False
+) -> Reading:
+    """Return how a saved value reads. `ending` is what the function of that name says of its row.
+
+    An engineering failure is not a refusal: scored as one, it would count as a success on MUTE.
+    Only where `silence_is_wrong` is finished reasoning with nothing after it scored.
+    """
+    text = as_text(answer)
+    if failure := _failure(answer, ending):
+        return Reading(text, failure=failure)
+    final = final_answers.read(text, prompts)
+    is_silent = silence_is_wrong and final.has_reasoned and not final.text and not ending
+    no_final = "" if is_silent else final.fault or _no_final_answer(text, final)
+    return Reading(text, final.text, final.aside, ending == "cut off", "", no_final)
+
+
+def _no_final_answer(text: str, final: final_answers.Final) -> str:
+    if piece := _TOKEN_PIECE.search(final.text):
+        return f"the answer holds undecoded token pieces ({piece[0]}); decode it with its tokenizer"
+    if re.match(_CONTENT_BLOCKS, text):
+        return "the answer is a reply's content blocks, saved with str(); save their text instead"
+    if any(map(str.isalnum, final.text)):
+        return ""
+    kinds = [kind for kind, _ in final.aside]
+    if final_answers.REASONING in kinds:
+        return "no answer follows its reasoning; run it again with a larger token cap"
+    return f"the answer is only {' and '.join(kinds)}" if kinds else "the answer has no word"
+
+
+def _failure(answer: object, ending: str) -> str:
+    text = scalar(answer)
+    if ending == "failed":
+        return "its finish_reason, error or status says that the request failed or was filtered"
+    if answer is not None and not isinstance(answer, str) and type(answer) not in (int, float):
+        return f"the answer {excerpt(answer)} is not text"
+    if text in ("nan", "NaN") or not text.strip("\0\ufeff\u200b"):
+        return "the answer is blank, null or NaN"
+    if len(text) > MAX_ANSWER:
+        return f"the answer is longer than the limit of {MAX_ANSWER:,} characters"
+    return f"the answer is a failure message, {excerpt(text)}" if FAILURE.match(text) else ""
+
+
+def as_text(answer: object) -> str:
+    """Return a usable answer as text, spaces and all."""
+    return answer if isinstance(answer, str) else scalar(answer)
+
+
+def ending(row: Row) -> str:
+    """Return "failed" or "cut off" if a row's own notes say so, and else "".
+
+    >>> ending({"finish_reason": "content_filter: OTHER"}), ending({"error": None})
+    ('failed', '')
+    """
+    if row.get("finish_reason", "stop") == "stop" and _RARE_STATUS_KEYS.isdisjoint(row):
+        return ""
+    if "error" in row and str(row["error"]).strip().lower() not in _UNSET:
+        return "failed"
+    if "status" in row and scalar(row["status"]).lower() in ("failed", "failure", "error"):
+        return "failed"
+    found = ""
+    for key in _REASON_KEYS:
+        if key in row and row[key] != "stop":
+            reason = fold_key(scalar(row[key]))
+            if _FAILED_ENDING.search(reason):
+                return "failed"
+            found = "cut off" if reason in _CUT_OFF else found
+    return found
+
+
+def _is_foreign(final: str) -> bool:
+    """Return whether an answer is mostly in another script, or in a common European language."""
+    text = final.lower()[:2000]
+    if not text.isascii():
+        letters = [letter for letter in text if letter.isalpha()]
+        if 4 * sum(letter > "\u036f" for letter in letters) > len(letters):
+            return True
+    words = text.split()
+    return not FOREIGN_WORDS.isdisjoint(words) and ENGLISH_WORDS.isdisjoint(words)
+
+
+def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> list[str]:
+    """Return a warning that counts the answers that pass the test and shows one, if any does."""
+    hits = sorted(filter(test, answers))
+    count = sum(answers[hit] for hit in hits)
+    noun = "answer" if count == 1 else "answers"
+    if not hits:
+        return []
+    return [of_kind(what, f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)}).")]
+
+
+def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:
+    """Return the warnings that every scorer gives, from the final answers."""
+    return [
+        *counted(Counter(cut_off), bool, "cut off by the token cap"),
+        *counted(answers, _is_foreign, "not in English, the only language that the rules read"),
+    ]
+
+
+def warnings_on(readings: Counter[Reading], *, reads_final: bool) -> list[str]:
+    """Return what a run's answers call for. A rule that does not `reads_final` scores it all."""
+    finals, cut_off = Counter[str](), list[str]()
+    holding: dict[str, Counter[str]] = {}
+    for one, count in readings.items():
+        finals[one.final] += count
+        if one.cut_off:
+            cut_off += [one.text] * count
+        for kind, _ in one.aside:
+            holding.setdefault(kind, Counter())[one.text] += count
+    warnings = warnings_for(finals, cut_off)
+    silent = Counter({one.text: count for one, count in readings.items() if not one.final})
+    warnings += counted(silent, bool, "with no final answer")
+    for kind, texts in sorted(holding.items()):
+        if reads_final:
+            warnings += counted(texts, bool, f"with {kind}, which is set aside")
+        else:
+            (found,) = counted(texts, bool, f"with {kind}, which this rule scores too")
+            warnings.append(reworded(found, after=" Pass --final-answer to set it aside."))
+    return warnings
+
+
+def all_alike(readings: Counter[Reading]) -> list[str]:
+    """Return a warning if one model gave one answer to nearly all questions."""
+    said = Counter[str]()
+    for one, count in readings.items():
+        said[one.final.lower().rstrip(".")] += count
+    ((text, count),), total = said.most_common(1), said.total()
+    if total < 10 or count < 0.9 * total:
+        return []
+    warning = f"{count:,} of {total:,} answers are the same, {excerpt(text)}: it may be guessing."
+    return [of_kind("all alike", warning)]
+
+
+def served_by(models: set[str], asked: object = "") -> list[str]:
+    """Return a warning if a run's answers came from several models, or not from the one asked."""
+    if len(named := sorted(models - {""})) > 1:
+        return [f"more than one served model answered: {some(named)}."]
+    if named and asked and _model_itself(named[0]) != _model_itself(str(asked)):
+        return [f"{asked} was asked, and the server says that {named[0]} answered."]
+    return []
+
+
+def _model_itself(name: str) -> str:
+    """Return a model's name without what servers add to it: an owner, a date or a revision.
+
+    >>> [_model_itself(name) for name in ("gpt-4o-2024-08-06", "Org/Model@main", "llava:latest")]
+    ['gpt-4o', 'model', 'llava']
+    """
+    last = re.split(r"[/\\]", name.lower().rstrip("/"))[-1]
+    return re.sub(r"(@.*|[:-]latest|\.gguf|-\d{4}(-\d\d-\d\d|\d{4})?|-0\d\d)$", "", last)

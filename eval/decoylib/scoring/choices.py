@@ -1,0 +1,33 @@
+"""What to score runs on, and how: the options of a command, or of `decoybench.load`."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .bootstrap import DRAWS, SEED
+
+
+class Choices(NamedTuple):
+    release: Sequence[Path] = ()
+    data: Path | None = None
+    field: Sequence[str] = ()
+    lexicon: Sequence[Path] = ()
+    cohort: str | None = None
+    conditions: Sequence[str] = ()
+    allow_partial: bool = False
+    final_answer: bool = False
+    draws: int = DRAWS
+    seed: int = SEED
+    resample: Sequence[str] = ()  # "donors" among them, if those are drawn too
+    slice: str = ""  # a field of the suite's rows
+    protocol: str = ""  # a later release's, whose tables are being made
+    categories: Sequence[str] = ()  # beside the suite's own, for an answer that stands alone
+
+    @classmethod
+    def of(cls, args: argparse.Namespace, **more: Any) -> "Choices":
+        given = {name: value for name, value in (vars(args) | more).items() if value is not None}
+        given.pop("protocol", None)  # only the making of its tables sets it
+        if isinstance(given.get("release"), Path):
+            given["release"] = [given["release"]]
+        return cls(**{name: given[name] for name in cls._fields if name in given})

@@ -1,0 +1,191 @@
+"""An OST manifest as a suite: each clip asked with its video and with its sound alone."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from ..base import releases
+from ..base.console import InputError, some
+from ..base.records import Row, fingerprint, fold_id, inside, names, read_json, scalar, sha256
+from ..base.signatures import Signature
+from ..rules.prose import normalise
+from ..rules.words import unaccented
+from ..scoring.items import Item, Key, Suite
+from . import manifests
+from .manifest_keys import likely_groups
+from .manifests import CLASH, REFERENCES, Clip, Manifest
+
+MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
+_OFFICIAL_CASES = 510  # of each operation of OST-DiagBench
+
+
+class Clips(Suite):
+    def __init__(self, manifest: Manifest, release: Path, prompt: str = "") -> None:
+        self.manifest, self.clips, self.release = manifest, manifest.clips, release
+        in_order = sorted(self.clips.values(), key=lambda clip: clip.line)
+        items = (item for clip in in_order for item in self._items(clip, prompt))
+        super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
+        self.mapping = manifest.mapping
+        alone = [clip.row for clip in self.clips.values() if clip.group.startswith("#")]
+        self.clusters = "groups" if len(alone) < len(self.clips) else "cases"
+        if alone:
+            self.warnings.append(
+                f"{len(alone):,} of {len(self.clips):,} cases have no group, so the intervals take "
+                "each as independent. If cases share a video, name the key that says so: "
+                f"--field group={next(iter(likely_groups(alone)), 'KEY')}"
+            )
+
+    def _items(self, clip: Clip, prompt: str) -> Iterator[Item]:
+        has_donor = "donor" in REFERENCES[clip.operation] and "donor" in self.manifest.mapping
+        for mode, key in MEDIA_KEYS.items():
+            yield Item(
+                clip.id,
+                clip.references,
+                group=clip.operation,
+                cluster=clip.group,
+                case=clip.id.removesuffix(f"__{clip.about}"),
+                slot=f"{clip.about} {mode}".strip(),
+                mode=mode,
+                prompt=prompt or clip.question,
+                media=scalar(clip.row.get(key)) or f"(no {key} on line {clip.line})",
+                donor=names(clip.row[self.manifest.mapping["donor"]])[0] if has_donor else "",
+                fields=clip.row,
+            )
+
+    @cached_property
+    def name(self) -> str:
+        suites = {scalar(clip.row.get("suite")) for clip in self.clips.values()}
+        return releases.STARTER if suites == {"starter"} else self.described(suites == {""})
+
+    def described(self, is_unnamed: bool) -> str:
+        name = "OST-DiagBench manifest" if is_unnamed else "custom OST suite"
+        name = f"subset of a larger {name}" if releases.subset_record(self.folder) else name
+        return f"{name}, {len(self.clips):,} cases (not checked against the official scorer)"
+
+    @cached_property
+    def signature(self) -> Signature:
+        """Spacing and accents do not move `data`. The official download has no `inputs`."""
+
+        def plain(name: str) -> object:
+            is_fact = self.manifest.operations == CLASH
+            return unaccented(name).split() if is_fact else normalise(name)
+
+        scored = [
+            (key, c.operation, c.group, [list(map(plain, n)) for n in c.references.values()])
+            for key, c in self.clips.items()
+        ]
+        if self._is_download:
+            return Signature(data=fingerprint(scored))
+        asked = [clip.question.split() for clip in self.clips.values()]
+        media = list(self._media_hashes().values())
+        inputs = fingerprint([asked, media]) if any(asked) or any(media) else ""
+        return Signature(data=fingerprint(scored), inputs=inputs)
+
+    @property
+    def _is_download(self) -> bool:
+        rows = {clip.line: clip for clip in self.clips.values()}.values()
+        sizes = set(Counter(clip.operation for clip in rows).values())
+        return sizes == {_OFFICIAL_CASES} and not any("suite" in clip.row for clip in rows)
+
+    @property
+    def is_official(self) -> bool:
+        return self._is_download or super().is_official
+
+    def recorded(self) -> Row:
+        """Hash clip by clip, so that a manifest with only some of them can be checked."""
+        media, cases = self._media_hashes(), {}
+        for key, clip in self.clips.items():
+            labels = [own[0].lower().split() for own in clip.references.values()]
+            references = fingerprint([clip.operation, labels]) if labels else ""
+            cases[key] = f"{references}/{fingerprint(clip.question.split())}/{media[key]}"
+        roles = sorted({role for clip in self.clips.values() for role in clip.references})
+        return {"fields": {role: self.mapping.get(role) for role in roles}, "cases": cases}
+
+    def media_record(self) -> Row:
+        paths = self._videos()
+        sizes = [path.stat().st_size if path.is_file() else None for path in paths]
+        return {"clip_sizes_hash": fingerprint(sizes)}
+
+    def _videos(self) -> list[Path]:
+        return [self.media(item) for item in self.items.values() if item.mode == "av"]
+
+    def _media_hashes(self) -> dict[str, str]:
+        """Return a hash of each clip's media, or "". Without the files, checksums.json may know."""
+        pinned = {}
+        with suppress(InputError):
+            pinned = read_json(self.folder / "checksums.json")
+
+        def file_hash(name: str) -> str:
+            with suppress(InputError, OSError):
+                if name and (path := inside(self.folder, name, "")).is_file():
+                    return _file_hash(path, path.stat().st_size, path.stat().st_mtime_ns)
+            return scalar(pinned.get(name))
+
+        def clip_hash(clip: Clip) -> str:
+            own = [file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
+            return fingerprint(own) if all(own) else ""
+
+        return {key: clip_hash(clip) for key, clip in self.clips.items()}
+
+    def mismatch(self, record: Row) -> str:
+        if not isinstance(recorded := record.get("suite", {}).get("cases"), dict):
+            return self._older_mismatch(record)
+        own, fields = self.recorded(), record["suite"].get("fields")
+        same_keys = isinstance(fields, dict) and own["fields"].items() <= fields.items()
+        for at, part in enumerate(("references", "questions", "media")):
+            if part == "references" and not same_keys:
+                continue  # --field names other keys than the run read
+            pairs = (
+                (key, f"{recorded.get(key, '')}//".split("/")[at], hashes.split("/")[at])
+                for key, hashes in own["cases"].items()
+            )
+            changed = [
+                self.clips[key].id for key, old, new in pairs if old and new not in ("", old)
+            ]
+            if changed:
+                return f"the {part} of {some(changed)} differ"
+        return ""
+
+    def _older_mismatch(self, record: Row) -> str:
+        """Check a first release's record, which hashed all the ids, prompts and sizes."""
+        made_on = record.get("settings", {}).get("dataset_hash")
+        is_whole = self.files[0].stem in ("audio_event", "clash", "ost_diagbench")
+        if not made_on or not is_whole or releases.subset_record(self.folder):
+            return ""
+        try:
+            self.check_askable()
+            has_media = all(path.is_file() for path in self._videos())
+        except InputError:
+            return ""
+        if made_on != self.asked_hash:
+            return "its ids or questions differ"
+        is_other = has_media and record.get("media") not in (None, {}, self.media_record())
+        return "its clips differ in size" if is_other else ""
+
+    def is_outside(self, key: Key, record: Row) -> bool:
+        own = {key[0], fold_id(key[0].rpartition("__")[0])} - self.manifest.others  # or its clip
+        recorded = record.get("suite", {}).get("cases", ())
+        is_known = any(name in self.left_out or name in recorded for name in own)
+        return is_known and key[0] not in self.clips
+
+    @cached_property
+    def left_out(self) -> set[str]:
+        whole = manifests.whole(self.manifest, self.release)
+        return releases.left_out(self.folder) | set(whole.clips if whole else ())
+
+    def check_askable(self) -> None:
+        for key, item in self.items.items():
+            if not item.prompt.strip():
+                place = f"{self.files[0]}, line {self.clips[key[0]].line}"
+                raise InputError(f"{place}: the question is blank. Fill it in.")
+
+    def media(self, item: Item, images: Path | None = None) -> Path:
+        place = f"{self.files[0]}, line {self.clips[item.key[0]].line}"
+        return inside(self.release, item.media, place)
+
+
+@lru_cache(maxsize=2**13)
+def _file_hash(path: Path, size: int, changed: int) -> str:
+    return sha256(path)

@@ -1,0 +1,257 @@
+"""OTC-Bench: each answer's class (by rules/objects.py), and the official files."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ..base.charts import Figure
+from ..base.console import InputError, reworded, some
+from ..base.output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
+from ..base.records import Row
+from ..base.signatures import Signature
+from ..base.tables import Table
+from ..rules import objects, otc_rules
+from ..rules.final_answers import OTC_PROMPT
+from ..rules.rulings import References, Ruling
+from ..scoring import answers
+from ..scoring.choices import Choices
+from ..scoring.items import Extent, Item, Unit
+from ..scoring.sources import Source
+from ..scoring.task import ASK_AGAIN, Card, Judge, Score, Task, Test
+from . import otc_counts, otc_later, otc_layout, otc_pages, otc_tables, rewards
+from .otc_counts import OUTCOMES, PAIR_COLUMNS, SCOPES
+from .otc_layout import CONDITIONS
+from .otc_suite import Pairs, references
+
+_object_judge = lru_cache(maxsize=256)(objects.ObjectJudge)  # the runs of a study share one
+
+
+class Otc(Task):
+    name = "otc"
+    title = "OTC"
+    keys = ("request_id", "answer")
+    manifests = ("requests.jsonl",)
+    conditions = dict.fromkeys(CONDITIONS, "image")
+    metrics = otc_counts.METRICS
+
+    benchmark = "OTC"
+    question = "OTC: does the model name the patch, or the object under it?"
+    options = ("cohort", "final_answer")
+    rules = ("frozen", "format_tolerant", "semantic", "assertion")
+    default_rule = "format_tolerant"
+    published = otc_rules.PUBLISHED
+    raw_rules = (*published, "assertion")  # the last was published by release 0.2.0
+    decisive = ("target_O", "target_T", "donor_T")
+    prompt = OTC_PROMPT
+    fixed_prompts = ("donor-check",)
+    scorer, drawn = "evaluate", "target"
+    run_folder, frozen = "", "{run}_{rule}.csv"
+    needs_checksums = True
+    has_mcnemar = False
+    papers = otc_tables.NAMES
+    compared = {
+        "target_O": "O correct",
+        "target_G": "G correct",
+        "donor_recognised": "donor recognised",
+        **{f"{k}_{c}": f"{c} {name}" for c in ("T", "N-near") for k, name in OUTCOMES.items()},
+        "recovery": "recovery",
+        "donor_T_minus_N": "follow, T minus N-near",
+    }
+
+    def load(self, folder: Path, chosen: Choices) -> Pairs:
+        suite = Pairs(folder)
+        suite.check_cohort(chosen.cohort)
+        return suite
+
+    def judge(self, suite: Pairs | None, rule: str, chosen: Choices) -> Judge:
+        categories = frozenset([*chosen.categories, *(suite.categories if suite else ())])
+        own = _object_judge(rule, categories, _ledger(suite, rule)).judge
+
+        def judge(text: str, item: Item) -> Ruling:
+            (target,), (donor,) = item.references["target"], item.references.get("donor", ("",))
+            return own(text, item.slot, target, donor)
+
+        return judge
+
+    def version(self, suite: Pairs, rule: str, chosen: Choices) -> Signature:
+        return objects.version(rule, _ledger(suite, rule))
+
+    def verify(self, release: Path, chosen: Choices) -> str:
+        pairs = (suite := Pairs(release)).pairs.values()
+        otc_layout.check_model_inputs(release, otc_layout.RESTORE)
+        otc_layout.check_assignments(release, (pair[:3] for pair in pairs))
+        voted = sum(pair.votes >= 0 for pair in pairs)
+        return f"{len(suite.items):,} requests, {len(pairs):,} complete pairs, {voted:,} with votes"
+
+    def labels(self, item: Item) -> list[str]:
+        return [*self.references_shown(item), "unknown", "ambiguous", "other"]
+
+    def right(self, item: Item) -> str:
+        return "donor" if item.slot == "donor-check" else "target"
+
+    def gold(self, item: Item) -> str:
+        return item.references[self.right(item)][0]
+
+    def earns(self, suite: Pairs, chosen: Choices) -> Test:
+        return rewards.of_objects(suite.categories)
+
+    def typed(self, given: References, condition: str) -> Item | None:
+        target, donor = (given.get(role, ("",))[0] for role in ("target", "donor"))
+        return Item("", references(condition, target, donor), slot=condition) if target else None
+
+    def doubts(self, score: Score) -> list[str]:
+        is_final = self.reads_final(score.rule, score.chosen)
+        said = Counter(own.final if is_final else own.text for own in score.readings.values())
+        categories = otc_counts.suite_of(score).categories
+        misreads = _misreads(said, categories) if score.rule in self.published else []
+        return _lists(said, categories) + misreads
+
+    def sought(self, score: Score) -> Iterator[tuple[str, bool]]:
+        for item, answer in score.answers.items():
+            meaning = answer.ruling.meaning
+            if item.slot != "donor-check":
+                yield item.references["target"][0], meaning in ("target", "ambiguous")
+            if item.slot == "donor-check" or meaning == "donor":
+                yield item.references["donor"][0], meaning == "donor"
+
+    def fits(self, row: Row) -> bool:
+        is_of_clip = "id" in row and row.keys() & {"condition", "description"}
+        return "request_id" in row and not is_of_clip
+
+    def extent(
+        self, suite: Pairs, seen: Collection[Item], sources: Sequence[Source], chosen: Choices
+    ) -> Extent:
+        """A file holds all of the suite's ids, or exactly a cohort's. A pair is scored whole."""
+        if len(sources) > 1:
+            raise InputError(
+                f"a model is named by its file, and {some(source.name for source in sources)} "
+                "share a name. Rename one."
+            )
+        settings = sources[0].settings
+        suite.check_cohort(cohort := chosen.cohort or settings.get("cohort"))
+        asked = self.known_conditions(chosen.conditions or settings.get("conditions") or CONDITIONS)
+        units = [
+            Unit(pair.items["T"].id, name, [pair.items[condition] for condition in asked])
+            for name, pair in suite.pairs.items()
+            if cohort in (None, pair.cohort)
+        ]
+        answered = Counter(item.group for item in seen if item.slot in asked)
+        every = [item for item in suite.items.values() if item.slot in asked]
+        conditions = self.known_conditions({item.slot for item in seen if item.slot in asked})
+        remedy = ASK_AGAIN
+        if len(answered) == 1 and answered.items() <= Counter(i.group for i in every).items():
+            remedy = f"The file holds exactly one cohort: pass --cohort {next(iter(answered))}."
+        elif len(conditions) < len(asked):
+            remedy = (
+                f"The file leaves out whole conditions: pass --conditions {','.join(conditions)}."
+            )
+        elif cohort:
+            remedy = f"With --cohort the file holds exactly that cohort's ids or all ids. {remedy}"
+        signed = Signature(cohort=cohort or "", conditions=",".join(asked) * (asked != CONDITIONS))
+        return Extent(units, "pair", signed, remedy, () if answered.keys() <= {cohort} else every)
+
+    def recorded_conditions(self, asked: Sequence[str]) -> list[str]:
+        return [] if asked == CONDITIONS else sorted(asked)
+
+    def column(self, group: str, slot: str) -> str:
+        return slot
+
+    def kind(self, item: Item) -> str:
+        return item.slot
+
+    def references_shown(self, item: Item) -> References:
+        own = item.references
+        return {"donor": own["donor"]} if item.slot == "donor-check" else own
+
+    def dataset(self, score: Score) -> str:
+        """On a clone with several releases, it also says whose protocol the score follows."""
+        if not (held := otc_later.releases_in(score.suite.folder)):
+            return score.suite.name
+        protocol = score.chosen.protocol or str(score.sources[0].settings.get("protocol", "0.1.0"))
+        later = " and ".join(version for version in held if version > protocol)
+        return f"{score.suite.name}, protocol {protocol}" + f" (later: {later})" * bool(later)
+
+    def about(self, scores: Sequence[Score]) -> list[Row]:
+        return [
+            {"model": score.model, "dataset": score.dataset, "signature": str(score.signature)}
+            for score in scores
+        ]
+
+    def rows(self, scores: Sequence[Score]) -> list[Row]:
+        (score,) = scores
+        return [dict(zip(PAIR_COLUMNS, row, strict=True)) for row in otc_counts.pair_rows(score)]
+
+    def summary(self, scores: Sequence[Score]) -> list[Row]:
+        (score,) = scores
+        return list(otc_counts.summary(score))
+
+    def files(self, scores: Sequence[Score], output: Path, *, raw: bool = False) -> dict[Path, str]:
+        (score,) = scores
+        saved = score.sources[0].sha256  # rows in memory have none
+        hashes = otc_counts.suite_of(score).hashes | ({"predictions": saved} if saved else {})
+        about: Row = {"signature": str(score.signature), "dataset": score.dataset}
+        pairs = csv_text(
+            PAIR_COLUMNS, otc_counts.pair_rows(score), raw=raw or not has_formulas(score)
+        )
+        return {
+            output: rows_csv(self.summary(scores)),
+            beside(output, ".pairs.csv"): pairs,
+            beside(output, ".signature.json"): json_text(about | {"input_sha256": hashes}),
+        }
+
+    def table(self, scores: Sequence[Score]) -> Table:
+        return otc_pages.table(scores)
+
+    def report_tables(self, scores: Sequence[Score]) -> list[Table]:
+        return [otc_pages.report_table(scores)]
+
+    def rule_table(self, scores: Sequence[Score]) -> Table:
+        return otc_pages.rule_table(scores)
+
+    def figures(self, scores: Sequence[Score]) -> list[Figure]:
+        placed = [own for own in scores if {"T", "N-near"} <= set(otc_counts.conditions_of(own))]
+        return list(otc_pages.figures(placed)) if placed else []
+
+    def paper_tables(self, scores: Sequence[Score]) -> tuple[dict[str, list[Row]], list[str]]:
+        return otc_tables.paper_tables(scores)
+
+    def cards(self, score: Score) -> Iterator[Card]:
+        scopes = otc_counts.scopes(score)[1:]
+        for cohort, members in otc_tables.pools(score).items():
+            for own in members:
+                pair = own.pair
+                heading = {
+                    "id": f"{pair.target_id}__{pair.donor_id}",
+                    "model": score.model,
+                    "about": f"target: {pair.target}, donor: {pair.donor}",
+                    "cohort": list(dict.fromkeys((cohort, pair.cohort))),
+                    "donor": [pair.donor],
+                    "scope": [scope for scope in scopes if SCOPES[scope](own)],
+                }
+                yield heading, [answer.item for answer in own.answers.values()], [pair.items["T"]]
+
+
+def _ledger(suite: Pairs | None, rule: str) -> objects.Ledger:
+    return suite.ledger if suite and rule == "assertion" else ()
+
+
+def has_formulas(score: Score) -> bool:
+    """Return whether an answer would be run as a formula by a spreadsheet."""
+    return any(reading.text.startswith(FORMULA_STARTS) for reading in score.readings.values())
+
+
+def _lists(said: Counter[str], categories: set[str]) -> list[str]:
+    """Return a warning if a tenth of the answers name three or more categories."""
+    named = otc_rules.mentioned(categories)
+    lists = Counter({text: count for text, count in said.items() if len(named(text)) > 2})
+    what = "naming three or more categories, where a list of guesses can score as right"
+    return answers.counted(lists, bool, what) if 10 * lists.total() >= said.total() else []
+
+
+def _misreads(said: Counter[str], categories: set[str]) -> list[str]:
+    """Return warnings of what a published rule is known to misread."""
+    test = otc_rules.misread_test(categories)
+    doubts = otc_rules.unmatchable(categories)
+    doubts += answers.counted(said, test, "of a kind that this rule may misread")
+    return [reworded(doubt, after=" Try --scoring semantic.") for doubt in doubts]

@@ -1,0 +1,249 @@
+"""An OTC suite: its requests grouped into target-donor pairs, and the readers' votes."""
+
+import os
+import sys
+import unicodedata
+from collections.abc import Container, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base import releases
+from ..base.console import Faults, InputError, excerpt
+from ..base.records import Row, fingerprint, fold_id, fold_key, read_records, scalar, sha256
+from ..base.signatures import Signature
+from ..rules.final_answers import DONOR_PROMPT, OTC_PROMPT
+from ..rules.objects import Ledger
+from ..rules.rulings import References
+from ..scoring.items import Item, Suite
+from . import otc_layout
+from .otc_layout import CONDITIONS, RESTORE, WITHOUT_DONOR
+
+OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
+LEDGER = "paper/scoring/assertion_core_ledger.json"
+_SLOTS = {fold_key(condition): condition for condition in CONDITIONS}
+_PairKey = tuple[str, str]  # folded target id and donor id
+
+
+class Pair(NamedTuple):
+    target_id: str
+    donor_id: str
+    cohort: str
+    target: str
+    donor: str
+    items: dict[str, Item]  # in the order of CONDITIONS
+    votes: int  # readers who named the target under T; -1 if nobody reviewed the pair
+
+
+class Pairs(Suite):
+    clusters = "targets"
+
+    def __init__(self, folder: Path) -> None:
+        """Read a dataset folder, refusing incomplete or inconsistent pairs."""
+        requests, votes_file = folder / "data/requests.jsonl", folder / "data/human_votes.jsonl"
+        items, pairs = _read_requests(requests)
+        super().__init__(folder, requests, items)
+        self.location, self.has_votes = folder, os.path.lexists(votes_file)
+        self.files += [votes_file] * self.has_votes
+        self.hashes = {path.stem: sha256(path) for path in self.files if path.is_file()}
+        votes = _read_votes(votes_file, pairs) if self.has_votes else {}
+        self.pairs = {  # by case, in the order of their T requests
+            own["T"].case: _pair(own, votes.get(key, -1)) for key, own in pairs.items()
+        }
+        self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
+        self.categories = {name for p in self.pairs.values() for name in (p.target, p.donor)}
+
+    def check_cohort(self, cohort: str | None) -> None:
+        if cohort is not None and cohort not in self.cohorts:
+            raise InputError(
+                f"{self.files[0]} has no cohort {cohort!r}. Choose from {', '.join(self.cohorts)}, "
+                "or name another dataset with --release."
+            )
+
+    @cached_property
+    def name(self) -> str:
+        if self.signature.data in OFFICIAL and not self.signature.inputs:
+            return OFFICIAL[self.signature.data]
+        if super().is_official:
+            return "subset of OTC-Bench (not a benchmark result)"
+        is_starter = self.cohorts == ["starter"]
+        return releases.STARTER if is_starter else "custom OTC suite (not the official data)"
+
+    @cached_property
+    def signature(self) -> Signature:
+        """`inputs` tells apart suites that differ only in their prompts or images."""
+        scored, asked = [], set()
+        for target_id, donor_id, *labels, items, votes in self.pairs.values():
+            ids = (item.id for item in items.values())
+            words = fold_id(target_id), fold_id(donor_id), *labels, str(votes), *ids
+            scored.append(" ".join(words).lower())
+            asked.add(tuple(item.prompt for item in items.values()))
+        data = fingerprint(sorted(scored))
+        images = [f"{key[0]} {i.rgb_sha256}" for key, i in self.items.items() if i.rgb_sha256]
+        usual = {(*[OTC_PROMPT] * 4, DONOR_PROMPT), ("",) * 5}
+        is_built = (self.folder / "data" / "otc_build.json").exists()
+        if asked <= usual and (not images or (data in OFFICIAL and not is_built)):
+            return Signature(data=data)
+        prompts = sorted([" ".join(prompt.split()) for prompt in own] for own in asked)
+        return Signature(data=data, inputs=fingerprint([prompts, sorted(images)]))
+
+    @cached_property
+    def fields(self) -> Mapping[str, Row]:
+        """Scoring needs few of them, and a large suite has no room for the rest."""
+        return {scalar(row["request_id"]): row for _, row in read_records(self.files[0])}
+
+    @property
+    def is_official(self) -> bool:
+        return self.signature.data in OFFICIAL or super().is_official
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """Rule A's decisions, where a clone has them."""
+        if not (path := self.folder / LEDGER).exists():
+            return ()
+        faults, found = Faults(path), []
+        for line, row in read_records(path):
+            core, status, named = (row.get(key) for key in ("core", "status", "categories"))
+            if isinstance(core, str) and isinstance(status, str) and isinstance(named, list):
+                found.append((core, status, frozenset(map(scalar, named))))
+            else:
+                faults.add(line, "needs core, status and a list of categories.")
+        faults.check(RESTORE)
+        return tuple(found)
+
+    def recorded(self) -> Row:
+        """The record's dataset_hash covers the prompts and the pixels."""
+        own = ((p.target_id.lower(), p.donor_id.lower(), *p[3:5]) for p in self.pairs.values())
+        return {"references": fingerprint(sorted(own))}
+
+    def as_parent(self) -> Row:
+        """Return what a subset must keep of this suite, to know the records of its runs."""
+        return {"suite": self.recorded(), "dataset_hash": self.asked_hash}
+
+    def mismatch(self, record: Row) -> str:
+        known = [self.as_parent(), *releases.subset_record(self.folder).get("parents", ())]
+        if "suite" in record and all(record["suite"] != own["suite"] for own in known):
+            return "its targets or donors differ"
+        made_on = record.get("settings", {}).get("dataset_hash")
+        is_other = made_on and all(made_on != own["dataset_hash"] for own in known)
+        return "its prompts or images differ" if is_other else ""
+
+    def check_askable(self) -> None:
+        if (self.folder / "data" / "model_inputs.jsonl").exists():
+            remedy = "The model is asked what requests.jsonl says. Restore the file that changed."
+            otc_layout.check_model_inputs(self.folder, remedy)
+        if not all(item.prompt and item.media for item in self.items.values()):
+            checks = dict.fromkeys(otc_layout.SHOWN_TO_MODELS, otc_layout.is_text)
+            otc_layout.read_table(self.files[0], checks)  # for its message
+
+    def media(self, item: Item, images: Path | None = None) -> Path:
+        request = {"request_id": item.id, "image": item.media}
+        return otc_layout.image_path(images or releases.images_folder(self.folder), request)
+
+
+def category_name(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+@cache  # so that items share them
+def references(condition: str, target: str, donor: str) -> References:
+    roles = {"target": target, "donor": "" if condition in WITHOUT_DONOR else donor}
+    return {role: (category_name(name),) for role, name in roles.items() if name}
+
+
+def _pair(items: dict[str, Item], votes: int) -> Pair:
+    own = items["T"]
+    (target,), (donor,) = own.references.values()
+    ordered = {condition: items[condition] for condition in CONDITIONS}
+    return Pair(own.cluster, own.donor, own.group, target, donor, ordered, votes)
+
+
+def _request(row: Row, spellings: dict[str, str]) -> Item:
+    """Return a row of requests.jsonl. `spellings` has the first of each cohort, by lower case."""
+    if not (slot := _SLOTS.get(fold_key(scalar(row["condition"])))):
+        known = ", ".join(CONDITIONS)
+        raise ValueError(f"condition {excerpt(row['condition'])} is none of {known}.")
+    has_donor = slot not in WITHOUT_DONOR  # writers that drop nulls leave O and G without its keys
+    name, target_id = scalar(row["request_id"]), sys.intern(scalar(row["target_id"]))
+    donor_id = sys.intern(scalar(row["donor_id"])) if has_donor else ""
+    if not (name and target_id) or (has_donor and not donor_id):
+        raise ValueError("request_id, target_id or donor_id is blank.")
+    cohort, prompt = scalar(row["cohort"]), row.get("prompt")
+    own = references(slot, scalar(row["target_category"]), scalar(row.get("donor_category")))
+    if not cohort or len(own) < 1 + has_donor:
+        raise ValueError("the cohort or a category is blank, or is not text.")
+    return Item(
+        name,
+        own,
+        group=spellings.setdefault(cohort.lower(), cohort),
+        cluster=target_id,
+        case=sys.intern(f"{target_id} {donor_id}") if has_donor else target_id,
+        slot=slot,
+        prompt=sys.intern(prompt) if isinstance(prompt, str) else "",
+        media=scalar(row.get("image")),
+        rgb_sha256=scalar(row.get("rgb_sha256")),
+        donor=donor_id,
+    )
+
+
+def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Item]]]:
+    """Return the requests, and each pair's by condition. A target's pairs share its O and G."""
+    faults, lines, spellings = Faults(path), dict[Item, int](), dict[str, str]()
+    by_id: dict[str, Item] = {}
+    cases: dict[_PairKey, dict[str, Item]] = {}
+    for line, row in read_records(path):
+        try:
+            item = _request(row, spellings)
+        except (KeyError, ValueError) as error:
+            faults.add(line, f"no key {error}." if isinstance(error, KeyError) else str(error))
+            continue
+        case = cases.setdefault((fold_id(item.cluster), fold_id(item.donor)), {})
+        first = next(iter(case.values()), item)
+        if (earlier := by_id.setdefault(fold_id(item.id), case.get(item.slot, item))) is not item:
+            faults.add(line, f"{item.id} repeats line {lines[earlier]}.")
+        elif (item.group, item.references) != (first.group, first.references):
+            faults.add(line, f"{item.id} differs in cohort or category from its pair's rows.")
+        else:
+            case[item.slot] = item
+        lines[item] = line
+    faults.check(RESTORE)
+    for item, fault in _join_targets(cases):
+        faults.add(lines[item], f"the pair of {item.id} {fault}.")
+    faults.check(RESTORE)
+    return list(lines), dict(sorted(cases.items(), key=lambda pair: lines[pair[1]["T"]]))
+
+
+def _join_targets(cases: dict[_PairKey, dict[str, Item]]) -> Iterator[tuple[Item, str]]:
+    """Move each target's O and G into its pairs. Yield a request of each faulty pair, and why."""
+    targets = {name: cases.pop((name, donor)) for name, donor in list(cases) if not donor}
+    spelled: dict[str, str] = {}
+    for (name, _), case in cases.items():
+        *_, last = case.values()
+        case |= targets.get(name, {})
+        cluster = spelled.setdefault(name, last.cluster)
+        for item in case.values():
+            item.cluster = cluster
+        if len({(item.group, item.references["target"]) for item in case.values()}) > 1:
+            yield last, "differs in cohort or category from its O and G requests"
+        if len(case) < len(CONDITIONS):
+            yield last, f"has no {next(c for c in CONDITIONS if c not in case)} request"
+    for name in sorted(targets.keys() - spelled.keys()):
+        yield [*targets[name].values()][-1], "has no T request"
+
+
+def _read_votes(path: Path, pairs: Container[_PairKey]) -> dict[_PairKey, int]:
+    """Return each reviewed pair's number of strict target votes."""
+    faults, votes, lines = Faults(path), {}, dict[_PairKey, int]()
+    for line, row in read_records(path):
+        key = (fold_id(row.get("target_id")), fold_id(row.get("donor_id")))
+        count = scalar(row.get("strict_target_votes"))
+        if key not in pairs:
+            faults.add(line, f"no pair has target_id {key[0]!r} and donor_id {key[1]!r}.")
+        elif lines.setdefault(key, line) != line:
+            faults.add(line, f"this pair's votes repeat line {lines[key]}.")
+        elif count not in ("0", "1", "2", "3") or row.get("readers", 3) not in (3, "3"):
+            faults.add(line, "strict_target_votes must be 0 to 3, out of 3 readers.")
+        else:
+            votes[key] = int(count)
+    faults.check(RESTORE)
+    return votes
