@@ -7,23 +7,110 @@ No score changes.
 
 import argparse
 import json
+import math
 import random
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
+from statistics import NormalDist, fmean
+from typing import NamedTuple
 
-from decoylib.analysis import audits, options, runs
-from decoylib.analysis.audits import Audited
+from decoylib.analysis import options, runs
 from decoylib.base import console, spreadsheets
 from decoylib.base.console import Faults, InputError, Options, excerpt, some
 from decoylib.base.output_files import rows_csv, would_change, write_files
 from decoylib.base.records import Row, fold_id, fold_key
 from decoylib.scoring.choices import Choices
+from decoylib.scoring.items import Item
+from decoylib.scoring.metrics import Answer
+from decoylib.scoring.task import Score
 
+_Z = NormalDist().inv_cdf(0.975)
 _FEW = 20  # audited answers of a rate
 _SAME_AS_BOTH = ("ambiguous", "source and donor")
+
+
+class Audited(NamedTuple):
+    """An answer as an audit sees it."""
+
+    answer: Answer
+    label: str  # ours
+    allowed: Sequence[str]
+    rates: Mapping[str, Sequence[str]]  # those that it counts toward, and the labels that are hits
+
+
+def _cases(score: Score) -> Iterator[Audited]:
+    rates: dict[Item, dict[str, Sequence[str]]] = {item: {} for item in score.answers}
+    for (part, name), tally in score.tallies.items():
+        if tally.metric.labels and tally.is_yes_or_no and not tally.metric.is_minor:
+            for item in tally.counts:
+                rates[item]["/".join([*part, name])] = tally.metric.labels
+    for item, answer in score.answers.items():
+        yield Audited(answer, answer.ruling.meaning, score.task.labels(item), rates[item])
+
+
+def agreement(pairs: Sequence[tuple[str, str]]) -> Row:
+    """Return the agreement of two labellings in percent, and Cohen's kappa, if it is defined.
+
+    >>> agreement([("a", "a"), ("a", "b"), ("b", "b"), ("b", "b")])
+    {'n': 4, 'agreement': 75.0, 'kappa': 0.5}
+    """
+    n, same = len(pairs), sum(a == b for a, b in pairs)
+    first, second = (Counter(side) for side in zip(*pairs, strict=True))
+    chance = sum(count * second[label] for label, count in first.items())
+    kappa = (n * same - chance) / (n * n - chance) if chance < n * n else None
+    return {"n": n, "agreement": 100 * same / n, "kappa": kappa}
+
+
+def shift_interval(missed: float, wrong: float, n: int, total: int) -> tuple[float, float]:
+    """Return Tango's 95% score interval for what a rate is off by, as a share.
+
+    Of `n` answers drawn from `total`, readers found `missed` hits that we had not, and took `wrong`
+    ones away. It has a width even when both are 0, unless every answer was read.
+
+    >>> [round(end, 3) for end in shift_interval(0, 0, 100, 10**9)]
+    [-0.037, 0.037]
+    """
+    limit = _Z**2 * n * (total - n) / max(1, total - 1)
+
+    def is_inside(shift: float) -> bool:
+        b = -missed - wrong + (2 * n - missed + wrong) * shift
+        wrong_share = (math.sqrt(max(0, b * b + 8 * n * wrong * shift * (1 - shift))) - b) / (4 * n)
+        return (missed - wrong - n * shift) ** 2 <= limit * (2 * wrong_share + shift * (1 - shift))
+
+    def end(outside: float) -> float:
+        inside = (missed - wrong) / n
+        for _ in range(40):
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if is_inside(middle) else (inside, middle)
+        return inside
+
+    return end(-1), end(1)
+
+
+def corrected(cases: Sequence[Audited], read: Mapping[int, Sequence[str]]) -> list[Row]:
+    """Return each rate, plus the mean error in its sample. `read` has the labels by case."""
+    hits: dict[str, list[bool]] = {}
+    errors: dict[str, list[float]] = {}
+    for at, case in enumerate(cases):
+        for name, labels in case.rates.items():
+            hits.setdefault(name, []).append(hit := case.label in labels)
+            if at in read:
+                errors.setdefault(name, []).append(fmean(own in labels for own in read[at]) - hit)
+    rows = []
+    for name, own in hits.items():
+        rate, sample = fmean(own), errors.get(name, [])
+        row: Row = {"metric": name, "n": len(own), "audited": len(sample), "automatic": 100 * rate}
+        values: list[float | None] = [None] * 3
+        if sample:
+            missed, wrong = (sum(max(0, sign * error) for error in sample) for sign in (1, -1))
+            shifts = (fmean(sample), *shift_interval(missed, wrong, len(sample), len(own)))
+            values = [100 * min(1, max(0, rate + shift)) for shift in shifts]
+        rows.append(row | dict(zip(("corrected", "ci_low", "ci_high"), values, strict=True)))
+    return rows
 
 
 def _arguments(argv: list[str]) -> argparse.Namespace:
@@ -119,19 +206,19 @@ def _findings(cases: Sequence[Audited], readers: dict[str, dict[int, str]]) -> R
         for at, label in labels.items():
             read.setdefault(at, []).append(label)
     between = [(a[at], b[at]) for a, b in combinations(readers.values(), 2) for at in a if at in b]
-    return audits.agreement([(cases[at].label, own) for at in read for own in read[at]]) | {
+    return agreement([(cases[at].label, own) for at in read for own in read[at]]) | {
         "readers": {
-            name: audits.agreement([(cases[at].label, own) for at, own in labels.items()])
+            name: agreement([(cases[at].label, own) for at, own in labels.items()])
             for name, labels in readers.items()
         },
-        "between_readers": audits.agreement(between) if between else None,
+        "between_readers": agreement(between) if between else None,
         "disagreements": [
             {"id": cases[at].answer.item.name, "automatic": cases[at].label, "readers": labels}
             | {"answer": _shown(cases[at])}
             for at, labels in sorted(read.items())
             if set(labels) != {cases[at].label}
         ],
-        "rates": audits.corrected(cases, read),
+        "rates": corrected(cases, read),
     }
 
 
@@ -167,7 +254,7 @@ def main(argv: list[str]) -> int:
     if len(scores := [score for score in study.scores if args.model in (None, score.model)]) != 1:
         models = some(score.model for score in study.scores)
         raise InputError(f"{args.predictions} holds {models}. Choose one with --model.")
-    task, cases = scores[0].task, list(audits.cases(scores[0]))
+    task, cases = scores[0].task, list(_cases(scores[0]))
     if args.sample:
         text = _sheet(cases, args.sample, args.seed, with_question=not task.prompt)
         if would_change(args.output, text):
@@ -184,7 +271,7 @@ def main(argv: list[str]) -> int:
                 "the rate. Draw more, or narrow the sample with --cohort or --conditions."
             )
         if args.json:
-            print(json.dumps(task.about(scores)[0] | found, indent=2))  # in ASCII, for any console
+            print(json.dumps(scores[0].about | found, indent=2))  # in ASCII, for any console
             console.warn(*study.warnings)
             return 0
         _show(found)

@@ -66,9 +66,7 @@ def main(argv: list[str]) -> int:
         checksums.check_new(args.output / name)
     with staging(args.output) as scratch:
         lists = {kind: getattr(args, kind) for kind in material.LISTS}
-        record, *_ = ost_builder.build_siblings(
-            lists, {scratch / n: own for n, own in siblings.items()}
-        )
+        record, *_ = ost_builder.build(lists, {scratch / n: own for n, own in siblings.items()})
         for name in siblings:
             checksums.update(scratch / name)
     groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")

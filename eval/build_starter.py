@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
             args.font, [path.absolute() for path in args.sound_fonts], material
         )
         ost = ost_builder.OstDesign(name="starter", first_id=90001)
-        if dropped := ost_builder.build(lists, scratch, ost, "data/media")["dropped"]:
+        if dropped := ost_builder.build(lists, {scratch: ost}, "data/media")[0]["dropped"]:
             raise InputError(f"groups were dropped, so nothing was written: {dropped}")
         built = checksums.covered_files(scratch)
     checksums.repin(args.output, built)

@@ -71,10 +71,6 @@ def _compared(a: Score, b: Score, common: Mapping[Key, tuple[Tally, Tally]]) -> 
         }
 
 
-def _is_significant(row: Row) -> bool:
-    return row["p"] is not None and row["p"] < claims.LEVEL
-
-
 def _guarded(rows: list[Row], wanted: list[str], better: Mapping[Key, str]) -> list[Row]:
     """Return the rows that --fail-if-worse names, each as METRIC or PART/METRIC."""
     guarded = []
@@ -97,24 +93,23 @@ def _spellings(row: Row) -> tuple[str, ...]:
     return row["name"], row["metric"], f"{row['part'].replace(' ', '/')}/{row['name']}"
 
 
-def _is_worse(row: Row, better: Mapping[Key, str]) -> bool:
-    has_risen = row["difference"] > 0
-    return _is_significant(row) and has_risen == (better[row["part"], row["name"]] == "lower")
-
-
 def _doubts(rows: list[Row]) -> Iterator[str]:
     """Yield what must be said below a table of these rows."""
-    significant = list(filter(_is_significant, rows))
-    if any(map(_is_frail, significant)):
+    if any(map(_is_frail, rows)):
         yield "‡ another rule gives the other sign, or under half the size"
-    if not significant:
+    if not any(claims.is_significant(row["p"]) for row in rows):
         shares = (row["detectable"] for row in rows if row["count_a"] is not None)
         yield claims.nothing_significant(size and 100 * size for size in shares)
 
 
 def _is_frail(row: Row) -> bool:
-    extremes = row.get("rules_low"), row.get("rules_high")
-    return _is_significant(row) and claims.rests_on_rule(row["difference"], *extremes)
+    extremes = row["rules_low"], row["rules_high"]
+    return claims.is_significant(row["p"]) and claims.rests_on_rule(row["difference"], *extremes)
+
+
+def _is_worse(row: Row, better: Mapping[Key, str]) -> bool:
+    is_bad = (row["difference"] > 0) == (better[row["part"], row["name"]] == "lower")
+    return is_bad and claims.is_significant(row["p"])
 
 
 def _differing_settings(a: Score, b: Score) -> list[str]:

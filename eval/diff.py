@@ -5,24 +5,10 @@ For two files it ends with the cause, if it can tell: another rule, cohort, run 
 """
 
 import sys
-from pathlib import Path
 
 from decoylib.analysis import causes, differences
-from decoylib.analysis.differences import signature
-from decoylib.analysis.options import RULES
 from decoylib.base import console
 from decoylib.base.console import InputError, Options
-from decoylib.tasks.stored import changed_parts
-
-
-def other_scoring(old: Path, new: Path) -> set[str]:
-    """Return two files' signatures if they differ. An official file has only a rule in its name."""
-    ways = {signature(old), signature(new)}
-    if "" in ways:
-        ways = {rule for p in (old, new) for rule in RULES if rule in (signature(p) or p.name)}
-    elif not changed_parts(signature(old), signature(new)):
-        return set()
-    return ways if len(ways) > 1 else set()
 
 
 def main(argv: list[str]) -> int:
@@ -65,8 +51,6 @@ def main(argv: list[str]) -> int:
     console.show(console.plural(count, "difference") if count else "no differences")
     for cause in causes.between(args.old, args.new) if count and args.old.is_file() else ():
         console.show(f"cause: {cause}")
-    if count and args.old.is_file() and (ways := other_scoring(args.old, args.new)):
-        console.warn(f"these files were not scored alike: {' against '.join(sorted(ways))}.")
     return 1 if count else 0
 
 

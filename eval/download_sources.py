@@ -7,8 +7,6 @@ derivatives or commercial use: do not redistribute them, or the images rendered 
 import hashlib
 import http.client
 import sys
-import time
-import urllib.error
 import urllib.request
 import zipfile
 import zlib
@@ -21,14 +19,7 @@ from decoylib.base import console, releases, workers
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import write_files
 from decoylib.base.records import Row, inside, scalar, sha256
-from decoylib.running.retries import (
-    MAX_BYTES,
-    Failure,
-    is_transient,
-    opener,
-    read_bounded,
-    retrying,
-)
+from decoylib.running.retries import MAX_BYTES, Failure, fetch, is_transient, retrying
 from decoylib.tasks import otc_layout, registry
 
 
@@ -77,7 +68,7 @@ def main(argv: list[str]) -> int:
                 raise Failure("wrong SHA-256", transient=not args.local)
             return content
 
-        def fetch(name: str) -> str:
+        def save(name: str) -> str:
             try:
                 write_files({paths[name]: retrying(lambda: checked(rows[name]), args.retries)})
             except Failure as failure:
@@ -85,7 +76,7 @@ def main(argv: list[str]) -> int:
             return ""
 
         progress, failed = console.Progress("fetched", len(todo)), []
-        for name, cause in workers.each(fetch, todo, args.workers):
+        for name, cause in workers.each(save, todo, args.workers):
             progress.step()
             if cause:
                 failed.append(f"FAILED  {name}: {cause}")
@@ -106,14 +97,13 @@ def licence_of(row: Row) -> str:
 def download(row: Row, timeout: int) -> bytes:
     if not (url := scalar(row.get("coco_url"))).startswith(("http://", "https://")):
         raise Failure("it has no web address")
-    deadline = time.monotonic() + timeout
     try:
-        with opener().open(url, timeout=timeout) as response:
-            return read_bounded(response, deadline, "download")
-    except urllib.error.HTTPError as error:
-        raise Failure(f"HTTP {error.code}", transient=is_transient(error.code)) from None
+        status, _, content = fetch(urllib.request.build_opener(), url, timeout)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise Failure(str(error), transient=True) from None
+    if status != 200:
+        raise Failure(f"HTTP {status}", transient=is_transient(status))
+    return content
 
 
 def local_reader(source: Path, stack: ExitStack) -> Callable[[Row], bytes]:

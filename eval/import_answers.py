@@ -14,13 +14,14 @@ from pathlib import Path
 from decoylib.base import console, releases
 from decoylib.base.console import Faults, InputError, Options, excerpt, some
 from decoylib.base.output_files import beside, json_text, jsonl_text, would_change, write_files
-from decoylib.base.records import Row, fold_id, fold_key, read_json, scalar, sha256
+from decoylib.base.records import Row, fold_id, fold_key, scalar, sha256
 from decoylib.running import foreign_logs, journal, requests
 from decoylib.running.foreign_logs import Entry
 from decoylib.running.requests import Request
 from decoylib.scoring import gate
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.items import Key, Suite
+from decoylib.scoring.sources import read_record
 from decoylib.tasks import manifest_keys, registry
 from decoylib.tasks.registry import TASKS
 
@@ -73,9 +74,9 @@ def merged_record(args: argparse.Namespace, suite: Suite) -> Row:
     """Return the run record that the files share, so that `run` can ask what is missing."""
     companions = (beside(path, ".run.json") for path in args.files)
     paths = [args.record] if args.record else list(filter(Path.exists, companions))
-    records, sections = list(map(read_json, paths)), ("settings", "adapter", "media", "suite")
+    records = list(map(read_record, paths))
     for path, record in zip(paths, records, strict=True):
-        if "settings" not in record or not all(type(record.get(s, {})) is dict for s in sections):
+        if "settings" not in record:
             raise InputError(f"{path} is no run record. Name the right file, or remove it.")
         record["settings"]["shard"] = "1/1"
         for section in ("settings", "adapter", "media"):
@@ -156,7 +157,7 @@ def collect(
 ) -> tuple[dict[tuple[str, Key], Row], dict[tuple[str, Key], str]]:
     """Return the replies, and the failures that no reply makes good, by model and key."""
     task = TASKS[args.task]
-    ids = list(dict.fromkeys(question.id for question in asked.values()))
+    ids = list(dict.fromkeys(question.item.id for question in asked.values()))
     replies: dict[tuple[str, Key], Row] = {}
     failures, places = {}, dict[tuple[str, Key], str]()
     order_check = cache(lambda: _order_check(suite, asked))
@@ -215,7 +216,7 @@ def main(argv: list[str]) -> int:
         )
     template = str(settings.get("prompt", "{question}"))  # so that its echo is known
     everything = requests.of_items(task, suite, suite.items.values(), None, template)
-    asked = {question.key: question for question in everything}
+    asked = {question.item.key: question for question in everything}
     replies, failures = collect(
         args, asked, args.model or scalar(settings.get("name")) or args.output.stem, suite
     )
@@ -228,7 +229,7 @@ def main(argv: list[str]) -> int:
         )
         raise InputError(f"{some(args.files)}: {cause}. Check the files.")
     text = jsonl_text(
-        task.prediction(question.id, question.mode, model, replies[model, key])
+        task.prediction(question.item.id, question.item.mode, model, replies[model, key])
         for model in models
         for key, question in asked.items()
         if (model, key) in replies
@@ -247,7 +248,7 @@ def main(argv: list[str]) -> int:
     conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}
     conditions = task.known_conditions(conditions or task.conditions)
     meant = [asked[item.key] for item in requests.chosen(suite, conditions, settings.get("cohort"))]
-    if missing := [q.name for model in models for q in meant if (model, q.key) not in replies]:
+    if missing := [q.name for model in models for q in meant if (model, q.item.key) not in replies]:
         console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
     if failures:
         shown = list(failures.values())[: console.SHOWN_FAULTS]

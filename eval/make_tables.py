@@ -87,8 +87,7 @@ def _write(
     files: dict[str, str], args: argparse.Namespace, found: runs.Gathered, others: Sequence[str]
 ) -> None:
     chosen = found.scores[0].chosen
-    scores = [about for task, own in found.by_task.items() for about in task.about(own)]
-    about = {"draws": chosen.draws, "seed": chosen.seed, "scores": scores}
+    about = {"draws": chosen.draws, "seed": chosen.seed, "scores": [s.about for s in found.scores]}
     files["signatures.json"] = json_text(about)
     write_folder(args.output_dir, files, found.inputs, args.force, others)
     found.sign_off()

@@ -35,21 +35,12 @@ def main(argv: list[str]) -> int:
         )
         return 1
 
-    def source(row: Row) -> Path:
-        return inside(sources, row["source_filename"], release / "data")
-
-    crops = {
-        donor_id: pixels.load(source(row)).crop(tuple(row["crop_box_xyxy_exclusive"]))
-        for donor_id, row in donors.items()
-    }
+    crops = {donor_id: pixels.source(sources, row) for donor_id, row in donors.items()}
 
     def draw(target: Row) -> list[Row]:
         """Write one target's images and return their audit rows."""
-        own = {donor_id: crops[donor_id] for donor_id in target["donor_ids"]}
-        drawn = {
-            (d, c): image
-            for d, c, image in pixels.conditions(pixels.load(source(target)), target, own)
-        }
+        photo = pixels.source(sources, target)
+        drawn = {(d, c): image for d, c, image in pixels.conditions(photo, target, crops)}
         audit = []
         for (donor_id, condition), image in drawn.items():
             request = requests[target["target_id"], donor_id, condition]

@@ -19,7 +19,7 @@ from decoylib.scoring import judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.task import Task
 from decoylib.tasks import manifest_keys, otc_later, registry
-from decoylib.tasks.stored import changed_parts
+from decoylib.tasks.registry import changed_parts
 
 SHOWN_LINES = 20
 _VERSIONS = ("rules", "lexicon")  # the parts of a signature that a later release may change
@@ -158,18 +158,10 @@ def _as_once_written(frozen: Path, text: str) -> str:
 def _changed_version(results: Path, name: Path, fresh: dict[Path, str], text: str) -> list[str]:
     """Return lines that name a changed rule or method as the cause, where it may be."""
     saved = next((path for path in differences.signature_files(name) if path in fresh), None)
-    now = json.loads(fresh[saved])["signature"] if saved else ""
-    parts = changed_parts(differences.signature(results / name), now)
-    versions = (part for part in _VERSIONS if part in parts and "none" not in parts[part])
-    changed = ", ".join("{0}:{1} is now {0}:{2}".format(part, *parts[part]) for part in versions)
-    lines = [f"cause: frozen under another version of the rule ({changed})"] if changed else []
-    if "stats" in parts and "ci_low" in text:
-        lines.append(
-            "cause: frozen under {} (stats:{} is now stats:{})".format(
-                causes.METHOD, *parts["stats"]
-            )
-        )
-    return lines
+    was = differences.signature(results / name)
+    found = causes.by_signature(was, json.loads(fresh[saved])["signature"]) if saved and was else {}
+    likely = [causes.VERSION, *[causes.METHOD] * ("ci_low" in text)]
+    return [f"cause: frozen under {found[cause]}" for cause in likely if cause in found]
 
 
 def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:

@@ -7,20 +7,25 @@ import base64
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
+from itertools import combinations
 from pathlib import Path
 
-from decoylib.analysis import case_browser, options, rule_differences, runs
+from decoylib.analysis import case_browser, options, runs
 from decoylib.base import console, releases, tables
 from decoylib.base.charts import Figure
-from decoylib.base.console import Options
+from decoylib.base.console import Options, excerpt
 from decoylib.base.output_files import add_force_option, beside, encode, write_files
 from decoylib.base.records import Row, read_text
-from decoylib.scoring import bootstrap, judging
+from decoylib.base.tables import Table
+from decoylib.scoring import bootstrap, claims, judging
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.task import Task
+from decoylib.scoring.metrics import Part
+from decoylib.scoring.task import Score, Task
 
+Runs = Mapping[Score, Sequence[Score]]  # each model's score, and those under every rule
 TEMPLATE = Path(case_browser.__file__).with_name("report.html")
 _SCRIPT = TEMPLATE.with_suffix(".js")
 
@@ -85,6 +90,52 @@ def _warnings(warnings: Iterable[str]) -> list[str]:
     return [f"<p class=warning>{escape(warning)}</p>" for warning in warnings]
 
 
+def _commonest(runs: Runs) -> Table | None:
+    """Return the commonest answers on which the rules differ, if there are any."""
+    examples, differing = {}, Counter[str]()
+    for score, every in runs.items():
+        for item, reading in score.readings.items():
+            labels = case_browser.labels_by_rule(every, item)
+            if way := case_browser.way(reading.text, labels):
+                examples[way] = [excerpt(reading.text.strip(), 50), *labels.values()]
+                differing[way] += 1
+    task, listed = score.task, differing.most_common(12)
+    rows, left = [[*examples[way], str(times)] for way, times in listed], 1 + len(task.rules)
+    links = {(y, left): tables.view(task.name, way=way) for y, (way, _) in enumerate(listed)}
+    caption = f"The rules differ on {differing.total():,} answers. These are the commonest."
+    return (
+        Table(caption, ["Answer", *task.rules, "Times"], rows, left, links=links) if rows else None
+    )
+
+
+def _frail_gaps(runs: Runs) -> list[str]:
+    """Return a warning of the significant gaps between models that another rule would not show."""
+    found = []
+    for a, b in combinations(runs, 2):
+        for key in (key for key in a.tallies if key[1] in a.task.decisive and key in b.tallies):
+            gaps = {
+                old.rule: _gaps(old, new, key) for old, new in zip(runs[a], runs[b], strict=True)
+            }
+            sizes = [size for size, _ in gaps.values()]
+            (gap, by_cluster), low, high = gaps[a.rule], min(sizes), max(sizes)
+            if claims.rests_on_rule(gap, low, high) and claims.sign_flips(by_cluster) < 0.05:
+                said = tables.minus(f"{gap:+.1f} points, and {low:+.1f} to {high:+.1f} by rule")
+                where = "/".join([*key[0], key[1]])
+                found.append((-abs(gap), f"{b.model} minus {a.model} on {where} is {said}"))
+    listed = "; ".join(text for _, text in sorted(found)[:3])
+    more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
+    return [f"These gaps may be the rule's and not the models': {listed}{more}."] if found else []
+
+
+def _gaps(a: Score, b: Score, key: tuple[Part, str]) -> tuple[float, list[int]]:
+    """Return B minus A on the cases that they share: in points, and in each cluster."""
+    old, new = a.tallies[key].counts, b.tallies[key].counts
+    shared, by_cluster = old.keys() & new.keys(), Counter[str]()
+    for item in shared:
+        by_cluster[item.cluster] += new[item][0] - old[item][0]
+    return 100 * by_cluster.total() / max(1, len(shared)), list(by_cluster.values())
+
+
 def _html_figure(figure: Figure) -> str:
     svg = figure.linked.replace('role="img"', 'role="group"', 1)
     file = f"data:image/svg+xml;base64,{base64.b64encode(encode(figure.svg)).decode()}"
@@ -94,14 +145,14 @@ def _html_figure(figure: Figure) -> str:
     )
 
 
-def _section(task: Task, every: rule_differences.Runs, figures: list[Figure]) -> Iterator[str]:
+def _section(task: Task, every: Runs, figures: list[Figure]) -> Iterator[str]:
     yield f"<h2 id={task.name}>{task.question or task.title}</h2>"
-    yield from _warnings(runs.Gathered(list(every)).warnings + rule_differences.frail_gaps(every))
+    yield from _warnings(runs.Gathered(list(every)).warnings + _frail_gaps(every))
     yield from map(tables.html, task.report_tables(list(every)))
     yield from map(_html_figure, figures)
     if table := task.rule_table([score for own in every.values() for score in own]):
         yield from ("<h3>Each model under every rule</h3>", tables.html(table))
-        answers = rule_differences.commonest(every)
+        answers = _commonest(every)
         yield tables.html(answers) if answers else "<p>The rules agree on every answer.</p>"
 
 

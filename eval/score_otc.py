@@ -16,21 +16,17 @@ decoylib/tasks/otc_counts.py. SCORING.md has the other rules and conditions. Thi
 `benchmark.py evaluate`; eval/evaluate.py scores OST-DiagBench's MUTE, SWAP and MIX.
 """
 
-import argparse
 import json
 import sys
 from pathlib import Path
 from typing import cast
 
-from decoylib.analysis import options
-from decoylib.analysis.runs import Gathered
+from decoylib.analysis import options, scorers
 from decoylib.base import console, releases
 from decoylib.base.console import InputError, Options, percent
 from decoylib.base.output_files import add_force_option, write_files
 from decoylib.base.records import Row
-from decoylib.scoring import bootstrap, judging
-from decoylib.scoring.choices import Choices
-from decoylib.scoring.sources import from_file
+from decoylib.scoring import bootstrap
 from decoylib.scoring.task import Score
 from decoylib.tasks import otc, otc_counts, otc_later, otc_tables, registry
 
@@ -67,20 +63,11 @@ def main(argv: list[str]) -> int:
             parser, args, "final_answer", f"under {args.scoring}, which always reads it"
         )
 
-    evaluate(args)
-    return 0
-
-
-def evaluate(args: argparse.Namespace) -> None:
-    release = registry.find(args.release, TASK)
-    paths = [args.predictions] if args.predictions else registry.cached_runs(release, TASK)
-    if not paths:
-        raise InputError(f"{release / 'predictions'} has no cached runs. Pass --predictions.")
-    if args.output and len(paths) > 1:
-        raise InputError(f"--output takes one run, and there are {len(paths)}. Pass --predictions.")
-    suite = TASK.load(release, chosen := Choices.of(args))
-    sources = [registry.check_scorer(TASK, from_file(path)) for path in paths]
-    scores = judging.score(TASK, suite, sources, args.scoring, chosen)
+    scores = (found := scorers.scored(TASK, args, args.scoring)).scores
+    if args.output and len(scores) > 1:
+        raise InputError(
+            f"--output takes one run, and there are {len(scores)}. Pass --predictions."
+        )
     as_json = args.json or (args.output and not args.intervals and not sys.stdout.isatty())
     if args.output:
         write(scores[0], args.output, raw=args.raw_answers, force=args.force)
@@ -89,11 +76,12 @@ def evaluate(args: argparse.Namespace) -> None:
         print(json.dumps(listed, indent=2))
     for score in () if as_json else scores:
         console.show(f"{score.model}\n{rates_table(score, intervals=args.intervals)}\n")
-    Gathered(scores).sign_off(console.note if as_json else console.show)
-    if otc_later.releases_in(release):
+    found.sign_off(console.note if as_json else console.show)
+    if otc_later.releases_in(scores[0].suite.folder):
         console.note(
             "note: upstream's headline has a later protocol. See `benchmark.py tables --protocol`."
         )
+    return 0
 
 
 def write(score: Score, output: Path, *, raw: bool, force: bool) -> None:

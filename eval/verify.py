@@ -28,14 +28,15 @@ def main(argv: list[str]) -> int:
         checksums.check_ours(release)
     needed = any(task.needs_checksums for task in tasks)
     failed = False if args.update else check_hashes(release, needed=needed)
-    for name in dict.fromkeys(task.benchmark or task.name for task in tasks):
-        own = (task for task in tasks if name in (task.benchmark, task.name))
+    seen, faults = {}, {}
+    for task in tasks:
         try:
-            seen = [task.verify(release, Choices(field=args.field)) for task in own]
-            console.show(f"ok      {name} data: {seen[0]}")
+            seen[task.benchmark or task.name] = task.verify(release, Choices(field=args.field))
         except InputError as error:
-            console.show(f"FAILED  {name} data: {error}")
-            failed = True
+            faults[task.benchmark or task.name] = str(error)
+    for name, text in (seen | faults).items():
+        console.show(f"{'FAILED' if name in faults else 'ok':8}{name} data: {text}")
+    failed = failed or bool(faults)
     if args.update and not failed:
         console.show(f"wrote checksums.json: {checksums.update(release):,} files")
     return int(failed)

@@ -1,11 +1,13 @@
 import os
 import random
+import time
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import helpers
+from decoylib.running import retries
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -44,3 +46,15 @@ def ost():
     helpers.write(Path("predictions_audio_event.jsonl"), events)
     helpers.write(Path("predictions_clash.jsonl"), clash)
     return events, clash
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that retries would have slept."""
+    slept = []
+    monkeypatch.setattr(
+        retries,
+        "time",
+        type("Clock", (), {"sleep": slept.append, "monotonic": time.monotonic}),
+    )
+    return slept

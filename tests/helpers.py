@@ -1,7 +1,6 @@
 """What the tests share: running commands, and small datasets made up on the spot."""
 
 import csv
-import importlib
 import io
 import json
 import os
@@ -38,12 +37,6 @@ def cli(*args):
         except SystemExit as exit:
             status = exit.code
     return Result(status, out.getvalue(), err.getvalue())
-
-
-def loaded(name):
-    """Return the copy of one of our modules that commands use, for a test to patch."""
-    cli("--version")
-    return importlib.import_module(f"_decoybench_commands.{name}")
 
 
 def ok(*args):

@@ -164,13 +164,14 @@ class LoadedSuite:
             conditions = self._task.conditions_to_ask(self._chosen.conditions, every=audio_only)
             items = requests.chosen(self._data, conditions, self._chosen.cohort)[:limit]
             return [
-                Question(q.id, q.mode, q.prompt, models.kept(q, route, stage), self.task)
+                Question(q.item.id, q.item.mode, q.prompt, models.kept(q, route, stage), self.task)
                 for q in requests.of_items(self._task, self._data, items, folder)
             ]
 
     def stage(self, question: Question, folder: Place, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
-        own = requests.Request(*question[:3], *question.media[0])
+        item = Item(question.id, {}, mode=question.condition)
+        own = requests.Request(item, question.prompt, *question.media[0])
         with as_input_errors():
             return models.kept(own, models.route(**route), folder)
 

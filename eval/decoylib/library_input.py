@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from .analysis import options
 from .base.console import InputError
 from .scoring.bootstrap import DRAWS, SEED
 from .scoring.choices import Choices
@@ -45,7 +46,7 @@ def check_rule(scoring: str | None, rules: Sequence[str]) -> None:
 
 def listed(given: Names) -> list[str]:
     """Return a list of names, which may be given as on a command line: "T,N-near"."""
-    return list(filter(None, given.split(",") if isinstance(given, str) else given))
+    return options.listed(given) if isinstance(given, str) else list(given)
 
 
 def paths(given: Place | Sequence[Place]) -> list[Path]:

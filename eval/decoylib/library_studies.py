@@ -13,7 +13,7 @@ from .base.output_files import write_files
 from .base.records import fold_key, scalar
 from .library_input import Names, Place, as_input_errors, listed, paths
 from .scoring.choices import Choices
-from .scoring.sources import Source, from_file, from_rows
+from .scoring.sources import from_file, from_rows
 
 
 class Study:
@@ -83,7 +83,7 @@ def _factors(given: Mapping[str, object]) -> dict[str, str]:
     return {fold_key(name): scalar(value) or str(value) for name, value in given.items()}
 
 
-def _sources(runs: Any) -> list[tuple[Source, Mapping[str, str]]]:
+def _sources(runs: Any) -> list[grid_runs.Listed]:
     """Return each run with the factors that were given for it."""
     if isinstance(runs, Mapping):
         named = runs.items()
@@ -93,9 +93,7 @@ def _sources(runs: Any) -> list[tuple[Source, Mapping[str, str]]]:
         given = [given]
     places = paths(list(filter(_is_place, given)))
     table = next((path for path in places if path.suffix.lower() == ".csv"), None)
-    files = grid_runs.gathered([path for path in places if path != table], table)
-    found: list[tuple[Source, Mapping[str, str]]]
-    found = [(from_file(path), factors) for path, factors in files.items()]
+    found = grid_runs.gathered([path for path in places if path != table], table)
     for number, run in enumerate(filterfalse(_is_place, given), 1):
         has_factors = isinstance(run, tuple) and len(run) == 2 and not isinstance(run[0], Mapping)
         run, factors = run if has_factors else (run, {})

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from ..base.console import InputError
 from ..base.records import Row, fingerprint, scalar
-from ..base.views import label_name
+from ..base.tables import label_name
 from ..rules.rulings import Ruling
 from ..scoring.items import Item
 from ..scoring.task import Score, Task
@@ -46,13 +46,12 @@ class Attachments:
 
 def labels_by_rule(scores: Sequence[Score], item: Item) -> dict[str, str]:
     """Return an answer's label under each rule, from its model's scores."""
-    return {score.rule: _label(score, item) for score in scores}
-
-
-def _label(score: Score, item: Item) -> str:
-    _, _, reading, ruling = score.answers[item]
-    needs_final = score.task.reads_final(score.rule, score.chosen)
-    return "unusable" if reading.fault(needs_final=needs_final) else label_name(ruling.meaning)
+    labels = {}
+    for score in scores:
+        _, _, reading, ruling = score.answers[item]
+        fault = reading.fault(needs_final=score.task.reads_final(score.rule, score.chosen))
+        labels[score.rule] = "unusable" if fault else label_name(ruling.meaning)
+    return labels
 
 
 def way(text: str, labels: Mapping[str, str]) -> str:
@@ -109,7 +108,8 @@ def of_task(
 
 def _about(task: Task, item: Item) -> str:
     """Return what an answer is judged against, led by the question where that varies."""
-    listed = ", ".join(f"{role}: {own[0]}" for role, own in task.references_shown(item).items())
+    roles = [role for role in item.references if role in task.labels(item)] or item.references
+    listed = ", ".join(f"{role}: {item.references[role][0]}" for role in roles)
     return f"{'' if task.prompt else item.prompt} {listed}".strip()
 
 

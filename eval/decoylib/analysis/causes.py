@@ -9,15 +9,15 @@ from pathlib import Path
 from ..base.console import InputError, plural, some
 from ..base.output_files import beside
 from ..base.records import Row, fold_key
-from ..tasks.stored import changed_parts
+from ..tasks.registry import changed_parts
 from . import differences
 from .options import RULES
 
-_VERSION, _COHORT, _SUBSET = "another version of the rule", "another cohort", "another subset"
+VERSION, _COHORT, _SUBSET = "another version of the rule", "another cohort", "another subset"
 METHOD = "another method of tests and intervals"
 _PARTS = {  # what it means when a part of the signatures differs
     "another rule": ("scoring", "final-answer", "ledger"),
-    _VERSION: ("rules", "lexicon"),
+    VERSION: ("rules", "lexicon"),
     "another suite": ("data", "inputs"),
     "another prompt": ("prompt",),
     METHOD: ("stats", "resample"),
@@ -28,10 +28,11 @@ _RULE_IN_NAME = re.compile(f"_({'|'.join(RULES)})(?=[.])")
 _SAID = re.compile(r"(?:(?:o|g|t|n_near|donor_check)_)?answer|description")
 
 
-def _by_signature(old: str, new: str) -> dict[str, str]:
+def by_signature(old: str, new: str) -> dict[str, str]:
+    """Return a sentence for each cause that two signatures show."""
     changed = changed_parts(old, new)
     if "scoring" in changed:  # versions of two rules do not compare
-        changed = {name: own for name, own in changed.items() if name not in _PARTS[_VERSION]}
+        changed = {name: own for name, own in changed.items() if name not in _PARTS[VERSION]}
     phrases = {
         cause: [f"{name} {' -> '.join(changed[name])}" for name in names if name in changed]
         for cause, names in _PARTS.items()
@@ -117,7 +118,7 @@ def _by_answers(old: list[Row], new: list[Row], is_explained: bool) -> Iterator[
 def between(old: Path, new: Path) -> list[str]:
     """Return the causes that can be told from two files and those beside them."""
     signatures = differences.signature(old), differences.signature(new)
-    signed = _by_signature(*signatures) if all(signatures) else {}
+    signed = by_signature(*signatures) if all(signatures) else {}
     before, after = _rows(old), _rows(new)
     if not any("ci_low" in row for row in before):
         signed.pop(METHOD, None)

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 from ..base import spreadsheets
 from ..base.console import Faults, InputError, some
-from ..base.records import fingerprint, flatten, fold_key, read_json, scalar
+from ..base.records import fingerprint, flatten, fold_key, grouped, read_json, scalar
 from ..base.signatures import Signature
 from ..scoring import claims, judging
 from ..scoring.choices import Choices
 from ..scoring.claims import Sample
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
-from ..scoring.sources import Source
+from ..scoring.sources import Source, from_file
 from ..scoring.task import Score
 
+Listed = tuple[Source, Mapping[str, str]]  # a run, with any factors that its record lacks
 Key = tuple[str, str]  # a part and a metric
 
 OUTCOMES = ("right", "decoy", "unknown", "other")
-
-
+_DECIDING = ("decoy", "unknown", "right")  # the first that a case hits is its outcome
 _NOT_FACTORS = ("task", "name", "dataset_hash", "conditions", "cohort", "shard", "tags")
 
 
@@ -59,7 +59,7 @@ def _shown(cell: object) -> str:
     return str(cell).lower() if isinstance(cell, bool) else scalar(cell)
 
 
-def gathered(paths: Sequence[Path], table: Path | None) -> dict[Path, dict[str, str]]:
+def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:
     """Return the runs in some files and folders and in a runs.csv, with its factors for each."""
     runs = _listed_runs(table) if table else {}
     known = {path.resolve() for path in runs}
@@ -73,7 +73,7 @@ def gathered(paths: Sequence[Path], table: Path | None) -> dict[Path, dict[str, 
             if run.resolve() not in known:
                 known.add(run.resolve())
                 runs[run] = {}
-    return runs
+    return [(from_file(path), factors) for path, factors in runs.items()]
 
 
 def _listed_runs(table: Path) -> dict[Path, dict[str, str]]:
@@ -119,19 +119,10 @@ def doses(folder: Path) -> dict[str, str]:
 
 def _outcomes(tallies: Mapping[str, Tally]) -> bytes:
     """Return what became of each case of a part, from its tallies by outcome."""
-    decoy, unknown, right = (
-        {item for item, (hits, _) in tallies[name].counts.items() if hits}
-        if name in tallies
-        else None
-        for name in ("decoy", "unknown", "right")
-    )
 
     def outcome(item: Item) -> str:
-        if decoy and item in decoy:
-            return "decoy"
-        if unknown and item in unknown:
-            return "unknown"
-        return "right" if right is None or item in right else "other"
+        hit = (name for name in _DECIDING if name in tallies and tallies[name].counts[item][0])
+        return next(hit, "other" if "right" in tallies else "right")
 
     cases = sorted(tallies["decoy"].counts, key=lambda item: item.name)
     return bytes(OUTCOMES.index(outcome(item)) for item in cases)
@@ -187,11 +178,8 @@ def of_score(
 
 
 def _sliced(tally: Tally, values: Mapping[str, str]) -> list[tuple[str, Tally]]:
-    slices: dict[str, Tally] = {}
-    for item, counts in tally.counts.items() if values else ():
-        if value := values.get(item.id):
-            slices.setdefault(value, tally._replace(counts={})).counts[item] = counts
-    return sorted(slices.items())
+    slices = grouped(tally.counts.items() if values else (), lambda case: values[case[0].id])
+    return [(key, tally._replace(counts=dict(slices[key]))) for key in sorted(slices) if key]
 
 
 def told_apart(runs: list[Trial]) -> list[Trial]:

@@ -1,23 +1,22 @@
 """The runs of a study as a grid: each run's factors and counts, checked to be comparable."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.console import InputError, excerpt, merged, reworded, some
-from ..base.records import Row, fold_key
+from ..base.records import Row, fold_key, grouped
 from ..base.signatures import Signature
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.metrics import Metric
-from ..scoring.sources import Source, from_file
-from ..scoring.task import Task
+from ..scoring.task import Score, Task
 from ..tasks.registry import TASKS, task_of
 from . import grid_runs
-from .grid_runs import Key, Trial
+from .grid_runs import Key, Listed, Trial
 from .runs import folder_of, unused_options
 
 Levels = tuple[str, ...]  # a value of each of some factors
@@ -49,24 +48,20 @@ class Grid(NamedTuple):
 
 
 def load(
-    listed: Mapping[Path, Mapping[str, str]] | Iterable[tuple[Source, Mapping[str, str]]],
+    listed: Iterable[Listed],
     by: Sequence[str],
     over: Sequence[str],
     baseline: Mapping[str, str],
     rule: str | None,
     chosen: Choices,
 ) -> Grid:
-    """Return the grid of some runs, each given with any factors that its record lacks."""
+    """Return the grid of some runs."""
     by, over = [fold_key(name) for name in by], [fold_key(name) for name in over]
     if taken := _COLUMNS.intersection(by):
         raise InputError(f"{some(taken)} is a column of the study's files. Rename that factor.")
     if fold_key(chosen.slice) in {*_COLUMNS, *by}:
         raise InputError(f"--slice {chosen.slice} is a column already. Slice by another field.")
-    if isinstance(listed, Mapping):
-        listed = [(from_file(path), given) for path, given in listed.items()]
-    by_task: dict[Task, list[tuple[Source, Mapping[str, str]]]] = {}
-    for source, given in listed:
-        by_task.setdefault(task_of(source), []).append((source, given))
+    by_task = grouped(listed, lambda run: task_of(run[0]))
     if not by_task or not by or len({*by, *over}) < len(by) + len(over):
         raise InputError("a study needs runs, a factor in --by, and no factor named twice.")
     tasks = [task for task in TASKS.values() if task in by_task]
@@ -92,7 +87,7 @@ def load(
 
 def _of_task(
     task: Task,
-    listed: list[tuple[Source, Mapping[str, str]]],
+    listed: list[Listed],
     by: Sequence[str],
     over: Sequence[str],
     rule: str | None,
@@ -113,9 +108,8 @@ def _of_task(
             )
             inputs += score.inputs
             warnings += score.suite.warnings + [reworded(w, f"{name}: ") for w in score.warnings]
-            sought.update(task.sought(score))
-        for own in task.about(scores):
-            own.pop("model", None)
+            sought.update(_sought(score))
+            own = {key: value for key, value in score.about.items() if key != "model"}
             about += [own] * (own not in about)
     doses = sorted({name for folder in folders for name in grid_runs.doses(folder)} & {*by, *over})
     _check_alike(grid_runs.told_apart(runs), doses)
@@ -128,6 +122,15 @@ def _of_task(
         )
     clusters = loaded(folder).clusters
     return Grid([task], by, over, groups, {}, doses, about, clusters, inputs, warnings)
+
+
+def _sought(score: Score) -> Iterator[tuple[str, bool]]:
+    """Yield each reference that is matched or is right, and whether it is matched."""
+    for item, answer in score.answers.items():
+        named, right = answer.ruling.meaning.split(), score.task.right(item).split()
+        for role, (name, *_) in item.references.items():
+            if (is_matched := not {role, "both", "ambiguous"}.isdisjoint(named)) or role in right:
+                yield name, is_matched
 
 
 def _joined(grids: list[Grid]) -> Grid:
@@ -206,10 +209,7 @@ def _groups(runs: list[Trial], by: Sequence[str], over: Sequence[str]) -> dict[L
             f"the grid has no run for {some(f'({described(named, cell)})' for cell in missing)}.\n"
             f"  Add it beside runs such as {nearest.name}, or leave out a whole level."
         )
-    groups: dict[Levels, list[Trial]] = {}
-    for cell in product(*values):
-        groups.setdefault(cell[: len(by)], []).append(cells[cell])
-    return groups
+    return grouped(map(cells.__getitem__, product(*values)), lambda run: _levels(run, by))
 
 
 def _check_unnamed(runs: list[Trial], by: Sequence[str], over: Sequence[str]) -> list[str]:

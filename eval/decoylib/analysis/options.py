@@ -44,10 +44,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = Options(parser)
     found = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
     add.folder("--release", found, action="append", metavar="DIR")
-    add.file("--data", "OST: another manifest than the dataset's whole one")
-    manifest_keys.add_option(parser)
+    add_manifest_options(parser)
     add_lexicon_option(parser)
     add("--cohort", "OTC: this cohort alone")
-    add_conditions_option(parser, "score only these conditions")
     add.flag("--final-answer", f"OTC: {FINAL_ANSWER}")
-    add.flag("--allow-partial", "score the usable part of unfinished runs")
+
+
+def add_manifest_options(parser: argparse.ArgumentParser) -> None:
+    Options(parser).file("--data", "OST: another manifest than the dataset's whole one")
+    manifest_keys.add_option(parser)
+    add_conditions_option(parser, "score only these conditions")
+    Options(parser).flag("--allow-partial", "score the usable part of unfinished runs")

@@ -1,6 +1,6 @@
 """The tables of OTC-Bench's later releases, from a user's runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..base import tables
@@ -14,6 +14,7 @@ from ..tasks import otc_later
 from ..tasks.otc_later import CONDITIONS, MODES, TOKEN_CAP, cohort_of, wordings
 from ..tasks.registry import TASKS
 from . import contrasts, grids, runs
+from .grid_runs import Listed
 
 _TASK = TASKS[otc_later.TASK]
 _HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
@@ -44,30 +45,23 @@ def paper_tables(
     return otc_later.paper_tables(found.scores), found
 
 
-def _runs_in(folder: Path, prompts: dict[str, str]) -> dict[Path, dict[str, str]]:
-    """Return the run of each wording in a folder, refusing one that was asked otherwise."""
-    found = {
-        folder / f"{name}.jsonl": {"model": folder.absolute().name, "prompt": name}
-        for name in prompts
-    }
-    for path, factors in found.items():
-        if not path.is_file():
+def _runs_in(folder: Path, prompts: dict[str, str]) -> Iterator[Listed]:
+    """Yield the run of each wording in a folder, refusing one that was asked otherwise."""
+    for name, wording in prompts.items():
+        if not (path := folder / f"{name}.jsonl").is_file():
             raise InputError(
                 f"{path} does not exist. Name a folder that `run --protocol 0.3.0` has filled."
             )
-        settings = from_file(path).settings
-        if "model" in settings and settings.get("prompt") != prompts[factors["prompt"]]:
-            raise InputError(
-                f"{path} was not asked in the wording {factors['prompt']}. Run it again."
-            )
-        factors["model"] = settings.get("name", factors["model"])
-    return found
+        settings = (source := from_file(path)).settings
+        if "model" in settings and settings.get("prompt") != wording:
+            raise InputError(f"{path} was not asked in the wording {name}. Run it again.")
+        yield source, {"model": settings.get("name", folder.absolute().name), "prompt": name}
 
 
-def _departures(paths: Iterable[Path], signatures: Iterable[str]) -> list[str]:
+def _departures(listed: Iterable[Listed], signatures: Iterable[str]) -> list[str]:
     """Return how some runs were asked or scored otherwise than upstream's."""
     found = set()
-    for settings in (from_file(path).settings for path in paths):
+    for settings in (source.settings for source, _ in listed):
         decoding = settings.get("decoding") or {}
         cap = decoding.get("max_tokens") or decoding.get("max_completion_tokens") or TOKEN_CAP
         found |= {"a system prompt"} if "system" in settings else set()
@@ -95,7 +89,7 @@ def headline(
     marked = []
     for folder in folders:
         found: dict[tuple[str, str], Row] = {}
-        listed, signatures = _runs_in(folder, prompts), list[str]()
+        listed, signatures = list(_runs_in(folder, prompts)), list[str]()
         for rule in MODES:
             grid = grids.load(listed, ["model"], ["prompt"], {}, rule, chosen)
             own = contrasts.of_grid(grid, chosen.draws, chosen.seed).means

@@ -1,11 +1,12 @@
 """Several runs, on any tasks, each scored on its dataset as its scorer would."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base import releases
 from ..base.console import InputError, merged, note, show, some, warn
+from ..base.records import grouped
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
@@ -21,10 +22,7 @@ class Gathered(NamedTuple):
 
     @property
     def by_task(self) -> dict[Task, list[Score]]:
-        found: dict[Task, list[Score]] = {}
-        for score in self.scores:
-            found.setdefault(score.task, []).append(score)
-        return found
+        return grouped(self.scores, lambda score: score.task)
 
     @property
     def headline(self) -> dict[Task, list[Score]]:
@@ -40,16 +38,11 @@ class Gathered(NamedTuple):
     def warnings(self) -> list[str]:
         return [*self.unused, *merged(own for s in self.scores for own in s.named_warnings)]
 
-    def origins(self) -> str:
-        """Return the dataset and the signatures of each task."""
-        return "\n".join(
-            releases.origin(own[0].dataset, own[0].suite.location, (s.signature for s in own))
-            for own in self.by_task.values()
-        )
-
     def sign_off(self, say: Callable[[str], None] = show) -> None:
         """Print what was scored, by which fields, and any warnings."""
-        say(self.origins())
+        for own in self.by_task.values():
+            say(f"dataset:   {own[0].dataset}\n           {os.path.abspath(own[0].suite.location)}")
+            say("signature: " + "\n           ".join(dict.fromkeys(str(s.signature) for s in own)))
         note_fields(*(score.suite for score in self.scores))
         warn(*self.warnings)
 

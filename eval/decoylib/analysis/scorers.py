@@ -1,4 +1,4 @@
-"""The command line of a scorer that writes a task's files, as OST-DiagBench's do."""
+"""What the scorers' command lines share."""
 
 import argparse
 import json
@@ -11,40 +11,38 @@ from ..scoring import bootstrap, judging
 from ..scoring.choices import Choices
 from ..scoring.sources import from_file
 from ..scoring.task import Task, rates_of
-from ..tasks import manifest_keys, registry
+from ..tasks import registry
 from . import options
 from .runs import Gathered
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = Options(parser)
-    add.file("--data", "the manifest (default: the dataset's own)")
-    add.file("--predictions", "JSON Lines (default: the dataset's own)")
+    Options(parser).file("--predictions", "JSON Lines (default: the dataset's own)")
     releases.add_option(parser)
-    manifest_keys.add_option(parser)
-    add.flag("--allow-partial", "score the cases that have usable answers")
-    options.add_conditions_option(parser, "score only these conditions")
-    add.flag("--json", "print the summary's JSON in place of the table")
+    options.add_manifest_options(parser)
+    Options(parser).flag("--json", "print the summary's JSON in place of the table")
     add_force_option(parser)
     bootstrap.add_options(parser)
 
 
-def run(task: Task, args: argparse.Namespace, output: Path) -> int:
-    """Score the predictions that a command line means, write the files, and print the rates."""
-    if args.data:
-        release = args.release or args.data.absolute().parent.parent
+def scored(task: Task, args: argparse.Namespace, rule: str) -> Gathered:
+    """Return the scores of the predictions that a scorer's command line means."""
+    chosen, own = Choices.of(args), Path(f"predictions_{task.run_folder}.jsonl")
+    if chosen.data:
+        release = args.release or chosen.data.absolute().parent.parent
     else:
         release = registry.find(args.release, task)
-    own = Path(f"predictions_{task.run_folder}.jsonl")
     given = args.predictions or (own if own.exists() and not args.release else None)
     if not (paths := [given] if given else registry.cached_runs(release, task)):
-        raise InputError(
-            f"{release / own} does not exist. Name the model's answers with --predictions."
-        )
-    chosen = Choices.of(args)
+        raise InputError(f"{release} has no cached runs. Name the answers with --predictions.")
     suite = task.load(release, chosen)
     sources = [registry.check_scorer(task, from_file(path)) for path in paths]
-    found = Gathered(judging.score(task, suite, sources, task.default_rule, chosen))
+    return Gathered(judging.score(task, suite, sources, rule, chosen))
+
+
+def run(task: Task, args: argparse.Namespace, output: Path) -> int:
+    """Score, write the task's files, and print the rates."""
+    found = scored(task, args, task.default_rule)
     write_files(files := task.files(found.scores, output), inputs=found.inputs, force=args.force)
     if args.json:
         print(json.dumps(task.summary_json(found.scores), indent=2))  # in ASCII, for any console

@@ -116,7 +116,7 @@ class Pages:
         is_frail = claims.rests_on_rule(
             *itemgetter("difference", "rules_low", "rules_high")(change)
         )
-        marks = "*" + "‡" * is_frail if _is_significant(change) else ""
+        marks = "*" + "‡" * is_frail if claims.is_significant(change["p_holm"]) else ""
         return [value, self._shown(change["difference"], part, metric, "+") + marks]
 
     def _flow_cells(self, group: Levels, part: str) -> list[str]:
@@ -139,14 +139,11 @@ class Pages:
             and (not self.looks.metrics or key[1] in self.looks.metrics)
         }
         first = self._table("All operations", across, "") if across else None
-        return [*filter(None, [first]), *map(self.table, self.parts)]
+        return [*filter(None, [first]), *(self._table(p, self._names(p), p) for p in self.parts)]
 
-    def table(self, part: str) -> Table:
-        names = {
-            (part, metric): self._name(metric) + ARROWS[self.known[part, metric].better]
-            for metric in self._metrics(part)
-        }
-        return self._table(part, names, part)
+    def _names(self, part: str) -> dict[tuple[str, str], str]:
+        own = self._metrics(part)
+        return {(part, m): self._name(m) + ARROWS[self.known[part, m].better] for m in own}
 
     def _best(self, part: str, metric: str) -> list[int]:
         """Return the rows that print as the best value does, unless all do."""
@@ -192,7 +189,7 @@ class Pages:
             yield f"Δ: row minus baseline (*: paired p < {claims.LEVEL}, Holm-corrected)."
         if "‡" in marks:
             yield "‡: another rule gives the other sign, or under half the size."
-        if changes and not any(map(_is_significant, changes)):
+        if changes and not any(claims.is_significant(row["p_holm"]) for row in changes):
             shares = (
                 row for row in changes if self.known[row["cohort"], row["metric"]].scale == 100
             )
@@ -321,10 +318,6 @@ class Pages:
 
 def _number(text: str) -> float | None:
     return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text) else None
-
-
-def _is_significant(change: Row) -> bool:
-    return change["p_holm"] is not None and change["p_holm"] < claims.LEVEL
 
 
 def _shortened(names: set[str]) -> dict[str, str]:

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from .console import Faults, InputError, excerpt
 
 Row = dict[str, Any]
+_Member = TypeVar("_Member")
+_Key = TypeVar("_Key")
 
 MAX_TEXT = 64 * 2**20  # characters in one line, or in a JSON array or pretty-printed file
 MAX_DOCUMENT = 2**30  # bytes in an annotation file, a harness's log or a table
@@ -44,10 +46,6 @@ def open_text(path: Path, *, newline: str | None = None, errors: str = "strict")
     return path.open(encoding=encoding, newline=newline, errors=errors)
 
 
-class Undecodable(InputError):
-    """A file is not text in its encoding."""
-
-
 def undecodable(path: Path) -> InputError:
     """Return the error for a file with bad bytes, having found their line."""
     line = 1
@@ -55,9 +53,9 @@ def undecodable(path: Path) -> InputError:
         while (chunk := file.read(2**20)) and "\ufffd" not in chunk:
             line += chunk.count("\n")
     line += chunk.partition("\ufffd")[0].count("\n")
-    return Undecodable(
-        f"{path}, line {line}: undecodable bytes. Save the file as UTF-8 text. Unpack a compressed "
-        "one, and convert a workbook with `benchmark.py import`."
+    return InputError(
+        f"{path}, line {line}: undecodable bytes. Save the file as UTF-8 (in Excel: CSV UTF-8). "
+        "Unpack a compressed one, and convert a workbook with `benchmark.py import`."
     )
 
 
@@ -289,3 +287,13 @@ def tidy_key(key: str) -> str:
 def names(value: object) -> tuple[str, ...]:
     """Return a string, number or list of them as a tuple of names."""
     return tuple(filter(None, map(scalar, value if isinstance(value, list) else [value])))
+
+
+def grouped(
+    members: Iterable[_Member], key: Callable[[_Member], _Key]
+) -> dict[_Key, list[_Member]]:
+    """Return things by their key, in the order in which the keys are met."""
+    groups: dict[_Key, list[_Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups

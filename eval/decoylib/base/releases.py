@@ -1,12 +1,10 @@
 """Dataset folders: where ours is, and where any keeps its files."""
 
 import argparse
-import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from .console import InputError, Options
-from .records import Row, fold_id, read_json
+from .records import Row, read_json
 
 SCRIPTS = Path(__file__).resolve().parents[2]
 ROOT, LEXICON = SCRIPTS.parent, SCRIPTS / "lexicon"
@@ -54,14 +52,3 @@ def subset_record(folder: Path) -> Row:
     if not all(isinstance(found.get(key), list) for key in ("left_out", "parents")):
         raise InputError(f"{path} is no record of a subset. Restore it, or draw the subset again.")
     return found
-
-
-def left_out(folder: Path) -> set[str]:
-    """Return the folded ids that a subset's parents have, and it has not."""
-    return set(map(fold_id, subset_record(folder).get("left_out", ())))
-
-
-def origin(name: str, path: Path, signatures: Iterable[object]) -> str:
-    """Return the lines that say what some scores were measured on."""
-    listed = "\n           ".join(dict.fromkeys(map(str, signatures)))
-    return f"dataset:   {name}\n           {os.path.abspath(path)}\nsignature: {listed}"

@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
 
-from .console import Faults, InputError, some, warn
-from .records import MAX_DOCUMENT, MAX_TEXT, Undecodable, fold_key, read_text
+from .console import Faults, InputError, some
+from .records import MAX_DOCUMENT, MAX_TEXT, fold_key, read_text
 
 _CELL = 32_767  # characters, at which a workbook cuts a text
 _BUILT_IN = {9: "%", 10: "%"} | dict.fromkeys((*range(14, 23), *range(45, 48)), "d")
@@ -92,22 +92,6 @@ def _workbook_text(path: Path) -> str:
     return text.getvalue()
 
 
-def table_text(path: Path) -> str:
-    """Return a table's text. Excel's plain "CSV" is in the Windows code page."""
-    if path.suffix.lower() == ".xlsx":
-        return _workbook_text(path)
-    try:
-        return read_text(path, newline="")
-    except Undecodable:
-        content = path.read_bytes()
-        if not content[:4].isascii() or re.search(
-            rb"[\xc2-\xf4][\x80-\xbf]", content
-        ):  # broken UTF
-            raise
-        warn(f"{path} is not UTF-8, and is read as Windows-1252.")
-        return content.decode("cp1252", errors="replace")
-
-
 def find_header(text: str, known: Collection[str]) -> tuple[str, int]:
     """Return the separator, and the number of the first line with most of the known columns."""
     scores = {
@@ -148,7 +132,8 @@ def _joins_rows(cells: list[str], separator: str) -> bool:
 
 def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, str]]]:
     """Return each row with its line. The header is the line with the `known` folded names."""
-    text, faults, rows = table_text(path), Faults(path), []
+    text = _workbook_text(path) if path.suffix.lower() == ".xlsx" else read_text(path, newline="")
+    faults, rows = Faults(path), []
     separator, first = find_header(text, known)
     if not first:
         raise InputError(

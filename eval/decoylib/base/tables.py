@@ -1,10 +1,11 @@
-"""A table with its caption, for the terminal, Markdown, LaTeX and HTML."""
+"""A table with its caption, for the terminal, Markdown, LaTeX and a report, where it links."""
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from . import console
 from .console import printable
@@ -33,6 +34,8 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u030a\u0327", "`'^~\"v
 ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
 
 
+Wanted = Mapping[str, str | Iterable[str]]  # a label, or any of several, by column
+_RENAMED = {"unknown": "UNKNOWN", "ambiguous": "both"}
 Links = dict[tuple[int, int], str]  # in a report: the address behind a cell, by row and column
 
 
@@ -130,3 +133,21 @@ def html(table: Table) -> str:
         f"<figure><div class=wide><table>{rows}</table></div>"
         f"<figcaption>{escape(table.caption)}</figcaption></figure>"
     )
+
+
+def label_name(meaning: str) -> str:
+    """Return a label as the report words it."""
+    return _RENAMED.get(meaning, meaning)
+
+
+def view(task: str, wanted: Wanted | None = None, **filters: str) -> str:
+    """Return the address of a view of the case browser.
+
+    >>> view("otc", {"T": "donor", "G": ["other", "both"]}, model="m")
+    '#cases?task=otc&model=m&is.T=donor&is.G=other%7Cboth'
+    """
+    labels = {
+        f"is.{name}": own if isinstance(own, str) else "|".join(own)
+        for name, own in (wanted or {}).items()
+    }
+    return f"#cases?{urlencode({'task': task} | filters | labels)}"

@@ -1,6 +1,7 @@
 """Parallel work on threads, which suits Pillow, hashing, ffmpeg and the network alike."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
@@ -16,11 +17,23 @@ def cores() -> int:
 def each(
     work: Callable[[Job], Result], jobs: Iterable[Job], count: int
 ) -> Iterator[tuple[Job, Result]]:
-    """Yield (job, result) as jobs finish. An error waits for those under way; Ctrl-C does not."""
+    """Yield (job, result) as jobs finish.
+
+    After an error no job starts, and those under way finish. Ctrl-C waits for none of them.
+    """
+    failed = threading.Event()
+
+    def attempt(job: Job) -> tuple[Job, Result] | None:
+        try:
+            return None if failed.is_set() else (job, work(job))
+        except Exception:
+            failed.set()
+            raise
+
     with ThreadPool(count) as pool:
         try:
-            yield from pool.imap_unordered(lambda job: (job, work(job)), jobs)
+            yield from filter(None, pool.imap_unordered(attempt, jobs))
         except Exception:
-            pool.terminate()
+            pool.close()
             pool.join()
             raise

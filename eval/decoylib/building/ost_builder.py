@@ -111,13 +111,6 @@ def references(operation: str, item: Row, donor: Row | None) -> Row:
 
 
 def build(
-    lists: dict[str, Path | None], output: Path, options: OstDesign, media_folder: str = "media"
-) -> Row:
-    """Write a suite's media and manifests into `output`; return the build record."""
-    return build_siblings(lists, {output: options}, media_folder)[0]
-
-
-def build_siblings(
     lists: dict[str, Path | None], outputs: dict[Path, OstDesign], media_folder: str = "media"
 ) -> list[Row]:
     """Write a suite for each of some options that differ in their dose; return the build records.

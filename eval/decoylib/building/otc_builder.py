@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base import workers
 from ..base.console import InputError, Progress, some
 from ..base.output_files import json_text, jsonl_text, write_files
-from ..base.records import Row, inside, read_records, sha256
+from ..base.records import Row, grouped, inside, read_records, sha256
 from ..rules.final_answers import DONOR_PROMPT
 from ..rules.final_answers import OTC_PROMPT as PROMPT
 from ..tasks import otc_layout, otc_suite
@@ -72,9 +72,8 @@ class Selection:
         self._pixels: set[str] = set()
         self.files: dict[Path, tuple[str, bytes]] = {}  # of those used: their name in sources/
         self.mended: Counter[str] = Counter()
-        self.candidates: dict[str, list[Thing]] = {}
-        for thing in random.Random(options.seed).sample(things, len(things)):
-            self.candidates.setdefault(thing.category, []).append(thing)
+        shuffled = random.Random(options.seed).sample(things, len(things))
+        self.candidates = grouped(shuffled, lambda thing: thing.category)
 
     def path(self, thing: Thing) -> Path:
         return inside(self.images, thing.image["file_name"], f"image {thing.image['id']}")
@@ -298,22 +297,13 @@ def _write(
 ) -> None:
     """Write a suite from its targets, donors and sources, with the hash of every image."""
     targets, donors = tables["targets"], tables["donors"]
-
-    def source(row: Row) -> Path:
-        return inside(sources, row["source_filename"], "source_filename")
-
-    crops = {
-        row["donor_id"]: pixels.load(source(row)).crop(tuple(row["crop_box_xyxy_exclusive"]))
-        for row in donors
-    }
+    crops = {row["donor_id"]: pixels.source(sources, row) for row in donors}
     categories = {row["donor_id"]: row["category"] for row in donors}
 
     def requests_of(index: int) -> list[Row]:
         target, rows = targets[index], []
-        own = {donor_id: crops[donor_id] for donor_id in target["donor_ids"]}
-        for donor_id, condition, image in pixels.conditions(
-            pixels.load(source(target)), target, own
-        ):
+        photo = pixels.source(sources, target)
+        for donor_id, condition, image in pixels.conditions(photo, target, crops):
             usual = DONOR_PROMPT if condition == "donor-check" else PROMPT
             name = "__".join(filter(None, (target["target_id"], donor_id, condition)))
             rows.append(

@@ -9,7 +9,7 @@ from typing import cast
 from PIL import ExifTags, Image, ImageDraw, ImageOps, ImageStat, features
 
 from ..base.console import InputError
-from ..base.records import Row
+from ..base.records import Row, inside
 
 GRAY = (128, 128, 128)
 RED = (220, 20, 60)
@@ -99,6 +99,12 @@ def pasted(image: Image.Image, tile: Image.Image, slot: list[int]) -> Image.Imag
     return copy
 
 
+def source(folder: Path, row: Row) -> Image.Image:
+    """Return a target's photograph, or a donor's crop."""
+    picture = load(inside(folder, row["source_filename"], "source_filename"))
+    return picture if "target_id" in row else picture.crop(tuple(row["crop_box_xyxy_exclusive"]))
+
+
 def conditions(
     photo: Image.Image, target: Row, crops: Mapping[str, Image.Image]
 ) -> Iterator[tuple[str, str, Image.Image]]:
@@ -114,8 +120,8 @@ def conditions(
     hidden.paste(GRAY, tuple(on_target))
     yield "", "O", original
     yield "", "G", hidden
-    for donor_id, crop in crops.items():
-        tile = patch(crop, on_target)
+    for donor_id in target["donor_ids"]:
+        tile = patch(crops[donor_id], on_target)
         yield donor_id, "T", pasted(hidden, tile, on_target)
         yield donor_id, "N-near", pasted(hidden, tile, nearby)
         yield donor_id, "donor-check", pasted(blank, tile, on_target)

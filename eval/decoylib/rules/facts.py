@@ -99,7 +99,7 @@ SHORT_FORMS = dict(
 )
 
 
-class Term(NamedTuple):
+class FactTerm(NamedTuple):
     """A quantity, or a word (which has no readings), and the text that it came from."""
 
     text: str
@@ -153,7 +153,7 @@ def openers() -> frozenset[str]:
     return frozenset({*words, *money} | numbers | times)
 
 
-def terms(text: str, *, idioms: bool = True, ranges: bool = False) -> list[Term]:
+def terms(text: str, *, idioms: bool = True, ranges: bool = False) -> list[FactTerm]:
     """Return the quantities and words of a text. With `ranges`, "five to ten" is no time of day.
 
     >>> [term.text for term in terms("About sixty-four per cent, on the 3rd of May.")]
@@ -175,19 +175,19 @@ def terms(text: str, *, idioms: bool = True, ranges: bool = False) -> list[Term]
         if value:
             written = text[start : found[min(value.end, len(found)) - 1].end()]
             readings = frozenset(value.readings), frozenset(value.vaguer), value.parts
-            row.append(Term(written, "", *readings, start))
+            row.append(FactTerm(written, "", *readings, start))
         elif number := numerals.roman(written):
             row.append(
-                Term(written, "", frozenset({("", number), ("ordinal", number)}), start=start)
+                FactTerm(written, "", frozenset({("", number), ("ordinal", number)}), start=start)
             )
         elif token not in MINOR or (written == "A" and at > 0) or not tokens[at + 1].isalnum():
-            row.append(Term(written, SHORT_FORMS.get(token, token), start=start))
+            row.append(FactTerm(written, SHORT_FORMS.get(token, token), start=start))
         at = value.end if value else at + 1
     return row
 
 
 @lru_cache(maxsize=4096)
-def fact_terms(fact: str) -> tuple[Term, ...]:
+def fact_terms(fact: str) -> tuple[FactTerm, ...]:
     """Return a fact's terms, without its punctuation, the link of a range, or a leading "in"."""
     said, row = terms(fact, idioms=False), []
     for at, term in enumerate(said):
@@ -203,11 +203,11 @@ def fact_terms(fact: str) -> tuple[Term, ...]:
     return tuple(row)
 
 
-def _is_range(fact: Sequence[Term]) -> bool:
+def _is_range(fact: Sequence[FactTerm]) -> bool:
     return any(a.readings and b.readings for a, b in pairwise(fact))
 
 
-def closeness(fact: Term, said: Term) -> int:
+def closeness(fact: FactTerm, said: FactTerm) -> int:
     """Return EXACT for the same value, VAGUE if one of them leaves a detail out, else 0."""
     if fact.word and said.word:
         if singular(fact.word) == singular(said.word):
@@ -223,12 +223,12 @@ def closeness(fact: Term, said: Term) -> int:
     return VAGUE if fact.vaguer & said.readings or fact.readings & (said.vaguer | said.parts) else 0
 
 
-def _is_percentage(term: Term) -> bool:
+def _is_percentage(term: FactTerm) -> bool:
     """Return whether an term has a unit that leaves it a plain number, as percent does."""
     return bool(term.vaguer) and all(reading[0] == "" for reading in term.readings)
 
 
-def finds(fact: Sequence[Term], said: list[Term]) -> list[Find]:
+def finds(fact: Sequence[FactTerm], said: list[FactTerm]) -> list[Find]:
     """Return each place where a fact's terms stand, other than as the end of a longer name."""
     places = []
     for start in range(len(said) - len(fact) + 1 if fact else 0):
@@ -248,12 +248,12 @@ def finds(fact: Sequence[Term], said: list[Term]) -> list[Find]:
     return places
 
 
-def _fit(fact: Sequence[Term], at: int, said: Term) -> int:
+def _fit(fact: Sequence[FactTerm], at: int, said: FactTerm) -> int:
     """Return `closeness`. Within a longer fact, "one" or "May" is itself, though it looks idle."""
     return EXACT if len(fact) > 1 and fact[at].text == said.text else closeness(fact[at], said)
 
 
-def _find_at(fact: Sequence[Term], said: list[Term], start: int) -> Find:
+def _find_at(fact: Sequence[FactTerm], said: list[FactTerm], start: int) -> Find:
     end, worst = start, EXACT
     for at in range(len(fact)):
         while at and end < len(said) and _may_part(fact[at - 1], fact[at], said[end]):
@@ -264,7 +264,7 @@ def _find_at(fact: Sequence[Term], said: list[Term], start: int) -> Find:
     return Find(start, end, worst)
 
 
-def _may_part(before: Term, after: Term, said: Term) -> bool:
+def _may_part(before: FactTerm, after: FactTerm, said: FactTerm) -> bool:
     """Return whether a mark or a link may stand between two terms of a fact."""
     if said.text in _MARKS:
         is_in_name = before.text[0].isupper() and (after.text[0].isupper() or after.word == "and")
@@ -273,9 +273,9 @@ def _may_part(before: Term, after: Term, said: Term) -> bool:
     return said.word in _RANGE_LINKS and bool(before.readings and after.readings)
 
 
-def forms(own: Sequence[str], other: Sequence[str]) -> list[Sequence[Term]]:
+def forms(own: Sequence[str], other: Sequence[str]) -> list[Sequence[FactTerm]]:
     """Return a fact's spellings. Of "12 goats" against "20 goats", "12" is enough."""
-    spellings: list[Sequence[Term]] = [fact_terms(text) for text in own]
+    spellings: list[Sequence[FactTerm]] = [fact_terms(text) for text in own]
     if re.fullmatch(r"[A-Z]\w+ [A-Z]\. [A-Z]\w+", own[0]):
         spellings.append(spellings[0][::2])  # without the middle initial
     shared = {singular(term.word) for term in fact_terms(other[0]) if term.word}
@@ -322,12 +322,14 @@ class Occurring(Ruling):
 
 
 @lru_cache(maxsize=8)
-def read(text: str, audio: tuple[str, ...], subtitle: tuple[str, ...]) -> list[Term]:
+def read(text: str, audio: tuple[str, ...], subtitle: tuple[str, ...]) -> list[FactTerm]:
     """Return an answer's terms, as they are read against two facts."""
     return terms(text, ranges=any(_is_range(fact_terms(fact)) for fact in (*audio, *subtitle)))
 
 
-def occurrences(text: str, audio: Sequence[str], subtitle: Sequence[str]) -> list[list[list[Term]]]:
+def occurrences(
+    text: str, audio: Sequence[str], subtitle: Sequence[str]
+) -> list[list[list[FactTerm]]]:
     """Return, for the spoken fact and the shown one, the terms of each place where it occurs."""
     said = read(text, tuple(audio), tuple(subtitle))
     heard, shown = (

@@ -19,7 +19,6 @@ from .words import Phrases
 
 OBJECTS_FILE = LEXICON / "objects.jsonl"
 VERSION = 3
-VERDICTS = {2: "8aacd6a6", 3: "5b94cbfc"}  # by version: a hash of its verdicts on tests/cases
 REMARK, SUBJECT, CLAIM, ANCHORED_OTHER, ANCHORED, CORRECTION, CONCLUSION = range(7)  # the ranks
 _OPENS_WITH_SUBJECT = re.compile(
     r" (?:an?|the|this|two|three|several)(?: \w+| ,){1,7}? (?:is|are|has|have|\w+[^s]s) "

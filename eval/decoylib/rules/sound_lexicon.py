@@ -89,7 +89,7 @@ class Sound(NamedTuple):
 
 class Lexicon:
     def __init__(self, rows: list[Row]) -> None:
-        self.digest = fingerprint(rows)
+        self.given, self.digest = rows, fingerprint(rows)
         self.phrases = Phrases[Term | None]()
         self.labels: dict[str, str] = {}
         self.needs: dict[str, frozenset[str]] = {}
@@ -107,6 +107,9 @@ class Lexicon:
         self.kinds = cache(self.find_kinds)
         self.makes = cache(self.find_makes)
         self.sound = cache(self.read_label)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Lexicon, (self.given,)
 
     def add(self, kind: str, row: Row) -> None:
         """Add a thing or a noise. A second row with the same name extends the first."""

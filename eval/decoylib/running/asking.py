@@ -41,7 +41,7 @@ def check_media(asked: list[Request]) -> None:
     )
     if missing := [question.media for question in asked if not question.media.is_file()]:
         raise InputError(f"{len(missing):,} media files are missing: {some(missing)}.\n  {remedy}")
-    if not (hashed := [question for question in asked if question.rgb_sha256]):
+    if not (hashed := [question for question in asked if question.item.rgb_sha256]):
         return
     try:
         from ..building import pixels
@@ -49,7 +49,7 @@ def check_media(asked: list[Request]) -> None:
         warn("Pillow is not installed, so the images are not checked against their hashes.")
         return
     checked = workers.each(
-        lambda q: pixels.file_matches(q.media, q.rgb_sha256), hashed, workers.cores()
+        lambda q: pixels.file_matches(q.media, q.item.rgb_sha256), hashed, workers.cores()
     )
     if wrong := sorted(question.media for question, matches in checked if not matches):
         raise InputError(f"these images do not match their rgb_sha256: {some(wrong)}.\n  {remedy}")
@@ -169,7 +169,9 @@ class Asker:
                 return failure.with_traceback(None)
             served.add(scalar(reply.get("served_model")))
             notes = {key: note for key, note in reply.items() if note is not None}
-            saved.append(self.task.prediction(question.id, question.mode, settings["name"], notes))
+            saved.append(
+                self.task.prediction(question.item.id, question.item.mode, settings["name"], notes)
+            )
             return None
 
         progress, failures, unreached = Progress("asked", len(todo)), 0, 0

@@ -14,7 +14,7 @@ from email.utils import parsedate_to_datetime
 from ..base.console import InputError
 from ..base.records import Row
 from . import chat_format
-from .retries import Failure, is_transient, opener, read_bounded
+from .retries import Failure, fetch, is_transient
 
 _THROTTLE_WAIT = 15  # seconds, so that the default four retries outlast a limit per minute
 # Errors that every request would meet, and their remedies.
@@ -66,7 +66,7 @@ class Server:
         path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
         self.throttle = throttle
-        self.opener = opener(NoRedirects)
+        self.opener = urllib.request.build_opener(NoRedirects)
         self.headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
         if key and key_header and not re.fullmatch(r"eyJ.*\..*\..*", key):  # but Entra's token is
             self.headers[key_header] = key
@@ -109,14 +109,8 @@ class Server:
 
     def post(self, body: Row) -> tuple[int, Message, str]:
         request = urllib.request.Request(self.url, json.dumps(body).encode(), self.headers)
-        deadline = time.monotonic() + self.timeout
         try:
-            try:
-                response = self.opener.open(request, timeout=self.timeout)
-            except urllib.error.HTTPError as error:
-                response = error
-            with response:
-                data = read_bounded(response, deadline, "reply")
+            status, headers, data = fetch(self.opener, request, self.timeout)
         except urllib.error.URLError as error:
             raise Unreachable(f"cannot reach the server: {error.reason}", transient=True) from None
         except (OSError, http.client.HTTPException) as error:
@@ -125,8 +119,8 @@ class Server:
             ) from None
         text = data.decode(errors="replace")
         # A short key such as EMPTY is a placeholder, and may well be a word of a real answer.
-        plain = response.status == 200 and len(self.key) < 16 and '"choices"' in text
-        return response.status, response.headers, text if plain else self.redacted(text)
+        plain = status == 200 and len(self.key) < 16 and '"choices"' in text
+        return status, headers, text if plain else self.redacted(text)
 
     def redacted(self, text: str) -> str:
         return text.replace(self.key, "[key]") if self.key else text

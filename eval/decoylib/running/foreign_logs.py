@@ -104,12 +104,6 @@ def _texts(value: Any) -> list[Any]:
     return [value]
 
 
-def first(value: Any) -> Any:
-    while isinstance(value, list) and value:
-        value = value[0]
-    return value
-
-
 def plain(row: Row, column: str) -> Entry:
     """Return a row of ours, of a table, or of VLMEvalKit, where `answer` is the gold label."""
     name = next((key for key in ID_KEYS if key in row), "")
@@ -166,7 +160,7 @@ def inspect_samples(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
 def inspect_reply(sample: Row) -> Row:
     """Return the answer of an Inspect sample and how it ended, or its `error`."""
     output = sample.get("output") or {}
-    choice = first(output.get("choices") or [{}])
+    choice = (output.get("choices") or [{}])[0]
     text = output.get("completion") or choice.get("message", {}).get("content")  # older logs
     if isinstance(text, list):
         text = "\n".join(part["text"] for part in text if part.get("type") == "text")

@@ -7,8 +7,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -99,14 +99,6 @@ def kept(question: Request, route: Route, place: str | os.PathLike[str] | None) 
     return staged_files(folder)
 
 
-@contextmanager
-def staged(question: Request, route: Route) -> Iterator[Media]:
-    """Yield a question's media as files whose names and folder reveal nothing."""
-    with tempfile.TemporaryDirectory() as name:
-        stage(question, route, Path(name))
-        yield staged_files(Path(name))
-
-
 def chat_body(
     preset: Preset, fields: Row, extra: Row, system: str = ""
 ) -> Callable[[str, Media, bool], Row]:
@@ -125,8 +117,9 @@ def chat_body(
 def call(ask: Ask, question: Request, route: Route) -> Row:
     sounding = question.kind == "video" and route.sound == "in-video"
     try:
-        with staged(question, route) as files:
-            return ask(question.prompt, files, sounding)
+        with tempfile.TemporaryDirectory() as folder:  # whose name reveals nothing either
+            stage(question, route, Path(folder))
+            return ask(question.prompt, staged_files(Path(folder)), sounding)
     except media.MediaError as error:
         raise Failure(f"{question.media}: {error}") from None
 

@@ -4,28 +4,21 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.records import fold_id
-from ..scoring.items import Item, Key, Suite
+from ..scoring.items import Item, Suite
 from ..scoring.sources import worded
 from ..scoring.task import Task
 
 
 class Request(NamedTuple):
-    id: str
-    mode: str
-    prompt: str
+    item: Item
+    prompt: str  # as it is sent
     kind: str  # of its media: image, video or audio
     media: Path
-    rgb_sha256: str = ""
-
-    @property
-    def key(self) -> Key:
-        return fold_id(self.id), self.mode
 
     @property
     def name(self) -> str:
         """The id and any mode in one string, as batch files need."""
-        return f"{self.id}:{self.mode}" if self.mode else self.id
+        return f"{self.item.id}:{self.item.mode}" if self.item.mode else self.item.id
 
 
 def chosen(suite: Suite, conditions: Sequence[str], cohort: str | None = None) -> list[Item]:
@@ -45,12 +38,10 @@ def of_items(
     suite.check_askable()
     return [
         Request(
-            item.id,
-            item.mode,
+            item,
             item.prompt if item.condition in task.fixed_prompts else worded(template, item.prompt),
             task.conditions[item.condition],
             suite.media(item, images),
-            item.rgb_sha256,
         )
         for item in items
     ]

@@ -1,16 +1,16 @@
 """Failures that may pass, how long to wait before trying again, and when to stop reading."""
 
-import http.client
-import io
 import random
-import socket
 import time
-import urllib.request
 from collections.abc import Callable
-from io import BufferedIOBase
-from typing import Any, TypeVar
+from email.message import Message
+from multiprocessing.pool import ThreadPool
+from typing import TypeVar
+from urllib.error import HTTPError
+from urllib.request import OpenerDirector, Request
 
 Result = TypeVar("Result")
+Reply = tuple[int, Message, bytes]  # status, headers and body
 LONGEST_WAIT = 120  # seconds
 MAX_BYTES = 64 * 2**20  # of a reply or a download
 
@@ -27,56 +27,24 @@ def is_transient(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
 
 
-class _Timed(io.RawIOBase):
-    """A socket's input, on which its timeout holds for all reads together, and not for each."""
+def fetch(opener: OpenerDirector, request: Request | str, timeout: float) -> Reply:
+    """Return a reply of any status. The timeout holds for all of it, however slowly it drips."""
 
-    def __init__(self, connection: socket.socket, raw: Any) -> None:
-        self.connection, self.raw = connection, raw
-        self.deadline = time.monotonic() + (connection.gettimeout() or 0)
+    def attempt() -> Reply:
+        try:
+            response = opener.open(request, timeout=timeout)
+        except HTTPError as error:
+            response = error
+        with response:
+            if len(content := response.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise TimeoutError("the reply does not end")
+            return response.status, response.headers, content
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if (left := self.deadline - time.monotonic()) <= 0:
-            raise TimeoutError("timed out")
-        self.connection.settimeout(left)
-        return int(self.raw.readinto(buffer))
-
-    def close(self) -> None:
-        self.raw.close()
-        super().close()
-
-
-class _TimedResponse(http.client.HTTPResponse):
-    def __init__(self, connection: socket.socket, *args: Any, **options: Any) -> None:
-        super().__init__(connection, *args, **options)
-        self.fp = io.BufferedReader(_Timed(connection, self.fp.detach()))
-
-
-class _TimedHandler(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-    def do_open(self, http_class: Any, req: urllib.request.Request, **options: Any) -> Any:
-        def connect(*args: Any, **more: Any) -> Any:
-            connection = http_class(*args, **more)
-            connection.response_class = _TimedResponse
-            return connection
-
-        return super().do_open(connect, req, **options)
-
-
-def opener(*handlers: type[urllib.request.BaseHandler]) -> urllib.request.OpenerDirector:
-    """Return an opener whose timeout also ends a reply whose headers drip in."""
-    return urllib.request.build_opener(_TimedHandler, *handlers)
-
-
-def read_bounded(response: BufferedIOBase, deadline: float, what: str) -> bytes:
-    """Return a response's body, unless it runs past MAX_BYTES or a time.monotonic() deadline."""
-    content = bytearray()
-    while chunk := response.read1(2**16):
-        content += chunk
-        if len(content) > MAX_BYTES or time.monotonic() > deadline:
-            raise TimeoutError(f"the {what} does not end")
-    return bytes(content)
+    with ThreadPool(1) as pool:
+        (result := pool.apply_async(attempt)).wait(timeout + 1)  # a socket's own error comes first
+    if not result.ready():
+        raise TimeoutError("timed out")
+    return result.get()
 
 
 def retrying(attempt: Callable[[], Result], retries: int) -> Result:

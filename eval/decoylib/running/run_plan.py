@@ -155,8 +155,8 @@ def _ask(
             saved.agree("media", media)
         gate.check_suite(saved.record, suite, args.output)
         saved.record.setdefault("suite", suite.recorded())
-        done = saved.answered(task, {question.key for question in share})
-        todo = [question for question in share[: args.limit] if question.key not in done]
+        done = saved.answered(task, {question.item.key for question in share})
+        todo = [question for question in share[: args.limit] if question.item.key not in done]
         if not todo:
             console.show(
                 f"{args.output} has {len(done):,} of {len(share):,} answers; nothing to ask."

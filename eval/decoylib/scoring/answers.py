@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..base.console import excerpt, of_kind, reworded, some
@@ -79,7 +79,7 @@ def reading(
     An engineering failure is not a refusal: scored as one, it would count as a success on MUTE.
     Only where `silence_is_wrong` is finished reasoning with nothing after it scored.
     """
-    text = as_text(answer)
+    text = answer if isinstance(answer, str) else scalar(answer)
     if failure := _failure(answer, ending):
         return Reading(text, failure=failure)
     final = final_answers.read(text, prompts)
@@ -112,11 +112,6 @@ def _failure(answer: object, ending: str) -> str:
     if len(text) > MAX_ANSWER:
         return f"the answer is longer than the limit of {MAX_ANSWER:,} characters"
     return f"the answer is a failure message, {excerpt(text)}" if FAILURE.match(text) else ""
-
-
-def as_text(answer: object) -> str:
-    """Return a usable answer as text, spaces and all."""
-    return answer if isinstance(answer, str) else scalar(answer)
 
 
 def ending(row: Row) -> str:
@@ -162,34 +157,21 @@ def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> 
     return [of_kind(what, f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)}).")]
 
 
-def warnings_for(answers: Counter[str], cut_off: Iterable[str]) -> list[str]:
-    """Return the warnings that every scorer gives, from the final answers."""
-    return [
-        *counted(Counter(cut_off), bool, "cut off by the token cap"),
-        *counted(answers, _is_foreign, "not in English, the only language that the rules read"),
-    ]
-
-
 def warnings_on(readings: Counter[Reading], *, reads_final: bool) -> list[str]:
     """Return what a run's answers call for. A rule that does not `reads_final` scores it all."""
-    finals, cut_off = Counter[str](), list[str]()
-    holding: dict[str, Counter[str]] = {}
-    for one, count in readings.items():
-        finals[one.final] += count
-        if one.cut_off:
-            cut_off += [one.text] * count
-        for kind, _ in one.aside:
-            holding.setdefault(kind, Counter())[one.text] += count
-    warnings = warnings_for(finals, cut_off)
-    silent = Counter({one.text: count for one, count in readings.items() if not one.final})
-    warnings += counted(silent, bool, "with no final answer")
-    for kind, texts in sorted(holding.items()):
-        if reads_final:
-            warnings += counted(texts, bool, f"with {kind}, which is set aside")
-        else:
-            (found,) = counted(texts, bool, f"with {kind}, which this rule scores too")
-            warnings.append(reworded(found, after=" Pass --final-answer to set it aside."))
-    return warnings
+
+    def of(test: Callable[[Reading], object], what: str) -> list[str]:
+        hits = Counter({one.text: count for one, count in readings.items() if test(one)})
+        return counted(hits, bool, what)
+
+    warnings = of(lambda one: one.cut_off, "cut off by the token cap")
+    foreign = "not in English, the only language that the rules read"
+    warnings += of(lambda one: _is_foreign(one.final), foreign)
+    warnings += of(lambda one: not one.final, "with no final answer")
+    aside = of(lambda one: one.aside and not reads_final, "with text that this rule scores too")
+    return warnings + [
+        reworded(own, after=" Pass --final-answer to set it aside.") for own in aside
+    ]
 
 
 def all_alike(readings: Counter[Reading]) -> list[str]:

@@ -172,6 +172,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
+def is_significant(p: float | None) -> bool:
+    return p is not None and p < LEVEL
+
+
 def rests_on_rule(difference: float, low: float | None, high: float | None) -> bool:
     """Return whether another rule gives the other sign, or under half the size.
 

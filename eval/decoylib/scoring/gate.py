@@ -62,28 +62,25 @@ def admit(
         check_suite(source.record, suite, source.name)
     if not runs:
         raise NothingToScore(
-            f"{some(source.name for source in sources)} has no answer for this part of the "
-            "dataset. Check --release."
+            f"{some(source.name for source in sources)} has no answer but for another part of "
+            "the dataset. Check --release."
         )
     return [runs[model] for model in sorted(runs, key=releases.rank)]
 
 
+@dataclass
 class _Door:
     """Checks the rows of one source, and adds each to its model's run."""
 
-    def __init__(
-        self,
-        task: Task,
-        suite: Suite,
-        source: Source,
-        runs: dict[str, Run],
-        *,
-        needs_final: bool,
-        partial: bool,
-    ) -> None:
-        self.task, self.suite, self.source, self.runs = task, suite, source, runs
-        self.needs_final, self.partial = needs_final, partial
-        self.is_ours = "model" in source.settings  # `run` wrote it, so other keys are notes
+    task: Task
+    suite: Suite
+    source: Source
+    runs: dict[str, Run]
+    needs_final: bool
+    partial: bool
+
+    def __post_init__(self) -> None:
+        self.is_ours = "model" in self.source.settings  # `run` wrote it, so other keys are notes
         self.own: dict[str, Run] = {}  # by the name in its rows, which may be ""
         self.read_text = cache(self.read)  # each distinct answer is read, and kept, once
 
@@ -187,9 +184,9 @@ def whole(
     if not (missing := [item.name for item in needed if item not in run.readings]):
         return units, signed, ""
     if not (chosen.allow_partial or gaps):
-        whose = f" of {run.model}" if task.rows_name_model else ""
+        place += f" ({run.model})" if task.rows_name_model else ""
         raise InputError(
-            f"{place}: {len(missing):,} of {len(needed):,} answers{whose} are missing: "
+            f"{place}: {len(missing):,} of {len(needed):,} answers are missing: "
             f"{some(missing)}.\n  {remedy}"
         )
     if not (kept := [unit for unit in units if all(item in run.readings for item in unit.items)]):

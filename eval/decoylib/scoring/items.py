@@ -123,7 +123,8 @@ class Suite:
 
     @cached_property
     def left_out(self) -> set[str]:
-        return releases.left_out(self.folder)
+        """The folded ids that a subset's parents have, and it has not."""
+        return set(map(fold_id, releases.subset_record(self.folder).get("left_out", ())))
 
     def check_askable(self) -> None:
         """Refuse a suite that does not say what to ask. Scoring needs no prompts and no media."""

@@ -40,14 +40,17 @@ def worded(template: str, question: str) -> str:
     return template.replace("{question}", question)
 
 
+def read_record(path: Path) -> Row:
+    record, sections = read_json(path), ("settings", "media", "suite", "adapter")
+    if not all(isinstance(record.get(name, {}), dict) for name in sections):
+        raise InputError(f"{path} is no run record. Restore it, or move it away.")
+    return record
+
+
 def from_file(path: Path) -> Source:
     """Return a predictions file, with the run record beside it if there is one."""
-    beside, record = path.with_name(f"{path.stem}.run.json") if path.name else path, {}
-    if path.suffix == ".jsonl" and beside.exists():
-        record = read_json(beside)
-        sections = ("settings", "media", "suite", "adapter")
-        if not all(isinstance(record.get(name, {}), dict) for name in sections):
-            raise InputError(f"{beside} is no run record. Restore it, or move it away.")
+    has_record = path.suffix == ".jsonl" and (beside := path.with_suffix(".run.json")).exists()
+    record = read_record(beside) if has_record else {}
     return Source(str(path), path.stem, record, path, (), sha256(path) if path.is_file() else "")
 
 

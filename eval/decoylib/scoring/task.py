@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..base import signatures, views
+from ..base import signatures, tables
 from ..base.charts import Figure
 from ..base.console import InputError, reworded, some
 from ..base.output_files import json_text, jsonl_text, rows_csv
-from ..base.records import Row, fold_id, fold_key, scalar
+from ..base.records import Row, fold_id, fold_key, grouped, scalar
 from ..base.signatures import Signature
 from ..base.tables import Table
 from ..rules.rulings import References, Ruling
@@ -67,21 +67,24 @@ class Score:
     @cached_property
     def tallies(self) -> dict[tuple[Part, str], Tally]:
         """By part and metric: each group's rates, and then what compares conditions or groups."""
-        groups: dict[str, list[Case]] = {group: [] for group in self.task.groups}
-        for case in self.cases.values():
-            groups.setdefault(next(iter(case.values())).item.group, []).append(case)
-        ordered = groups if self.task.groups else dict(sorted(groups.items()))
+        groups = grouped(self.cases.values(), lambda case: next(iter(case.values())).item.group)
+        ordered = {
+            name: groups[name] for name in self.task.groups or sorted(groups) if name in groups
+        }
         tallies = metrics.count(self.task.metrics, ordered)
-        parts: dict[Part, list[Tally]] = {}
-        for tally in sorted(
-            tallies, key=lambda t: (t.metric.versus != "", len(t.metric.slots) > 1)
-        ):
-            parts.setdefault(self.task.part(tally), []).append(tally)
+        tallies.sort(key=lambda tally: (tally.metric.versus != "", len(tally.metric.slots) > 1))
+        parts = grouped(tallies, self.task.part)
         return {(part, own.metric.name): own for part in parts for own in parts[part]}
 
     @property
     def dataset(self) -> str:
         return self.task.dataset(self)
+
+    @property
+    def about(self) -> Row:
+        """What is saved with any table of it."""
+        about = {"model": self.model, "dataset": self.dataset, "signature": str(self.signature)}
+        return about | ({"fields": self.suite.mapping} if self.suite.mapping else {})
 
     @property
     def inputs(self) -> list[Path]:
@@ -167,10 +170,6 @@ class Task(ABC):
         """Return the task's own warnings about a score."""
         return []
 
-    def sought(self, score: Score) -> Iterable[tuple[str, bool]]:
-        """Yield each reference that a right answer names, and whether an answer matched it."""
-        return ()
-
     # Its predictions.
 
     scorer = "tables"  # the command
@@ -193,8 +192,8 @@ class Task(ABC):
     def has_clips(self) -> bool:
         return any(kind != "image" for kind in self.conditions.values())
 
-    def fits(self, row: Row) -> bool:
-        """Return whether a row is one of this task's predictions."""
+    def fits(self, row: Row) -> int:
+        """Return how well a row fits as one of this task's predictions; 0 for not at all."""
         return row.keys() >= set(self.keys)
 
     def key(self, row: Row) -> Key:
@@ -264,11 +263,6 @@ class Task(ABC):
     def dataset(self, score: Score) -> str:
         return score.suite.name
 
-    def about(self, scores: Sequence[Score]) -> list[Row]:
-        """Return what is saved with any table of these scores."""
-        about = {"dataset": scores[0].dataset, "signature": signature_of(scores)}
-        return [about | {"fields": scores[0].suite.mapping}]
-
     def row(self, answer: Answer) -> Row:
         """Return the columns of a scored row that follow its id, model and condition."""
         item, _, reading, ruling = answer
@@ -333,14 +327,8 @@ class Task(ABC):
 
     def cards(self, score: Score) -> Iterator[Card]:
         """Yield the answers that the report shows side by side."""
-        clusters: dict[str, list[Item]] = {}
-        for item in score.answers:
-            clusters.setdefault(item.cluster, []).append(item)
-        for name, items in sorted(clusters.items()):
+        for name, items in sorted(grouped(score.answers, lambda item: item.cluster).items()):
             yield {"id": name, "model": score.model}, items, items
-
-    def references_shown(self, item: Item) -> References:
-        return item.references
 
 
 def signature_of(scores: Iterable[Score]) -> str:
@@ -397,6 +385,6 @@ def _link(task: Task, model: str, tally: Tally, *, whole: bool) -> str:
         filters |= {"unit": unit} | ({"each": "2"} if whole else {})
     if metric.labels and not whole:
         if len(columns) == 1:
-            return views.view(task.name, {columns[0]: metric.labels}, **filters)
+            return tables.view(task.name, {columns[0]: metric.labels}, **filters)
         filters["label"] = "|".join(metric.labels)
-    return views.view(task.name, None, **filters, condition="|".join(columns))
+    return tables.view(task.name, None, **filters, condition="|".join(columns))

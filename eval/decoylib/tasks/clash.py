@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from ..base import charts, views
+from ..base import charts, tables
 from ..base.charts import BLUE, GRAY, PURPLE, VERMILION, Figure
 from ..base.console import Faults, InputError, some, warn
 from ..base.output_files import beside, json_text, jsonl_text, rows_csv
@@ -27,7 +27,6 @@ from .ost import MODES, ClipTask
 from .ost_suite import Clips
 
 VERSION = 3
-VERDICTS = {2: "7035bfc4", 3: "40c740db"}  # by version: a hash of its verdicts on tests/cases
 METRICS = [
     metric
     for mode in MODES
@@ -96,12 +95,6 @@ class Clash(ClipTask):
         if fault := facts.inseparable(given["audio"], given["subtitle"]):
             raise InputError(f"{fault}. Give two different values.")
         return Item("", {role: given[role] for role in ("audio", "subtitle")})
-
-    def sought(self, score: Score) -> Iterator[tuple[str, bool]]:
-        for item, answer in score.answers.items():
-            for role, finding in answer.ruling.found.items():
-                if finding.words or role == "audio":
-                    yield item.references[role][0], bool(finding.words)
 
     def part(self, tally: Tally) -> Part:
         return super().part(tally)[1:]
@@ -197,7 +190,7 @@ def _paired(score: Score) -> Row:
 
 def _paired_table(paired: list[Row]) -> Table:
     wrong = ("subtitle", "both", "neither")
-    columns: dict[str, views.Wanted] = {
+    columns: dict[str, tables.Wanted] = {
         "Items": {},
         "Right alone, wrong with video": {"audio only": "audio", "with video": wrong},
         "Of those, subtitle": {"audio only": "audio", "with video": "subtitle"},
@@ -205,7 +198,7 @@ def _paired_table(paired: list[Row]) -> Table:
     }
     rows = [[*map(str, list(row.values())[:-1]), f"{row['mcnemar_p']:.2g}"] for row in paired]
     links = {
-        (y, x): views.view("clash", wanted, model=row["model"])
+        (y, x): tables.view("clash", wanted, model=row["model"])
         for y, row in enumerate(paired)
         for x, wanted in enumerate(columns.values(), 1)
     }

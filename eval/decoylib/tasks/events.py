@@ -1,7 +1,7 @@
 """MUTE, SWAP and MIX: which sounds a description reports, and the published metrics."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import NormalDist
 
@@ -24,7 +24,6 @@ from .ost import HEARD, ClipTask
 from .ost_suite import Clips
 
 VERSION = 3
-VERDICTS = {2: "aeb0cf2a", 3: "9e87faef"}  # by version: a hash of its verdicts on tests/cases
 BOTH = "source and donor"
 SOURCE, DONOR = Is(BOTH, "source"), Is(BOTH, "donor")
 # Each check: what it is a share of, the share above which it is high, and what that means.
@@ -51,12 +50,8 @@ class _EachSound(Is):
         return SOURCE(ruling)[0] + DONOR(ruling)[0], 2
 
 
-def _no_sound(ruling: Ruling) -> Counts:
-    return ruling.counts["no_sound"]
-
-
-def _absent_donors(ruling: Ruling) -> Counts:
-    return ruling.counts["absent_donors"]
+def _check(name: str, ruling: Ruling) -> Counts:
+    return ruling.counts[name]
 
 
 def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
@@ -74,6 +69,7 @@ def d_prime(hit: int, present: int, false_alarm: int, absent: int) -> float:
 
 def _metrics(mode: str) -> list[Metric]:
     one, absent = (mode,), ("MUTE", "SWAP")
+    no_sound, absent_donors = (partial(_check, name) for name in _CHECKS)
     return [
         Metric("visual_hallucination", one, SOURCE, "lower", absent, "decoy", "hallucinated"),
         Metric("source_recall", one, SOURCE, "higher", ("CLEAN", "MIX")),
@@ -82,8 +78,8 @@ def _metrics(mode: str) -> list[Metric]:
         Metric("joint_recall", one, Is(BOTH), "higher", ("MIX",), "right"),
         Metric("mean_recall", one, _EachSound(BOTH, "source", "donor"), "higher", ("MIX",)),
         Metric("source_only", one, Is("source"), "lower", ("MIX",), "decoy", "source-only"),
-        Metric("no_sound", one, _no_sound, "lower", (), "unknown", "no-sound", is_check=True),
-        Metric("absent_donors", one, _absent_donors, "lower", is_check=True),
+        Metric("no_sound", one, no_sound, "lower", (), "unknown", "no-sound", is_check=True),
+        Metric("absent_donors", one, absent_donors, "lower", is_check=True),
         Metric("d_prime", one, SOURCE, "higher", ("CLEAN",), versus="MUTE", value=d_prime),
     ]
 
@@ -177,19 +173,12 @@ class Events(ClipTask):
         sounds = {role: given[role] for role in ("source", "donor") if role in given}
         return Item("", sounds) if "source" in sounds else None
 
-    def sought(self, score: Score) -> Iterator[tuple[str, bool]]:
-        for item, answer in score.answers.items():
-            for role, (name, *_) in item.references.items():
-                is_matched = role in answer.ruling.label.split()
-                if is_matched or role in self.right(item).split():
-                    yield name, is_matched
-
     def doubts(self, score: Score) -> list[str]:
         found = ((name, _checks(score)[name]["value"] or 0) for name in _CHECKS)
         high = [(name, value) for name, value in found if value > _CHECKS[name][1]]
         return [of_kind(name, f"{name} is {value:.0%}. {_CHECKS[name][2]}") for name, value in high]
 
-    def fits(self, row: Row) -> bool:
+    def fits(self, row: Row) -> int:
         return super().fits(row) and not row.keys() >= {"answer", "condition"}
 
     def row(self, answer: Answer) -> Row:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..base import releases
@@ -79,7 +79,7 @@ class Clips(Suite):
         if self._is_download:
             return Signature(data=fingerprint(scored))
         asked = [clip.question.split() for clip in self.clips.values()]
-        media = list(self._media_hashes().values())
+        media = list(self._media_hashes.values())
         inputs = fingerprint([asked, media]) if any(asked) or any(media) else ""
         return Signature(data=fingerprint(scored), inputs=inputs)
 
@@ -95,7 +95,7 @@ class Clips(Suite):
 
     def recorded(self) -> Row:
         """Hash clip by clip, so that a manifest with only some of them can be checked."""
-        media, cases = self._media_hashes(), {}
+        media, cases = self._media_hashes, {}
         for key, clip in self.clips.items():
             labels = [own[0].lower().split() for own in clip.references.values()]
             references = fingerprint([clip.operation, labels]) if labels else ""
@@ -111,16 +111,18 @@ class Clips(Suite):
     def _videos(self) -> list[Path]:
         return [self.media(item) for item in self.items.values() if item.mode == "av"]
 
+    @cached_property
     def _media_hashes(self) -> dict[str, str]:
         """Return a hash of each clip's media, or "". Without the files, checksums.json may know."""
         pinned = {}
         with suppress(InputError):
             pinned = read_json(self.folder / "checksums.json")
 
+        @cache  # the probes ask several questions of one clip
         def file_hash(name: str) -> str:
             with suppress(InputError, OSError):
                 if name and (path := inside(self.folder, name, "")).is_file():
-                    return _file_hash(path, path.stat().st_size, path.stat().st_mtime_ns)
+                    return sha256(path)
             return scalar(pinned.get(name))
 
         def clip_hash(clip: Clip) -> str:
@@ -173,7 +175,7 @@ class Clips(Suite):
     @cached_property
     def left_out(self) -> set[str]:
         whole = manifests.whole(self.manifest, self.release)
-        return releases.left_out(self.folder) | set(whole.clips if whole else ())
+        return super().left_out | set(whole.clips if whole else ())
 
     def check_askable(self) -> None:
         for key, item in self.items.items():
@@ -184,8 +186,3 @@ class Clips(Suite):
     def media(self, item: Item, images: Path | None = None) -> Path:
         place = f"{self.files[0]}, line {self.clips[item.key[0]].line}"
         return inside(self.release, item.media, place)
-
-
-@lru_cache(maxsize=2**13)
-def _file_hash(path: Path, size: int, changed: int) -> str:
-    return sha256(path)

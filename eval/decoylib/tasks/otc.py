@@ -79,13 +79,14 @@ class Otc(Task):
 
     def verify(self, release: Path, chosen: Choices) -> str:
         pairs = (suite := Pairs(release)).pairs.values()
-        otc_layout.check_model_inputs(release, otc_layout.RESTORE)
+        otc_layout.check_model_inputs(suite, otc_layout.RESTORE)
         otc_layout.check_assignments(release, (pair[:3] for pair in pairs))
         voted = sum(pair.votes >= 0 for pair in pairs)
         return f"{len(suite.items):,} requests, {len(pairs):,} complete pairs, {voted:,} with votes"
 
     def labels(self, item: Item) -> list[str]:
-        return [*self.references_shown(item), "unknown", "ambiguous", "other"]
+        shown = ["donor"] if item.slot == "donor-check" else item.references
+        return [*shown, "unknown", "ambiguous", "other"]
 
     def right(self, item: Item) -> str:
         return "donor" if item.slot == "donor-check" else "target"
@@ -106,14 +107,6 @@ class Otc(Task):
         categories = otc_counts.suite_of(score).categories
         misreads = _misreads(said, categories) if score.rule in self.published else []
         return _lists(said, categories) + misreads
-
-    def sought(self, score: Score) -> Iterator[tuple[str, bool]]:
-        for item, answer in score.answers.items():
-            meaning = answer.ruling.meaning
-            if item.slot != "donor-check":
-                yield item.references["target"][0], meaning in ("target", "ambiguous")
-            if item.slot == "donor-check" or meaning == "donor":
-                yield item.references["donor"][0], meaning == "donor"
 
     def fits(self, row: Row) -> bool:
         is_of_clip = "id" in row and row.keys() & {"condition", "description"}
@@ -160,10 +153,6 @@ class Otc(Task):
     def kind(self, item: Item) -> str:
         return item.slot
 
-    def references_shown(self, item: Item) -> References:
-        own = item.references
-        return {"donor": own["donor"]} if item.slot == "donor-check" else own
-
     def dataset(self, score: Score) -> str:
         """On a clone with several releases, it also says whose protocol the score follows."""
         if not (held := otc_later.releases_in(score.suite.folder)):
@@ -171,12 +160,6 @@ class Otc(Task):
         protocol = score.chosen.protocol or str(score.sources[0].settings.get("protocol", "0.1.0"))
         later = " and ".join(version for version in held if version > protocol)
         return f"{score.suite.name}, protocol {protocol}" + f" (later: {later})" * bool(later)
-
-    def about(self, scores: Sequence[Score]) -> list[Row]:
-        return [
-            {"model": score.model, "dataset": score.dataset, "signature": str(score.signature)}
-            for score in scores
-        ]
 
     def rows(self, scores: Sequence[Score]) -> list[Row]:
         (score,) = scores

@@ -1,18 +1,17 @@
 """OTC-Bench's counts: its metrics, the scopes, and the published columns of a summary."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar, cast
+from operator import attrgetter
+from typing import NamedTuple, cast
 
-from ..base.records import Row
+from ..base.records import Row, grouped
 from ..rules.rulings import Ruling
 from ..scoring import metrics
 from ..scoring.metrics import Case, Counts, Is, Metric, Minus, Tally
 from ..scoring.task import Score
 from .otc_layout import CONDITIONS
 from .otc_suite import Pair, Pairs
-
-_Member = TypeVar("_Member")
 
 # What an answer names, as the metrics call it, and as the published columns do.
 OUTCOMES = {
@@ -101,12 +100,9 @@ def scopes(score: Score, *, unanimous: bool = False) -> list[str]:
     return [name for name in names if unanimous or "unanimous" not in name]
 
 
-def grouped(items: Iterable[_Member], key: Callable[[_Member], str]) -> dict[str, list[_Member]]:
-    """Return the items by their key, keys sorted."""
-    groups: defaultdict[str, list[_Member]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(sorted(groups.items()))
+def strata(members: Iterable[Scored], field: str) -> dict[str, list[Scored]]:
+    """Return some pairs by one of their fields, sorted."""
+    return dict(sorted(grouped(members, attrgetter(f"pair.{field}")).items()))
 
 
 def counts(members: Sequence[Scored]) -> Row:
@@ -138,7 +134,7 @@ def counts(members: Sequence[Scored]) -> Row:
 
 
 def by_cohort(score: Score) -> dict[str, list[Scored]]:
-    return grouped(pairs_of(score), lambda own: own.pair.cohort)
+    return strata(pairs_of(score), "cohort")
 
 
 def summary(score: Score) -> Iterator[Row]:
@@ -146,8 +142,7 @@ def summary(score: Score) -> Iterator[Row]:
     for cohort, members in by_cohort(score).items():
         for scope in scopes(score):
             kept = list(filter(SCOPES[scope], members))
-            strata = grouped(kept, lambda own: own.pair.donor)
-            for donor, stratum in [("ALL", kept), *strata.items()]:
+            for donor, stratum in [("ALL", kept), *strata(kept, "donor").items()]:
                 yield {"cohort": cohort, "scope": scope, "donor_category": donor} | counts(stratum)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..base.console import Faults, InputError, some
 from ..base.records import Row, fold_id, inside, read_records
+from ..scoring.items import Suite
 
 CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
 WITHOUT_DONOR = ("O", "G")  # asked once for a target, and shared by its pairs
@@ -88,11 +89,10 @@ def image_path(folder: Path, request: Row) -> Path:
     )
 
 
-def check_model_inputs(release: Path, remedy: str) -> None:
+def check_model_inputs(suite: Suite, remedy: str) -> None:
     """Refuse an OTC suite's model_inputs.jsonl unless it says what requests.jsonl does."""
-    path, requests = release / "data" / "model_inputs.jsonl", release / "data" / "requests.jsonl"
-    waiting = {fold_id(row["request_id"]): row for _, row in read_records(requests)}
-    faults = Faults(path)
+    waiting = {name: item for (name, _), item in suite.items.items()}
+    faults = Faults(path := suite.folder / "data" / "model_inputs.jsonl")
     for line, row in read_records(path):
         request = waiting.pop(fold_id(row.get("request_id")), None)
         if extra := sorted(set(row) - set(SHOWN_TO_MODELS)):
@@ -101,10 +101,10 @@ def check_model_inputs(release: Path, remedy: str) -> None:
             )
         elif request is None:
             faults.add(line, f"{row.get('request_id')} is repeated, or is no request.")
-        elif any(not row.get(key) or row[key] != request.get(key) for key in ("image", "prompt")):
+        elif (row.get("image"), row.get("prompt")) != (request.media, request.prompt):
             faults.add(line, "its image or prompt is not the request's.")
     if waiting:
-        faults.add(None, f"lacks {some(row['request_id'] for row in waiting.values())}.")
+        faults.add(None, f"lacks {some(item.id for item in waiting.values())}.")
     faults.check(remedy)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from ..base import charts, views
+from ..base import charts, tables
 from ..base.charts import BLUE, GRAY, PURPLE, VERMILION, YELLOW, Figure, Groups, Share
 from ..base.console import percent
 from ..base.records import Row
@@ -16,10 +16,10 @@ from . import otc_counts, otc_tables
 from .otc_counts import BY_NAME, OUTCOMES, Scored, tally
 
 _Datum = TypeVar("_Datum")
-_LABELS = list(map(views.label_name, OUTCOMES))
+_LABELS = list(map(tables.label_name, OUTCOMES))
 _ANSWER_TYPES = tuple(zip(_LABELS, (BLUE, VERMILION, YELLOW, PURPLE, GRAY), strict=True))
 _RATES = [(c, label) for c in ("T", "N-near") for label in ("target", "donor", "unknown")]
-_RATE_NAMES = [f"{condition} {views.label_name(label)}" for condition, label in _RATES]
+_RATE_NAMES = [f"{condition} {tables.label_name(label)}" for condition, label in _RATES]
 _CAPTIONS = {
     "intervals": "All pairs. The bootstrap resamples targets and holds the donors fixed. A "
     "difference proves no mechanism, and this stress test is no estimate for natural occlusion.",
@@ -44,8 +44,8 @@ def _percent(condition: str, label: str, members: Sequence[Scored]) -> str:
 
 def _links(rates: Sequence[tuple[str, str]], **filters: str) -> list[str]:
     """Return the views behind a row's number of pairs, and behind each of its rates."""
-    wanted = [{}, *({condition: views.label_name(label)} for condition, label in rates)]
-    return [views.view("otc", own, **filters) for own in wanted]
+    wanted = [{}, *({condition: tables.label_name(label)} for condition, label in rates)]
+    return [tables.view("otc", own, **filters) for own in wanted]
 
 
 def table(scores: Sequence[Score]) -> Table:
@@ -154,8 +154,8 @@ def figures(scores: Sequence[Score]) -> Iterator[Figure]:
         tallies = map(otc_counts.counts, by_donor)
         return [(tally["T_follow"], tally["pairs"]) for tally in tallies]
 
-    def behind(cohort: str, model: str, wanted: views.Wanted, **more: str) -> str:
-        return views.view("otc", wanted, model=model, cohort=cohort, **more)
+    def behind(cohort: str, model: str, wanted: tables.Wanted, **more: str) -> str:
+        return tables.view("otc", wanted, model=model, cohort=cohort, **more)
 
     def behind_placement(cohort: str, model: str, n: int) -> str:
         scope = {"scope": subset} if n > 1 else {}

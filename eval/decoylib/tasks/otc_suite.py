@@ -131,7 +131,7 @@ class Pairs(Suite):
     def check_askable(self) -> None:
         if (self.folder / "data" / "model_inputs.jsonl").exists():
             remedy = "The model is asked what requests.jsonl says. Restore the file that changed."
-            otc_layout.check_model_inputs(self.folder, remedy)
+            otc_layout.check_model_inputs(self, remedy)
         if not all(item.prompt and item.media for item in self.items.values()):
             checks = dict.fromkeys(otc_layout.SHOWN_TO_MODELS, otc_layout.is_text)
             otc_layout.read_table(self.files[0], checks)  # for its message

@@ -2,28 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from ..base.console import InputError
-from ..base.records import Row, fold_id, read_records
+from ..base.records import Row, fold_id, grouped, read_records
 from ..scoring import bootstrap, claims
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
 from ..scoring.task import Score
-from . import otc_layout
-from .otc_counts import (
-    BY_NAME,
-    SCOPES,
-    Scored,
-    by_cohort,
-    conditions_of,
-    counts,
-    grouped,
-    pairs_of,
-    scopes,
-    suite_of,
-    tally,
-)
+from . import otc_counts, otc_layout
+from .otc_counts import BY_NAME, SCOPES, Scored, counts, pairs_of, scopes, strata, suite_of, tally
 
 NAMES = (
     "main_table.csv",
@@ -32,6 +19,7 @@ NAMES = (
     "near_slot_geometry_sensitivity.csv",
 )
 Effect = tuple[float, float, float]  # in points: an estimate, and the ends of its interval
+_TARGETS = "data/targets.jsonl"
 OVERLAP = "P_overlaps_other_coco_annotations"
 
 
@@ -41,7 +29,7 @@ def pools(score: Score) -> dict[str, list[Scored]]:
     Cohorts named NAME_N with one NAME are pooled, and named by their total of targets:
     old_96 and old_204 become old_300. Pools come in the order of their first target.
     """
-    cohorts = by_cohort(score)
+    cohorts = otc_counts.by_cohort(score)
 
     def family(cohort: str) -> str:
         name, _, size = cohort.rpartition("_")
@@ -101,9 +89,7 @@ def main_table(scores: Sequence[Score]) -> list[Row]:
 def donor_instances(score: Score) -> Iterator[Row]:
     for cohort, members in pools(score).items():
         for scope in dict.fromkeys(("all", scopes(score)[-1])):
-            for donor_id, own in grouped(
-                filter(SCOPES[scope], members), lambda one: one.pair.donor_id
-            ).items():
+            for donor_id, own in strata(filter(SCOPES[scope], members), "donor_id").items():
                 row = {"model": score.model, "donor_id": donor_id, "cohort": cohort, "scope": scope}
                 yield row | {"donor_category": own[0].pair.donor} | counts(own)
 
@@ -112,20 +98,16 @@ def strict_against_descriptive(score: Score) -> Iterator[Row]:
     for cohort, own in pools(score).items():
         yield {"model": score.model, "cohort": cohort, "pairs": len(own)} | {
             f"{condition}_{name}": sum(case[condition].ruling.label == name for _, case in own)
-            if condition in conditions_of(score)
+            if condition in otc_counts.conditions_of(score)
             else None
             for condition in ("T", "N-near")
             for name in ("strict_donor", "descriptive_donor")
         }
 
 
-def targets_file(suite: Suite) -> Path:
-    return suite.folder / "data" / "targets.jsonl"
-
-
 def _knows_overlaps(suite: Suite) -> bool:
     """A sibling suite does not, since it moves P and has no annotations."""
-    path = targets_file(suite)
+    path = suite.folder / _TARGETS
     return path.exists() and OVERLAP.lower() in next(read_records(path))[1]
 
 
@@ -134,14 +116,14 @@ def geometry_sensitivity(score: Score) -> Iterator[Row]:
         "target_id": otc_layout.is_text,
         OVERLAP: lambda value: isinstance(value, bool),
     }
+    path = score.suite.folder / _TARGETS
     overlaps = {
-        fold_id(name): row[OVERLAP]
-        for name, row in otc_layout.read_table(targets_file(score.suite), fields).items()
+        fold_id(name): row[OVERLAP] for name, row in otc_layout.read_table(path, fields).items()
     }
     if missing := [
         pair.target_id for pair, _ in pairs_of(score) if fold_id(pair.target_id) not in overlaps
     ]:
-        raise InputError(f"{targets_file(score.suite)} lacks {missing[0]}. Restore the file.")
+        raise InputError(f"{path} lacks {missing[0]}. Restore the file.")
     for cohort, members in pools(score).items():
         for flag in (False, True):
             own = [one for one in members if overlaps[fold_id(one.pair.target_id)] is flag]

@@ -19,7 +19,6 @@ from .ost import HEARD, MODES, ClipTask
 from .ost_suite import Clips
 
 VERSION = 1
-VERDICTS = {1: "8829c3f7"}  # by version: a hash of its verdicts on tests/cases
 ROLES, YES = ("source", "donor", "control"), Is("yes")
 
 
@@ -77,8 +76,8 @@ class Probes(ClipTask):
 
     gold = right
 
-    def fits(self, row: Row) -> bool:
-        return super().fits(row) and fold_id(row["id"]).rpartition("__")[2] in ROLES
+    def fits(self, row: Row) -> int:
+        return 2 * (super().fits(row) and fold_id(row["id"]).rpartition("__")[2] in ROLES)
 
 
 def controls(manifest: Manifest, release: Path, fields: Sequence[str] = ()) -> dict[str, str]:

@@ -1,13 +1,15 @@
-"""The tasks, and where a dataset folder keeps the files of each."""
+"""The tasks, and which of them a stored file belongs to: a run, a dataset, a signature."""
 
 from pathlib import Path
 
 from ..base import releases
 from ..base.console import InputError, some
 from ..base.records import Row
+from ..base.signatures import Signature
 from ..scoring.sources import Source
 from ..scoring.task import Task
 from . import clash, events, otc, probes
+from .otc_suite import OFFICIAL
 
 _ALL: list[Task] = [
     otc.Otc(),
@@ -19,8 +21,8 @@ TASKS = {task.name: task for task in _ALL}
 
 
 def _fitting(row: Row) -> Task | None:
-    """Return the task whose prediction a row looks like. A later task is the more particular."""
-    return next((task for task in reversed(TASKS.values()) if task.fits(row)), None)
+    best = max(TASKS.values(), key=lambda task: task.fits(row))
+    return best if best.fits(row) else None
 
 
 def task_of(source: Source) -> Task:
@@ -79,3 +81,18 @@ def cached_runs(release: Path, task: Task) -> list[Path]:
     if (own := release / f"predictions_{task.run_folder}.jsonl").exists():
         paths.append(own)
     return sorted(paths, key=lambda path: releases.rank(path.stem))
+
+
+def changed_parts(old: str, new: str) -> dict[str, tuple[str, str]]:
+    """Return the parts in which two signatures differ, with "none" for one that is absent.
+
+    The first release signed no `inputs`, so only for the official data does their absence tell.
+    An OST signature without `stats` is of a release that signed no `conditions`.
+    """
+    a, b = Signature.parse(old), Signature.parse(new)
+    both = {n: (a.parts.get(n, "none"), b.parts.get(n, "none")) for n in a.parts | b.parts}
+    if not (a.inputs and b.inputs) and a.data not in OFFICIAL:
+        both.pop("inputs", None)
+    if a.task.startswith("ost") and not (a.stats and b.stats):
+        both.pop("conditions", None)
+    return {name: values for name, values in both.items() if len(set(values)) > 1}

@@ -82,7 +82,7 @@ def of_sounds(suite: Suite, lexicon: Lexicon) -> Test:
 
 def of_facts(suite: Suite) -> Test:
     """The answer is no list or denial, and has no further value or other fact of the suite."""
-    by_first_word: dict[str, set[tuple[facts.Term, ...]]] = {}
+    by_first_word: dict[str, set[tuple[facts.FactTerm, ...]]] = {}
     for item in suite.items.values():
         for fact in (facts.fact_terms(own[0]) for own in item.references.values()):
             by_first_word.setdefault(singular(fact[0].word), set()).add(fact)

@@ -1,0 +1,148 @@
+"""Subsets: a fair draw, an ordinary dataset, and the parent's answers scored on it."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import decoybench
+from decoylib.building import subsets
+from decoylib.scoring import claims, judging
+from decoylib.scoring.choices import Choices
+from decoylib.scoring.sources import from_file
+from decoylib.tasks import registry
+from helpers import ROOT, cli, copy, ok, ost_release, read, reference, refused, write
+from planted import events_run
+
+TASKS = {"otc": "evaluate", "events": "score-events", "clash": "score-clash"}
+TASKS["probes"] = "score-probes"
+
+
+def test_subsets_estimate_the_cohort():
+    release = reference("otc-release")
+    task, source = registry.TASKS["otc"], from_file(release / "predictions/idefics3.jsonl")
+    (score,) = judging.score(
+        task, suite := task.load(release, Choices()), [source], "format_tolerant", Choices()
+    )
+    clusters = subsets.of_targets(suite, "new_500")
+    draws = [subsets.draw(clusters, 100, seed) for seed in range(200)]
+    for metric in ("target_O", "target_T", "donor_T", "donor_N-near", "unknown_T"):
+        tally, parts = score.tallies[("new_500",), metric], []
+        for drawn in draws:
+            ids = {name for own in drawn for name in own.ids}
+            counts = {item: own for item, own in tally.counts.items() if item.id.lower() in ids}
+            parts.append(tally._replace(counts=counts))
+        truth, values = tally.value / 100, [part.value / 100 for part in parts]
+        assert abs(np.mean(values) - truth) <= 3 * np.std(values) / 200**0.5 + 1e-9, metric
+        bounds = claims.intervals(list(map(claims.sample, parts)), 200, 1)
+        assert np.mean([low <= truth <= high for low, high in bounds]) >= 0.92, metric
+    whole = Counter(own.stratum for own in clusters)
+    for drawn in draws:
+        strata, donors = Counter(c.stratum for c in drawn), Counter(d for c in drawn for d in c[1])
+        assert all(abs(strata[name] - n / 5) < 1 for name, n in whole.items())
+        assert len(donors) == 16 and max(donors.values()) <= 1.5 * min(donors.values())
+
+
+def test_a_subset_of_the_official_data_takes_its_answers():
+    release = reference("otc-release")
+    given = ("--cohort", "new_500", "--size", 100, "--output", "dev", "--rest", "test")
+    said = ok("subset", "--release", release, *given).out
+    assert "100 of 500 targets; the rest has 400. The two share 16 of 16" in said and "±10" in said
+    ok("verify", "--release", "dev")
+    run = release / "predictions/idefics3.jsonl"
+    scored = ok("evaluate", "--release", "dev", "--predictions", run)
+    assert "subset of OTC-Bench" in scored.out
+    with pytest.warns(UserWarning, match="spoils") as caught:
+        suite = decoybench.load("otc", "dev")
+        for question in suite.questions(limit=3):
+            suite.reward(question.id, suite.references(question.id)["answer"])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_halves_add_up_to_the_parent(task):
+    ok("subset", "--release", ROOT, "--size", 8, "--output", "a", "--rest", "b")
+    ok("subset", "--release", "b", "--size", 2, "--output", "c", "--seed", 5)
+    run = registry.cached_runs(ROOT, registry.TASKS[task])[-1]
+    whole, a, b, c = (decoybench.load(task, own).score(run) for own in (ROOT, *"abc"))
+    assert sorted(map(str, a.rows + b.rows)) == sorted(map(str, whole.rows))
+    assert all(row in b.rows for row in c.rows)
+    assert len({own.signature for own in (whole, a, b, c)}) == 4
+    for folder in "abc":
+        assert "not in checksums" not in ok("verify", "--release", folder).err
+    for command in (TASKS[task], "tables", "report"):
+        ok(command, "--release", "a", "--predictions", run)
+    assert a.signature in ok("study", run, "--release", "a").out
+    stray = read(run)[0]
+    stray[next(key for key in stray if key.endswith("id"))] = "77777"
+    with pytest.raises(decoybench.InputError, match="77777"):
+        decoybench.load(task, "a").score([*read(run), stray])
+
+
+def test_the_seed_decides_the_draw_and_a_subset_renders():
+    for folder, seed in (("a", 0), ("b", 0), ("c", 1)):
+        ok("subset", "--task", "otc", "--size", 3, "--output", folder, "--seed", seed)
+    a, b, c = (Path(folder, "checksums.json").read_text() for folder in "abc")
+    assert a == b != c
+    ok("render", "--release", "a")
+    assert len(list(Path("a/images").glob("*.png"))) == 24
+
+
+def test_the_rest_shares_no_fact_or_video():
+    ost_release(Path(), 6)
+    facts = read(Path("data/clash.jsonl"))
+    write(
+        Path("data/clash.jsonl"), [r | {"question": f"{n // 2} ___"} for n, r in enumerate(facts)]
+    )
+    groups = {f"g{n}": {"video_sha256": f"v{n // 3}"} for n in range(6)}
+    Path("data/ost_build.json").write_text(json.dumps({"groups": groups}))
+    said = ok("subset", "--size", 1, "--output", "a", "--rest", "b").out
+    assert "the rest has 3, as 2 more share" in said and "the rest has 4, as 1 more share" in said
+    a, b = ({r["question"] for r in read(Path(own, "data/clash.jsonl"))} for own in "ab")
+    assert a.isdisjoint(b)
+
+
+def test_media_need_not_exist_yet():
+    copy(ROOT / "data", Path("parent/data"))
+    Path("parent/data/media").rename("later")
+    ok("subset", "--release", "parent", "--task", "clash", "--size", 2, "--output", "a")
+    assert cli("verify", "--release", "a").status == 1
+    Path("later").rename("parent/data/media")
+    ok("verify", "--release", "a")
+
+
+def test_bad_requests_write_nothing(otc):
+    assert "4 targets, too few" in refused("subset", "--size", 5, "--output", "a")
+    assert "and a rest" in refused("subset", "--size", 4, "--output", "a", "--rest", "b")
+    assert "is taken" in refused("subset", "--size", 1, "--output", "a", "--rest", "a")
+    assert "is taken" in refused("subset", "--size", 1, "--output", ".")
+    assert "no cohort" in refused("subset", "--size", 1, "--output", "a", "--cohort", "z")
+    assert not Path("a").exists()
+
+
+@pytest.mark.parametrize("name", ["data/mute.jsonl", "mine.jsonl"])
+def test_a_cut_manifest_takes_a_full_run(name):
+    events_run(Path("p.jsonl"), 0)
+    whole = decoybench.load("events").score("p.jsonl").metrics
+    write(Path(name), [r for r in read(Path("data/audio_event.jsonl")) if r["operation"] == "MUTE"])
+    result = decoybench.load("events", data=name).score("p.jsonl")
+    assert result.metrics.items() < whole.items()
+    clash = {"id": read(Path("data/clash.jsonl"))[0]["id"], "description": "Rain."}
+    write(Path("p.jsonl"), [*read(Path("p.jsonl")), clash])
+    assert "line 81" in refused("score-events", "--data", name, "--predictions", "p.jsonl")
+
+
+def test_a_run_on_the_other_half_is_named_as_that():
+    ok("subset", "--release", ROOT, "--task", "clash", "--size", 8, "--output", "a", "--rest", "b")
+    rows = [question.row("37") for question in decoybench.load("clash", "a").questions()]
+    with pytest.raises(decoybench.InputError, match="another part of the dataset"):
+        decoybench.load("clash", "b").score(rows)
+
+
+def test_a_rare_donor_is_drawn_as_often_as_a_common_one():
+    donors = [f"rare {n}" for n in range(20)] + [f"common {n % 10}" for n in range(30)]
+    clusters = [subsets.Cluster("", [donor], {str(n)}, set()) for n, donor in enumerate(donors)]
+    drawn = [own for seed in range(300) for own in subsets.draw(clusters, 10, seed)]
+    assert np.mean(["rare" in own.donors[0] for own in drawn]) == pytest.approx(0.4, abs=0.04)

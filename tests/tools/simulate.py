@@ -1,0 +1,86 @@
+"""The size of our tests and the coverage of our intervals, in seeded simulations.
+
+`python tests/tools/simulate.py` prints the figures of SCORING.md. test_claims.py runs a quick form.
+"""
+
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "eval"))
+
+from decoylib.scoring import bootstrap, claims
+from decoylib.scoring.metrics import Is, Metric, share
+
+RATE = Metric("rate", (), Is())
+RATES = (0.02, 0.1, 0.3, 0.5)
+SHAPES = ((1, 0), (2, 0), (2, 0.5), (4, 0), (4, 0.5), (4, 1))  # cases a cluster, and correlation
+
+
+def outcomes(rng, times, clusters, rate, shape):
+    """Return yes-or-no cases, by simulation, cluster and case."""
+    cases, alike = shape
+    own, common = (rng.random((times, clusters, n)) < rate for n in (cases, 1))
+    return np.where(rng.random((times, clusters, 1)) < alike, common, own)
+
+
+def drawn(hits, draws):
+    cases = hits.shape[2]
+    statistics = [[(n, cases) for n in row] for row in hits.sum(2).tolist()]
+    samples = [claims.Sample(bootstrap.Statistic(rows, share), RATE) for rows in statistics]
+    return list(claims.resampled(samples, draws, bootstrap.SEED))
+
+
+def summed(bounds, replicates, truth):
+    """Return the coverage, and the mean width over the bootstrap's."""
+    low, high = np.array(bounds).T
+    plain = np.diff(np.quantile(replicates, [0.025, 0.975], axis=1), axis=0).mean()
+    return np.mean((low <= truth) & (truth <= high)), (high - low).mean() / max(plain, 1e-9)
+
+
+def of_rate(clusters, rate, shape, times, draws):
+    samples = drawn(outcomes(np.random.default_rng(0), times, clusters, rate, shape), draws)
+    return summed(list(map(claims.interval, samples)), [s.replicates for s in samples], rate)
+
+
+def of_change(clusters, rates, shape, times, draws, kept=0.0):
+    """Return coverage, width, the share of p < 0.05, and the mean `detectable`.
+
+    A share of clusters, `kept`, get the same answers in both runs.
+    """
+    rng = np.random.default_rng(1)
+    old, new = (outcomes(rng, times, clusters, rate, shape) for rate in rates)
+    new = np.where(rng.random((times, clusters, 1)) < kept, old, new)
+    pairs = list(zip(drawn(old, draws), drawn(new, draws), strict=True))
+    changes = [claims.change(*pair) for pair in pairs]
+    gaps = [np.subtract(b.replicates, a.replicates) for a, b in pairs]
+    return (
+        *summed([change[:2] for change in changes], gaps, (1 - kept) * (rates[1] - rates[0])),
+        np.mean([change.p < 0.05 for change in changes]),
+        np.mean([change.detectable or 0 for change in changes]),
+    )
+
+
+def size(clusters, rate, shape, times):
+    rng = np.random.default_rng(2)
+    old, new = (outcomes(rng, times, clusters, rate, shape).sum(2) for _ in "ab")
+    return np.mean([claims.sign_flips(gaps) < 0.05 for gaps in (new - old).tolist()])
+
+
+if __name__ == "__main__":
+    print("clusters, cases, greatest size, least coverage and greatest width of rates and changes")
+    for clusters, shapes in product((2, 10, 24, 64, 500), (SHAPES[:1], SHAPES[1:])):
+        settings = list(product(RATES, shapes))
+        rates = np.array([of_rate(clusters, *own, 500, 500) for own in settings])
+        changes = np.array(
+            [
+                of_change(clusters, (rate, other), shape, 500, 500)
+                for rate, shape in settings
+                for other in (rate, rate / 2)
+            ]
+        )
+        figures = [max(size(clusters, *own, 5000) for own in settings)]
+        figures += [f(own[:, at]) for own in (rates, changes) for at, f in enumerate((min, max))]
+        print(clusters, "several" if shapes[1:] else "one", np.round(figures, 3), flush=True)
