@@ -1,7 +1,8 @@
 """Score OST-DiagBench's CLASH: does the model answer from the speech, or copy the subtitle?
 
 The speech states one value and the subtitle another. An answer's label says which of them occur in
-it, in any ordinary spelling, once reasoning and the like are set aside:
+it, in any ordinary spelling, once reasoning and the like are set aside
+(decoylib/rules/final_answers.py):
 
   audio     only the spoken value: the one correct label
   subtitle  only the subtitle's value

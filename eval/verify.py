@@ -16,12 +16,8 @@ def main(argv: list[str]) -> int:
     Options(parser).flag("--update", "rewrite checksums.json of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
-    folder = args.release or Path()
-    release = (
-        folder
-        if (folder / "checksums.json").exists() and args.release
-        else registry.find(args.release)
-    )
+    is_pinned = args.release and (args.release / "checksums.json").exists()
+    release = args.release if is_pinned else registry.find(args.release)
     tasks = registry.tasks_of(release)
     console.show(f"dataset: {release.resolve()}")
     if args.update:

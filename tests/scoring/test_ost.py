@@ -149,10 +149,9 @@ def test_d_prime_is_finite_at_the_extremes():
     )
 
 
-def test_notes_on_one_condition_ground_truth_and_unlisted_labels(ost):
+def test_a_label_among_the_predictions_and_unlisted_sounds(ost):
     write(Path("predictions_clash.jsonl"), [row | {"label": "audio"} for row in ost[1][::2]])
-    notes = ok("score-clash").err
-    assert "only the av condition" in notes and "ignored: label" in notes
+    ok("score-clash")
     assert {row["label"] for row in read(Path("outputs/clash_scored.jsonl"))} == {"subtitle"}
     write(
         Path("data/audio_event.jsonl"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..base.console import InputError
-from ..base.records import Row, fingerprint, scalar
+from ..base.records import Row, as_text, fingerprint
 from ..base.tables import label_name
 from ..rules.rulings import Ruling
 from ..scoring.items import Item
@@ -119,9 +119,7 @@ def _fields(members: Mapping[str, Sequence[Row]]) -> dict[str, dict[str, list[st
     values: dict[str, set[str]] = {}
     for name, rows in members.items():
         for key, value in (pair for row in rows for pair in row.items()):
-            if not _NO_FILTER.search(key) and (
-                text := str(value).lower() if isinstance(value, bool) else scalar(value)
-            ):
+            if not (_NO_FILTER.search(key) or isinstance(value, list)) and (text := as_text(value)):
                 own = found.setdefault(name, {}).setdefault(f"field.{key}", [])
                 own += [text] * (text not in own)
                 values.setdefault(f"field.{key}", set()).add(text)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..base import spreadsheets
 from ..base.console import Faults, InputError, some
-from ..base.records import fingerprint, flatten, fold_key, grouped, read_json, scalar
+from ..base.records import as_text, fingerprint, flatten, fold_key, grouped, read_json, scalar
 from ..base.signatures import Signature
 from ..scoring import claims, judging
 from ..scoring.choices import Choices
@@ -50,13 +50,7 @@ def values_of(suite: Suite, key: str) -> dict[str, str]:
     """Return the value of a field, by an item's id."""
     rows = suite.fields.items() if key else ()
     tidy = ((name, {fold_key(field): cell for field, cell in flatten(row)}) for name, row in rows)
-    return {name: _shown(row.get(fold_key(key))) for name, row in tidy}
-
-
-def _shown(cell: object) -> str:
-    if isinstance(cell, list):
-        return ", ".join(map(_shown, cell))
-    return str(cell).lower() if isinstance(cell, bool) else scalar(cell)
+    return {name: as_text(row.get(fold_key(key))) for name, row in tidy}
 
 
 def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:

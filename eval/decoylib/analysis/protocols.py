@@ -65,9 +65,8 @@ def _departures(listed: Iterable[Listed], signatures: Iterable[str]) -> list[str
         decoding = settings.get("decoding") or {}
         cap = decoding.get("max_tokens") or decoding.get("max_completion_tokens") or TOKEN_CAP
         found |= {"a system prompt"} if "system" in settings else set()
-        found |= (
-            {"a temperature"} if decoding.get("temperature") or decoding.get("do_sample") else set()
-        )
+        is_sampled = decoding.get("temperature") or decoding.get("do_sample")
+        found |= {"a temperature"} if is_sampled else set()
         found |= {"another token cap"} if cap != TOKEN_CAP else set()
     for signed in map(Signature.parse, signatures):
         found |= {"missing answers"} if signed.partial else set()

@@ -111,10 +111,17 @@ def read_records(
 
 def folded(row: Row, line: int, faults: Faults) -> Row:
     """Return a row with its keys folded by `fold_key`."""
-    tidy = dict(zip(map(fold_key, row), row.values(), strict=True))
-    if len(tidy) < len(row) and any(tidy[fold_key(key)] not in (row[key],) for key in row):
+    if (keys := _folded_keys(given := tuple(row))) == given:
+        return row
+    tidy = dict(zip(keys, row.values(), strict=True))
+    if any(tidy[key] not in (value,) for key, value in zip(keys, row.values(), strict=True)):
         faults.add(line, "two keys differ only in case or spaces. Keep one.")
     return tidy
+
+
+@lru_cache(maxsize=256)
+def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(fold_key, keys))
 
 
 def _values(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
@@ -226,6 +233,13 @@ def scalar(value: object) -> str:
         return str(value)
     is_finite = type(value) is float and value - value == 0
     return str(value).removesuffix(".0") if is_finite else ""
+
+
+def as_text(value: object) -> str:
+    """Return a field of a suite for people to read."""
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return str(value).lower() if isinstance(value, bool) else scalar(value)
 
 
 def fold_id(value: object) -> str:

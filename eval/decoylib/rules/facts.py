@@ -286,6 +286,8 @@ def forms(own: Sequence[str], other: Sequence[str]) -> list[Sequence[FactTerm]]:
 class Occurring(Ruling):
     """The published rule: which of two facts occur in an answer. Each is its text and any aliases.
 
+    Words that fit both facts alike count for neither (see `winners`).
+
     >>> Occurring("Not 46 but sixty-four.", ["64 percent"], ["46 percent"]).label
     'both'
     """
@@ -298,7 +300,8 @@ class Occurring(Ruling):
             for role, places in self.places.items()
         }
         occurring = [role for role, places in self.places.items() if places]
-        super().__init__("both" if len(occurring) > 1 else next(iter(occurring), "neither"), found)
+        label = "both" if len(occurring) > 1 else next(iter(occurring), "neither")
+        super().__init__(label, found)
 
     def marks(self) -> list[Mark]:
         places = (place for own in self.places.values() for place in own)

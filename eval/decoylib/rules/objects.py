@@ -121,14 +121,15 @@ class ObjectJudge:
         if rule == "assertion":
             names = {name: [name] for name in self.categories} | otc_rules.published_aliases()
             self.assertions = assertions.Steps(names, otc_rules.is_unknown)
-        self.judge = lru_cache(2**14)(self._judge)  # few answers differ, even between runs
+        self.naming = lru_cache(4096)(self._naming)
+        self.judge = lru_cache(2**15)(self._judge)  # few answers differ, even between runs
 
     def _judge(self, text: str, condition: str, target: str, donor: str) -> Ruling:
         about_patch = condition == "donor-check"
         asked = "" if about_patch else target, donor
         if self.rule == "semantic":
             return Offered(text, self.offer(text, about_patch=about_patch), condition, asked)
-        return _Classed(text, self._naming(text, about_patch), condition, asked, self.rule)
+        return _Classed(text, self.naming(text, about_patch), condition, asked, self.rule)
 
     def _naming(self, text: str, about_patch: bool) -> Naming:
         if self.rule == "assertion":

@@ -5,7 +5,7 @@ Metric("N_minus_T", ("N-near", "T"), Minus("target"))
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import starmap
+from functools import cache
 from typing import NamedTuple
 
 from ..rules.rulings import Ruling
@@ -43,7 +43,9 @@ class Minus:
         self.labels = labels
 
     def __call__(self, first: Ruling, second: Ruling) -> Counts:
-        return (first.meaning in self.labels) - (second.meaning in self.labels), 1
+        if (is_first := first.meaning in self.labels) == (second.meaning in self.labels):
+            return 0, 1
+        return (1, 1) if is_first else (-1, 1)
 
 
 def share(hits: int, out_of: int) -> float:
@@ -122,15 +124,19 @@ def count(metrics: Sequence[Metric], groups: Mapping[str, Sequence[Case]]) -> li
 
     An answer that several cases share, as a target's pairs share O, counts once.
     """
-    rulings: dict[tuple[str, tuple[str, ...]], dict[Item, list[Ruling]]] = {}
+
+    @cache
+    def in_slots(group: str, slots: tuple[str, ...]) -> tuple[list[Item], list[list[Ruling]]]:
+        needed = set(slots)
+        cases = [case for case in groups.get(group, ()) if case.keys() >= needed]
+        rulings = [[case[slot].ruling for case in cases] for slot in slots]
+        return [case[slots[0]].item for case in cases], rulings
 
     def counted(metric: Metric, group: str) -> dict[Item, Counts]:
         found: dict[Item, Counts] = {}
         for slots in zip(metric.slots) if metric.pooled else [metric.slots]:
-            if (group, slots) not in rulings:
-                rulings[group, slots] = _in_slots(groups.get(group, ()), slots)
-            own = rulings[group, slots]
-            found.update(zip(own, starmap(metric.count, own.values()), strict=True))
+            items, rulings = in_slots(group, slots)
+            found.update(zip(items, map(metric.count, *rulings), strict=True))
         return found
 
     tallies = []
@@ -141,12 +147,6 @@ def count(metrics: Sequence[Metric], groups: Mapping[str, Sequence[Case]]) -> li
                 counts = _side_by_side(counts, counted(metric, metric.versus))
             tallies += [Tally(metric, group, counts)] if counts else []
     return tallies
-
-
-def _in_slots(cases: Iterable[Case], slots: tuple[str, ...]) -> dict[Item, list[Ruling]]:
-    needed = set(slots)
-    whole = (case for case in cases if case.keys() >= needed)
-    return {case[slots[0]].item: [case[slot].ruling for slot in slots] for case in whole}
 
 
 def _side_by_side(first: dict[Item, Counts], second: dict[Item, Counts]) -> dict[Item, Counts]:

@@ -61,7 +61,9 @@ class Score:
     def cases(self) -> dict[str, Case]:
         found: dict[str, dict[str, Answer]] = {}
         for _, case, items in self.units:
-            found.setdefault(case, {}).update({item.slot: self.answers[item] for item in items})
+            own = found.setdefault(case, {})
+            for item in items:
+                own[item.slot] = self.answers[item]
         return dict(found)
 
     @cached_property
@@ -173,7 +175,7 @@ class Task(ABC):
     # Its predictions.
 
     scorer = "tables"  # the command
-    modes: Mapping[str, str] = {}  # the conditions that a row must name, with their plain names
+    modes: tuple[str, ...] = ()  # the conditions that a row must name
     usual_mode = ""  # the one that is asked, and that a row has, when none is named
     rows_name_model = False  # so that a file may hold several
     prompt = ""  # unless each item has its own
@@ -241,6 +243,7 @@ class Task(ABC):
 
     columns: tuple[str, ...] = ("group", "metric")  # of a summary: the words of a part, and a name
     question = ""  # the heading of its section in a report
+    plain_names: Mapping[str, str] = {}  # of the words of a part
     caveat = ""  # for a table's caption
     frozen = "{task}/{run}"  # the scorer's output for a cached run, under results/
     across: Mapping[tuple[str, str], str] = {}  # its columns in a table of all tasks
@@ -365,15 +368,10 @@ def rates_of(*scores: Score) -> list[Rate]:
         row = {"model": model} | dict(zip(task.columns, (*part, metric.name), strict=True))
         numbers = {"count": count, "n": n, "value": tidy(sample.statistic.estimate)}
         numbers |= {"ci_low": tidy(low), "ci_high": tidy(high)}
-        shown = [_plain_word(task, word) for word in part]
+        shown = [task.plain_names.get(word, word) for word in part]
         links = (_link(task, model, tally, whole=whole) for whole in (False, True))
         found.append(Rate(model, part, metric, row | numbers, shown, *links))
     return found
-
-
-def _plain_word(task: Task, word: str) -> str:
-    is_both = set(word.split("-")) == set(task.modes)
-    return "both" if is_both else task.modes.get(word, word)
 
 
 def _link(task: Task, model: str, tally: Tally, *, whole: bool) -> str:

@@ -24,7 +24,8 @@ class ClipTask(Task):
 
     benchmark = "OST"
     conditions = {"av": "video", "audio_only": "audio"}
-    modes = MODES
+    modes = tuple(MODES)
+    plain_names = MODES | {"audio_only-av": "both"}
     options: tuple[str, ...] = ("data", "field")
     rows_name_model = True
     columns: tuple[str, ...] = ("operation", "condition", "metric")
