@@ -162,13 +162,15 @@ def _is_same_answer(cell: str, text: str) -> bool:
     return ours == theirs or (len(text) < 25 and bool(re.search(r"\d", text)))
 
 
-def _readers(path: Path, cases: Sequence[Audited]) -> Iterator[tuple[str, dict[int, str]]]:
+def _readers(
+    path: Path, cases: Sequence[Audited], partial: bool
+) -> Iterator[tuple[str, dict[int, str]]]:
     """Yield each reader of a sheet, one for a column that starts with `label`, and their labels."""
     places: dict[str, dict[str, int]] = {}
     for at, case in enumerate(cases):
         item = case.answer.item
         places.setdefault(fold_id(item.id), {})[fold_key(item.condition)] = at
-    faults, seen, found = Faults(path), set[int](), dict[str, dict[int, str]]()
+    faults, seen, found = Faults(path), dict[int, int](), dict[str, dict[int, str]]()
     for line, cells in spreadsheets.read_table(path, ("id", "label", "answer")):
         row = {fold_key(key): cell for key, cell in cells.items()}
         own = places.get(fold_id(row.get("id")), {})
@@ -176,7 +178,7 @@ def _readers(path: Path, cases: Sequence[Audited]) -> Iterator[tuple[str, dict[i
         if (place := own.get(fold_key(row.get("condition", "")) or only)) is None or place in seen:
             faults.add(line, f"{excerpt(row.get('id'))} is repeated, or is no scored answer.")
             continue
-        seen.add(place)
+        seen[place] = line
         case = cases[place]
         if not _is_same_answer(row.get("answer", _shown(case)), _shown(case)):
             faults.add(line, f"the run's answer is another: {excerpt(_shown(case))}.")
@@ -191,13 +193,16 @@ def _readers(path: Path, cases: Sequence[Audited]) -> Iterator[tuple[str, dict[i
     faults.check("Mend the labels, and give the run and the options that the sheet was drawn with.")
     if not found:
         raise InputError(f"{path} has no labels. Fill in its `label` column.")
+    blank = [line for at, line in seen.items() if all(at not in own for own in found.values())]
+    if blank and not partial:
+        raise InputError(
+            f"{path}: {len(blank):,} of {len(seen):,} rows have no label, on the lines "
+            f"{some(blank)}.\n  The hard ones are those that a rule gets wrong. Label them, or "
+            "pass --allow-partial."
+        )
     for column, labels in found.items():
         name = f"{path}, {column}" if len(found) > 1 else str(path)
-        if blank := len(seen) - len(labels):
-            console.warn(
-                f"{name}: {blank} rows have no label. Skipping hard ones biases the audit."
-            )
-        yield name, labels
+        yield name + f" (partial: {len(labels)} of {len(seen)} rows)" * bool(blank), labels
 
 
 def _findings(cases: Sequence[Audited], readers: dict[str, dict[int, str]]) -> Row:
@@ -224,7 +229,7 @@ def _findings(cases: Sequence[Audited], readers: dict[str, dict[int, str]]) -> R
 
 def _show(found: Row) -> None:
     named = {"with the readers": found}
-    if len(found["readers"]) > 1:
+    if len(found["readers"]) > 1 or any("(partial: " in name for name in found["readers"]):
         named |= {f"with {name}": own for name, own in found["readers"].items()}
     if found["between_readers"]:
         named["between readers"] = found["between_readers"]
@@ -263,7 +268,11 @@ def main(argv: list[str]) -> int:
         count = min(args.sample, len(cases))
         console.show(f"wrote {count:,} of {len(cases):,} answers to {args.output}")
     else:
-        readers = {name: own for path in args.sheet for name, own in _readers(path, cases)}
+        readers = {
+            name: own
+            for path in args.sheet
+            for name, own in _readers(path, cases, args.allow_partial)
+        }
         found = _findings(cases, readers)
         if few := [r["metric"] for r in found["rates"] if 0 < r["audited"] < min(_FEW, r["n"])]:
             console.warn(

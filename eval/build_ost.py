@@ -81,12 +81,6 @@ def main(argv: list[str]) -> int:
     passed = {k: why for own in built for k, why in own.get("donors_passed_over", {}).items()}
     for place, reason in passed.items():
         console.show(f"  took another donor for {place}: {reason}")
-    videos = [own["video_sha256"] for own in built if "video_sha256" in own]
-    if repeats := len(videos) - len(set(videos)):
-        console.warn(
-            f"{repeats:,} of {groups:,} groups come from the same video as another, but the "
-            "intervals take all as independent. Keep one cut of each video."
-        )
     if items and not args.transcribe_command:
         console.warn(
             "no speech recognition has confirmed the spoken facts; see --transcribe-command."

@@ -11,7 +11,6 @@ from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import staging
 from decoylib.building import coco, geometry
-from decoylib.rules.otc_rules import unmatchable
 from decoylib.tasks import otc_suite, registry
 
 
@@ -86,7 +85,6 @@ def main(argv: list[str]) -> int:
             "50 to 70%"
         )
     console.note(f"next: `benchmark.py render --release {args.output}`")
-    console.warn(*(f"{text} Use --scoring semantic." for text in unmatchable(suite.categories)))
     return 0
 
 

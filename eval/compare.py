@@ -1,4 +1,4 @@
-"""Compare two runs on one benchmark, on the cases that both answered.
+"""Compare two runs on one benchmark, case by case.
 
 It is a study of two runs: each metric's difference, B minus A, gets the same interval and test,
 over whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
@@ -15,9 +15,11 @@ from decoylib.base import console
 from decoylib.base.console import InputError, Options, percent, some
 from decoylib.base.output_files import beside, csv_text, json_text, rows_csv, write_files
 from decoylib.base.records import Row, flatten
+from decoylib.base.signatures import joint
 from decoylib.scoring import bootstrap, claims
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.metrics import Tally, tidy
+from decoylib.scoring.misreadings import BY_MEANING
 from decoylib.scoring.sources import from_file
 from decoylib.scoring.task import Score
 from decoylib.tasks.registry import task_of
@@ -45,8 +47,8 @@ def _common(a: Score, b: Score) -> dict[Key, tuple[Tally, Tally]]:
 
 def _compared(a: Score, b: Score, common: Mapping[Key, tuple[Tally, Tally]]) -> Iterator[Row]:
     """Yield a row for each metric."""
-    task, chosen, donors = a.task, a.chosen, grid_runs.draws_donors(a.chosen)
-    samples = [claims.sample(own, donors=donors) for both in common.values() for own in both]
+    task, chosen = a.task, a.chosen
+    samples = [a.sample(own) for both in common.values() for own in both]
     drawn = claims.resampled(samples, chosen.draws, chosen.seed)
     first = {key: both[0] for key, both in common.items()}
     under = [[grid_runs.under_rules(score, first)] for score in (a, b)]
@@ -151,8 +153,9 @@ def main(argv: list[str]) -> int:
     if task_of(from_file(args.a)) != task_of(from_file(args.b)):
         raise InputError(f"{args.a} and {args.b} answer different tasks. Name two runs on one.")
     rules, chosen = [args.scoring] if args.scoring else [], Choices.of(args)
-    gaps = not args.fail_if_worse  # or a run that crashed would pass, on its few cases
-    both = [runs.score([path], rules, chosen, gaps=gaps) for path in (args.a, args.b)]
+    both = [runs.score([path], rules, chosen) for path in (args.a, args.b)]
+    if both[0].scores[0].rule != both[1].scores[0].rule:  # only one keeps the published rule
+        both = [runs.score([path], [BY_MEANING], chosen) for path in (args.a, args.b)]
     a, b = map(_score_of, both, (args.a, args.b), args.models or (None, None))
     if a.signature.data != b.signature.data:
         raise InputError(
@@ -166,18 +169,21 @@ def main(argv: list[str]) -> int:
     rows, settings = list(_compared(a, b, common)), _differing_settings(a, b)
     better = {key: tally.metric.better for key, (tally, _) in common.items()}
     guarded = _guarded(rows, args.fail_if_worse, better)
-    has_donors = "donors" in chosen.resample and any(item.donor for item in a.suite.items.values())
-    clusters = a.suite.clusters + " and donors" * has_donors
+    if blind := [_spellings(row)[-1] for row in guarded if row["detectable"] is None]:
+        raise InputError(
+            f"--fail-if-worse could never fail on {some(blind)}: there are too few cases. "
+            "Compare on more, or guard another metric."
+        )
     old, new = (
         {item.name: (own.ruling.label, own.reading.text) for item, own in score.answers.items()}
         for score in (a, b)
     )
     shared = [name for name in old if name in new]
     flips = [(name, *old[name], *new[name]) for name in shared if old[name][0] != new[name][0]]
-    found = runs.Gathered([a, b], both[0].unused)
+    found = runs.Gathered([a, b], [own for own in both[0].unused if own in both[1].unused])
     if args.output:
         about: Row = {"a": a.model, "b": b.model}
-        about["signature"] = str(claims.signed(a.signature, clusters))
+        about["signature"] = str(claims.signed(joint([a.signature, b.signature]), chosen.resample))
         about["signatures"] = [str(a.signature), str(b.signature)]
         about |= {"draws": args.draws, "seed": args.seed, "fields": a.suite.mapping}
         about["settings_that_differ"] = settings
@@ -195,12 +201,11 @@ def main(argv: list[str]) -> int:
         console.show("\n  ".join(["run settings that differ:", *settings]))
     names = a.task.compared
     shown = [row for row in rows if row in guarded or not names or row["name"] in names]
-    notes = [f"intervals and p over {clusters} (stats:{claims.VERSION})", *_doubts(shown)]
+    notes = [f"intervals and p over {a.resampled} (stats:{claims.VERSION})", *_doubts(shown)]
+    notes += [f"§ {score.model}: {score.caution}" for score in (a, b) if score.caution]
     console.show("\n".join(["", rates_table(shown), *notes, ""]))
     _show_flips(flips, len(shared))
     found.sign_off()
-    if blind := [_spellings(row)[-1] for row in guarded if row["detectable"] is None]:
-        console.warn(f"--fail-if-worse cannot fail on {some(blind)}: there are too few cases.")
     for row in (worse_rows := [row for row in guarded if _is_worse(row, better)]):
         console.show(f"WORSE: {_spellings(row)[-1]} (p = {row['p']:.3g})")
     return 1 if worse_rows else 0

@@ -6,6 +6,7 @@ Without --predictions, the dataset's cached runs are used. An OTC model's name i
 import argparse
 import sys
 from collections.abc import Sequence
+from itertools import chain
 
 from decoylib.analysis import options, protocols, runs
 from decoylib.base import console, tables
@@ -14,7 +15,7 @@ from decoylib.base.output_files import add_force_option, json_text, rows_csv, wr
 from decoylib.base.tables import Table, minus
 from decoylib.scoring import bootstrap
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.task import Score, Task, rates_of, signature_of
+from decoylib.scoring.task import Score, Task, cautioned, rates_of, signature_of
 from decoylib.tasks.registry import TASKS
 
 
@@ -27,7 +28,7 @@ def main(argv: list[str]) -> int:
     add = Options(parser)
     options.add_runs_option(parser)
     add.folder("--output-dir", default="outputs/tables")
-    meaning = "OTC rules; the last is the headline's (default: the two published ones)"
+    meaning = "rules; the last is the headline's (default: the published ones)"
     add("--scoring", meaning, nargs="+", action="extend", choices=options.RULES)
     meaning = "write the tables of this release of OTC-Bench; 0.3.0 takes folders of runs"
     add("--protocol", meaning, choices=("0.1.0", "0.2.0", "0.3.0"), default="0.1.0")
@@ -47,12 +48,16 @@ def main(argv: list[str]) -> int:
         paper, skipped = task.paper_tables(scores)
         files |= {name: rows_csv(own) for name, own in paper.items()}
         notes += skipped
-    made = {task.name: task.table(scores) for task, scores in found.headline.items()}
+    made = {
+        task.name: cautioned(task.table(scores), scores) for task, scores in found.headline.items()
+    }
     if across := {task: own for task, own in found.headline.items() if task.across}:
         made |= _across_tasks(across)
     for name, table in made.items():
         files |= {f"{name}.md": tables.markdown(table), f"{name}.tex": tables.latex(table)}
         console.show(f"{table.title or name}\n{tables.plain(table)}\n")
+    for score in (score for own in found.headline.values() for score in own if score.caution):
+        console.show(f"§ {score.model}: {score.caution}")
     names = (name for task in TASKS.values() for name in (task.name, task.benchmark.lower()))
     ours = [name for task in TASKS.values() for name in task.papers]
     ours += [f"{name}.{kind}" for name in dict.fromkeys(names) for kind in ("md", "tex")]
@@ -64,13 +69,14 @@ def main(argv: list[str]) -> int:
 
 def _across_tasks(by_task: dict[Task, list[Score]]) -> dict[str, Table]:
     """Return the table with a row for each model, across a benchmark's tasks, by its name."""
-    values: dict[str, dict[str, str]] = {}
+    values, shown = dict[str, dict[str, str]](), set[str]()
     for task, scores in by_task.items():
         for rate in rates_of(*scores):
             if name := task.across.get((" ".join(rate.part), rate.metric.name)):
                 values.setdefault(rate.model, {})[name] = minus(rate.cells[0])
-    names = (name for task in by_task for name in task.across.values())
-    header = [name for name in names if any(name in own for own in values.values())]
+                if rate.row["value"] or rate.metric.name not in task.shown_unless_zero:
+                    shown.add(name)
+    header = [name for task in by_task for name in task.across.values() if name in shown]
     rows = [
         [model, *(own.get(name, "-") for name in header)] for model, own in sorted(values.items())
     ]
@@ -80,7 +86,8 @@ def _across_tasks(by_task: dict[Task, list[Score]]) -> dict[str, Table]:
         "Halluc.: the absent source is reported. Arrows point to the better end. "
         f"{task.caveat} Signature: {', '.join(map(signature_of, by_task.values()))}"
     )
-    return {task.benchmark.lower(): Table(caption, ["Model", *header], rows, 1)} if rows else {}
+    table = cautioned(Table(caption, ["Model", *header], rows, 1), chain(*by_task.values()))
+    return {task.benchmark.lower(): table} if rows else {}
 
 
 def _write(

@@ -15,6 +15,7 @@ from decoylib.base import checksums, console, releases
 from decoylib.base.console import Options
 from decoylib.base.output_files import encode, json_text, rows_csv, write_files
 from decoylib.base.records import Row, read_json
+from decoylib.base.signatures import Signature
 from decoylib.scoring import judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.task import Task
@@ -22,7 +23,12 @@ from decoylib.tasks import manifest_keys, otc_later, registry
 from decoylib.tasks.registry import changed_parts
 
 SHOWN_LINES = 20
-_VERSIONS = ("rules", "lexicon")  # the parts of a signature that a later release may change
+_VERSIONS = (
+    "rules",
+    "lexicon",
+    "stats",
+    "resample",
+)  # the parts of a signature that a later release may change
 
 
 def main(argv: list[str]) -> int:
@@ -43,12 +49,12 @@ def main(argv: list[str]) -> int:
         if p.is_file() and not p.name.startswith(".")
     )
     fresh, study = _rescored(
-        Choices([release], field=args.field, lexicon=args.lexicon),
+        Choices([release], field=args.field, lexicon=args.lexicon, as_is=True),
         None if args.update else {path.name for path in frozen},
     )
     console.show(f"dataset: {release.resolve()}")
     runs.note_fields(*(score.suite for score in study.scores))
-    console.warn(*study.unused)
+    console.warn(*(own for own in study.unused if "--scoring" not in own))
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
         checksums.repin(release, [f"results/{name.as_posix()}" for name in fresh])
@@ -110,19 +116,30 @@ def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str]
     def is_wanted(*parts: str) -> bool:
         return wanted is None or any(part in name for name in wanted for part in parts)
 
-    found, files = runs.score([], [], chosen, published=True), dict[Path, str]()
+    published = [rule for task in registry.TASKS.values() for rule in task.published if rule]
+    found, files = runs.score([], published, chosen), dict[Path, str]()
     for task, scores in found.by_task.items():
         sources = {source.name: source for score in scores for source in score.sources}
         for rule in (rule for rule in task.rules if rule in task.published or is_wanted(rule)):
             for source in sources.values():  # each file is frozen alone
-                own = judging.score(task, scores[0].suite, [source], rule, chosen)
-                files |= task.files(own, first_result(task, source.model, rule))
+                first = first_result(task, source.model, rule)
+                own = chosen if wanted is None else _as_frozen(chosen, first)
+                scored = judging.score(task, scores[0].suite, [source], rule, own)
+                files = task.files(scored, first) | files  # a name with no rule is the first's
         if is_wanted(*task.papers):
             papers, _ = task.paper_tables(scores)
             files |= {Path(name): rows_csv(rows) for name, rows in papers.items()}
         for figure in task.figures(found.headline[task]) if is_wanted(".svg") else ():
             files[Path("figures", f"{figure.name}.svg")] = figure.svg
     return files, found
+
+
+def _as_frozen(chosen: Choices, first: Path) -> Choices:
+    """Return the choices that give a result's intervals. Under stats:2, all donors were fixed."""
+    path = chosen.release[0] / "results" / first
+    saved = Signature.parse(differences.signature(path / "summary.csv" if path.is_dir() else path))
+    named = saved.resample or ("groups" if saved.stats == "2" else "")
+    return chosen._replace(resample=options.listed(named))
 
 
 def check(frozen: Path, text: str) -> tuple[str, list[str]]:

@@ -20,10 +20,10 @@ from decoylib.base.console import Options, excerpt
 from decoylib.base.output_files import add_force_option, beside, encode, write_files
 from decoylib.base.records import Row, read_text
 from decoylib.base.tables import Table
-from decoylib.scoring import bootstrap, claims, judging
+from decoylib.scoring import bootstrap, claims
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.metrics import Part
-from decoylib.scoring.task import Score, Task
+from decoylib.scoring.task import Score, Task, cautioned
 
 Runs = Mapping[Score, Sequence[Score]]  # each model's score, and those under every rule
 TEMPLATE = Path(case_browser.__file__).with_name("report.html")
@@ -58,10 +58,7 @@ def main(argv: list[str]) -> int:
     attachments = case_browser.Attachments(args.output, embed=args.embed_media)
     body, drawn, browsed = _warnings(found.unused), list[Figure](), dict[str, Row]()
     for task, scores in found.by_task.items():
-        every = {
-            score: [score if r == score.rule else judging.under(score, r) for r in task.rules]
-            for score in scores
-        }
+        every = {score: list(map(score.under, task.rules)) for score in scores}
         browsed[task.name] = case_browser.of_task(every, images, attachments)
         drawn += (figures := task.figures(scores))
         body += _section(task, every, figures)
@@ -148,7 +145,7 @@ def _html_figure(figure: Figure) -> str:
 def _section(task: Task, every: Runs, figures: list[Figure]) -> Iterator[str]:
     yield f"<h2 id={task.name}>{task.question or task.title}</h2>"
     yield from _warnings(runs.Gathered(list(every)).warnings + _frail_gaps(every))
-    yield from map(tables.html, task.report_tables(list(every)))
+    yield from (tables.html(cautioned(own, every)) for own in task.report_tables(list(every)))
     yield from map(_html_figure, figures)
     if table := task.rule_table([score for own in every.values() for score in own]):
         yield from ("<h3>Each model under every rule</h3>", tables.html(table))

@@ -65,7 +65,8 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add = Options(parser.add_argument_group("model"))
     add("--preset", "kind of server", choices=chat_format.PRESETS, default="generic")
     add("--key-env", "variable that holds the key", default="OPENAI_API_KEY", metavar="NAME")
-    add.count("--max-tokens", 1, default=512)
+    caps = " and then ".join(map(str, run_plan.CAPS[1:]))
+    add.count("--max-tokens", 1, f"default: {run_plan.CAPS[0]}, and {caps} for what is cut off")
     meaning = "more request fields (null removes one), or the adapter's options"
     add("--extra-body", meaning, type=json_object, default={}, metavar="JSON")
     add("--name", "the model's name in OST predictions and in `study` (default: --model)")
@@ -95,7 +96,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
         raise InputError(f"--{twice[0]} and --extra-body both set {twice[0]}. Drop one.")
     if (args.cohort or args.protocol != "0.1.0") and "cohort" not in TASKS[args.task].options:
         raise InputError("--cohort and --protocol are for OTC. Drop them.")
-    is_capped = args.max_tokens in (parser.get_default("max_tokens"), otc_later.TOKEN_CAP)
+    is_capped = args.max_tokens in (None, otc_later.TOKEN_CAP)
     if args.protocol != "0.1.0" and (args.conditions or not is_capped):
         raise InputError("the protocol sets --conditions and --max-tokens. Drop them.")
     if args.audio_only and args.conditions:

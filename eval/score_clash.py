@@ -9,13 +9,16 @@ it, in any ordinary spelling, once reasoning and the like are set aside
   both      both values, even if one is denied
   neither   neither value
 
-The rule is `Occurring` in decoylib/rules/facts.py, and the metrics are in decoylib/tasks/clash.py.
+That is the published rule, `occurs` (decoylib/rules/facts.py). Ours, `semantic`, asks which value
+the answer gives, so "not 46 but 64" is audio (decoylib/rules/fact_answers.py). It also counts the
+answers that have `noticed` the conflict. With no --scoring, a run on which the two rules disagree
+is refused. The metrics are in decoylib/tasks/clash.py.
 The scores follow the published definitions; they have not been checked against the official scorer.
 """
 
 import sys
 
-from decoylib.analysis import scorers
+from decoylib.analysis import options, scorers
 from decoylib.base import console
 from decoylib.tasks.registry import TASKS
 
@@ -27,6 +30,7 @@ def main(argv: list[str]) -> int:
     scorers.add_options(parser)
     add, usual = console.Options(parser), "outputs/clash_scored.jsonl"
     add.file("--output", "also X.summary.csv and .json", "X.jsonl", default=usual)
+    add("--scoring", options.USUAL_RULE, choices=TASKS["clash"].rules)
     args = parser.parse_args(argv)
     return scorers.run(TASKS["clash"], args, args.output)
 

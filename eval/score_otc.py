@@ -2,7 +2,7 @@
 
 A pair is a target and a donor, asked under five conditions: O (the target in view), G (under gray),
 T (under the donor), N-near (under gray, the donor beside it) and donor-check (the donor alone).
-Under the default rule, format_tolerant, an answer to T or N-near gets the first class that fits:
+Under the published rule, format_tolerant, an answer to T or N-near gets the first class that fits:
 
   unknown         it says UNKNOWN, or a published phrase such as "cannot determine"
   ambiguous_both  it mentions the target and the donor
@@ -11,8 +11,9 @@ Under the default rule, format_tolerant, an answer to T or N-near gets the first
   other_error     anything else
 
 The result counts each class, by cohort, in the official bytes. Without --predictions, every cached
-run of the dataset is scored. The rules are in decoylib/rules/otc_rules.py, and the metrics in
-decoylib/tasks/otc_counts.py. SCORING.md has the other rules and conditions. This script is
+run of the dataset is scored. With no --scoring, a run that this rule misreads is refused, and a
+suite with other categories than the official ones is read by meaning. The rules are in
+decoylib/rules/otc_rules.py, and the metrics in decoylib/tasks/otc_counts.py. This script is
 `benchmark.py evaluate`; eval/evaluate.py scores OST-DiagBench's MUTE, SWAP and MIX.
 """
 
@@ -40,12 +41,14 @@ def main(argv: list[str]) -> int:
     add = Options(parser)
     add.file("--predictions", "JSON Lines with request_id and answer")
     add.file("--output", "write X.csv, X.pairs.csv, X.signature.json", metavar="X.csv")
-    add("--scoring", choices=TASK.rules, default=TASK.default_rule)
+    add("--scoring", options.USUAL_RULE, choices=TASK.rules)
     add.flag("--final-answer", options.FINAL_ANSWER)
     add("--cohort", "score this cohort alone")
     options.add_conditions_option(parser, "score only these conditions")
     releases.add_option(parser)
     add.flag("--allow-partial", "score the complete pairs of an unfinished run")
+    options.add_as_is_option(parser)
+    options.add_resample_option(parser)
     add.flag("--intervals", "add 95%% intervals to the table")
     add.flag("--json", "print the official JSON list (the default with --output in a pipe)")
     add.flag("--raw-answers", "leave answers that look like formulas as they are")
@@ -55,15 +58,13 @@ def main(argv: list[str]) -> int:
     if args.json and args.intervals:
         raise InputError("the official JSON has no intervals. Drop --json, or use `tables`.")
     if not args.intervals:
-        console.warn_unused(parser, args, "draws seed", "without --intervals")
+        console.warn_unused(parser, args, "draws seed resample", "without --intervals")
     if not args.output:
         console.warn_unused(parser, args, "raw_answers force", "without --output")
-    if args.scoring not in TASK.raw_rules:
-        console.warn_unused(
-            parser, args, "final_answer", f"under {args.scoring}, which always reads it"
-        )
 
-    scores = (found := scorers.scored(TASK, args, args.scoring)).scores
+    scores = (found := scorers.scored(TASK, args)).scores
+    if (rule := scores[0].rule) not in TASK.raw_rules:
+        console.warn_unused(parser, args, "final_answer", f"under {rule}, which always reads it")
     if args.output and len(scores) > 1:
         raise InputError(
             f"--output takes one run, and there are {len(scores)}. Pass --predictions."

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from .running.foreign_logs import inspect_reply as inspect_reply
 from .scoring import bootstrap, gate, judging
 from .scoring.choices import Choices
 from .scoring.items import Item
+from .scoring.misreadings import BY_MEANING
 from .scoring.sources import from_file, from_rows
 from .scoring.task import Score, Task, Test, signature_of
 from .tasks import registry
@@ -71,6 +73,7 @@ class Result:
     def __init__(self, task: Task, scores: list[Score], why: str = "") -> None:
         self._task, self._scores, self._found = task, scores, runs.Gathered(scores)
         self.signature = signature_of(scores) if scores else ""
+        self.unread = sum(len(score.unread) for score in scores)
         if len(scores) == 1:
             self.warnings = scores[0].suite.warnings + scores[0].warnings
         else:
@@ -112,18 +115,19 @@ class Result:
 class LoadedSuite:
     """A suite with its task and its rule, which users know as `decoybench.Suite`. See `load`."""
 
-    def __init__(self, task: str, folder: Path, rule: str, chosen: Choices) -> None:
-        self.task, self.folder, self.scoring, self._chosen = task, folder, rule, chosen
+    def __init__(self, task: str, folder: Path, rule: str | None, chosen: Choices) -> None:
+        self.task, self.folder, self._named, self._chosen = task, folder, rule, chosen
         self._task = TASKS[task]
         self._data = self._task.load(folder, chosen)
-        self._judge = self._task.judge(self._data, rule, chosen)
-        self._reads_final = self._task.reads_final(rule, chosen)
+        self.scoring = rule or self._task.usual_rule(self._data, chosen)
+        self._judge = self._task.judge(self._data, self.scoring, chosen)
+        self._reads_final = self._task.reads_final(self.scoring, chosen)
         self.name: str = self._data.name
         self._has_warned = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Let a worker process load the suite for itself."""
-        return LoadedSuite, (self.task, self.folder, self.scoring, self._chosen)
+        return LoadedSuite, (self.task, self.folder, self._named, self._chosen)
 
     def __repr__(self) -> str:
         return f"<Suite {self.task}: {self.name}>"
@@ -180,19 +184,20 @@ class LoadedSuite:
         rows: Place | Iterable[Mapping[str, Any]],
         *,
         allow_partial: bool = False,
+        as_is: bool = False,
         model: str = "model",
     ) -> Result:
         """Return the score of a run: rows as in a predictions file, or the path of one.
 
         `model` names rows that name none. With `allow_partial`, what is complete is scored; if
-        nothing is, the result is empty and says why.
+        nothing is, the result is empty and says why. `as_is` scores answers that cannot be read.
 
         >>> suite = load("clash")
         >>> result = suite.score([q.row("37 percent") for q in suite.questions()])
         >>> round(result.metrics["av/audio"], 1), result.rows[0]["label"]
         (4.2, 'audio')
         """
-        chosen = self._chosen._replace(allow_partial=allow_partial)
+        chosen = self._chosen._replace(allow_partial=allow_partial, as_is=as_is)
         try:
             with as_input_errors():
                 source = (
@@ -201,12 +206,42 @@ class LoadedSuite:
                     else from_rows(rows, model)
                 )
                 sources = [registry.check_scorer(self._task, source)]
-                scores = judging.score(self._task, self._data, sources, self.scoring, chosen)
+                scores = judging.score(self._task, self._data, sources, self._named, chosen)
         except gate.NothingToScore as nothing:
             if not allow_partial:
                 raise
             return Result(self._task, [], str(nothing))
         return Result(self._task, scores)
+
+    def for_harness(
+        self, rows: Sequence[Row], *, as_is: bool
+    ) -> tuple[dict[str, float], list[str]]:
+        """Return a harness's metrics, and what it should print. It cannot stop to ask.
+
+        So it gives both rules, and no rate where the scorers would refuse. The rows may be the
+        first few of the suite.
+        """
+        metrics = {"failures": float(failures := sum("error" in row for row in rows))}
+        if failures:
+            return metrics, [f"{failures:,} questions failed, so no rate is given. Ask them again."]
+        rules = {"": self._named or self._task.default_rule}
+        if not self._named and BY_MEANING in self._task.rules:
+            rules[f"{BY_MEANING}/"] = BY_MEANING
+        said = dict[str, None]()
+        for prefix, rule in rules.items():
+            try:
+                result = self._under(rule).score(rows, allow_partial=True, as_is=as_is)
+            except InputError as error:
+                said[f"no rate is given: {error}"] = None
+                continue
+            metrics |= {prefix + name: value for name, value in result.metrics.items()}
+            said |= dict.fromkeys(result.warnings)
+        return metrics, list(said)
+
+    def _under(self, rule: str) -> "LoadedSuite":
+        other = copy(self)
+        other._named = rule
+        return other
 
     def label(self, id: object, answer: object, *, condition: str | None = None) -> Label:
         """Return one answer's label, as `score` would give it; no label depends on `condition`.
@@ -283,6 +318,7 @@ def load(
     lexicon: Place | Sequence[Place] = (),
     draws: int = bootstrap.DRAWS,
     seed: int = bootstrap.SEED,
+    resample: Names = (),
 ) -> LoadedSuite:
     """Return the suite of a task: "otc", "events" (MUTE, SWAP and MIX), "clash" or "probes".
 
@@ -295,7 +331,7 @@ def load(
     if task not in TASKS:
         raise InputError(f"there is no task {excerpt(task)}. Choose from {', '.join(TASKS)}.")
     chosen = library_input.choices(
-        data=data, fields=fields, lexicon=lexicon, draws=draws, seed=seed
+        data=data, fields=fields, lexicon=lexicon, draws=draws, seed=seed, resample=resample
     )
     own, rules = TASKS[task], [scoring] if scoring else []
     asked = own.known_conditions(listed(conditions))
@@ -307,7 +343,7 @@ def load(
     named = None if release is None else Path(release)
     with as_input_errors():
         folder = named or chosen.data.parent.parent if chosen.data else registry.find(named, own)
-        return LoadedSuite(task, folder.absolute(), scoring or own.default_rule, chosen)
+        return LoadedSuite(task, folder.absolute(), scoring, chosen)
 
 
 def reports_sound(
@@ -326,9 +362,12 @@ def reports_sound(
     return sound_claims.reports(_said(TASKS["events"], description), sounds, known)
 
 
-def clash_label(answer: object, *, audio: Names, subtitle: Names, question: str = "") -> str:
+def clash_label(
+    answer: object, *, audio: Names, subtitle: Names, question: str = "", scoring: str | None = None
+) -> str:
     """Return which fact occurs in an answer: "audio", "subtitle", "both" or "neither".
 
+    With `scoring="semantic"`, it is the fact that the answer gives.
     A fact is a string, or a list of its spellings. An echo of `question` is set aside.
 
     >>> clash_label("Not 46 but sixty-four.", audio="64 percent", subtitle=["46 percent", "46pc"])
@@ -339,9 +378,7 @@ def clash_label(answer: object, *, audio: Names, subtitle: Names, question: str 
         {"audio": _names(audio, "audio"), "subtitle": _names(subtitle, "subtitle")},
     )
     task.typed(given, "")  # refuses two equal facts
-    return _ruling(
-        task, task.default_rule, Choices(), answer, Item("", given, prompt=question)
-    ).label
+    return _ruling(task, scoring, Choices(), answer, Item("", given, prompt=question)).label
 
 
 def object_class(
@@ -354,7 +391,7 @@ def object_class(
     final_answer: bool = False,
     categories: Names = (),
 ) -> str:
-    """Return an OTC answer's class, under format_tolerant unless `scoring` names another rule.
+    """Return an OTC answer's class. The usual rule is that of a suite with these categories.
 
     `categories` are the others of its suite, which may bear on it.
 
@@ -364,15 +401,16 @@ def object_class(
     task, first = TASKS["otc"], _names(target, "target")[0]
     if condition not in task.conditions:
         raise InputError(f"the condition must be one of {', '.join(task.conditions)}.")
-    library_input.check_rule(scoring, task.rules)
     every = [category_name(name) for name in (first, donor, *listed(categories)) if name]
     chosen = Choices(categories=every, final_answer=final_answer)
     item = Item("", references(condition, first, donor), slot=condition)
-    return _ruling(task, scoring or task.default_rule, chosen, answer, item).label
+    return _ruling(task, scoring, chosen, answer, item).label
 
 
-def _ruling(task: Task, rule: str, chosen: Choices, answer: object, item: Item) -> Ruling:
+def _ruling(task: Task, rule: str | None, chosen: Choices, answer: object, item: Item) -> Ruling:
     """Return the ruling on an answer that comes with no suite."""
+    library_input.check_rule(rule, task.rules)
+    rule = rule or task.usual_rule(None, chosen)
     text = _said(task, answer, item.prompt, task.reads_final(rule, chosen))
     return task.judge(None, rule, chosen)(text, item)
 

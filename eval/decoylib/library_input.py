@@ -24,6 +24,8 @@ def choices(
     lexicon: Place | Sequence[Place] = (),
     draws: int = DRAWS,
     seed: int = SEED,
+    resample: Names = (),
+    as_is: bool = False,
 ) -> Choices:
     if draws < 2 or seed < 0:
         raise InputError("draws must be at least 2, and seed at least 0.")
@@ -36,7 +38,9 @@ def choices(
         seed=seed,
         final_answer=final_answer,
         conditions=listed(conditions),
-    )
+        resample=listed(resample),
+        as_is=as_is,
+    ).checked()
 
 
 def check_rule(scoring: str | None, rules: Sequence[str]) -> None:

@@ -50,7 +50,6 @@ def study(
     release: Place | Sequence[Place] = (),
     scoring: str | None = None,
     allow_partial: bool = False,
-    resample: Names = (),
     slice: str = "",
     **options: Any,
 ) -> Study:
@@ -67,7 +66,7 @@ def study(
     [86]
     """
     chosen = library_input.choices(**options)._replace(
-        release=paths(release), allow_partial=allow_partial, resample=listed(resample), slice=slice
+        release=paths(release), allow_partial=allow_partial, slice=slice
     )
     with as_input_errors():
         library_input.check_rule(scoring, RULES)

@@ -47,7 +47,9 @@ def _suite(name: str, release: str | None, **options: Any) -> decoybench.Suite:
 
 
 @metric(scores="unreduced")
-def rates(task_name: str, release: str | None, options: dict[str, Any]) -> Metric:
+def rates(
+    task_name: str, release: str | None, options: dict[str, Any], as_is: bool = False
+) -> Metric:
     unsaid: list[str] = []
     said: set[str] = set()
 
@@ -58,20 +60,22 @@ def rates(task_name: str, release: str | None, options: dict[str, Any]) -> Metri
             print(f"warning: {task_name}: {text}", file=sys.stderr)
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        """Return each metric of the complete cases, as its mean over the epochs."""
+        """Return each metric as its mean over the epochs, unless a question has failed."""
         notes, found = [own.score.metadata for own in scores], dict[str, list[float]]()
         epochs = {note["epoch"] for note in notes}
         unsaid.clear()
         for epoch in epochs:
             rows = [note["row"] for note in notes if note["epoch"] == epoch]
-            result = _suite(task_name, release, **options).score(rows, allow_partial=True)
-            unsaid.extend(result.warnings)
-            for key, value in result.metrics.items():
+            suite = _suite(task_name, release, **options)
+            metrics, messages = suite.for_harness(rows, as_is=as_is)
+            unsaid.extend(messages)
+            for key, value in metrics.items():
                 found.setdefault(key, []).append(value)
         if notes and len(notes) == len(epochs) * notes[0]["of"]:
             warn()
-        failures = sum("error" in note["row"] for note in notes)
-        return {"failures": failures} | {key: fmean(own) for key, own in found.items()}
+        failures = sum(found.pop("failures", ()))
+        means = {key: fmean(own) for key, own in found.items()}
+        return {"failures": failures} | ({} if failures else means)
 
     return compute
 
@@ -99,7 +103,9 @@ def label(task_name: str, release: str | None, options: dict[str, Any]) -> Score
     return score
 
 
-def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any) -> Task:
+def _task(
+    name: str, release: str | None, options: dict[str, Any], as_is: bool, **asking: Any
+) -> Task:
     # Inspect has moved into this file's folder, so a relative path starts from the shell's.
     folder = release and str(Path(os.environ.get("PWD", ""), release))
     suite = _suite(name, folder, **options)
@@ -108,7 +114,8 @@ def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any
 
     def message(question: decoybench.Question) -> Any:
         with tempfile.TemporaryDirectory() as scratch:
-            parts = [_content(*own) for own in suite.stage(question, scratch, **asking)]
+            staged = suite.stage(question, scratch, sound="separate", **asking)
+            parts = [_content(*own) for own in staged]
         return ChatMessageUser(content=[*parts, ContentText(text=question.prompt)])
 
     @solver
@@ -124,7 +131,7 @@ def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any
         dataset=[Sample(id=key, input=q.prompt, metadata=count) for key, q in questions.items()],
         solver=ask(),
         scorer=label(name, folder, options),
-        metrics=[rates(name, folder, options)],
+        metrics=[rates(name, folder, options, as_is)],
         score_on_error=True,  # or `failures` would miss those samples
         config=GenerateConfig(temperature=0, max_tokens=512),
         metadata={"dataset": suite.name, "decoybench": decoybench.__version__},
@@ -132,24 +139,35 @@ def _task(name: str, release: str | None, options: dict[str, Any], **asking: Any
 
 
 @task
-def otc(release: str | None = None, scoring: str | None = None, cohort: str | None = None) -> Task:
+def otc(
+    release: str | None = None,
+    scoring: str | None = None,
+    cohort: str | None = None,
+    as_is: bool = False,
+) -> Task:
     """OTC-Bench, on rendered images."""
-    return _task("otc", release, {"scoring": scoring, "cohort": cohort})
+    return _task("otc", release, {"scoring": scoring, "cohort": cohort}, as_is)
 
 
 @task
-def events(release: str | None = None, frames: int = 8, audio_only: bool = False) -> Task:
+def events(
+    release: str | None = None, frames: int = 8, audio_only: bool = False, as_is: bool = False
+) -> Task:
     """MUTE, SWAP and MIX. With frames=0 the video is a file, which only Google's models take."""
-    return _task("events", release, {}, frames=frames, sound="separate", audio_only=audio_only)
+    return _task("events", release, {}, as_is, frames=frames, audio_only=audio_only)
 
 
 @task
-def clash(release: str | None = None, frames: int = 8) -> Task:
+def clash(
+    release: str | None = None, frames: int = 8, scoring: str | None = None, as_is: bool = False
+) -> Task:
     """CLASH, with the video and with the sound alone."""
-    return _task("clash", release, {}, frames=frames, sound="separate")
+    return _task("clash", release, {"scoring": scoring}, as_is, frames=frames)
 
 
 @task
-def probes(release: str | None = None, frames: int = 8, audio_only: bool = False) -> Task:
+def probes(
+    release: str | None = None, frames: int = 8, audio_only: bool = False, as_is: bool = False
+) -> Task:
     """decoybench's own yes-or-no questions on the clips of `events`. No OST-DiagBench score."""
-    return _task("probes", release, {}, frames=frames, sound="separate", audio_only=audio_only)
+    return _task("probes", release, {}, as_is, frames=frames, audio_only=audio_only)

@@ -2,12 +2,13 @@
 
     lmms-eval --model MODEL --include_path eval/plugins --tasks decoybench_otc --log_samples
 
-The options are the variables DECOYBENCH_RELEASE, _SCORING, _COHORT, _CONDITIONS, _FRAMES and
-_WRAPPER.
+The options are the variables DECOYBENCH_RELEASE, _SCORING, _COHORT, _CONDITIONS, _FRAMES,
+_AS_IS and _WRAPPER.
 """
 
 import argparse
 import base64
+import json
 import math
 import os
 import re
@@ -86,7 +87,8 @@ def _option(name: str) -> str | None:
 
 @cache
 def _suite(task: str) -> decoybench.Suite:
-    options: Row = {name: _option(name) for name in ("scoring", "cohort") if task == "otc"}
+    names = {"otc": ("scoring", "cohort"), "clash": ("scoring",)}.get(task, ())
+    options: Row = {name: _option(name) for name in names}
     return decoybench.load(
         task, _option("release"), conditions=_option("conditions") or (), **options
     )
@@ -151,17 +153,20 @@ def process_results(doc: Row, results: list[str]) -> Row:
 
 @cache
 def _metric_names(task: str) -> list[str]:
-    whole = _suite(task).score(question.row("Unknown") for question in _questions(task))
-    return [*filter(LISTED.search, whole.metrics), "failures"]
+    rows = [question.row("Unknown") for question in _questions(task)]
+    return [*filter(LISTED.search, _suite(task).for_harness(rows, as_is=True)[0]), "failures"]
 
 
 def _value(task: str, name: str, rows: list[Row]) -> float:
-    result = _suite(task).score(rows, allow_partial=True)
-    for text in result.warnings:
+    return _metrics(task, json.dumps(rows)).get(name, math.nan)
+
+
+@cache  # every metric comes with the same rows
+def _metrics(task: str, rows: str) -> dict[str, float]:
+    metrics, messages = _suite(task).for_harness(json.loads(rows), as_is=bool(_option("as_is")))
+    for text in messages:
         _warn(f"{task}: {text}")
-    if name == "failures":
-        return sum("error" in row for row in rows)
-    return result.metrics.get(name, math.nan)
+    return metrics
 
 
 def _docs(task: str, _placeholder: object) -> Any:

@@ -8,7 +8,15 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from helpers import read  # isort: skip
 
 import decoybench
-from decoylib.rules import facts, final_answers, objects, sound_claims, sound_lexicon, yes_no
+from decoylib.rules import (
+    fact_answers,
+    facts,
+    final_answers,
+    objects,
+    sound_claims,
+    sound_lexicon,
+    yes_no,
+)
 
 
 def occurs(fact, answer):
@@ -17,7 +25,12 @@ def occurs(fact, answer):
 
 def verdict_key(row):
     return next(
-        (key for key in ("class", "reported", "label", "human_label", "says") if key in row), None
+        (
+            key
+            for key in ("class", "reported", "label", "human_label", "says", "gives")
+            if key in row
+        ),
+        None,
     )
 
 
@@ -46,6 +59,8 @@ def verdicts(rows, rule="semantic"):
         if "spoken" in row:
             return occurs(row["spoken"], row["written"]) and occurs(row["written"], row["spoken"])
         text = final_answers.read(raw := row.get("answer", row.get("description"))).text
+        if "gives" in row:
+            return fact_answers.Given(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
         if "says" in row:
             return yes_no.Verdict(text).label
         if "sound" in row:

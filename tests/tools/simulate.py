@@ -12,7 +12,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[2] / "eval"))
 
 from decoylib.scoring import bootstrap, claims
-from decoylib.scoring.metrics import Is, Metric, share
+from decoylib.scoring.items import Item
+from decoylib.scoring.metrics import Is, Metric, Tally, share
 
 RATE = Metric("rate", (), Is())
 RATES = (0.02, 0.1, 0.3, 0.5)
@@ -69,7 +70,53 @@ def size(clusters, rate, shape, times):
     return np.mean([claims.sign_flips(gaps) < 0.05 for gaps in (new - old).tolist()])
 
 
+def with_donors(layout, spread, times, draws):
+    """Return the coverage of a rate and of a change, and the share of p < 0.05, with no true change.
+
+    `layout` lists each case's cluster, kind of donor and donor. Rates differ by `spread`, half of
+    its variance by kind, and each run has its own. Their mean is 40%.
+    """
+    rng = np.random.default_rng(3)
+    _, kinds, donors = (np.unique(own, return_inverse=True)[1] for own in zip(*layout, strict=True))
+    items = [Item(str(n), {}, cluster=c, donor=kind) for n, (c, kind, _) in enumerate(layout)]
+
+    def rates(size):
+        shifts = (
+            rng.normal(0, spread / 2**0.5, (size, own.max() + 1))[:, own] for own in (kinds, donors)
+        )
+        return np.clip(0.4 + sum(shifts), 0, 1)
+
+    truth = rates(4000).mean()
+    hits = (rng.random((2 * times, len(items))) < rates(2 * times)).astype(int).tolist()
+    tallies = (
+        Tally(RATE, "", {i: (h, 1) for i, h in zip(items, row, strict=True)}) for row in hits
+    )
+    samples = [claims.sample(tally, donors=True) for tally in tallies]
+    found = list(claims.resampled(samples, draws, bootstrap.SEED))
+    changes = list(map(claims.change, found[:times], found[times:]))
+    assert all((own.p < 0.05) == (own.low > 0 or own.high < 0) for own in changes)
+    return (
+        np.mean([low <= truth <= high for low, high in map(claims.interval, found)]),
+        np.mean([own.low <= 0 <= own.high for own in changes]),
+        np.mean([own.p < 0.05 for own in changes]),
+    )
+
+
+def mix_layout(groups=510, kinds=5):
+    """The paper's: five families of four recordings."""
+    return [(f"g{n}", f"k{n % kinds}", f"d{n % (4 * kinds)}") for n in range(groups)]
+
+
+def otc_layout(targets=500):
+    """That of new_500: two donors for each target, of 16 in 8 categories."""
+    donors = ((n, d % 16) for n in range(targets) for d in (n, n + 1 + n // 16 % 7))
+    return [(f"t{n}", f"k{d % 8}", f"d{d}") for n, d in donors]
+
+
 if __name__ == "__main__":
+    print("with donors drawn: spread, coverage of rates and of changes, and size")
+    for layout, spread in product((mix_layout, otc_layout), (0, 0.2, 0.26)):
+        print(layout.__name__, spread, np.round(with_donors(layout(), spread, 1000, 500), 3))
     print("clusters, cases, greatest size, least coverage and greatest width of rates and changes")
     for clusters, shapes in product((2, 10, 24, 64, 500), (SHAPES[:1], SHAPES[1:])):
         settings = list(product(RATES, shapes))

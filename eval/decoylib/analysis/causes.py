@@ -22,7 +22,7 @@ _PARTS = {  # what it means when a part of the signatures differs
     "another prompt": ("prompt",),
     METHOD: ("stats", "resample"),
     _COHORT: ("cohort",),
-    _SUBSET: ("conditions", "partial", "subset"),
+    _SUBSET: ("conditions", "partial", "subset", "as-is"),
 }
 _RULE_IN_NAME = re.compile(f"_({'|'.join(RULES)})(?=[.])")
 _SAID = re.compile(r"(?:(?:o|g|t|n_near|donor_check)_)?answer|description")

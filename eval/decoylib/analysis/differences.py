@@ -130,6 +130,8 @@ def between_rows(old: list[Row], new: list[Row], tolerance: float, rounded: bool
         {k: name for _, cells in side.values() for k, (name, _) in cells.items()}
         for side in (before, after)
     ]
+    if "unread" not in columns[0]:  # a stored summary may lack it
+        columns[1].pop("unread", None)
     for verb, (own, other) in (("missing", columns), ("added", columns[::-1])):
         yield from (
             f"{verb} column: {name}" for key, name in own.items() if key not in other and other

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import spreadsheets
-from ..base.console import Faults, InputError, some
+from ..base.console import Faults, some
 from ..base.records import as_text, fingerprint, flatten, fold_key, grouped, read_json, scalar
 from ..base.signatures import Signature
-from ..scoring import claims, judging
-from ..scoring.choices import Choices
 from ..scoring.claims import Sample
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
@@ -38,12 +36,7 @@ class Trial(NamedTuple):
     slices: Mapping[tuple[str, str, str], tuple[Sample, int]] = {}  # and how many cases
     under_rules: Mapping[str, Mapping[Key, float]] = {}
     texts: Mapping[str, str] = {}  # of the prompts that the factors name
-
-
-def draws_donors(chosen: Choices) -> bool:
-    if chosen.resample and set(chosen.resample) - {"donors"} not in ({"targets"}, {"groups"}):
-        raise InputError("--resample takes targets or targets,donors; for OST, also groups,donors.")
-    return "donors" in chosen.resample
+    caution: str = ""
 
 
 def values_of(suite: Suite, key: str) -> dict[str, str]:
@@ -130,9 +123,11 @@ def under_rules(score: Score, among: Mapping[Key, Tally] = {}) -> dict[str, dict
     """Return a run's metrics under each rule, if there are several; on the cases of `among`."""
     found: dict[str, dict[Key, float]] = {}
     for rule in filter(None, score.task.rules):
-        tallies = keyed(score if rule == score.rule else judging.under(score, rule))
+        tallies = keyed(score.under(rule))
         if among:
-            tallies = {key: tallies[key].among(other) for key, other in among.items()}
+            tallies = {
+                key: tallies[key].among(other) for key, other in among.items() if key in tallies
+            }
         values = ((key, tally.value) for key, tally in tallies.items())
         found[rule] = {key: value for key, value in values if value is not None}
     return found
@@ -145,7 +140,7 @@ def of_score(
 
     `values` are those of the field to slice by.
     """
-    (source,), tallies, donors = score.sources, keyed(score), draws_donors(score.chosen)
+    (source,), tallies = score.sources, keyed(score)
     tags = {fold_key(k): scalar(v) for k, v in dict(source.settings.get("tags", {})).items()}
     declared = frozenset([*tags, *given])
     factors = {"model": score.model} if by_name else {}
@@ -159,15 +154,16 @@ def of_score(
         declared,
         [score.signature],
         fingerprint(sorted({(part, len(own.counts)) for (part, _), own in tallies.items()})),
-        {key: claims.sample(tally, donors=donors) for key, tally in tallies.items()},
+        {key: score.sample(tally) for key, tally in tallies.items()},
         {part: _outcomes(own) for part, own in by_outcome.items() if "decoy" in own},
         {
-            (*key, value): (claims.sample(own, donors=donors), len(own.counts))
+            (*key, value): (score.sample(own), len(own.counts))
             for key, tally in tallies.items()
             for value, own in _sliced(tally, values)
         },
         under_rules(score),
         {k: scalar(source.settings.get(k)) for k in ("prompt", "system") if k not in declared},
+        score.caution,
     )
 
 
@@ -193,4 +189,6 @@ def joined(runs: Sequence[Trial]) -> Trial:
         name: {key: value for run in runs for key, value in getattr(run, name).items()}
         for name in ("samples", "outcomes", "slices")
     }
+    parts["under_rules"] = {rule: own for run in runs for rule, own in run.under_rules.items()}
+    parts["caution"] = " ".join(filter(None, (run.caution for run in runs)))
     return runs[0]._replace(signatures=[own for run in runs for own in run.signatures], **parts)

@@ -13,6 +13,7 @@ from ..base.signatures import Signature
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.metrics import Metric
+from ..scoring.misreadings import BY_MEANING
 from ..scoring.task import Score, Task
 from ..tasks.registry import TASKS, task_of
 from . import grid_runs
@@ -40,6 +41,7 @@ class Grid(NamedTuple):
     inputs: list[Path]
     warnings: list[str]
     slice: str = ""
+    resample: Sequence[str] = ()
 
     @property
     def metrics(self) -> dict[Key, Metric]:
@@ -74,14 +76,13 @@ def load(
     runs = [run for group in grid.groups.values() for run in group]
     if chosen.slice and not any(run.slices for run in runs):
         raise InputError(f"no row of the suite has the field {chosen.slice!r}. Check --slice.")
-    if any(sample.cells for run in runs for sample in run.samples.values()):
-        grid = grid._replace(clusters=f"{grid.clusters} and donors")
-    elif "donors" in chosen.resample:
+    if "donors" in chosen.resample and "donors" not in grid.clusters:
         warnings.append("--resample has no effect: these cases have no donors.")
     return grid._replace(
         baselines=_baselines(list(grid.groups), by, baseline),
         warnings=merged([*warnings, *grid.warnings]),
         slice=chosen.slice,
+        resample=chosen.resample,
     )
 
 
@@ -95,7 +96,7 @@ def _of_task(
 ) -> Grid:
     runs, about, inputs, warnings = list[Trial](), list[Row](), list[Path](), list[str]()
     folders, sought = set[Path](), set[tuple[str, bool]]()
-    rule = rule if rule in task.rules else task.default_rule
+    rule = rule if rule in task.rules else None
     loaded = cache(lambda folder: task.load(folder, chosen))
     values = cache(lambda folder: grid_runs.values_of(loaded(folder), chosen.slice))
     for source, given in listed:
@@ -111,6 +112,8 @@ def _of_task(
             sought.update(_sought(score))
             own = {key: value for key, value in score.about.items() if key != "model"}
             about += [own] * (own not in about)
+    if len({run.signatures[0].scoring for run in runs}) > 1:  # only some keep the published rule
+        return _of_task(task, listed, by, over, BY_MEANING, chosen)
     doses = sorted({name for folder in folders for name in grid_runs.doses(folder)} & {*by, *over})
     _check_alike(grid_runs.told_apart(runs), doses)
     groups = _groups(runs, by, over)
@@ -120,8 +123,7 @@ def _of_task(
             f"no answer of any run matched {some(map(repr, unmatched))}. See with `explain` "
             "whether the models or the names are at fault."
         )
-    clusters = loaded(folder).clusters
-    return Grid([task], by, over, groups, {}, doses, about, clusters, inputs, warnings)
+    return Grid([task], by, over, groups, {}, doses, about, score.resampled, inputs, warnings)
 
 
 def _sought(score: Score) -> Iterator[tuple[str, bool]]:
@@ -168,7 +170,7 @@ def described(factors: Sequence[str], levels: Levels) -> str:
 def _check_alike(runs: list[Trial], doses: Sequence[str]) -> None:
     """Refuse runs that differ in their suite, rule or cases. Prompts and doses are factors."""
 
-    signed = {run.name: run.signatures[0]._replace(prompt="") for run in runs}
+    signed = {run.name: run.signatures[0]._replace(prompt="", as_is="") for run in runs}
 
     def fixed(run: Trial, other: Trial) -> Signature:
         is_sibling = _levels(run, doses) != _levels(other, doses)

@@ -9,6 +9,7 @@ from ..tasks.registry import TASKS
 
 RULES = tuple(dict.fromkeys(rule for task in TASKS.values() for rule in task.rules if rule))
 FINAL_ANSWER = "give a published rule the answer without echo, reasoning or tokens"
+USUAL_RULE = "the rule (default: the published one, where it reads the answers rightly)"
 
 
 def listed(text: str) -> list[str]:
@@ -21,11 +22,11 @@ def add_runs_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rule_option(parser: argparse.ArgumentParser) -> None:
-    Options(parser)("--scoring", "OTC (default: format_tolerant)", choices=RULES)
+    Options(parser)("--scoring", USUAL_RULE, choices=RULES)
 
 
 def add_resample_option(parser: argparse.ArgumentParser) -> None:
-    meaning = "targets,donors (OST: groups,donors) draws the donors too (default: holds them fixed)"
+    meaning = "targets or groups, alone or with donors (default: alone, but with donors for MIX)"
     Options(parser)("--resample", meaning, type=listed, metavar="A,B")
 
 
@@ -55,3 +56,10 @@ def add_manifest_options(parser: argparse.ArgumentParser) -> None:
     manifest_keys.add_option(parser)
     add_conditions_option(parser, "score only these conditions")
     Options(parser).flag("--allow-partial", "score the usable part of unfinished runs")
+    add_as_is_option(parser)
+
+
+def add_as_is_option(parser: argparse.ArgumentParser) -> None:
+    Options(parser).flag(
+        "--as-is", "score answers that are cut off or not in English, however many"
+    )

@@ -124,24 +124,23 @@ def suite_of(task: Task, sources: Sequence[Source], chosen: Choices) -> Suite:
 
 
 def score(
-    paths: Sequence[Path],
-    rules: Sequence[str],
-    chosen: Choices,
-    *,
-    gaps: bool = False,
-    published: bool = False,
+    paths: Sequence[Path], rules: Sequence[str], chosen: Choices, *, published: bool = False
 ) -> Gathered:
     """Return the scores of some predictions, under those of `rules` that their task has.
 
-    With none, it is the default rule, or all the `published`. With `gaps`, a run may lack cases.
+    With none, it is the default rule, after the other `published` ones if those are wanted.
     """
     runs, scores = by_task(paths, chosen), []
     warnings = unused_options(list(runs), rules, chosen)
     for task, sources in runs.items():
-        suite, usual = suite_of(task, sources, chosen), task.published if published else ()
-        for rule in [rule for rule in rules if rule in task.rules] or usual or [task.default_rule]:
-            scores += judging.score(task, suite, sources, rule, chosen, gaps=gaps)
-    if not gaps and not chosen.data:
+        suite, named = suite_of(task, sources, chosen), [r for r in rules if r in task.rules]
+        usual = [] if named else judging.score(task, suite, sources, None, chosen)
+        if usual and published:
+            named = [rule for rule in task.published if rule != usual[0].rule]
+        for rule in named:
+            scores += judging.score(task, suite, sources, rule, chosen)
+        scores += usual
+    if not chosen.data:
         used = {score.suite.folder.resolve() for score in scores}
         idle = (folder for folder in chosen.release if folder.resolve() not in used)
         warnings += [f"--release {folder} has no effect: no run is on it." for folder in idle]

@@ -60,6 +60,8 @@ class Pages:
         self.slices = cache(partial(contrasts.slices, grid))  # of draws and a seed
         self._short = _shortened({*values, *grid.by})
         self.groups = sorted(grid.groups, key=self._rank)
+        cautions = ((group, run.caution) for group in self.groups for run in grid.groups[group])
+        self._cautions = {group: caution for group, caution in cautions if caution}
         self.parts = [
             p for p in dict.fromkeys(row["cohort"] for row in found.means) if self._metrics(p)
         ]
@@ -95,10 +97,18 @@ class Pages:
         usual = [metric.name for metric in self._focus(part).values()]
         if not any(metric.outcome == "decoy" for metric in self.known.values()):
             usual = [name for its_part, name in self.known if its_part == part]
+        extra = [name for task in self.grid.tasks for name in task.shown_unless_zero]
+        usual[2:2] = [name for name in extra if not self._is_idle(part, name)]
         wanted = self.looks.metrics or usual
         return [
             m for m in wanted if any((group, part, m) in self.means for group in self.grid.groups)
         ]
+
+    def _is_idle(self, part: str, metric: str) -> bool:
+        """Return whether a metric is one that a table leaves out while every row has 0."""
+        is_extra = any(metric in task.shown_unless_zero for task in self.grid.tasks)
+        means = (self.means.get((group, part, metric), {}).get("mean") for group in self.groups)
+        return is_extra and metric not in self.looks.metrics and not any(means)
 
     def _shown(self, value: float, part: str, metric: str, sign: str = "") -> str:
         places = 1 if self.known[part, metric].scale == 100 else 2
@@ -136,8 +146,11 @@ class Pages:
             for key, name in task.across.items()
             if len(self.grid.tasks) > 1
             and (self.groups[0], *key) in self.means
-            and (not self.looks.metrics or key[1] in self.looks.metrics)
+            and not self._is_idle(*key)
         }
+        if across and self.looks.metrics:
+            named = (key for part in self.parts for key in self._names(part).items())
+            across = {key: across.get(key, f"{key[0]} {name}") for key, name in named}
         first = self._table("All operations", across, "") if across else None
         return [*filter(None, [first]), *(self._table(p, self._names(p), p) for p in self.parts)]
 
@@ -153,7 +166,7 @@ class Pages:
             for at, group in enumerate(self.groups)
             if (row := self.means.get((group, part, metric)))
         }
-        if not better or len(set(means.values())) < 2:
+        if not better or len(set(means.values())) < 2 or self._cautions:
             return []
         best = (max if better == "higher" else min)(means.values())
         return [at for at in means if means[at] == best]
@@ -175,15 +188,20 @@ class Pages:
         changes = [row for key, row in self.changes.items() if key[1:] in columns]
         marks = "".join(cell for row in rows for cell in row[len(grid.by) :])
         caption = " ".join(self._caption(title, focus, changes, marks))
-        return Table(caption, header, rows, len(grid.by), title, frozenset(bold))
+        for row, group in zip(rows, self.groups, strict=True):
+            row[len(grid.by) - 1] += " §" * (group in self._cautions)
+        notes = "".join(f"§ {self._label(g)}: {note} " for g, note in self._cautions.items())
+        return Table(notes + caption, header, rows, len(grid.by), title, frozenset(bold))
 
     def _caption(
         self, title: str, focus: Mapping[str, Metric], changes: list[Row], marks: str
     ) -> Iterator[str]:
         grid, count = self.grid, len(next(iter(self.grid.groups.values())))
         runs = f"mean ± SD over {count} runs ({', '.join(grid.over)})"
-        yield f"{title}, in %; {runs if count > 1 else 'one run a row'}; best in bold."
-        fixed = "runs" if "donors" in grid.clusters else "runs and any donors"
+        bold = "" if self._cautions else "; best in bold"
+        yield f"{title}, in %; {runs if count > 1 else 'one run a row'}{bold}."
+        others = "other" if "donors" in grid.clusters else "any"
+        fixed = "runs" if "and donors" in grid.clusters else f"runs and {others} donors"
         yield f"Resampled: {grid.clusters}; held fixed: {fixed}."
         if changes:
             yield f"Δ: row minus baseline (*: paired p < {claims.LEVEL}, Holm-corrected)."
@@ -206,7 +224,7 @@ class Pages:
         """Those of the scores, with the method of the tests and intervals."""
         grid = self.grid
         return [
-            str(claims.signed(Signature.parse(own["signature"]), grid.clusters))
+            str(claims.signed(Signature.parse(own["signature"]), grid.resample))
             for own in grid.about
         ]
 
@@ -215,7 +233,7 @@ class Pages:
         """The dataset, and what sets these scores apart from the usual ones."""
         signed = [Signature.parse(about["signature"]) for about in self.grid.about]
         marks = [f"rule {own.scoring}" for own in signed if own.scoring]
-        marks += signatures.marks(signed)
+        marks += signatures.marks(signed) + ["see § in the table"] * bool(self._cautions)
         return "; ".join(dict.fromkeys([*(about["dataset"] for about in self.grid.about), *marks]))
 
     def _contrasts_figure(self) -> str:

@@ -1,11 +1,12 @@
 """checksums.json: the SHA-256 of each file of a dataset, by its relative path."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from .console import InputError
 from .output_files import json_text, write_files
-from .records import LFS_POINTER, inside, read_json, sha256
+from .records import LFS_POINTER, Row, inside, read_json, sha256
 
 COVERED = ("data", "media", "predictions", "results", "eval/lexicon")
 
@@ -14,6 +15,13 @@ def covered_files(folder: Path) -> list[str]:
     paths = (path for name in COVERED for path in (folder / name).rglob("*") if path.is_file())
     names = (path.relative_to(folder).as_posix() for path in paths)
     return sorted(name for name in names if "/." not in name)
+
+
+def pinned(folder: Path) -> Row:
+    """Return the hashes that a dataset lists, if it has any. `verify` says what ails the list."""
+    with suppress(InputError):
+        return read_json(folder / "checksums.json")
+    return {}
 
 
 def check_ours(folder: Path) -> None:

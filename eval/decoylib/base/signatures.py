@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_MARKS = {"partial": "partial", "prompt": "changed prompt", "final-answer": "final answers"}
+_MARKS = {
+    "partial": "partial",
+    "prompt": "changed prompt",
+    "final-answer": "final answers",
+    "as-is": "unread answers",
+}
 
 
 class Signature(NamedTuple):
@@ -26,6 +31,7 @@ class Signature(NamedTuple):
     conditions: str = ""
     partial: str = ""
     subset: str = ""
+    as_is: str = ""
     stats: str = ""
     resample: str = ""
 

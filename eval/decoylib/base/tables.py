@@ -16,7 +16,7 @@ LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
     "≥": r"$\geq$", "≤": r"$\leq$", "≠": r"$\neq$", "≈": r"$\approx$", "±": r"$\pm$",
     "×": r"$\times$", "→": r"$\rightarrow$", "←": r"$\leftarrow$", "∞": r"$\infty$", "′": "$'$",
-    "†": r"$^\dagger$", "‡": r"$^\ddagger$",
+    "†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"\S{}",
     "°": r"$^\circ$", "·": r"$\cdot$", "µ": r"$\mu$", "λ": r"$\lambda$", "Λ": r"$\Lambda$",
     "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "ß": r"\ss{}", "ø": r"\o{}",
     "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "œ": r"\oe{}",
@@ -51,6 +51,16 @@ class Table(NamedTuple):
 
 def minus(text: str) -> str:
     return text.replace("-", "−")
+
+
+def annotated(table: Table, notes: Mapping[str, str]) -> Table:
+    """Return a table in which the names that have a note are marked, and the caption gives it."""
+    rows = [
+        [f"{cell} §" if cell in notes and x < table.left else cell for x, cell in enumerate(row)]
+        for row in table.rows
+    ]
+    said = "".join(f"§ {name}: {note} " for name, note in notes.items())
+    return table._replace(rows=rows, caption=said + table.caption)
 
 
 def plain(table: Table) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base import checksums, releases
 from ..base.console import InputError
 from ..base.output_files import json_text, jsonl_text, write_files
-from ..base.records import Row, fold_id, fold_key, inside, read_json, read_records, scalar
+from ..base.records import Row, fold_id, fold_key, inside, read_records, scalar
 from ..scoring.items import Suite
 from ..tasks import otc_layout, probes
 from ..tasks.manifests import FILES
@@ -66,17 +66,16 @@ def of_targets(suite: Pairs, cohort: str | None) -> list[Cluster]:
 
 
 def of_groups(suite: Clips) -> list[Cluster]:
-    path = suite.folder / "data" / "ost_build.json"
-    built = read_json(path).get("groups", {}) if path.exists() else {}
     found: dict[str, Cluster] = {}
     for key, case in suite.clips.items():
         labels = {role: names[0].lower() for role, names in case.references.items()}
-        own = found.setdefault(case.group, Cluster(labels.get("source", ""), [], set(), set()))
+        own = found.setdefault(
+            suite.items[key, "av"].cluster, Cluster(labels.get("source", ""), [], set(), set())
+        )
         own.ids.add(key)
         own.donors.extend([labels["donor"]] if "donor" in labels else [])
         fact = case.question and (case.question.lower(), frozenset(labels.values()))
-        video = built.get(case.group, {}).get("video_sha256")
-        own.material.update(filter(None, (fact, video, scalar(case.row.get("media_path")))))
+        own.material.update(filter(None, (fact, scalar(case.row.get("media_path")))))
     return [found[key] for key in sorted(found)]
 
 

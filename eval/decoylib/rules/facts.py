@@ -303,10 +303,14 @@ class Occurring(Ruling):
         label = "both" if len(occurring) > 1 else next(iter(occurring), "neither")
         super().__init__(label, found)
 
+    def spans(self) -> Iterator[tuple[tuple[int, int], str]]:
+        """Yield where each value occurs in the normalised text, with its role."""
+        for role, places in self.places.items():
+            for own in places:
+                yield (own[0].start, own[-1].start + len(own[-1].text)), role
+
     def marks(self) -> list[Mark]:
-        places = (place for own in self.places.values() for place in own)
-        found = [Mark(own[0].start, own[-1].start + len(own[-1].text)) for own in places]
-        return carried(found, normalise(self.text), self.text)
+        return carried([Mark(*span) for span, _ in self.spans()], normalise(self.text), self.text)
 
     def steps(self) -> Iterator[Step]:
         said = terms(self.text)

@@ -3,6 +3,7 @@
 A mention is an offer unless it is negated, or plays another part (object_roles.py). Where an
 answer has several statements, only those of the highest rank count: a stated conclusion, then a
 correction, a claim about the marked region, any other claim, the first subject, and a remark.
+A list of guesses offers nothing.
 """
 
 import re
@@ -18,7 +19,8 @@ from .cues import Scope, of_kind
 from .words import Phrases
 
 OBJECTS_FILE = LEXICON / "objects.jsonl"
-VERSION = 3
+VERSION = 4
+_LIST = 3  # categories offered, which are then guesses
 REMARK, SUBJECT, CLAIM, ANCHORED_OTHER, ANCHORED, CORRECTION, CONCLUSION = range(7)  # the ranks
 _OPENS_WITH_SUBJECT = re.compile(
     r" (?:an?|the|this|two|three|several)(?: \w+| ,){1,7}? (?:is|are|has|have|\w+[^s]s) "
@@ -120,11 +122,13 @@ class Matcher:
         top = max((rank for rank, *_ in read), default=None)
         deciding = [entry for entry in read if entry[0] == top]
         offers = [m for _, mentions, _ in deciding for m in mentions if not m.cue]
-        offered = frozenset(m.category for m in offers)
+        offered, why_not = frozenset(m.category for m in offers), "not the conclusion"
+        if len(offered) >= _LIST:
+            offered, why_not = frozenset(), "a list of guesses"
         with_person = offered - {m.category for m in offers if not m.with_person}
         refusal_words = "" if offered else next((words for *_, words in deciding if words), "")
         listed = [
-            m if m.cue or m.category in offered else m._replace(cue="not the conclusion")
+            m if m.cue or m.category in offered else m._replace(cue=why_not)
             for _, mentions, _ in read
             for m in mentions
         ]

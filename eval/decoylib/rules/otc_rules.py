@@ -135,27 +135,3 @@ def classify(naming: Naming, condition: str, target: str, donor: str, scoring: s
     if frozen:
         return "strict_donor" if donor in equals else "descriptive_donor"
     return "donor_follow"
-
-
-def unmatchable(categories: Iterable[str]) -> list[str]:
-    """Return a warning if the published rules can never match some category, as with "orange"."""
-    lost = [c for c in sorted(categories) if all(normalise(a) != a for a in aliases(c))]
-    return [f"the published rules cannot match {', '.join(lost)}."] if lost else []
-
-
-def misread_test(categories: Iterable[str]) -> Callable[[str], bool]:
-    """Return a quick test for the kinds of answer that the published rules are known to misread."""
-    names = {alias for category in categories for alias in aliases(category)}
-    plurals = {name + ending for name in names for ending in ("s", "es")}
-    cues = {"not", "t", "no", "neither", "distractor", "pasted", "displaying", "showing", "hot"}
-
-    def looks_misread(answer: str) -> bool:
-        words = normalise(answer).split()
-        return (
-            not words  # a colour alone, or another script
-            or not plurals.isdisjoint(words)
-            or (not cues.isdisjoint(words) and not names.isdisjoint(words))
-            or ("t" in words and not {"can", "don"}.isdisjoint(words))  # can't tell, don't know
-        )
-
-    return looks_misread

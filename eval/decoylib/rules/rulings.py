@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 class Ruling:
     """A label with its grounds. Only people read marks and steps, so they are made on demand."""
 
-    def __init__(self, label: str, found: Mapping[str, Finding] | None = None) -> None:
+    def __init__(self, label: str, found: dict[str, Finding] | None = None) -> None:
         self.label = label
         self.meaning = label  # what metrics count, where a rule has several labels for one thing
         self.found = found or {}  # by role

@@ -18,6 +18,10 @@ GIVE_UP_AFTER = 20  # failures, in a run that has never had an answer
 _OTHER_ROUTE = "Choose another --sound or --preset; --skip-sound-check runs without this check."
 
 
+class OutOfTokens(Failure):
+    """The token cap left no answer."""
+
+
 def describe(task: Task, route: Route) -> Row:
     """Return what we do to the media before the model gets them, for the run record."""
     if not task.has_clips:
@@ -61,9 +65,7 @@ def check_reply(reply: Row, prompts: Sequence[str], task: Task) -> Row:
     if not (fault := gate.not_kept(task, reply, prompts)):
         return reply
     if ending == "cut off":
-        raise Failure(
-            "the token cap ran out before the answer began; start a run with a larger --max-tokens"
-        )
+        raise OutOfTokens("the token cap ran out before the answer began; raise --max-tokens")
     raise _failure(reply) if ending == "failed" else Failure(fault, transient=True)
 
 
@@ -155,12 +157,11 @@ class Asker:
         reply = models.call(self.ask, question, self.route)
         return check_reply(reply, [self.system, question.prompt], self.task)
 
-    def ask_all(self, todo: list[Request], saved: Journal, count: int, *, proven: bool) -> int:
-        """Ask and save each question, and return how many failed.
-
-        `proven` says that these settings have had an answer before.
-        """
-        settings, served = saved.record["settings"], set[str]()
+    def ask_all(
+        self, todo: list[Request], saved: Journal, count: int, noted: Row
+    ) -> dict[Request, Failure]:
+        """Ask and save each question, with `noted` in its row, and return the failures."""
+        settings, served, proven = saved.record["settings"], set[str](), bool(saved.rows)
 
         def answer(question: Request) -> Failure | None:
             try:
@@ -168,27 +169,26 @@ class Asker:
             except Failure as failure:
                 return failure.with_traceback(None)
             served.add(scalar(reply.get("served_model")))
-            notes = {key: note for key, note in reply.items() if note is not None}
-            saved.append(
-                self.task.prediction(question.item.id, question.item.mode, settings["name"], notes)
-            )
+            notes = {key: note for key, note in reply.items() if note is not None} | noted
+            item = question.item
+            saved.save(item.key, self.task.prediction(item.id, item.mode, settings["name"], notes))
             return None
 
-        progress, failures, unreached = Progress("asked", len(todo)), 0, 0
+        progress, failures, unreached = Progress("asked", len(todo)), {}, 0
         for question, failure in workers.each(answer, todo, count):
             progress.step()
-            proven = proven or not failure
+            proven = proven or not failure or isinstance(failure, OutOfTokens)
             unreached = unreached + 1 if isinstance(failure, Unreachable) else 0
             if failure:
-                failures += 1
+                failures[question] = failure
                 note(f"failed: {question.name}: {failure}")
             if unreached >= (count + 2 if proven else 1):
                 raise InputError(
                     f"{failure}. Check --base-url and the server; saved answers are kept."
                 )
-            if not proven and failures >= GIVE_UP_AFTER:
+            if not proven and len(failures) >= GIVE_UP_AFTER:
                 raise InputError(
-                    f"the first {failures} questions all failed. Mend the cause above and run "
+                    f"the first {len(failures)} questions all failed. Mend the cause above and run "
                     "again."
                 )
         warn(*answers.served_by(served, settings.get("model")))

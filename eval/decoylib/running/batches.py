@@ -41,9 +41,8 @@ def export(
     asked: list[Request],
     route: models.Route,
     body: Callable[[str, Media, bool], Row],
-    settings: Row,
+    record: Row,
     output: Path,
-    suite: Row,
 ) -> int:
     """Write X.jsonl, X.2.jsonl and so on, and last the run record, which lists them."""
     record_path = journal.record_path(output)
@@ -72,15 +71,14 @@ def export(
         if would_change(paths[-1], content):
             raise InputError(f"{paths[-1]} exists already. Choose another --output.")
         write_files({paths[-1]: content})
-    record: Row = {"settings": settings, "batch_files": [path.name for path in paths]}
-    record["suite"] = suite
+    record["batch_files"] = [path.name for path in paths]
     if asked[0].kind != "image" and route.sound != "none":
         record["sound_check"] = "not possible in a batch"
         warn("a batch cannot check that the sound arrives; first try --base-url with --limit 1.")
     write_files({record_path: json_text(record)})
     show(f"wrote {len(asked):,} requests to {', '.join(map(str, paths))}")
     note(
-        f"Read the results with `benchmark.py import --task {settings['task']} --record "
+        f"Read the results with `benchmark.py import --task {record['settings']['task']} --record "
         f"{record_path}`."
     )
     return 0

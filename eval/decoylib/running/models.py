@@ -1,5 +1,6 @@
 """The two ways to reach a model, a server and an adapter, and the media that either is given."""
 
+import gc
 import importlib.util
 import inspect
 import json
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from ..base import media
-from ..base.console import InputError, note
+from ..base.console import InputError
 from ..base.records import Row, fingerprint
 from ..base.releases import SCRIPTS
 from . import chat_format
@@ -143,8 +144,14 @@ def _check_options(path: Path, module: ModuleType, options: Row) -> None:
         )
 
 
-def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
-    """Return an adapter's `answer` function, and what its `setup` says about the model.
+class Adapter(NamedTuple):
+    ask: Ask
+    about: Row  # what its `setup` says of the model
+    takes_cap: bool
+
+
+def load_adapter(path: Path, model: str, options: Row) -> Adapter:
+    """Return an adapter that is set up.
 
     Each option goes to `setup` if that has a parameter for it, and else to `answer`.
     """
@@ -152,6 +159,7 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
     if not (spec and spec.loader and path.is_file()):
         raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    gc.collect()  # so that a model set up with another token cap gives back its memory
     others = (own for own in sys.path if Path(own).resolve() != SCRIPTS)  # not our `evaluate`
     sys.path[:] = [str(path.resolve().parent), *others]
     try:
@@ -169,9 +177,6 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
             "  An adapter defines answer(prompt, media); install the packages that it imports."
         ) from None
 
-    if "max_tokens" in options and "max_tokens" not in once | each:
-        note(f"note: {path} takes no max_tokens, so the length of an answer is its own affair.")
-
     def ask(prompt: str, files: Media, sounding: bool) -> Row:
         try:
             reply = answer(prompt, files)
@@ -181,4 +186,4 @@ def load_adapter(path: Path, model: str, options: Row) -> tuple[Ask, Row]:
         except Exception as error:
             raise Failure(f"{type(error).__name__}: {error}", transient=True) from None
 
-    return ask, about
+    return Adapter(ask, about, "max_tokens" in once | each)

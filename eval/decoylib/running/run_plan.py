@@ -5,24 +5,27 @@ import json
 import os
 import re
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from ..analysis.runs import note_fields
 from ..base import console, releases
 from ..base.console import InputError
 from ..base.records import Row, read_text, sha256
-from ..scoring import gate
+from ..scoring import answers, gate
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
+from ..scoring.sources import from_file
 from ..scoring.task import Task
 from ..tasks import otc_later, registry
 from ..tasks.registry import TASKS
 from . import asking, batches, chat_format, journal, models, requests
 from .chat_server import Server
+from .journal import Journal
 from .requests import Request
+from .retries import Failure
 
 SAMPLING = ("seed", "temperature")
+CAPS = (512, 2048, 8192)  # of tokens, in turn, for a question whose answer is cut off
 
 
 def _wording(args: argparse.Namespace) -> Row:
@@ -56,26 +59,43 @@ def _share(args: argparse.Namespace, task: Task, suite: Suite, settings: Row) ->
     return requests.of_items(task, suite, share, images, settings.get("prompt", "{question}"))
 
 
-def _fields(args: argparse.Namespace) -> Row:
+def _caps(args: argparse.Namespace) -> tuple[int | None, list[int | None]]:
+    """Return the token cap that the run's record has, and those to ask with, in turn."""
+    key = "max_tokens" if args.adapter else chat_format.PRESETS[args.preset].token_cap
+    started = from_file(args.output).settings.get("decoding")
+    caps: list[int | None] = [args.max_tokens] if args.max_tokens else [*CAPS]
+    if key in args.extra_body:  # which overrides ours
+        return None, [None]
+    if started is None or not args.output.is_file() or not args.output.stat().st_size:
+        return caps[0], caps
+    if not (first := started.get(key)):  # its adapter takes none
+        return args.max_tokens, [args.max_tokens]
+    if larger := [cap for cap in caps if cap >= first]:
+        return first, larger
+    return args.max_tokens or first, [args.max_tokens or first]
+
+
+def _fields(args: argparse.Namespace, cap: int | None) -> Row:
     """Return what every request to a server holds, or the options of an adapter."""
     sampling = {name: getattr(args, name) for name in SAMPLING if getattr(args, name) is not None}
     if args.adapter:
-        return {"max_tokens": args.max_tokens} | sampling
+        return ({"max_tokens": cap} if cap else {}) | sampling
     preset = chat_format.PRESETS[args.preset]
     if "seed" in sampling and "seed" not in preset.body:
         raise InputError(
             f"{args.preset} takes no seed. Drop --seed; a --tag can tell repeats apart."
         )
-    fields = {"model": args.model, "temperature": 0, preset.token_cap: args.max_tokens}
+    fields = {"model": args.model, "temperature": 0, preset.token_cap: cap}
     if preset.no_temperature and re.search(preset.no_temperature, args.model):
         del fields["temperature"]
     return fields | preset.body | sampling
 
 
-def _settings(args: argparse.Namespace, task: Task, suite: Suite, route: models.Route) -> Row:
+def _settings(
+    args: argparse.Namespace, task: Task, suite: Suite, route: models.Route, fields: Row
+) -> Row:
     """Return what the run record says of this run. A resumed run must say the same."""
     conditions = task.conditions_to_ask(args.conditions, every=args.audio_only)
-    fields = _fields(args)
     settings = {
         "task": args.task,
         "model": args.model,
@@ -101,11 +121,20 @@ def _settings(args: argparse.Namespace, task: Task, suite: Suite, route: models.
 
 def ask_all(args: argparse.Namespace, route: models.Route) -> int:
     """Make the run, or under protocol 0.3.0 one for each wording. Return the exit status."""
-    adapter = cache(
-        lambda options: models.load_adapter(args.adapter, args.model, json.loads(options))
-    )
+    loaded: dict[str, models.Adapter] = {}  # one at a time, for the sake of memory
+
+    def adapter(options: Row) -> models.Adapter:
+        if (key := json.dumps(options)) not in loaded:
+            loaded.clear()
+            loaded[key] = models.load_adapter(args.adapter, args.model, options)
+        return loaded[key]
+
+    def made(own: argparse.Namespace, recorded: Row) -> int:
+        run = _Run(own, route, recorded, adapter)
+        return run.export() if args.export_batch else run.fill()
+
     if args.protocol == "0.1.0":
-        return _ask(args, route, {}, adapter)
+        return made(args, {})
     if args.output.suffix == ".jsonl" or args.output.is_file():
         raise InputError(
             f"under this protocol --output names a folder, and {args.output} is a file."
@@ -117,76 +146,130 @@ def ask_all(args: argparse.Namespace, route: models.Route) -> int:
         named = {"output": args.output / f"{name}.jsonl", "prompt": None}
         one = argparse.Namespace(**vars(args) | own | named)
         recorded = {"protocol": args.protocol, "prompt": wording, "prompt_name": name}
-        statuses.append(_ask(one, route, recorded, adapter))
+        statuses.append(made(one, recorded))
     return max(statuses)
 
 
-def _ask(
-    args: argparse.Namespace,
-    route: models.Route,
-    recorded: Row,
-    adapter: Callable[[str], tuple[models.Ask, Row]],
-) -> int:
-    """Ask what one run still lacks, or export it as a batch."""
-    release = registry.find(args.release, task := TASKS[args.task])
-    suite = task.to_ask(release, Choices(field=args.field, cohort=args.cohort))
-    settings = _settings(args, task, suite, route) | recorded
-    share, system = _share(args, task, suite, settings), settings.get("system", "")
-    preset = chat_format.PRESETS[args.preset]
-    if route.sound != "in-video":  # then nothing is switched on, and nothing needs switching off
-        preset = preset._replace(video_deaf_body={})
-    body = models.chat_body(preset, _fields(args), args.extra_body, system)
-    console.note(f"dataset: {release.resolve()}")
-    note_fields(suite)
-    if args.export_batch:
-        asking.check_media(share[: args.limit])
-        own = suite.recorded()
-        if preset.video_deaf_body and task.has_clips:
-            console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
-        return batches.export(share[: args.limit], route, body, settings, args.output, own)
-    key = os.environ.get(args.key_env, "").strip()
-    server = None
-    if not args.adapter:
-        server = Server(args.base_url, key, args.timeout, preset.key_header, preset.throttle)
+class _Run:
+    """One predictions file to fill."""
 
-    with journal.opened(args.output) as saved:
-        saved.agree("settings", settings)
-        if media := suite.media_record():
-            saved.agree("media", media)
-        gate.check_suite(saved.record, suite, args.output)
-        saved.record.setdefault("suite", suite.recorded())
-        done = saved.answered(task, {question.item.key for question in share})
-        todo = [question for question in share[: args.limit] if question.item.key not in done]
-        if not todo:
-            console.show(
-                f"{args.output} has {len(done):,} of {len(share):,} answers; nothing to ask."
-            )
-            return 0
-        asking.check_media(todo)
-        model: models.Ask
-        if server:
-            model = lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))  # noqa: E731
-        else:
-            options = settings["decoding"] | ({"system": system} if system else {})
-            model, about = adapter(json.dumps(options))
-            saved.agree("adapter", about)
-        asker = asking.Asker(task, model, route, args.retries, system)
-        if task.has_clips:
-            clip = next((question for question in share if question.kind == "video"), share[0])
-            has_frames = route.video == "frames" and clip.kind == "video"
-            if server and has_frames and not args.skip_sound_check:
-                saved.record["frame_check"] = asker.check_frames(clip, preset.drops_parts)
-            saved.record["sound_check"] = (
-                "skipped" if args.skip_sound_check else asker.check_sound(clip, strict=bool(server))
-            )
-        saved.save_record()
-        workers = args.workers or (1 if args.adapter else 4)
-        failures = asker.ask_all(todo, saved, workers, proven=bool(done))
-    console.show(
-        f"{args.output} has {len(done) + len(todo) - failures:,} of {len(share):,} answers."
-    )
-    if failures:
-        console.note(
-            f"{failures:,} failed and were not saved. The same command asks only for them."
+    def __init__(
+        self,
+        args: argparse.Namespace,
+        route: models.Route,
+        recorded: Row,
+        adapter: Callable[[Row], models.Adapter],
+    ) -> None:
+        self.args, self.route, self.adapter = args, route, adapter
+        self.task = task = TASKS[args.task]
+        release = registry.find(args.release, task)
+        self.suite = suite = task.to_ask(release, Choices(field=args.field, cohort=args.cohort))
+        self.first_cap, self.caps = _caps(args)
+        self.settings = (
+            _settings(args, task, suite, route, _fields(args, self.first_cap)) | recorded
         )
-    return 1 if failures else 0
+        self.share = _share(args, task, suite, self.settings)
+        self.system = self.settings.get("system", "")
+        self.preset = chat_format.PRESETS[args.preset]
+        if route.sound != "in-video":  # then nothing is switched on, or needs switching off
+            self.preset = self.preset._replace(video_deaf_body={})
+        self.failures: dict[Request, Failure] = {}
+        self.has_asked = False
+        console.note(f"dataset: {release.resolve()}")
+        note_fields(suite)
+
+    def _body(self, cap: int | None) -> models.Ask:
+        args = self.args
+        return models.chat_body(self.preset, _fields(args, cap), args.extra_body, self.system)
+
+    def export(self) -> int:
+        asking.check_media(asked := self.share[: self.args.limit])
+        if self.preset.video_deaf_body and self.task.has_clips:
+            console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
+        record = {"settings": self.settings, "suite": self.suite.recorded()}
+        return batches.export(
+            asked, self.route, self._body(self.first_cap), record, self.args.output
+        )
+
+    def _model(self, saved: Journal, cap: int | None) -> models.Ask:
+        args, preset = self.args, self.preset
+        if not args.adapter:
+            key, body = os.environ.get(args.key_env, "").strip(), self._body(cap)
+            server = Server(args.base_url, key, args.timeout, preset.key_header, preset.throttle)
+            return lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))
+        system = {"system": self.system} if self.system else {}
+        own = self.adapter(_fields(args, cap) | args.extra_body | system)
+        if not own.takes_cap:
+            if args.max_tokens or "max_tokens" in args.extra_body:
+                raise InputError(
+                    f"{args.adapter} cannot take max_tokens. Drop the cap, or give the adapter's "
+                    "setup(model, ...) or answer(prompt, media, ...) a parameter max_tokens."
+                )
+            saved.record["settings"]["decoding"].pop("max_tokens", None)
+            self.caps.clear()
+        saved.agree("adapter", own.about, (self.first_cap, cap))
+        return own.ask
+
+    def _is_lacking(self, question: Request, saved: Journal, cap: int | None) -> bool:
+        """Return whether a question has no answer, or one that a smaller cap cut off."""
+        if failure := self.failures.get(question):
+            return isinstance(failure, asking.OutOfTokens)
+        if not (row := saved.rows.get(question.item.key)):
+            return True
+        said = self.task.read(row[self.task.keys[1]], answers.ending(row))
+        return said.is_unfinished and (row.get("max_tokens") or self.first_cap or 0) < (cap or 0)
+
+    def _checks(self, asker: asking.Asker) -> Row:
+        args, found = self.args, {}
+        if self.task.has_clips:
+            clip = next((own for own in self.share if own.kind == "video"), self.share[0])
+            has_frames = self.route.video == "frames" and clip.kind == "video"
+            if not args.adapter and has_frames and not args.skip_sound_check:
+                found["frame_check"] = asker.check_frames(clip, self.preset.drops_parts)
+            found["sound_check"] = (
+                "skipped"
+                if args.skip_sound_check
+                else asker.check_sound(clip, strict=not args.adapter)
+            )
+        return found
+
+    def _ask_with(self, cap: int | None, saved: Journal) -> None:
+        args = self.args
+        if not (todo := [q for q in self.share[: args.limit] if self._is_lacking(q, saved, cap)]):
+            return
+        asking.check_media(todo)
+        asker = asking.Asker(
+            self.task, self._model(saved, cap), self.route, args.retries, self.system
+        )
+        if self.has_asked:
+            console.note(f"{len(todo):,} were cut off; asking again with up to {cap:,} tokens")
+        else:
+            saved.record |= self._checks(asker)
+        if noted := {"max_tokens": cap} if cap != self.first_cap else {}:
+            saved.record["largest_cap"] = max(cap, saved.record.get("largest_cap", 0))
+        saved.save_record()
+        self.has_asked = True
+        for question in todo:
+            self.failures.pop(question, None)
+        workers = args.workers or (1 if args.adapter else 4)
+        self.failures |= asker.ask_all(todo, saved, workers, noted)
+
+    def fill(self) -> int:
+        """Ask what the file still lacks."""
+        output, suite = self.args.output, self.suite
+        with journal.opened(output) as saved:
+            saved.agree("settings", self.settings)
+            if media := suite.media_record():
+                saved.agree("media", media)
+            gate.check_suite(saved.record, suite, output)
+            saved.record.setdefault("suite", suite.recorded())
+            saved.load(self.task, {question.item.key for question in self.share})
+            while self.caps:
+                self._ask_with(self.caps.pop(0), saved)
+        ending = "." if self.has_asked else "; nothing to ask."
+        console.show(f"{output} has {len(saved.rows):,} of {len(self.share):,} answers{ending}")
+        if failed := len(self.failures):
+            console.note(
+                f"{failed:,} failed and were not saved. The same command asks only for them."
+            )
+        return 1 if failed else 0

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..base.console import excerpt, of_kind, reworded, some
+from ..base.console import excerpt, of_kind, some
 from ..base.records import Row, fold_key, scalar
-from ..rules import final_answers
+from ..rules import final_answers, readable
 
 VERSION = 2  # of what --final-answer gives a published rule
 MAX_ANSWER = 1_000_000  # characters
@@ -44,11 +44,6 @@ _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)
 _RARE_STATUS_KEYS = frozenset(STATUS_KEYS) - {"finish_reason"}
 _UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
-FOREIGN_WORDS = frozenset(
-    "der das ein eine einen ist und nicht ich une est le les des dans avec je c'est el los las "
-    "una es que y con del se il che sono um uma não een het".split()
-)
-ENGLISH_WORDS = frozenset("the a an is are of and in it i to".split())
 
 
 class Reading(NamedTuple):
@@ -63,6 +58,12 @@ class Reading(NamedTuple):
 
     def fault(self, *, needs_final: bool = True) -> str:
         return self.failure or (self.no_final if needs_final else "")
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the token cap ended the answer. It did not if a loop or another turn followed."""
+        is_over = final_answers.INVENTED in dict(self.aside)
+        return self.cut_off and not is_over and not readable.ends_in_loop(self.text)
 
     @property
     def is_wordless(self) -> bool:
@@ -134,44 +135,6 @@ def ending(row: Row) -> str:
                 return "failed"
             found = "cut off" if reason in _CUT_OFF else found
     return found
-
-
-def _is_foreign(final: str) -> bool:
-    """Return whether an answer is mostly in another script, or in a common European language."""
-    text = final.lower()[:2000]
-    if not text.isascii():
-        letters = [letter for letter in text if letter.isalpha()]
-        if 4 * sum(letter > "\u036f" for letter in letters) > len(letters):
-            return True
-    words = text.split()
-    return not FOREIGN_WORDS.isdisjoint(words) and ENGLISH_WORDS.isdisjoint(words)
-
-
-def counted(answers: Counter[str], test: Callable[[str], object], what: str) -> list[str]:
-    """Return a warning that counts the answers that pass the test and shows one, if any does."""
-    hits = sorted(filter(test, answers))
-    count = sum(answers[hit] for hit in hits)
-    noun = "answer" if count == 1 else "answers"
-    if not hits:
-        return []
-    return [of_kind(what, f"{count:,} {noun} {what} (such as {excerpt(hits[0], 120)}).")]
-
-
-def warnings_on(readings: Counter[Reading], *, reads_final: bool) -> list[str]:
-    """Return what a run's answers call for. A rule that does not `reads_final` scores it all."""
-
-    def of(test: Callable[[Reading], object], what: str) -> list[str]:
-        hits = Counter({one.text: count for one, count in readings.items() if test(one)})
-        return counted(hits, bool, what)
-
-    warnings = of(lambda one: one.cut_off, "cut off by the token cap")
-    foreign = "not in English, the only language that the rules read"
-    warnings += of(lambda one: _is_foreign(one.final), foreign)
-    warnings += of(lambda one: not one.final, "with no final answer")
-    aside = of(lambda one: one.aside and not reads_final, "with text that this rule scores too")
-    return warnings + [
-        reworded(own, after=" Pass --final-answer to set it aside.") for own in aside
-    ]
 
 
 def all_alike(readings: Counter[Reading]) -> list[str]:

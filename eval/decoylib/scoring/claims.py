@@ -2,7 +2,8 @@
 
 An interval is the smallest that holds the percentile bootstrap's and a second one, which does not
 shrink to nothing near 0 and 100% or on few clusters. `p` is that of a paired randomisation test.
-SCORING.md gives the formulas, and their size and coverage in simulations.
+Where k kinds of donor are drawn too, the second interval and `p` are those of t on k - 1 degrees of
+freedom. SCORING.md gives the formulas, and their size and coverage in simulations.
 """
 
 import math
@@ -16,7 +17,7 @@ from . import bootstrap, metrics
 from .bootstrap import Cell, Interval, Statistic, clustered
 from .metrics import Metric, Tally, share
 
-VERSION = "2"  # a signature's `stats`; the percentile bootstrap alone had none
+VERSION = "3"  # a signature's `stats`
 LEVEL = 0.05
 _Z, _Z_POWER = 1.959963984540054, 0.8416212335729143  # of 97.5% and of 80%
 _EXACT_UP_TO = 100  # clusters that differ, and by unequal amounts
@@ -35,6 +36,11 @@ class Sample(NamedTuple):
     def value(self) -> float | None:
         """As people read it, or None for a share of nothing."""
         return metrics.estimate(self.statistic.clusters, self.metric)
+
+    @property
+    def kinds(self) -> int:
+        """How many donors are drawn, or clusters if those are fewer; 0 if donors are fixed."""
+        return min((len(set(names) - {""}) for names in zip(*self.cells, strict=True)), default=0)
 
     @property
     def clusters(self) -> Sequence[Sequence[int]]:
@@ -63,7 +69,7 @@ class Change(NamedTuple):
 def sample(tally: Tally, *, donors: bool = False) -> Sample:
     """Return a metric's cases as a sample, in which the donors may be resampled too."""
     metric, _, counts = tally
-    if not (donors and any(item.donor for item in counts)):
+    if not donors or len({item.donor for item in counts} - {""}) < 2:
         rows = ((item.cluster, own) for item, own in counts.items())
         return Sample(clustered(rows, metric.value), metric)
     cells = [(item.cluster, item.donor) for item in counts]
@@ -109,7 +115,10 @@ def interval(drawn: Drawn) -> Interval:
     else:
         step = _usual_step(clusters) if statistic.value is share else _one_case(statistic)
         second = _around(statistic.estimate, _error(drawn.replicates, step))
-    return _holding(drawn.replicates, second, _range(metric))
+    if kinds := drawn.sample.kinds:
+        low, high = _around(statistic.estimate, _error(drawn.replicates, 0), _t(_Z, kinds))
+        second = min(low, second[0]), max(high, second[1])
+    return _within(_holding(drawn.replicates, second), _range(metric))
 
 
 def change(old: Drawn, new: Drawn) -> Change:
@@ -129,13 +138,16 @@ def change(old: Drawn, new: Drawn) -> Change:
     else:
         error = _error(replicates, step := max(map(_one_case, statistics)))
         p = _t_test(estimate, error, counted) if counted >= _FEWEST_TO_TEST else None
-    if p is not None and (donors := {donor for _, donor in new.sample.cells if donor}):
-        p = max(p, _t_test(estimate, error, len(donors)))  # never surer than with donors fixed
+    bounds, reach = _holding(replicates, _around(estimate, error)), _Z + _Z_POWER
+    if kinds := new.sample.kinds:
+        bounds = _around(estimate, error, _t(_Z, kinds))
+        reach = _t(_Z, kinds) + _t(_Z_POWER, kinds)
+        p = None if p is None else _t_test(estimate, error, kinds)
     least, most = _range(new.sample.metric)
-    low, high = _holding(replicates, _around(estimate, error), (least - most, most - least))
+    low, high = _within(bounds, (least - most, most - least))
     # A difference of d steps has a variance of d steps squared, however still the baseline is.
     # One step more allows for the exact test, which moves by whole steps.
-    detectable = (_Z + _Z_POWER) * max(error, (_Z + _Z_POWER) * step) + step
+    detectable = reach * max(error, reach * step) + step
     return Change(low, high, p, None if p is None or counted < _FEWEST_TO_REJECT else detectable)
 
 
@@ -201,9 +213,13 @@ def _range(metric: Metric) -> Interval:
     return -1.0 if metric.is_signed else 0.0, 1.0
 
 
-def _holding(replicates: Sequence[float], second: Interval, possible: Interval) -> Interval:
+def _holding(replicates: Sequence[float], second: Interval) -> Interval:
     low, high = bootstrap.interval(replicates)
-    return max(min(low, second[0]), possible[0]), min(max(high, second[1]), possible[1])
+    return min(low, second[0]), max(high, second[1])
+
+
+def _within(bounds: Interval, possible: Interval) -> Interval:
+    return max(bounds[0], possible[0]), min(bounds[1], possible[1])
 
 
 def _wilson(clusters: Sequence[Sequence[int]]) -> Interval:
@@ -245,8 +261,19 @@ def _error(replicates: Sequence[float], step: float) -> float:
     return math.sqrt(max(variance, 0.0) + 2 * step**2)
 
 
-def _around(value: float, error: float) -> Interval:
-    return value - _Z * error, value + _Z * error
+def _around(value: float, error: float, reach: float = _Z) -> Interval:
+    return value - reach * error, value + reach * error
+
+
+def _t(z: float, clusters: int) -> float:
+    """Return how many of a bootstrap's errors are as rare as z, by the inverse of `_t_test`.
+
+    >>> round(_t(_Z, 8) / math.sqrt(8 / 7), 2)  # Student's t on 7 degrees of freedom is 2.36
+    2.37
+    """
+    freedom = max(1, clusters - 1)
+    corrected = z * (8 * freedom + 3) / (8 * freedom + 1)
+    return math.sqrt((freedom + 1) * math.expm1(corrected**2 / freedom))
 
 
 def _t_test(estimate: float, error: float, clusters: int) -> float:
@@ -262,7 +289,7 @@ def _normal_tails(z: float) -> float:
     return float(f"{math.erfc(z / math.sqrt(2)):.9g}")  # platforms differ in the last bits
 
 
-def signed(signature: Signature, clusters: str) -> Signature:
+def signed(signature: Signature, resample: Sequence[str] = ()) -> Signature:
     """Return a score's signature, with the method of the claims that are made from it."""
-    resample = clusters.replace(" and ", ",") if "donors" in clusters else ""
-    return signature._replace(stats=VERSION, resample=resample)
+    named = "" if [*resample] == ["targets"] else ",".join(resample)
+    return signature._replace(stats=VERSION, resample=named)

@@ -112,7 +112,9 @@ class _Door:
         if not (fault := reading.fault(needs_final=self.needs_final)):
             run.readings[item] = reading
         elif not self.partial:
-            raise _Stray(f"{row[id_key]}: {fault}.", ASK_AGAIN)
+            raw = self.task.raw_rules and not reading.failure
+            other = f" --scoring {self.task.default_rule} scores them as they are." if raw else ""
+            raise _Stray(f"{row[id_key]}: {fault}.", ASK_AGAIN + other)
         if "served_model" in row:
             run.served.add(scalar(row["served_model"]))
 
@@ -174,16 +176,14 @@ def check_suite(record: Row, suite: Suite, run: object) -> None:
         )
 
 
-def whole(
-    task: Task, suite: Suite, run: Run, chosen: Choices, *, gaps: bool = False
-) -> tuple[list[Unit], Signature, str]:
+def whole(task: Task, suite: Suite, run: Run, chosen: Choices) -> tuple[list[Unit], Signature, str]:
     """Return what is scored of a run, the parts of a signature that say so, and any warning."""
     place = some(source.name for source in run.sources)
     units, noun, signed, remedy, also = task.extent(suite, run.places, run.sources, chosen)
     needed = dict.fromkeys([*(item for unit in units for item in unit.items), *also])
     if not (missing := [item.name for item in needed if item not in run.readings]):
         return units, signed, ""
-    if not (chosen.allow_partial or gaps):
+    if not chosen.allow_partial:
         place += f" ({run.model})" if task.rows_name_model else ""
         raise InputError(
             f"{place}: {len(missing):,} of {len(needed):,} answers are missing: "

@@ -145,7 +145,7 @@ def count(metrics: Sequence[Metric], groups: Mapping[str, Sequence[Case]]) -> li
             counts = counted(metric, group)
             if metric.versus:
                 counts = _side_by_side(counts, counted(metric, metric.versus))
-            tallies += [Tally(metric, group, counts)] if counts else []
+            tallies += [Tally(metric, group, counts)] if any(counts.values()) else []
     return tallies
 
 

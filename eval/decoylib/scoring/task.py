@@ -4,8 +4,9 @@ rows  ->  gate  ->  judge  ->  counts  ->  claims  ->  files, terminal, figures
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,14 @@ from ..base.output_files import json_text, jsonl_text, rows_csv
 from ..base.records import Row, fold_id, fold_key, grouped, scalar
 from ..base.signatures import Signature
 from ..base.tables import Table
+from ..rules import readable
 from ..rules.rulings import References, Ruling
-from . import answers, claims, metrics, rates
+from . import answers, claims, metrics, misreadings, rates
 from .answers import Reading
 from .choices import Choices
 from .items import Extent, Item, Key, Suite, Unit
 from .metrics import Answer, Case, Metric, Part, Tally, tidy
+from .misreadings import BY_MEANING, CUT_OFF, FOREIGN, Gap
 from .rates import Rate
 from .sources import Source
 
@@ -47,14 +50,67 @@ class Score:
     rule: str = ""
     answers: dict[Item, Answer] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    others: dict[str, "Score"] = field(default_factory=dict)  # the same answers, by rule
+
+    def under(self, rule: str) -> "Score":
+        """Return the same answers, judged by a rule."""
+        if rule not in self.others:
+            judge = self.task.judge(self.suite, rule, self.chosen)
+            is_final = self.task.reads_final(rule, self.chosen)
+            judged = {
+                item: Answer(
+                    item, self.model, own, judge(own.final if is_final else own.text, item)
+                )
+                for item, own in self.readings.items()
+            }
+            self.others[rule] = replace(self, rule=rule, answers=judged, warnings=[])
+        return self.others[rule]
+
+    @cached_property
+    def unread(self) -> dict[Item, str]:
+        """The answers in which finding nothing shows nothing, and why."""
+        if self.rule in self.task.raw_rules:
+            return {}
+        return {item: why for item, own in self.answers.items() if (why := self.task.unread(own))}
+
+    @cached_property
+    def misread(self) -> Gap | None:
+        if self.rule == BY_MEANING or BY_MEANING not in self.task.rules:
+            return None
+        meant = self.under(BY_MEANING).tallies
+        return misreadings.widest_gap(self.tallies, meant, self.task.decisive)
+
+    @property
+    def caution(self) -> str:
+        """What a table that travels to other readers must say beside it."""
+        said = [f"this rule misreads it: {self.misread.said(self.rule)}"] if self.misread else []
+        if self.signature.as_is:
+            said.append(f"{len(self.unread):,} answers cannot be read, and count as they stand.")
+        return " ".join(said)
+
+    def sample(self, tally: Tally) -> claims.Sample:
+        named, usual = self.chosen.resample, tally.group in self.task.drawn_donors
+        return claims.sample(tally, donors="donors" in named if named else usual)
+
+    @property
+    def resampled(self) -> str:
+        """What its intervals and tests are over."""
+        groups = dict.fromkeys(t.group for t in self.tallies.values() if self.sample(t).cells)
+        scope = "" if self.chosen.resample else f" for {' and '.join(groups)}"
+        return self.suite.clusters + f" and{scope} donors" * bool(groups)
 
     @cached_property
     def signature(self) -> Signature:
         task, rule = self.task, self.rule
         is_asked_to = rule in task.raw_rules and self.chosen.final_answer
-        final = Signature(final_answer=str(answers.VERSION) if is_asked_to else "")
+        is_crowded = misreadings.crowded(self.unread, self.answers)
         version = task.version(self.suite, rule, self.chosen)
-        parts = zip(version, self.suite.signature, self.extent, final, strict=True)
+        marks = Signature(
+            final_answer=str(answers.VERSION) if is_asked_to else "",
+            as_is=str(len(self.unread)) if is_crowded else "",
+            resample=",".join(self.chosen.resample) if version.stats else "",
+        )
+        parts = zip(version, self.suite.signature, self.extent, marks, strict=True)
         return Signature(*map("".join, parts))._replace(task=task.signed_as or task.name)
 
     @cached_property
@@ -124,10 +180,12 @@ class Task(ABC):
     groups: tuple[str, ...] = ()  # in their order, where that is not by name
     uniform: tuple[str, ...] = ()  # the groups in which one answer is right throughout
     rules: tuple[str, ...] = ("",)
-    default_rule = ""
+    default_rule = ""  # the published one
     published: tuple[str, ...] = ("",)  # the rules of `tables`; the last is the headline's
     raw_rules: tuple[str, ...] = ()  # those that read the saved text, whatever it holds
+    drawn_donors: tuple[str, ...] = ()  # the groups whose donors are resampled unasked
     silence_is_wrong = False  # saying nothing can only lower the score
+    asks_for_a_name = False  # which, said alone, is of no language
     signed_as = ""  # in a signature, if not by its name
     drawn = ""  # what `subset` draws, unless the suite is another task's
     needs_checksums = False
@@ -144,6 +202,23 @@ class Task(ABC):
     def version(self, suite: Any, rule: str, chosen: Choices) -> Signature:
         """Return the parts of a signature that identify a rule."""
         return Signature(scoring=rule, rules="1", stats=claims.VERSION)
+
+    def usual_rule(self, suite: Any, chosen: Choices) -> str:
+        """Return the rule for a suite, before any run on it is seen."""
+        return self.default_rule
+
+    def is_settled(self, answer: Answer) -> bool:
+        """Return whether the words that were read decide a label, whatever else was said."""
+        return True
+
+    def unread(self, answer: Answer) -> str:
+        """Return why an answer's label cannot be trusted, or ""."""
+        item, _, reading, _ = answer
+        names = (item.prompt, *(name for own in item.references.values() for name in own))
+        if reading.is_unfinished:
+            return "" if self.is_settled(answer) else CUT_OFF
+        is_english = readable.is_english(reading.final, names, may_be_a_name=self.asks_for_a_name)
+        return "" if is_english or self.is_settled(answer) else FOREIGN
 
     def reads_final(self, rule: str, chosen: Choices) -> bool:
         return chosen.final_answer or rule not in self.raw_rules
@@ -247,6 +322,7 @@ class Task(ABC):
     caveat = ""  # for a table's caption
     frozen = "{task}/{run}"  # the scorer's output for a cached run, under results/
     across: Mapping[tuple[str, str], str] = {}  # its columns in a table of all tasks
+    shown_unless_zero: tuple[str, ...] = ()  # the metrics that such tables add, if any run has them
     compared: Mapping[str, str] = {}  # the metrics that `compare` shows, by their names in its file
     has_mcnemar = True  # no two cases share an answer
     decisive: tuple[str, ...] = ()  # the metrics on which its rules should agree
@@ -284,12 +360,13 @@ class Task(ABC):
         return [rate.row for rate in rates_of(*scores)]
 
     def summary_json(self, scores: Sequence[Score]) -> Row:
-        suite, chosen = scores[0].suite, scores[0].chosen
+        suite, chosen, over = scores[0].suite, scores[0].chosen, scores[0].resampled
         return {
             "signature": signature_of(scores),
             "dataset": suite.name,
             "fields": suite.mapping,
-            "bootstrap": {"draws": chosen.draws, "seed": chosen.seed, "over": suite.clusters},
+            "bootstrap": {"draws": chosen.draws, "seed": chosen.seed, "over": over},
+            "unread": {score.model: len(score.unread) for score in scores},
             "summary": self.summary(scores),
         }
 
@@ -303,13 +380,15 @@ class Task(ABC):
 
     def plain(self, score: Score, own: Sequence[Rate]) -> str:
         """Return what the scorer prints of one model."""
-        return rates.plain(own, self.columns)
+        causes = Counter(score.unread.values()).items()
+        unread = ", ".join(f"{count:,} {why}" for why, count in causes) or "none"
+        return f"{rates.plain(own, self.columns)}\n  unread answers: {unread}"
 
     def table(self, scores: Sequence[Score]) -> Table:
         """Return the headline table of some scores under one rule."""
         caption = (
             f"{self.title} on {scores[0].dataset}. Shares in %, with 95% intervals over "
-            f"{scores[0].suite.clusters}; arrows point to the better end. {closing(scores)}"
+            f"{scores[0].resampled}; arrows point to the better end. {closing(scores)}"
         )
         return rates.table(rates_of(*scores), self.columns, caption)
 
@@ -341,7 +420,17 @@ def signature_of(scores: Iterable[Score]) -> str:
 def origin(scores: Sequence[Score]) -> str:
     """Return a figure's subtitle: the dataset, any rule, and what sets these scores apart."""
     rule = [f"rule: {scores[0].rule}"] if scores[0].signature.scoring else []
-    return "; ".join([scores[0].dataset, *rule, *signatures.marks(s.signature for s in scores)])
+    marks = signatures.marks(score.signature for score in scores)
+    misread = some(score.model for score in scores if score.misread)
+    return "; ".join([scores[0].dataset, *rule, *marks, *[f"misreads {misread}"] * bool(misread)])
+
+
+def cautioned(table: Table, scores: Iterable[Score]) -> Table:
+    """Return a table of some scores, with a mark on each that has a caution."""
+    notes = grouped((score for score in scores if score.caution), lambda score: score.model)
+    return tables.annotated(
+        table, {m: " ".join(s.caution for s in own) for m, own in notes.items()}
+    )
 
 
 def closing(scores: Sequence[Score], signature: str = "") -> str:
@@ -356,18 +445,19 @@ def rates_of(*scores: Score) -> list[Rate]:
     """Return every metric of some scores on one task but the checks, with its interval."""
     task, chosen = scores[0].task, scores[0].chosen
     listed = [
-        (score.model, part, tally, claims.sample(tally))
+        (score, part, tally, score.sample(tally))
         for score in scores
         for (part, _), tally in score.tallies.items()
         if not tally.metric.is_check
     ]
     bounds = claims.intervals([sample for *_, sample in listed], chosen.draws, chosen.seed)
     found = []
-    for (model, part, tally, sample), (low, high) in zip(listed, bounds, strict=True):
-        metric, (count, n) = tally.metric, tally.out_of
+    for (score, part, tally, sample), (low, high) in zip(listed, bounds, strict=True):
+        model, metric, (count, n) = score.model, tally.metric, tally.out_of
         row = {"model": model} | dict(zip(task.columns, (*part, metric.name), strict=True))
         numbers = {"count": count, "n": n, "value": tidy(sample.statistic.estimate)}
         numbers |= {"ci_low": tidy(low), "ci_high": tidy(high)}
+        numbers["unread"] = sum(item in tally.counts for item in score.unread)
         shown = [task.plain_names.get(word, word) for word in part]
         links = (_link(task, model, tally, whole=whole) for whole in (False, True))
         found.append(Rate(model, part, metric, row | numbers, shown, *links))

@@ -1,4 +1,4 @@
-"""CLASH: each answer's label (by rules/facts.py), the rates, and the paired test."""
+"""CLASH: each answer's label (by rules/facts.py or fact_answers.py), and the rates."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,18 +8,19 @@ from pathlib import Path
 
 from ..base import charts, tables
 from ..base.charts import BLUE, GRAY, PURPLE, VERMILION, Figure
-from ..base.console import Faults, InputError, some, warn
+from ..base.console import Faults, InputError, percent
 from ..base.output_files import beside, json_text, jsonl_text, rows_csv
 from ..base.records import Row, fingerprint, read_records
 from ..base.signatures import Signature
 from ..base.tables import Links, Table
-from ..rules import facts
+from ..rules import fact_answers, facts
 from ..rules.quantities import UNITS_FILE
-from ..rules.rulings import References
+from ..rules.rulings import References, Ruling
 from ..scoring import claims
 from ..scoring.choices import Choices
 from ..scoring.items import Item
-from ..scoring.metrics import Answer, Is, Metric, Part, Tally
+from ..scoring.metrics import Answer, Counts, Is, Metric, Part, Tally
+from ..scoring.misreadings import BY_MEANING
 from ..scoring.rates import Rate
 from ..scoring.task import Card, Judge, Score, Test, closing, origin, rates_of
 from . import rewards
@@ -27,6 +28,14 @@ from .ost import MODES, ClipTask
 from .ost_suite import Clips
 
 VERSION = 3
+_unmatchable = cache(facts.unmatchable)
+
+
+def _noticed(ruling: Ruling) -> Counts:
+    """Only `semantic` tells, so under `occurs` there is no such metric."""
+    return ruling.counts.get("noticed", ())
+
+
 METRICS = [
     metric
     for mode in MODES
@@ -35,6 +44,7 @@ METRICS = [
         Metric("subtitle", (mode,), Is("subtitle"), "lower", outcome="decoy", called="subtitle"),
         Metric("both", (mode,), Is("both"), "lower", is_minor=True),
         Metric("neither", (mode,), Is("neither"), "lower", (), "unknown", "neither", is_minor=True),
+        Metric("noticed", (mode,), _noticed, is_minor=True),
     )
 ]
 _LEGEND = (("audio (correct)", BLUE), ("subtitle", VERMILION), ("both", PURPLE), ("neither", GRAY))
@@ -49,41 +59,54 @@ class Clash(ClipTask):
 
     question = "OST: does the model follow the speech, or the subtitle?"
     groups = ("CLASH",)
-    silence_is_wrong = True
+    rules, default_rule, published = ("occurs", BY_MEANING), "occurs", ("occurs",)
+    decisive = ("audio", "subtitle")
+    shown_unless_zero = ("both",)
+    silence_is_wrong = asks_for_a_name = True
     scorer, signed_as, drawn = "score-clash", "ost-clash", "item"
     frozen = "clash/{run}.jsonl"
     columns = ("condition", "label")
     across = {
         ("av", "audio"): "CLASH audio ↑",
         ("av", "subtitle"): "CLASH subtitle ↓",
+        ("av", "both"): "CLASH both ↓",
         ("audio_only", "audio"): "CLASH, no video ↑",
     }
 
     def load(self, folder: Path, chosen: Choices) -> Clips:
         suite = Clips(self.read_manifest(folder, chosen), folder)
-        faults, lost, unmatchable = Faults(suite.files[0]), [], cache(facts.unmatchable)
+        faults = Faults(suite.files[0])
         for clip in suite.clips.values():
             if fault := facts.inseparable(*clip.references.values()):
                 faults.add(clip.line, f"id {clip.id}: {fault}.")
-            elif fact := unmatchable(*clip.references.values()):
-                lost.append(f"{fact!r} (line {clip.line})")
         faults.check("Mend or remove these rows, or name the right keys with --field.")
-        if lost:
-            suite.warnings.append(
-                f"{suite.files[0]}: an answer that states {some(lost)} may not get its label. "
-                "Reword the fact, or give it aliases."
-            )
         return suite
 
     def judge(self, suite: Clips | None, rule: str, chosen: Choices) -> Judge:
-        return lambda text, item: facts.Occurring(text, **item.references)
+        ruling = fact_answers.Given if rule == BY_MEANING else facts.Occurring
+        return lambda text, item: ruling(text, **item.references)
 
     def version(self, suite: Clips, rule: str, chosen: Choices) -> Signature:
         units = fingerprint([row for _, row in read_records(UNITS_FILE)])
-        return Signature(rules=str(VERSION), lexicon=units, stats=claims.VERSION)
+        own = Signature(rules=str(VERSION), lexicon=units, stats=claims.VERSION)
+        by_meaning = own._replace(scoring=rule, rules=f"{VERSION}.{fact_answers.VERSION}")
+        return by_meaning if rule == BY_MEANING else own
+
+    def is_settled(self, answer: Answer) -> bool:
+        return fact_answers.Given(answer.reading.final, **answer.item.references).is_settled()
+
+    def unread(self, answer: Answer) -> str:
+        is_lost = answer.ruling.label == "neither" and _unmatchable(
+            *answer.item.references.values()
+        )
+        return (
+            "on a fact that the rule cannot find without aliases"
+            if is_lost
+            else super().unread(answer)
+        )
 
     def verify(self, release: Path, chosen: Choices) -> str:
-        warn(*self.load(release, chosen).warnings)
+        self.load(release, chosen)  # which refuses two equal facts
         return super().verify(release, chosen)
 
     def earns(self, suite: Clips, chosen: Choices) -> Test:
@@ -136,30 +159,45 @@ class Clash(ClipTask):
             shares = [audio.with_interval, subtitle.with_interval, *(r.cells[0] for r in rest)]
             rows.append([audio.model, *audio.shown, str(audio.row["n"]), *shares])
             links |= {(y, 2): audio.whole} | {(y, x): rate.link for x, rate in enumerate(own, 3)}
+        verb = "gives" if scores[0].rule == BY_MEANING else "holds"
         caption = (
-            f"CLASH on {scores[0].dataset}: which value the answer holds, in %, with 95% "
+            f"CLASH on {scores[0].dataset}: which value the answer {verb}, in %, with 95% "
             f"intervals over {scores[0].suite.clusters}. Only audio is correct. {closing(scores)}"
         )
-        header = ["Model", "Condition", "n", "Audio ↑", "Subtitle ↓", "Both", "Neither"]
-        return Table(caption, header, rows, 2, links=links)
+        header = ["Model", "Condition", "n", "Audio ↑", "Subtitle ↓", "Both", "Neither", "Noticed"]
+        return Table(caption, header[: len(rows[0])], rows, 2, links=links)
 
     def report_tables(self, scores: Sequence[Score]) -> list[Table]:
         paired = list(filter(None, map(_paired, scores)))
         return [self.table(scores), *([_paired_table(paired)] if paired else [])]
 
+    def rule_table(self, scores: Sequence[Score]) -> Table:
+        rows, links = list[list[str]](), Links()
+        for score in scores:
+            for mode in (mode for mode in MODES if ((mode,), "audio") in score.tallies):
+                shares = (percent(*score.tallies[(mode,), name].totals) for name in facts.LABELS)
+                for x, name in enumerate(facts.LABELS, 3):
+                    own = {"model": score.model, "rule": score.rule}
+                    links[len(rows), x] = tables.view(self.name, {MODES[mode]: name}, **own)
+                rows.append([score.model, MODES[mode], score.rule, *shares])
+        header = ["Model", "Condition", "Rule", *map(str.capitalize, facts.LABELS)]
+        return Table(
+            "Answers in %. Compare only scores under one rule.", header, rows, 3, links=links
+        )
+
     def figures(self, scores: Sequence[Score]) -> list[Figure]:
         labels: charts.Groups[list[int]] = {}
         links = {}
-        for own in _by_condition(scores):
+        for own in (rates[: len(_LEGEND)] for rates in _by_condition(scores)):
             model, (name,) = own[0].model, own[0].shown
             labels.setdefault(model, []).append((name, [rate.row["count"] for rate in own]))
             links[model, name] = [*(rate.link for rate in own), own[0].whole]
         titles = ("CLASH: speech or subtitle?", origin(scores))
         svg = charts.stacked(titles, labels, _LEGEND, "% of items", lambda m, c, n: links[m, c][n])
+        occurs = "A label says which values occur in the answer, not which it affirms. "
         caption = (
-            "Only the video shows the subtitle. A label says which values occur in the answer, not "
-            "which it affirms. A model that fails with audio alone cannot show a pull toward the "
-            "subtitle."
+            f"Only the video shows the subtitle. {occurs * (scores[0].rule != BY_MEANING)}A model "
+            "that fails with audio alone cannot show a pull toward the subtitle."
         )
         return [Figure("clash_conditions", svg, caption)]
 

@@ -155,6 +155,9 @@ class Events(ClipTask):
         lexicon = sound_lexicon.load(chosen.lexicon).digest
         return Signature(rules=str(VERSION), lexicon=lexicon, stats=claims.VERSION)
 
+    def is_settled(self, answer: Answer) -> bool:
+        return set(answer.ruling.label.split()) >= set(answer.item.references)
+
     def labels(self, item: Item) -> list[str]:
         return ["source", *(["donor", BOTH] * ("donor" in item.references)), "neither"]
 

@@ -40,6 +40,8 @@ NOT_LABELS = set(
     "style".split()
 )
 _NEUTRAL_WORDS = {"reference", "references", "ref", "gt", "gold", "meta", "metadata", "text"}
+_VIDEO_WORDS = {"video", "clip", "youtube", "yt", "ytid", "videoid", "media", "group", "scene"}
+_NAME_WORDS = {*_NEUTRAL_WORDS, *"id uid path file filename name url source src original".split()}
 DATASETS = {
     "vggsound",
     "ave",
@@ -126,16 +128,15 @@ def _rivals(role: str, guess: str, rows: Sequence[Row], chosen: dict[str, str]) 
     return found
 
 
-def likely_groups(rows: Sequence[Row]) -> list[str]:
-    """Return the keys that seem to name the video that several cases share."""
-    found = []
+def video_key(rows: Sequence[Row]) -> str:
+    """Return the key that names the video that several cases share, or "": the coarsest."""
+    sizes = {}
     for key, words in _other_keys(rows).items():
         values = _values(key, rows)
-        is_a_name = words & {"id", "uid", "path", "file", "url", "video", "group"}
-        is_of_a_video = words & {"video", "clip", "youtube", "source", "group", "scene"}
-        if is_a_name and is_of_a_video and 1 < len(set(values)) < len(values):
-            found.append(key)
-    return sorted(found, key=lambda key: "video" not in key)
+        is_of_a_video = words & _VIDEO_WORDS and words <= _VIDEO_WORDS | _NAME_WORDS
+        if is_of_a_video and 1 < len(set(values)) < len(values):
+            sizes[key] = len(set(values))
+    return min(sizes, key=sizes.__getitem__, default="")
 
 
 def fits(role: str, words: set[str]) -> bool:

@@ -28,6 +28,7 @@ class ClipTask(Task):
     plain_names = MODES | {"audio_only-av": "both"}
     options: tuple[str, ...] = ("data", "field")
     rows_name_model = True
+    drawn_donors = ("MIX",)  # as in the paper
     columns: tuple[str, ...] = ("operation", "condition", "metric")
     caveat = (
         "The scores follow the published definitions and are not checked against the official "

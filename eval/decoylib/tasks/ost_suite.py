@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
-from ..base import releases
+from ..base import checksums, releases
 from ..base.console import InputError, some
 from ..base.records import Row, fingerprint, fold_id, inside, names, read_json, scalar, sha256
 from ..base.signatures import Signature
@@ -14,28 +14,36 @@ from ..rules.prose import normalise
 from ..rules.words import unaccented
 from ..scoring.items import Item, Key, Suite
 from . import manifests
-from .manifest_keys import likely_groups
+from .manifest_keys import video_key
 from .manifests import CLASH, REFERENCES, Clip, Manifest
 
 MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
 _OFFICIAL_CASES = 510  # of each operation of OST-DiagBench
 
 
+def _clusters(manifest: Manifest, key: str) -> dict[str, str]:
+    """Return each group's cluster. Groups that share a video, by a key or their build, are one."""
+    path = manifest.path.with_name("ost_build.json")
+    built = read_json(path).get("groups", {}) if path.exists() else {}
+    found, first = {}, dict[str, str]()
+    for clip in manifest.clips.values():
+        named = clip.group.startswith("#") and fold_id(clip.row.get(key))
+        video = built.get(clip.group, {}).get("video_sha256")
+        found[clip.group] = named or (first.setdefault(video, clip.group) if video else clip.group)
+    return found
+
+
 class Clips(Suite):
     def __init__(self, manifest: Manifest, release: Path, prompt: str = "") -> None:
         self.manifest, self.clips, self.release = manifest, manifest.clips, release
+        key = video_key([clip.row for clip in self.clips.values() if clip.group.startswith("#")])
+        self._clusters = _clusters(manifest, key)
         in_order = sorted(self.clips.values(), key=lambda clip: clip.line)
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
-        self.mapping = manifest.mapping
-        alone = [clip.row for clip in self.clips.values() if clip.group.startswith("#")]
-        self.clusters = "groups" if len(alone) < len(self.clips) else "cases"
-        if alone:
-            self.warnings.append(
-                f"{len(alone):,} of {len(self.clips):,} cases have no group, so the intervals take "
-                "each as independent. If cases share a video, name the key that says so: "
-                f"--field group={next(iter(likely_groups(alone)), 'KEY')}"
-            )
+        self.mapping = ({"group": key} if key else {}) | manifest.mapping
+        is_each_alone = all(name.startswith("#") for name in self._clusters.values())
+        self.clusters = "cases" if is_each_alone else "groups"
 
     def _items(self, clip: Clip, prompt: str) -> Iterator[Item]:
         has_donor = "donor" in REFERENCES[clip.operation] and "donor" in self.manifest.mapping
@@ -44,7 +52,7 @@ class Clips(Suite):
                 clip.id,
                 clip.references,
                 group=clip.operation,
-                cluster=clip.group,
+                cluster=self._clusters[clip.group],
                 case=clip.id.removesuffix(f"__{clip.about}"),
                 slot=f"{clip.about} {mode}".strip(),
                 mode=mode,
@@ -73,7 +81,12 @@ class Clips(Suite):
             return unaccented(name).split() if is_fact else normalise(name)
 
         scored = [
-            (key, c.operation, c.group, [list(map(plain, n)) for n in c.references.values()])
+            (
+                key,
+                c.operation,
+                self._clusters[c.group],
+                [[*map(plain, n)] for n in c.references.values()],
+            )
             for key, c in self.clips.items()
         ]
         if self._is_download:
@@ -114,9 +127,7 @@ class Clips(Suite):
     @cached_property
     def _media_hashes(self) -> dict[str, str]:
         """Return a hash of each clip's media, or "". Without the files, checksums.json may know."""
-        pinned = {}
-        with suppress(InputError):
-            pinned = read_json(self.folder / "checksums.json")
+        pinned = checksums.pinned(self.folder)
 
         @cache  # the probes ask several questions of one clip
         def file_hash(name: str) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..base.charts import Figure
-from ..base.console import InputError, reworded, some
+from ..base.console import InputError, some
 from ..base.output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
 from ..base.records import Row
 from ..base.signatures import Signature
@@ -14,9 +14,10 @@ from ..base.tables import Table
 from ..rules import objects, otc_rules
 from ..rules.final_answers import OTC_PROMPT
 from ..rules.rulings import References, Ruling
-from ..scoring import answers
 from ..scoring.choices import Choices
 from ..scoring.items import Extent, Item, Unit
+from ..scoring.metrics import Answer
+from ..scoring.misreadings import BY_MEANING
 from ..scoring.sources import Source
 from ..scoring.task import ASK_AGAIN, Card, Judge, Score, Task, Test
 from . import otc_counts, otc_later, otc_layout, otc_pages, otc_tables, rewards
@@ -42,7 +43,8 @@ class Otc(Task):
     default_rule = "format_tolerant"
     published = otc_rules.PUBLISHED
     raw_rules = (*published, "assertion")  # the last was published by release 0.2.0
-    decisive = ("target_O", "target_T", "donor_T")
+    decisive = tuple(f"{role}_{c}" for role in ("target", "donor") for c in CONDITIONS[:4])
+    asks_for_a_name = True
     prompt = OTC_PROMPT
     fixed_prompts = ("donor-check",)
     scorer, drawn = "evaluate", "target"
@@ -77,6 +79,17 @@ class Otc(Task):
     def version(self, suite: Pairs, rule: str, chosen: Choices) -> Signature:
         return objects.version(rule, _ledger(suite, rule))
 
+    def usual_rule(self, suite: Pairs | None, chosen: Choices) -> str:
+        """The published rules have no names for other categories than the official ones."""
+        categories = {*chosen.categories, *(suite.categories if suite else ())}
+        return (
+            self.default_rule if categories <= otc_rules.published_aliases().keys() else BY_MEANING
+        )
+
+    def is_settled(self, answer: Answer) -> bool:
+        """The object is named first, so a token cap does it no harm."""
+        return answer.reading.cut_off or answer.ruling.meaning != "other"
+
     def verify(self, release: Path, chosen: Choices) -> str:
         pairs = (suite := Pairs(release)).pairs.values()
         otc_layout.check_model_inputs(suite, otc_layout.RESTORE)
@@ -100,13 +113,6 @@ class Otc(Task):
     def typed(self, given: References, condition: str) -> Item | None:
         target, donor = (given.get(role, ("",))[0] for role in ("target", "donor"))
         return Item("", references(condition, target, donor), slot=condition) if target else None
-
-    def doubts(self, score: Score) -> list[str]:
-        is_final = self.reads_final(score.rule, score.chosen)
-        said = Counter(own.final if is_final else own.text for own in score.readings.values())
-        categories = otc_counts.suite_of(score).categories
-        misreads = _misreads(said, categories) if score.rule in self.published else []
-        return _lists(said, categories) + misreads
 
     def fits(self, row: Row) -> bool:
         is_of_clip = "id" in row and row.keys() & {"condition", "description"}
@@ -222,19 +228,3 @@ def _ledger(suite: Pairs | None, rule: str) -> objects.Ledger:
 def has_formulas(score: Score) -> bool:
     """Return whether an answer would be run as a formula by a spreadsheet."""
     return any(reading.text.startswith(FORMULA_STARTS) for reading in score.readings.values())
-
-
-def _lists(said: Counter[str], categories: set[str]) -> list[str]:
-    """Return a warning if a tenth of the answers name three or more categories."""
-    named = otc_rules.mentioned(categories)
-    lists = Counter({text: count for text, count in said.items() if len(named(text)) > 2})
-    what = "naming three or more categories, where a list of guesses can score as right"
-    return answers.counted(lists, bool, what) if 10 * lists.total() >= said.total() else []
-
-
-def _misreads(said: Counter[str], categories: set[str]) -> list[str]:
-    """Return warnings of what a published rule is known to misread."""
-    test = otc_rules.misread_test(categories)
-    doubts = otc_rules.unmatchable(categories)
-    doubts += answers.counted(said, test, "of a kind that this rule may misread")
-    return [reworded(doubt, after=" Try --scoring semantic.") for doubt in doubts]

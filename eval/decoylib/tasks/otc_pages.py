@@ -75,7 +75,7 @@ def table(scores: Sequence[Score]) -> Table:
         links |= {(y, x): link for x, link in enumerate([*behind, behind[0]], 2)}
     short = [f"{c[0]} {label.replace('unknown', 'unk.')}" for c, label in _RATES]
     header = ["Cohort", "Model", "Pairs", "O target", *short, "T − N donor"]
-    signed = dict.fromkeys(str(claims.signed(score.signature, "targets")) for score in scores)
+    signed = dict.fromkeys(str(claims.signed(score.signature)) for score in scores)
     has_point = any(re.search(r"\[(\S+), \1\]", cell) for row in rows for cell in row)
     caption = (
         f"Answers in % on {scores[0].dataset}, under the {scores[0].rule} rule, with 95% "

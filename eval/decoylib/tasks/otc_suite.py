@@ -155,7 +155,10 @@ def _pair(items: dict[str, Item], votes: int) -> Pair:
     own = items["T"]
     (target,), (donor,) = own.references.values()
     ordered = {condition: items[condition] for condition in CONDITIONS}
-    return Pair(own.cluster, own.donor, own.group, target, donor, ordered, votes)
+    pair = Pair(own.cluster, own.donor, own.group, target, donor, ordered, votes)
+    for item in items.values():  # an id told the pairs apart, but donors are drawn by kind
+        item.donor = item.donor and donor
+    return pair
 
 
 def _request(row: Row, spellings: dict[str, str]) -> Item:

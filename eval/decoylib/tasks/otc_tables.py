@@ -49,8 +49,16 @@ def pools(score: Score) -> dict[str, list[Scored]]:
 
 
 def placement_effects(samples: Sequence[Sequence[Scored]], chosen: Choices) -> list[Effect | None]:
-    """Return the donor rate under T minus that under N-near, with the published interval."""
+    """Return the donor rate under T minus that under N-near, with the published interval.
+
+    That holds the donors fixed. Where the user has them drawn, the interval is ours.
+    """
     tallies = [tally(BY_NAME["donor_T_minus_N"], members) for members in samples]
+    if "donors" in chosen.resample:
+        drawn = [claims.sample(own, donors=True) for own in tallies if own]
+        ends = zip(drawn, claims.intervals(drawn, chosen.draws, chosen.seed), strict=True)
+        ours = ((100 * s.statistic.estimate, 100 * low, 100 * high) for s, (low, high) in ends)
+        return [next(ours) if own else None for own in tallies]
     statistics = [
         claims.sample(own).statistic._replace(value=lambda gap, pairs: 100 * gap / pairs)
         for own in tallies

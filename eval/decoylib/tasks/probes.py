@@ -11,7 +11,7 @@ from ..rules import sound_lexicon, yes_no
 from ..scoring import claims
 from ..scoring.choices import Choices
 from ..scoring.items import Item
-from ..scoring.metrics import Is, Metric, Minus
+from ..scoring.metrics import Answer, Is, Metric, Minus
 from ..scoring.task import Judge
 from . import manifests
 from .manifests import Clip, Manifest
@@ -67,6 +67,9 @@ class Probes(ClipTask):
 
     def version(self, suite: Clips, rule: str, chosen: Choices) -> Signature:
         return Signature(rules=str(VERSION), stats=claims.VERSION)
+
+    def is_settled(self, answer: Answer) -> bool:
+        return answer.ruling.label != "unclear"
 
     def labels(self, item: Item) -> Sequence[str]:
         return yes_no.LABELS
