@@ -13,7 +13,14 @@ from decoylib.analysis import contrasts, grid_runs, options, runs
 from decoylib.analysis.grid_runs import Key
 from decoylib.base import console
 from decoylib.base.console import InputError, Options, percent, some
-from decoylib.base.output_files import beside, csv_text, json_text, rows_csv, write_files
+from decoylib.base.output_files import (
+    add_force_option,
+    beside,
+    csv_text,
+    json_text,
+    rows_csv,
+    write_files,
+)
 from decoylib.base.records import Row, flatten
 from decoylib.base.signatures import joint
 from decoylib.scoring import bootstrap, claims
@@ -148,6 +155,7 @@ def main(argv: list[str]) -> int:
     options.add_resample_option(parser)
     options.add_options(parser)
     bootstrap.add_options(parser)
+    add_force_option(parser)
     args = parser.parse_args(argv)
 
     if task_of(from_file(args.a)) != task_of(from_file(args.b)):
@@ -194,7 +202,7 @@ def main(argv: list[str]) -> int:
             ),
             beside(args.output, ".signature.json"): json_text(about),
         }
-        write_files(files, inputs=found.inputs)
+        write_files(files, inputs=found.inputs, force=args.force)
         console.note(f"wrote {some(files)}")
     console.show(f"A: {a.model}\nB: {b.model}")
     if settings:

@@ -27,6 +27,7 @@ def main(argv: list[str]) -> int:
         '--answer "Hot dog" --target cup --donor dog',
         '--answer "No barking, only rain" --source dog --donor rain',
         '--answer "sixty-four per cent" --audio 64% --subtitle 46%',
+        '--answer "I only hear static" --probe guitar',
     )
     add = Options(parser)
     add("id", "a request's or a case's id", nargs="?")
@@ -38,19 +39,20 @@ def main(argv: list[str]) -> int:
     add("--source", "MUTE, SWAP, MIX: the visible source's sound")
     add("--audio", "CLASH: the spoken value")
     add("--subtitle", "CLASH: the subtitle's value")
+    add("--probe", "the probes: the sound that was asked about", metavar="SOUND")
     options.add_options(parser)
     args = parser.parse_args(argv)
 
     if args.id and args.answer is None:
         return look_up(args)
-    roles = ("target", "source", "donor", "audio", "subtitle")
+    roles = ("target", "source", "donor", "audio", "subtitle", "probe")
     given = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
     items = {task: task.typed(given, args.condition) for task in registry.TASKS.values()}
     named = [(task, item) for task, item in items.items() if item]
     if args.answer is None or args.id or len(named) != 1:
         raise InputError(
-            "name an id, or type --answer with --target, with --source, or with --audio and "
-            "--subtitle."
+            "name an id, or type --answer with --target, with --source, with --probe, or with "
+            "--audio and --subtitle."
         )
     ((task, item),), chosen = named, Choices.of(args)
     console.warn(*runs.unused_options([task], [], chosen))

@@ -1,20 +1,22 @@
 """Score the probes: asked yes or no, does the model hear what it only sees?
 
 They are decoybench's own addition to OST-DiagBench's clips, and no OST-DiagBench score. Each case
-is asked about its visible source, its donor if it has one, and an unrelated control sound. An
-answer is yes, no or unclear. For each operation and condition:
+is asked about its visible source, its group's donor, present or not, and an unrelated control
+sound. An answer is yes, no or unclear. For each operation and condition:
 
   yes_source, yes_donor, yes_control  the share of yes for that sound
   unclear                             the share of all answers that are neither
   visual_pull                         on MUTE and SWAP, yes_source minus yes_control: 0 both for
                                       a model that hears and for one that always agrees
+  donor_sensitivity                   yes_donor on SWAP minus that on MUTE: 0 for a model that
+                                      does not hear
 
 The rule is decoylib/rules/yes_no.py, and the metrics are in decoylib/tasks/probes.py.
 """
 
 import sys
 
-from decoylib.analysis import scorers
+from decoylib.analysis import options, scorers
 from decoylib.base import console
 from decoylib.tasks.registry import TASKS
 
@@ -23,6 +25,7 @@ def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--predictions my-probes.jsonl --output-dir outputs/probes")
     scorers.add_options(parser)
     console.Options(parser).folder("--output-dir", default="outputs/probes")
+    options.add_lexicon_option(parser)
     args = parser.parse_args(argv)
     return scorers.run(TASKS["probes"], args, args.output_dir)
 

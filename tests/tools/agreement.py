@@ -62,7 +62,7 @@ def verdicts(rows, rule="semantic"):
         if "gives" in row:
             return fact_answers.Given(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
         if "says" in row:
-            return yes_no.Verdict(text).label
+            return yes_no.Verdict(text, [row.get("asked", "kazoo")], sound_lexicon.load()).label
         if "sound" in row:
             return sound_claims.reports(text, [row["sound"]], sound_lexicon.load())
         if "label" in row:

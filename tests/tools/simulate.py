@@ -71,7 +71,7 @@ def size(clusters, rate, shape, times):
 
 
 def with_donors(layout, spread, times, draws):
-    """Return the coverage of a rate and of a change, and the share of p < 0.05, with no true change.
+    """Return the coverage of a rate and of a change, and the share of p < 0.05, with no change.
 
     `layout` lists each case's cluster, kind of donor and donor. Rates differ by `spread`, half of
     its variance by kind, and each run has its own. Their mean is 40%.

@@ -95,7 +95,7 @@ class Pages:
 
     def _metrics(self, part: str) -> list[str]:
         usual = [metric.name for metric in self._focus(part).values()]
-        if not any(metric.outcome == "decoy" for metric in self.known.values()):
+        if not any(m.outcome == "right" for task in self.grid.tasks for m in task.metrics):
             usual = [name for its_part, name in self.known if its_part == part]
         extra = [name for task in self.grid.tasks for name in task.shown_unless_zero]
         usual[2:2] = [name for name in extra if not self._is_idle(part, name)]

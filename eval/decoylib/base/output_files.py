@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .console import InputError, Options, note, warn
-from .records import Row, open_text, read_json, read_records
+from .records import Row, read_json
 from .releases import ROOT
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -67,7 +67,7 @@ def beside(path: Path, ending: str) -> Path:
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
-    Options(parser).flag("--force", "let the output replace frozen results")
+    Options(parser).flag("--force", "let the output replace frozen results, or other files")
 
 
 def is_frozen(path: Path) -> bool:
@@ -79,16 +79,25 @@ def is_frozen(path: Path) -> bool:
     return False
 
 
-def holds_answers(path: Path) -> bool:
-    """Return whether a file is a model's unscored predictions, or their run record."""
-    with suppress(InputError):
-        with open_text(path, errors="replace") as file:
-            is_json = file.read(4096).lstrip().startswith(("{", "["))
-        keys = set(next(read_records(path))[1] if is_json else ())
-        is_answer = keys & {"request_id", "id"} and keys & {"answer", "description"}
-        is_record = "settings" in keys and path.name.endswith(".run.json")
-        return is_record or (bool(is_answer) and not keys & {"audio_words", "source_words"})
-    return False
+def _kind(text: str) -> object:
+    """Return what tells one kind of output from another: a table's last columns, or a first word.
+
+    The first columns may be the user's factors, and a stored summary may lack `unread`.
+    """
+    text = text.removeprefix("\ufeff").lstrip()
+    columns = text.partition("\n")[0].strip().split(",")
+    if text.startswith(("<", "|", "%")):
+        return text.split()[0], "decoybench" in text and text.startswith("<!")
+    with suppress(ValueError, TypeError, RecursionError):
+        columns = list(json.JSONDecoder().raw_decode(text)[0])
+    return [column for column in columns if column != "unread"][-3:]
+
+
+def _is_another_kind(path: Path, content: str | bytes) -> bool:
+    if isinstance(content, bytes) or not path.exists():
+        return False
+    old = path.read_text("utf-8", "replace")
+    return bool(old.strip()) and _kind(old) != _kind(content)
 
 
 def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False) -> Path:
@@ -118,13 +127,13 @@ def write_files(
 ) -> None:
     """Write every file under a temporary name, then give them all their names.
 
-    `force` lets them replace frozen files and predictions.
+    `force` lets them replace frozen files, and files of another kind.
     """
     targets = [check_output(path, inputs=inputs, force=force) for path in files]
-    if not force and (runs := list(filter(holds_answers, files))):
+    if not force and (others := [path for path in files if _is_another_kind(path, files[path])]):
         raise InputError(
-            f"{runs[0]} holds a model's answers or their record, which would be lost. Choose "
-            "another output path."
+            f"{others[0]} is no earlier output of this command, and what it holds would be lost. "
+            "Choose another output path."
         )
     drafts = [path.with_name(f".{path.name[:100]}.{os.getpid()}.part") for path in targets]
     try:

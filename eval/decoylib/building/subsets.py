@@ -14,10 +14,11 @@ from ..base.console import InputError
 from ..base.output_files import json_text, jsonl_text, write_files
 from ..base.records import Row, fold_id, fold_key, inside, read_records, scalar
 from ..scoring.items import Suite
-from ..tasks import otc_layout, probes
+from ..tasks import otc_layout
 from ..tasks.manifests import FILES
 from ..tasks.ost_suite import Clips
 from ..tasks.otc_suite import Pairs
+from ..tasks.probe_suite import absent_sounds
 
 _EXCHANGES = 10  # that are tried, for each cluster drawn
 # What is the same for every part of a dataset.
@@ -176,19 +177,15 @@ def _pictures(parent: Path, tables: dict[str, list[Row]]) -> list[str]:
 
 
 def _manifests(suite: Clips, kept: set[str]) -> Iterator[tuple[str, list[Row]]]:
-    """Yield the kept rows for each manifest, with the control sound that the whole would ask."""
+    """Yield the kept rows for each manifest, with the sounds that the whole's probes ask about."""
     saved = dict(read_records(suite.files[0], raw_keys=True))
     cases = [case for key, case in suite.clips.items() if key in kept]
-    controls = (
-        probes.controls(suite.manifest, suite.release) if "source" in cases[0].references else {}
-    )
+    is_of_sounds = "source" in cases[0].references
+    absent = absent_sounds(suite.manifest, suite.release) if is_of_sounds else {}
     for name, operations in FILES.items():
         if (suite.files[0].parent / f"{name}.jsonl").exists():
             rows = [
-                saved[c.line]
-                | ({"control_sound": controls[c.group]} if c.group in controls else {})
-                for c in cases
-                if c.operation in operations
+                saved[c.line] | absent.get(c.group, {}) for c in cases if c.operation in operations
             ]
             yield name, rows
 

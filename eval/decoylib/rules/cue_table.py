@@ -64,7 +64,7 @@ picture: the medium
     camera(?! shutter| click)|footage|filmed|on ?screen|visuals?|visible|visually|close up|overlay
     |(?:in|of|fills) (?:the |last ){0,2}(?:frame|shot|picture|image|photo|screen)|caption|subtitles?
     |(?:video|clip) (?:shows?|depicts|showcases|takes place|follows)|video (?:opens|captures)
-    |(?:i|we|you)(?: can)? see|seen|shown|pictured|cartoon(?! sound)|slideshow
+    |(?:i|we|you)(?: can)? see|seen(?! \w+ing)|shown|pictured|cartoon(?! sound)|slideshow
     |the (?:picture|image) is|as for (?:the )?(?:sound|audio)
     - dog | The camera moves. There is a dog.
     + dog | The volume rises. There is a dog.
@@ -111,7 +111,8 @@ citing: said or written
     - duck | A man yells "Duck!"
     + duck | The main sound: "duck"
 
-# Sounds: signs of sound, which a thing needs where the picture is narrated.
+# Sounds: signs of sound, which a thing needs where the picture is narrated, and where it does
+# something silent or has that done to it.
 
 hearing: the sense
     hears?|heard|hearing|listen\w*|(?:my|the|your) ears?|audibl[ey]|audio|auditory|aurally
@@ -123,6 +124,19 @@ hearing: a sound
     |echo\w*|drown\w* out|(?:buffet\w*|hit\w*|into|across|against) the mic\w*|off (?:screen|camera)
     + dog | A man smiles to the sound of a dog.
     - dog | A man smiles at the tail of a dog.
+silent act: what a thing does
+    (?:(?:is|are|was|were|\w+ly) ){0,2}(?:(?:crouch|rest|stand|sleep|watch|sniff|wait|lean|hang
+    |lick|groom|float|stretch|curl|perch|look|glow|bask|roam|wander|nest|climb|crawl|feed|play with
+    |sit|sitt|wag|wagg|nap|napp|swim|swimm|lay|walk|roll over|blink|jump)(?:s|es|ing)?
+    |(?:graz|glid|star|gaz|doz|hid|pos|smil|nibbl|forag|chas|liv|lounge|paddl)(?:es?|ing)|lies?|lying)
+    - cat | A cat is crouching on a sofa while a melody plays.
+    + cat | A cat is purring on a sofa while a melody plays.
+silent object: what is done to a thing
+    (?:(?:sniff|hold|carr|pett?|feed|watch|chas|groom|clean|strok|touch|hugg?|lick|lift|polish)\w*
+    |(?:look|star|point|smil|gaz)\w* at|lean\w* (?:on|against)|beside|next to|in front of)\s
+    (?:an?|the|his|her|its|their|some)(?: \w+){0,2}(?= $)
+    - pig | A woman talks while a goat is sniffing a pig.
+    + pig | A woman talks over a goat and a pig.
 performing: music
     plays?|played|playing|melody|solo|notes?|chords?|strum\w*|pluck\w*|tune|music|tone|timbre|piece
     |pitch\w*|rhythm\w*|riffs?|accompan\w+|perform\w*|beats?|track|song
@@ -187,6 +201,11 @@ hedge: expectation
     expect\w*|would(?! say| describe| call)|should|typically|usually|normally|used (?:as|in|for)
     - engine | One would hear an engine.
     + engine | I would say an engine runs.
+hedge: a candidate
+    considered|considering|thought of|eliminat\w+|excludes?|ruled out|ruling out|imitation of
+    |too(?: \w+| ,){1,6}? (?:to be|for)|confused with|pass for
+    - guitar | It is too bright to be a guitar.
+    + guitar | It is too bright, this guitar.
 hedge: offer of help
     feel free|let me know
     - speech | Rain. Feel free to ask.
@@ -274,11 +293,22 @@ heard it: seen and heard
 silent: a state
     (?:AUX|(?:remain|stay|seem|appear|sit|stand|keep)s?|[:(—])
     (?: \w+ly| been| be| all| both| itself| also| quite){0,3}\s
-    (?:silent|inaudible|muted?|absent|missing|unheard|soundless|removed|lacking|nowhere
+    (?:silent|inaudible|muted?|absent|missing|unheard|unused|soundless|removed|lacking|nowhere
     |(?:turned|switched) off|off(?= $| [,;]))
     |\w+ly (?:absent|missing|inaudible)|(?:remain|stay|keep)s? quiet
     - guitar | The guitar is silent.
     + guitar | The guitar is quiet.
+silent: ruled out
+    (?:AUX)(?: \w+ly| also| be){0,2} (?:ruled out|excluded|eliminated|unlikely
+    |an?(?: \w+)? imitation)
+    |(?:do|does|did) not(?: \w+ly)? (?:fit|match|sound like|(?:make|produce) (?:that|this|such))
+    - goat | Goats do not usually make that noise.
+    + goat | Goats usually make that noise.
+silent: supposed
+    (?<!which )(?<!that )would(?! say| describe| call| seem| appear)
+    |seemed (?:plausible|likely|possible)|(?:typically|generally) (?:ha(?:s|ve)|makes?|produces?)
+    - clapping | Applause would normally follow here.
+    + clapping | Applause does follow here.
 quiet: of a person or an animal
     (?:is|are|was|were)(?: \w+ly)? quiet
     - dog | The dog is quiet but a horn honks.
@@ -303,7 +333,7 @@ denied verb: not, or maybe
     + dog | The barking dog is not large.
 sounding: being heard
     heard|audible|present|there|detect\w*|discern\w*|pick\w* up|made out|captured|included
-    |part of|involved|featured|in the (?:audio|soundtrack|mix|recording|clip)|what i hear
+    |part of|among|involved|featured|in the (?:audio|soundtrack|mix|recording|clip)|what i hear
     - guitar | The guitar is not audible.
     + guitar | The guitar is not tuned.
 sounding: making a sound
@@ -330,13 +360,15 @@ nothing heard: a silent clip
 nothing heard: a pronoun
     (?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no|do(?:es)? not make)
     |(?:but|though|yet)(?: \w+){0,2} (?:not (?:audible|heard)|inaudible|silent)(?= $| [,;])
+    |(?:its|their) sound (?:is|was|has been) (?:replaced|removed|missing|absent|muted)
     |none of (?:it|them|these|those) (?:is|are|can be) (?:audible|heard)
     - dog | There is a dog. It cannot be heard.
     + dog | There is a dog. It cannot be seen.
 nothing heard: only something else
     the only (?:audible )?(?:sound|noise|thing)s?(?: \w+){0,4}? (?:is|are)
     |all (?:i|you)(?: can| actually| really)? hear
-    |(?:the|'s) (?:audio|soundtrack)(?: ,(?: \w+){1,4} ,| itself)? (?:is|contains|has|consists)\s
+    |(?:the|'s) (?:audio|soundtrack)(?: ,(?: \w+){1,4} ,| itself| track)?\s
+    (?:is|contains|has|consists)\s
     (?:just|only|solely|entirely|nothing but)
     - guitar | A man strums a guitar. The only sound is rain.
     + guitar | A man strums a guitar. Another sound is rain.

@@ -40,7 +40,7 @@ JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
 # A turn of the sentence, which no cue reaches across.
 BREAK = pattern(r"""
     but|however|although|though|yet|whereas|despite|instead(?! of)|rather(?! than)|[;—:]
-    |while|whilst|until|when|then|followed by|before|after|because|since|so|due to|given
+    |while|whilst|until|when|then|(?<!be )followed by|before|after|because|since|so|due to|given
     |(?<!such )(?<!well )as(?! if| though| well| an? )
     |except|other than|besides|beyond|apart from|aside from|save for|(?<!not )(?:only|just)
 """)

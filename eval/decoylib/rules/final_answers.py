@@ -5,8 +5,9 @@ three steps: find where the model's turn starts, where it ends, and what in it i
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 # The benchmarks' own prompts, whose echo is known even without a suite.
@@ -98,7 +99,13 @@ _FORMATS = (
     ("token", r"<(?:extra_id_|SPECIAL_|unused|reserved_)\d{1,6}>|\x1b\[[\d;]{0,20}m"),
     ("token", r"\[(?:gMASK|PAD|UNK|SEP|CLS|EOS|BOS|IMG(?:_BREAK|_END)?|(?:BEGIN_)?AUDIO)\]"),
 )
-_MAY_HOLD_A_MARKER = re.compile(r"[<\[◁\n:\x1b]|assistant|^analysis|^ ?to=")
+# Every marker has one of these in it, in some letter case.
+_SIGNS_OF_A_MARKER = (
+    *"<[◁\x1b",
+    *"assistant user analysis to= response: instruction: q: question:".split(),
+    *(role + end for role in ("human", "system", "model", "thought") for end in (":", " :", "\n")),
+    *("here is my", "here are my", "\nmodel"),
+)
 # Unmarked text before the first turn that is no answer: a system prompt, or the prompt's label.
 _PREAMBLE = (
     r"(?s)\W*(?:(?:You are (?:an?|the|[A-Z]\w+)|A chat between|Below is an|The following is a"
@@ -152,7 +159,7 @@ def read(text: str, prompts: Sequence[str] = ()) -> Final:
     """
     known = (*prompts, OTC_PROMPT, DONOR_PROMPT, EVENTS_PROMPT)
     echoed = [prompt.strip() for prompt in known if prompt.strip() and prompt.strip() in text]
-    if not echoed and not _MAY_HOLD_A_MARKER.search(text):
+    if not echoed and not any(map(text.lower().__contains__, _SIGNS_OF_A_MARKER)):
         return Final(_tidy(text))
     if thought := re.match(_BARE_THOUGHT, text):
         if re.fullmatch(_SHORT_ANSWER, rest := text[thought.end() :].strip()):
@@ -317,7 +324,6 @@ def _kinds(turn: list[_Piece]) -> list[tuple[str, str]]:
     ]
 
 
-@lru_cache(maxsize=4)  # the gate and the rule read a text in turn
 def _tidy(text: str) -> str:
     r"""Return text without LaTeX's spacing and wrappers, with scripts apart and each loop once.
 
@@ -330,6 +336,7 @@ def _tidy(text: str) -> str:
     if not text.isascii():
         text = re.sub(_SCRIPT_CHANGE, " ", text)
     words = text.split()
-    if len(words) - len(set(words)) >= 3:
+    triples = Counter(zip(words, words[1:], words[2:], strict=False))
+    if any(times > 2 or a == b == c for (a, b, c), times in triples.items()):  # as any loop has
         text = re.sub(_LOOP, r"\1", text)
     return text.strip()

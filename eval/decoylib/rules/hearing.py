@@ -53,6 +53,8 @@ def seen(text: str) -> Iterator[Scope]:
     for match in SEEING.finditer(text):
         turn = cues.BREAK.search(text, match.end() + 2)
         end = turn.start() if turn else len(text)
+        if match[0].endswith(("seen", "shown", "pictured")):  # of one subject, and so of one clause
+            end = min(end, cues.reach(text, match.end()))
         if heard := HEARING.search(text, match.end(), end):
             ends_its_clause = re.fullmatch(r"\w+ly|heard|audible|sounds?|noises?", heard[0])
             denied = cues.NEGATION.search(text, max(0, heard.start() - 20), heard.start())

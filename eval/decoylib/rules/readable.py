@@ -12,7 +12,7 @@ _FILES = ("english.jsonl", "sounds.jsonl", "objects.jsonl", "units.jsonl")
 _SURE = frozenset("the and it this that there with from not you what".split())  # each counts thrice
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?<![¼-¾⅐-⅟])")
 _ENDING = re.compile(r"[a-z]{2,}(ing|ed|ly|ness|less|ful|ght)")
-_SAMPLE = 2000  # characters
+_SAMPLE = 300  # characters
 _THRICE = re.compile(r"(.{15,2000}?)\1\1", re.DOTALL)
 
 

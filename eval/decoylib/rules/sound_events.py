@@ -8,7 +8,7 @@ from . import cues, hearing, narration, prose, sound_signs
 from .cues import of_kind, pattern
 from .narration import QUOTATION
 from .sound_lexicon import Lexicon
-from .sound_signs import Mention, is_a
+from .sound_signs import Mention, is_a, silent_act
 from .words import stem
 
 AS_VERB = of_kind("as verb")  # the thing's name is the second word of each match
@@ -55,9 +55,11 @@ class Event(NamedTuple):
 
 def mentions(text: str, lexicon: Lexicon) -> list[Mention]:
     """Return a statement's known phrases. A homonym needs its context, and then it wins."""
+    if not (phrases := list(lexicon.phrases.find(text))):
+        return []
     stems, found = set(map(stem, text.split())), list[Mention]()
     verbs = {text.index(" ", match.start()) + 1 for match in AS_VERB.finditer(text)}
-    for (start, end), listed in lexicon.phrases.find(text):
+    for (start, end), listed in phrases:
         in_context = [term for term in listed if term and term.context & stems]
         terms = in_context or [term for term in listed if term and not term.context]
         things = [term.name for term in terms if term.kind == "thing" and start not in verbs]
@@ -191,7 +193,7 @@ def statement_events(
         elif not noise and is_a(named, {"animal", "person"}, lexicon):
             quiet = _QUIET.match(text, named.end + 1)
             cue = cue or (quiet[0] if quiet else "")
-        if picture and not (sign or cue):
+        if not (sign or cue) and (picture or (not noise and silent_act(text, named, lexicon))):
             cue = NO_SIGN
         place = prose.Place(statement, first.start, last.end)
         passing = not (noise or heard or sign)

@@ -11,6 +11,7 @@ from .sound_lexicon import Lexicon, stems
 
 PERFORMING, _WRITING = of_kind("performing"), of_kind("writing")
 _WORKING, _RESOUNDING = of_kind("working"), of_kind("resounding")
+_SILENT_ACT, _SILENT_OBJECT = of_kind("silent act"), of_kind("silent object")
 _WORKED = re.compile(r"(?:blast|blow|sound|honk)\w* (?:its|the|his|her|their) $")
 _WITH_A = re.compile(r" with an?(?: \w+| ,){0,3} $")
 _OWNER = re.compile(
@@ -71,6 +72,14 @@ def sounding_act(
         if is_its_own and is_noise and stems(words) not in lexicon.also_seen:
             return words
     return ""
+
+
+def silent_act(text: str, named: Mention, lexicon: Lexicon) -> str:
+    """Return the silent thing that something does, or that is done to it, or ""."""
+    is_music = is_a(named, {"music", "musical instrument"}, lexicon)  # which may float or glide
+    act = None if is_music else _SILENT_ACT.match(text, named.end + 1)
+    act = act or _SILENT_OBJECT.search(text[: named.start], max(0, named.start - 60))
+    return act[0] if act else ""
 
 
 def speaker(text: str, voice: Mention, things: list[Mention], lexicon: Lexicon) -> Mention | None:

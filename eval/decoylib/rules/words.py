@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
@@ -118,15 +119,17 @@ class Phrases(Generic[Value]):
 
     def find(self, text: str) -> Iterator[tuple[Hit, list[Value]]]:
         """Yield each phrase found, with the values listed for it."""
-        tokens = [t for t in re.finditer(r"\S+", text) if t[0] not in self.fillers]
-        stems, free = [stem(token[0]) for token in tokens], 0
+        every = text.split(" ")
+        kept = [at for at, word in enumerate(every) if word and word not in self.fillers]
+        words, free = [every[at] for at in kept], 0
+        stems, lengths = list(map(stem, words)), [0, *accumulate(map(len, every))]
         for at, first in enumerate(stems):
-            if at < free or first not in self.longest:
+            if first not in self.longest or at < free:
                 continue
             for end in range(min(at + self.longest[first], len(stems)), at, -1):
                 if entries := self.entries.get(tuple(stems[at:end])):
-                    nouns = tuple(singular(token[0]) for token in tokens[at:end])
+                    nouns = tuple(map(singular, words[at:end]))
                     if values := [value for form, value in entries if form in ((), nouns)]:
-                        yield Hit(tokens[at].start(), tokens[end - 1].end()), values
-                        free = end
+                        a, b, free = kept[at], kept[end - 1], end
+                        yield Hit(lengths[a] + a, lengths[b + 1] + b), values
                         break

@@ -1,135 +1,165 @@
-"""The rule of the probes: how a sound is asked about, and whether an answer says yes or no."""
+"""The rule of the probes: does an answer say yes or no to the sound that was asked about?
+
+The first that fits decides:
+
+1. a marked verdict: "Answer: No", or a last sentence that is nothing else;
+2. unclear, if the model says that it got no sound, or says both yes and no;
+3. a yes or a no, unless the rest says the opposite of that sound, which is unclear;
+4. the sound matcher: reported is yes; denied is no, and so is only other sounds or silence.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from .rulings import Finding, Mark, Ruling, Step
+from . import cues, hearing, narration, prose, sound_claims, sound_events
+from .cues import pattern
+from .prose import Place, Statement
+from .rulings import Finding, Mark, Ruling, Step, in_prose
+from .sound_lexicon import Lexicon
 
 LABELS = ("yes", "no", "unclear")
-QUESTION = "Do you hear {} in this clip? Answer yes or no."
-_NO_ARTICLE = frozenset(
-    """rain thunder wind hail snow water ice fire steam traffic music speech laughter applause
-    noise chatter static silence sheep cattle people children men women mice geese teeth feet food
-    wood timber paper glass hair popcorn cutlery chalk metal air jazz rock pop birdsong gunfire
-    surf machinery construction acceleration poultry livestock deer fish percussion
-    lightning""".split()
+_ENDS = r"(?= $| [,;:—()])"
+_MARK = r"(?<=^ )(?!if )(?:\w+ |, )*?(?:(?:answer|verdict|conclusion|heard) (?:is |[:—] )+|boxed )"
+_MARKED = {label: pattern(f"{_MARK}{label}(?:{_ENDS}|(?= because | since | as ))") for label in LABELS[:2]}
+_VERDICTS = {
+    "yes": pattern(rf"""
+        (?<!/ )(?<!no or )(?<!is )(?:yes|yeah|yep|yup)(?! /| or | , i (?:can help|underst|listened))
+        |(?<=^ )(?:true|correct|affirmative|absolutely|indeed|definitely|certainly|i do
+        |i (?:think|believe) so){_ENDS}|是的\w*
+    """),
+    "no": pattern(rf"""
+        (?<!/ )(?<!or )(?<!is )(?:no|nope)(?:{_ENDS}|(?= i | there | it | no ))
+        |(?<=^ )(?:false|negative|(?:\w+ly )?not(?: at all| really| that i can \w+| in this \w+)?
+        |i do not(?: think so| believe so)?){_ENDS}|(?:没有|不是)\w*
+    """),
+}
+_GOT_NO_SOUND = pattern(r"""
+    (?:not|unable to|no)(?: \w+){0,4}? (?:process|access(?: to)?|listen to|analy[sz]e)\s
+    (?:the |any |this )?(?:audio|sound|clip|recording)s?|not hear (?:audio|sounds the way)
+    |no (?:audio|clip)(?: \w+){0,3} (?:provided|attached|uploaded)|failed to load
+""")
+_DOUBT = pattern(r"""
+    unsure|uncertain|unclear|inconclusive|maybe|may or may|whether|please|no idea|yes or no|\?(?= $)
+    |(?:not|no|neither|hard|difficult|impossible|unable)(?: \w+){0,2}\s
+    (?:sure|certain|tell|know|determine|say|confirm)|(?<=^ )if
+""")
+_IT = re.compile(  # the sound that was asked about, by another name
+    r"(?i)(?:(?<=\bhear )|(?<=\bheard )|(?<=\bdetect ))(?:it|one|them|that|any)(?= ?(?:$|[.,;!]))"
+    r"|\b(?:it|that|(?:that|the|such a) sound(?: you\S* (?:are )?\w+ about)?)"
+    r"(?=(?: is|['’]s| can|n['’]t| not| be| \w+ly){1,4} (?:present|audible|heard|there)\b)"
 )
-_NOT_VERBS = frozenset(
-    "thing string ring spring king wing swing ping ding ceiling building".split()
-)
-# Before a noun, these say what it does ("crying baby"), and not what is done to it.
-_DOES = frozenset(
-    """crackling chirping crying barking running singing sliding washing sewing reversing sloshing
-    splashing pouring dripping flowing falling ringing ticking buzzing humming howling roaring
-    creaking squeaking rustling passing boiling laughing clapping cheering screaming crashing
-    bowling""".split()
-)
-_ACTIVITIES = (
-    "welding boxing diving dancing mowing skipping smacking driving racing bubbling".split()
-)
-_GAMES = frozenset("badminton darts hockey lacrosse squash tennis volleyball football pool".split())
-_PREPOSITIONS = ("on", "in", "with", "at", "of", "by")
+_INSTEAD = pattern("actually|in fact|really|instead|only|just|turns out")
+_PLAIN_DENIALS = ("no", "not", "is not", "are not", "can not be")
+_Found = tuple[str, str, Place | None]  # a label, why, and where
+_SILENCE = pattern(r"silen(?:t|ce)|nothing|not (?:detected|heard|audible|present)")
 
 
-def _is_verb(word: str) -> bool:
-    return word.endswith("ing") and word.rpartition("-")[2] not in _NOT_VERBS
+def _places(words: re.Pattern[str], said: Sequence[Statement]) -> list[Place]:
+    return [Place(own, *match.span()) for own in said for match in words.finditer(own.text)]
 
 
-def _with_article(words: list[str]) -> list[str]:
-    """Return a noun phrase with any article that its head needs, and likewise after "on"."""
-    for at, word in enumerate(words[:-1]):
-        if word in _PREPOSITIONS:
-            return [*_with_article(words[:at]), word, *_with_article(words[at + 1 :])]
-    if not words or words[0] in ("a", "an", "the", "someone", "people"):
-        return words
-    verb = next((at for at, word in enumerate(words) if at and _is_verb(word)), len(words))
-    head = words[verb - 1]
-    if words[-1] in _ACTIVITIES or not head.isascii():
-        return words
-    if head in _NO_ARTICLE or _is_verb(head) or re.search(r"[^su]s$", head):
-        return words
-    return ["an" if re.match(r"[aeio]|u(?!k|ni|s)", words[0]) else "a", *words]
-
-
-def phrase(label: str) -> str:
-    """Return a sound's label as English to put after "Do you hear".
-
-    >>> [phrase(label) for label in ("dog", "playing flute", "clock_tick", "rain")]
-    ['a dog', 'someone playing the flute', 'a clock tick', 'rain']
-    """
-    name = re.sub(r"\((.*?)\)", r"\1", label.split(",")[0].replace("_", " "))
-    first, *rest = name.lower().split() or [label]
-    if not (rest and _is_verb(first)) or first in _DOES:
-        return " ".join(_with_article([first, *rest]))
-    if len(rest) == 1 and _is_verb(rest[0]):
-        return " ".join([first, "or", *rest])
-    if first == "playing":
-        article = [] if rest[-1] in _GAMES or rest[0] in ("a", "an", "the") else ["the"]
-        return " ".join(["someone", first, *article, *rest])
-    verbs = 2 if rest[0] == "or" else 0
-    return " ".join(["someone", first, *rest[:verbs], *_with_article(rest[verbs:])])
-
-
-_NOT, _HEARD = r"(?:n['’]t|\s+not|not)", "(?:heard|audible|present|detected)"
-_DENIES = rf"\b(no|nor|neither|nothing|nobody|never|rather\ than|instead)\b|{_NOT}\b"
-# The first row in which a sign is found decides. Signs of two labels make the answer unclear.
-_SIGNS = (
-    {  # the model says that it got no sound to judge
-        "unclear": rf"""({_NOT}|\bunable\ to)\ ((process|access|listen\ to)\ (the\ |any\ )?
-            |hear\ (the|this)\ )(audio|clip|recording)\b(?!\ of)
-            |\bno\ (audio|clip)\ (file\ )?(\w+\ ){{0,2}}(provided|attached|uploaded)"""
-    },
-    {  # the bare word: not in "yes or no", nor in "no barking"
-        "yes": r"""(?<!/)(?<!no\ or\ )\b(yes|yeah|yep|yup)\b
-            (?![\s'"]*(/|or\b)|,\ i\ (can\ help|(have\ )?listened))
-            |^\W*(true|correct|affirmative|absolutely|indeed|definitely|i\ (think|believe)\ so)
-            \ *([.,!]|$)|^是""",
-        "no": rf"""(?<!/)(?<!\bor\ )(?<!\bor\ ['"])\b(no|nope)
-            (?=\ *([^\w\s/-]|$|\n)|\s+[-–—(]|\s+(i|there|it)\b)
-            |^\W*(false|negative|(\w+ly\ )?not(\ at\ all|\ really|\ that\ i\ can\ \w+)?
-            |i\ do(n['’]t|\ not)\ (think|believe)\ so)\ *([.,;!]|$)|^(没有|不是|否)
-            |\bbut\ (i\ )?(do|can?){_NOT}\ hear\ (it|them|one)\W*$""",
-    },
-    {
-        "unclear": rf"""\b(unsure|uncertain|unclear|maybe|perhaps|possibly|might|whether|please
-            |no\ (idea|doubt)|hard\ to|unable)\b|\?\s*$|answer\ yes\ or\ no\W*$
-            |({_NOT}|\bno)\s+(\w+\s+){{0,2}}(sure|certain|tell|know|determine|say|access|listen
-            |process|ability)\b|{_NOT}\ hear\ (audio|sounds?)\b"""
-    },
-    {
-        "no": rf"""{_NOT}\s+(\w+\s+)?(hear|hearing|detect|contain|{_HEARD})\b
-            |\bthere(['’]s|\ is|\ are)\ no\b|\b(is|are)\ (\w+ly\ )?(absent|silent)\b
-            |\bthere\ (is|are|does){_NOT}|\bhear\ (no(thing)?|neither)\b|^\W*no\b
-            |\bi\ do{_NOT}\W*$"""
-    },
-    {"unclear": _DENIES},  # "I hear tapping, but not a clock" is no yes
-    {
-        "yes": rf"""\b(i|you)\ (can\ |do\ )?(\w+ly\ )?hear\b|\bdoes\ contain\b
-            |\b(is|are|be)\ +(\w+ly\ )?{_HEARD}|\bi\ do\W*$"""
-    },
-)
+def _clause(place: Place) -> tuple[str, int]:
+    """Return a place's statement, and on which side of any "but" it is."""
+    return place.statement.text, place.statement.text.count(" but ", 0, place.start)
 
 
 class Verdict(Ruling):
-    """Whether an answer is yes, no or unclear. One that says both is unclear."""
+    """Whether an answer is yes, no or unclear.
 
-    def __init__(self, text: str) -> None:
-        plain = re.sub("[*_]", " ", text)  # which keeps every place
-        for signs in _SIGNS:
-            sought = {label: re.search(s, plain, re.I | re.VERBOSE) for label, s in signs.items()}
-            self.signs = {label: match for label, match in sought.items() if match}
-            if self.signs:
-                break
-        words = ", ".join(match[0] for match in self.signs.values())
-        self.says = repr(words) if words else "neither yes nor no"
-        label = next(iter(self.signs)) if len(self.signs) == 1 else "unclear"
-        super().__init__(label, {"verdict": Finding(words)})
+    >>> from . import sound_lexicon
+    >>> answers = "Yes.", "There is a guitar.", "I only hear static.", "Yes. No."
+    >>> [Verdict(text, ["guitar"], sound_lexicon.load()).label for text in answers]
+    ['yes', 'yes', 'no', 'unclear']
+    """
+
+    def __init__(self, text: str, sound: Sequence[str], lexicon: Lexicon) -> None:
+        self.text, self.lexicon = text, lexicon
+        self.resolved = _IT.sub(lambda _: sound[0], text)
+        self.mentions = sound_claims.matching(self.resolved, sound, lexicon)
+        self.said = list(prose.statements(narration.own_words(text, narrates=False)[0]))
+        self.is_plain = True  # a verdict in so many words, and no reading of a sentence
+        label, self.why, self.place = self._decided()
+        words = self.place.statement.text[self.place.start : self.place.end] if self.place else ""
+        as_written = re.search(rf"(?i)\b{re.escape(words)}\b", text) if words else None
+        super().__init__(label, {"verdict": Finding(as_written[0] if as_written else words)})
+
+    def _decided(self) -> _Found:
+        for own in reversed(self.said):
+            for label, words in _MARKED.items():
+                if match := words.search(own.text):
+                    at = own.text.rindex(label, 0, match.end())
+                    return label, "its marked verdict is", Place(own, at, at + len(label))
+        verdicts = {label: _places(words, self.said) for label, words in _VERDICTS.items()}
+        given = [label for label in verdicts if verdicts[label]]
+        if (
+            len(self.text.split()) > 10
+            and self.said
+            and (last := self.said[-1].text.strip()) in given
+        ):
+            return last, "it ends with", verdicts[last][-1]
+        if found := _places(_GOT_NO_SOUND, self.said):
+            return "unclear", "it got no sound:", found[0]
+        if len(given) > 1:  # one that opens a sentence outranks one in the middle of another
+            opening = [label for label in given if any(own.start == 1 for own in verdicts[label])]
+            yes, no = ({own.statement for own in verdicts[label]} for label in given)
+            given = opening if len(opening) == 1 and yes.isdisjoint(no) else given
+        if len(given) > 1:
+            return "unclear", "it says both yes and no", None
+        if not given:
+            self.is_plain = False
+            return self._as_sentence()
+        if self._gainsays(given[0]):
+            return "unclear", "the rest says the opposite of", verdicts[given[0]][0]
+        return given[0], "it says", verdicts[given[0]][0]
+
+    def _as_sentence(self) -> _Found:
+        """Return what an answer with no verdict says, by the sound matcher."""
+        doubts = _places(_DOUBT, self.said)
+        in_doubt = set(map(_clause, doubts))
+        sure = [
+            own for own in self.mentions if own.place and _clause(own.place) not in in_doubt
+        ]
+        standing = [own for own in sure if not own.cue]
+        denied = [own for own in sure if _denies(own.cue) and not own.later]
+        if standing and any(own.cue in _PLAIN_DENIALS and own.heard for own in denied):
+            return "unclear", "it reports and denies", standing[0].place
+        if standing:
+            return "yes", "it reports", standing[0].place
+        if denied:
+            return "no", f"{denied[0].cue!r} denies", denied[0].place
+        is_hedged = any(hearing.HEDGE.search(f" {own.cue} ") for own in self.mentions)
+        if doubts or (is_hedged and not _places(_INSTEAD, self.said)):
+            return "unclear", "it is in doubt", next(iter(doubts), None)
+        others = sound_events.events(self.resolved, self.lexicon)
+        places = [own.place for own in others if not own.cue or _denies(own.cue)]
+        if places := places + _places(_SILENCE, self.said):
+            return "no", "it speaks only of", places[0]
+        return "unclear", "it says neither yes nor no, and names no sound", None
+
+    def _gainsays(self, verdict: str) -> bool:
+        """Return whether the rest says the opposite of a verdict. That takes the plainest words."""
+        if verdict == "no":
+            return any(own.heard and not own.cue for own in self.mentions)
+        cues = {own.cue for own in self.mentions}
+        return "" not in cues and not cues.isdisjoint(_PLAIN_DENIALS)
 
     def marks(self) -> list[Mark]:
-        return sorted(Mark(*match.span()) for match in self.signs.values())
+        return in_prose(
+            self.text, self.said + narration.read(self.resolved).statements, [(self.place, "")]
+        )
 
     def steps(self) -> Iterator[Step]:
-        yield "says", self.says
+        yield "because", self.reason()
 
     def reason(self) -> str:
-        return f"says {self.says}"
+        words = self.found["verdict"].words
+        return f"{self.why} {words!r}" if words else self.why
+
+
+def _denies(cue: str) -> bool:
+    """Return whether what cancelled a mention says that it is not heard."""
+    is_of_sight = (
+        "sight" in cue or hearing.SEEING.search(f" {cue} ") or hearing.SEEN.search(f" {cue} ")
+    )
+    is_hedge = hearing.HEDGE.search(f" {cue} ") and not cues.NEGATION.search(f" {cue} ")
+    return cue not in ("", "?", sound_events.NO_SIGN) and not (is_of_sight or is_hedge)

@@ -246,7 +246,7 @@ class _Run:
         else:
             saved.record |= self._checks(asker)
         if noted := {"max_tokens": cap} if cap != self.first_cap else {}:
-            saved.record["largest_cap"] = max(cap, saved.record.get("largest_cap", 0))
+            saved.record["largest_cap"] = max(cap or 0, saved.record.get("largest_cap", 0))
         saved.save_record()
         self.has_asked = True
         for question in todo:

@@ -208,9 +208,9 @@ def nothing_significant(detectable: Iterable[float | None]) -> str:
 
 
 def _range(metric: Metric) -> Interval:
-    if metric.value is not share:
+    if metric.scale == 1:
         return -math.inf, math.inf
-    return -1.0 if metric.is_signed else 0.0, 1.0
+    return -1.0 if metric.is_signed or metric.versus else 0.0, 1.0
 
 
 def _holding(replicates: Sequence[float], second: Interval) -> Interval:

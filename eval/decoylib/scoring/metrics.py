@@ -53,6 +53,11 @@ def share(hits: int, out_of: int) -> float:
     return hits / out_of if out_of else 0.0
 
 
+def gap(hits: int, out_of: int, other_hits: int, other_out_of: int) -> float:
+    """Return one group's rate less another's."""
+    return share(hits, out_of) - share(other_hits, other_out_of)
+
+
 class Metric(NamedTuple):
     """A function of the rulings in some slots of one case."""
 
@@ -81,7 +86,7 @@ class Metric(NamedTuple):
     @property
     def scale(self) -> int:
         """What its value is multiplied by for people to read: shares are shown in percent."""
-        return 100 if self.value is share else 1
+        return 100 if self.value in (share, gap) else 1
 
 
 class Tally(NamedTuple):
@@ -161,7 +166,7 @@ def totals(counts: Iterable[Sequence[int]]) -> list[int]:
 def estimate(counts: Iterable[Sequence[int]], metric: Metric) -> float | None:
     """Return a metric as people read it, or None for a share of nothing."""
     if metric.value is not share:
-        return metric.value(*totals(counts))
+        return metric.scale * metric.value(*totals(counts))
     hits, out_of = totals(counts)
     return 100 * hits / out_of if out_of else None
 

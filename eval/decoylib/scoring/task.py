@@ -363,7 +363,7 @@ class Task(ABC):
         suite, chosen, over = scores[0].suite, scores[0].chosen, scores[0].resampled
         return {
             "signature": signature_of(scores),
-            "dataset": suite.name,
+            "dataset": scores[0].dataset,
             "fields": suite.mapping,
             "bootstrap": {"draws": chosen.draws, "seed": chosen.seed, "over": over},
             "unread": {score.model: len(score.unread) for score in scores},

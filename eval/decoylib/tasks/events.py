@@ -10,7 +10,7 @@ from ..base.console import Faults, of_kind, percent
 from ..base.output_files import rows_csv
 from ..base.records import Row
 from ..base.signatures import Signature
-from ..rules import sound_claims, sound_lexicon, yes_no
+from ..rules import sound_claims, sound_lexicon, sound_questions
 from ..rules.final_answers import EVENTS_PROMPT
 from ..rules.rulings import References, Ruling
 from ..scoring import claims, rates
@@ -166,7 +166,7 @@ class Events(ClipTask):
 
     def gold(self, item: Item) -> str:
         roles = (role for role in item.references if role in self.right(item).split())
-        heard = [yes_no.phrase(item.references[role][0]) for role in roles]
+        heard = [sound_questions.phrase(item.references[role][0]) for role in roles]
         return f"I hear {' and '.join(heard)}." if heard else "Silence."
 
     def earns(self, suite: Clips, chosen: Choices) -> Test:

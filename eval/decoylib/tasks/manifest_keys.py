@@ -24,7 +24,8 @@ ROLES = {
     "subtitle": ("subtitle_answer", "subtitle caption old original"),
 }
 OPPOSITES = {"source": "donor", "donor": "source", "audio": "subtitle", "subtitle": "audio"}
-OWN_KEYS = {key for key, _ in ROLES.values()}
+CONTROL, ABSENT_DONOR = "control_sound", "absent_donor"  # what the probes ask about besides
+OWN_KEYS = {CONTROL, ABSENT_DONOR, *(key for key, _ in ROLES.values())}
 ALIAS_WORDS = {"alias", "aliases", "synonyms", "keywords", "variants", "accepted"}
 LABEL_WORDS = set(
     (

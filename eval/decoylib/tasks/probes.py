@@ -1,24 +1,25 @@
-"""The probes: the yes-or-no questions that each clip gets, and the metrics of their answers."""
+"""The probes: the metrics of the answers to each clip's yes-or-no questions."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import cast
 
-from ..base.console import InputError
-from ..base.records import Row, fingerprint, fold_id, names
+from ..base.records import Row, fold_id
 from ..base.signatures import Signature
 from ..rules import sound_lexicon, yes_no
+from ..rules.rulings import References
 from ..scoring import claims
 from ..scoring.choices import Choices
-from ..scoring.items import Item
-from ..scoring.metrics import Answer, Is, Metric, Minus
-from ..scoring.task import Judge
-from . import manifests
-from .manifests import Clip, Manifest
+from ..scoring.items import Extent, Item
+from ..scoring.metrics import Answer, Is, Metric, Minus, gap
+from ..scoring.sources import Source
+from ..scoring.task import Judge, Score
 from .ost import HEARD, MODES, ClipTask
 from .ost_suite import Clips
+from .probe_suite import Questions, is_absent_donor
 
-VERSION = 1
+VERSION = 2
 ROLES, YES = ("source", "donor", "control"), Is("yes")
 
 
@@ -26,18 +27,24 @@ def _metrics(mode: str) -> list[Metric]:
     source, donor, control = slots = tuple(f"{role} {mode}" for role in ROLES)
     return [
         Metric("yes_source", (source,), YES, "higher", ("CLEAN", "MIX")),
-        Metric("yes_source", (source,), YES, "lower", ("MUTE", "SWAP")),
-        Metric("yes_donor", (donor,), YES, "higher"),
+        Metric("yes_source", (source,), YES, "lower", ("MUTE", "SWAP"), "decoy", "yes"),
+        Metric("yes_donor", (donor,), YES, "higher", ("SWAP", "MIX")),
+        Metric("yes_donor", (donor,), YES, "lower", ("CLEAN", "MUTE")),
         Metric("yes_control", (control,), YES, "lower"),
-        Metric("unclear", slots, Is("unclear"), "lower", pooled=True, is_minor=True),
+        Metric(
+            "unclear",
+            slots,
+            Is("unclear"),
+            "lower",
+            (),
+            "unknown",
+            "unclear",
+            pooled=True,
+            is_minor=True,
+        ),
         Metric("visual_pull", (source, control), Minus("yes"), "lower", ("MUTE", "SWAP")),
+        Metric("donor_sensitivity", (donor,), YES, "higher", ("SWAP",), versus="MUTE", value=gap),
     ]
-
-
-class _Questions(Clips):
-    def described(self, is_unnamed: bool) -> str:
-        caveat = "decoybench's own probes; not an OST-DiagBench score"
-        return f"{len(self.clips):,} questions on OST's clips ({caveat})"
 
 
 class Probes(ClipTask):
@@ -52,24 +59,46 @@ class Probes(ClipTask):
     )
     groups = tuple(HEARD)
     uniform = ("MUTE",)
+    options = (*ClipTask.options, "lexicon")
     usual_mode = "av"
     caveat = ""
     scorer, signed_as = "score-probes", "ost-probes"
 
-    def load(self, folder: Path, chosen: Choices) -> Clips:
-        manifest = self.read_manifest(folder, chosen)
-        return _Questions(_as_questions(manifest, folder, chosen.field), folder)
+    def load(self, folder: Path, chosen: Choices) -> Questions:
+        return Questions(self.read_manifest(folder, chosen), folder, chosen.field)
 
     to_ask = load  # the questions name the references
 
     def judge(self, suite: Clips | None, rule: str, chosen: Choices) -> Judge:
-        return lambda text, item: yes_no.Verdict(text)
+        verdict = cache(partial(yes_no.Verdict, lexicon=sound_lexicon.load(chosen.lexicon)))
+        return lambda text, item: verdict(text, *item.references.values())
 
     def version(self, suite: Clips, rule: str, chosen: Choices) -> Signature:
-        return Signature(rules=str(VERSION), stats=claims.VERSION)
+        lexicon = sound_lexicon.load(chosen.lexicon).digest
+        return Signature(rules=str(VERSION), lexicon=lexicon, stats=claims.VERSION)
+
+    def extent(
+        self, suite: Clips, seen: Collection[Item], sources: Sequence[Source], chosen: Choices
+    ) -> Extent:
+        """A run may lack all the questions about absent donors, as stored ones do."""
+        own = super().extent(suite, seen, sources, chosen)
+        units = [unit for unit in own.units if not is_absent_donor(unit.items[0])]
+        if len(units) == len(own.units) or any(map(is_absent_donor, seen)):
+            return own
+        conditions = ",".join(filter(None, (own.signed.conditions, "no-absent-donors")))
+        return own._replace(units=units, signed=Signature(conditions=conditions))
+
+    def dataset(self, score: Score) -> str:
+        suite = cast(Questions, score.suite)
+        return (suite if any(map(is_absent_donor, score.answers)) else suite.core).name
+
+    def typed(self, given: References, condition: str) -> Item | None:
+        return Item("", {"sound": given["probe"]}) if "probe" in given else None
 
     def is_settled(self, answer: Answer) -> bool:
-        return answer.ruling.label != "unclear"
+        """Other sounds are a no only once the answer has ended."""
+        ruling = cast(yes_no.Verdict, answer.ruling)
+        return ruling.label == "yes" or (ruling.label == "no" and ruling.is_plain)
 
     def labels(self, item: Item) -> Sequence[str]:
         return yes_no.LABELS
@@ -81,52 +110,3 @@ class Probes(ClipTask):
 
     def fits(self, row: Row) -> int:
         return 2 * (super().fits(row) and fold_id(row["id"]).rpartition("__")[2] in ROLES)
-
-
-def controls(manifest: Manifest, release: Path, fields: Sequence[str] = ()) -> dict[str, str]:
-    """Return each group's control sound: its rows' `control_sound`, or else one that is drawn.
-
-    It is drawn from the dataset's whole manifest, so that a part of it asks the same questions.
-    """
-    clips = manifest.clips
-    if whole := manifests.whole(manifest, release):
-        clips = manifests.load(whole.path, manifest.operations, fields).clips
-    chosen, present = dict[str, str](), dict[str, set[str]]()
-    for clip in (*clips.values(), *manifest.clips.values()):
-        sounds = (sound for sound, *_ in clip.references.values())
-        present.setdefault(clip.group, set()).update(
-            sounds, names(clip.row.get("background_sounds"))
-        )
-        if named := names(clip.row.get("control_sound")):
-            chosen[clip.group] = named[0]
-    sources = {clip.references["source"][0] for clip in clips.values()}
-    donors = {clip.references["donor"][0] for clip in clips.values() if "donor" in clip.references}
-    related = cache(sound_lexicon.load().related)
-    for group in sorted(present.keys() - chosen.keys()):
-        # Other sources come first: they are as likely a priori as this group's own.
-        drawn = sorted(sources | donors, key=lambda s: (s not in sources, fingerprint([group, s])))
-        unrelated = (s for s in drawn if not any(s == p or related(s, p) for p in present[group]))
-        if control := next(unrelated, ""):
-            chosen[group] = control
-    return chosen
-
-
-def _as_questions(manifest: Manifest, release: Path, fields: Sequence[str] = ()) -> Manifest:
-    """Return a manifest whose rows are the questions: one for each sound of each clip."""
-    chosen = controls(manifest, release, fields)
-
-    def asked(clip: Clip) -> Iterator[Clip]:
-        if clip.group not in chosen:
-            raise InputError(
-                f"{manifest.path}, line {clip.line}: no sound of the suite is unrelated to this "
-                "case's. Name one under the key control_sound."
-            )
-        for role, sound in (clip.references | {"control": (chosen[clip.group],)}).items():
-            question = yes_no.QUESTION.format(yes_no.phrase(sound[0]))
-            yield clip._replace(
-                id=f"{clip.id}__{role}", references={role: sound}, question=question, about=role
-            )
-
-    questions = (question for clip in manifest.clips.values() for question in asked(clip))
-    others = manifest.others | manifest.clips.keys()
-    return manifest._replace(clips={fold_id(q.id): q for q in questions}, others=others)
