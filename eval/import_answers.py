@@ -13,7 +13,15 @@ from pathlib import Path
 
 from decoylib.base import console, releases
 from decoylib.base.console import Faults, InputError, Options, excerpt, some
-from decoylib.base.output_files import beside, json_text, jsonl_text, would_change, write_files
+from decoylib.base.locks import locked
+from decoylib.base.output_files import (
+    beside,
+    check_output,
+    json_text,
+    jsonl_text,
+    would_change,
+    write_files,
+)
 from decoylib.base.records import Row, fold_id, fold_key, scalar, sha256
 from decoylib.running import foreign_logs, journal, requests
 from decoylib.running.foreign_logs import Entry
@@ -22,6 +30,7 @@ from decoylib.scoring import gate
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.items import Key, Suite
 from decoylib.scoring.sources import read_record
+from decoylib.scoring.task import Task
 from decoylib.tasks import manifest_keys, registry
 from decoylib.tasks.registry import TASKS
 
@@ -92,6 +101,8 @@ def merged_record(args: argparse.Namespace, suite: Suite) -> Row:
         _check_unrecorded(args.files, records[0])
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
     record.setdefault("suite", suite.recorded())
+    if TASKS[args.task].has_clips and record["settings"].get("via") == "import":
+        record["sound_check"] = "not possible in an import"
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
 
 
@@ -119,23 +130,23 @@ def check_positions(path: Path, count: int, total: int, args: argparse.Namespace
     )
 
 
+@cache
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+
+
 def _order_check(suite: Suite, asked: dict[Key, Request]) -> Callable[[Entry, Key], str]:
     """Return the function that says what, of a row without an id, belongs to another question."""
-
-    @cache
-    def words(text: str) -> str:
-        return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
-
-    prompts = {name: {words(question.prompt)} for (name, _), question in asked.items()}
+    prompts = {name: {_words(question.prompt)} for (name, _), question in asked.items()}
     labels = {
-        name: {words(own[0]) for own in item.references.values()} | {words(item.id)}
+        name: {_words(own[0]) for own in item.references.values()} | {_words(item.id)}
         for (name, _), item in suite.items.items()
     }
     all_prompts, all_labels = (set[str]().union(*own.values()) for own in (prompts, labels))
 
     @cache
     def held(text: str, is_prompt: bool) -> set[str]:
-        return {one for one in (all_prompts if is_prompt else all_labels) if one in words(text)}
+        return {one for one in (all_prompts if is_prompt else all_labels) if one in _words(text)}
 
     def misfit(entry: Entry, key: Key) -> str:
         for column, text, own in (
@@ -147,6 +158,16 @@ def _order_check(suite: Suite, asked: dict[Key, Request]) -> Callable[[Entry, Ke
         return ""
 
     return misfit
+
+
+def _is_of_another_suite(entry: Entry, question: Request, suite: Suite, task: Task) -> bool:
+    """Built suites share their ids, but not their identity, nor questions that vary by item."""
+    is_other = (
+        entry.prompt
+        and not task.prompt
+        and _words(question.item.prompt) not in _words(entry.prompt)
+    )
+    return bool(is_other) or entry.suite not in ("", suite.identity)
 
 
 def collect(
@@ -188,6 +209,12 @@ def collect(
                     line,
                     f"{misfit}, so the log has another order. Name the manifest that the harness "
                     "read with --data, or use the tasks in eval/plugins, which keep the ids.",
+                )
+            elif _is_of_another_suite(entry, asked[key], suite, task):
+                faults.add(
+                    line,
+                    f"{asked[key].name} was asked on another suite, by its input or the plug-in's "
+                    "note. Name the log's own dataset with --release.",
                 )
             elif fault:
                 failures[slot] = f"{path}, line {line}: {asked[key].name}: {fault}"
@@ -237,12 +264,13 @@ def main(argv: list[str]) -> int:
     files = {args.output: text, journal.record_path(args.output): json_text(record)}
     manifest = task.manifest(release)
     inputs = [*args.files, *filter(None, [args.record, args.data]), manifest]
-    for path, content in files.items():
-        if would_change(path, content, inputs) and not args.force:
-            raise InputError(
-                f"{path} exists, and would be lost. Choose another --output, or pass --force."
-            )
-    write_files(files, force=True)
+    with locked(check_output(args.output)):
+        for path, content in files.items():
+            if would_change(path, content, inputs) and not args.force:
+                raise InputError(
+                    f"{path} exists, and would be lost. Choose another --output, or pass --force."
+                )
+        write_files(files, force=True)
 
     console.show(f"wrote {len(replies):,} answers to {args.output}; dataset: {release.resolve()}")
     conditions = settings.get("conditions") or {condition for _, (_, condition) in replies} - {""}

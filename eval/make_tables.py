@@ -15,7 +15,7 @@ from decoylib.base.output_files import add_force_option, json_text, rows_csv, wr
 from decoylib.base.tables import Table, minus
 from decoylib.scoring import bootstrap
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.task import Score, Task, cautioned, rates_of, signature_of
+from decoylib.scoring.task import Score, Task, cautioned, rates_of, signature_of, unproven
 from decoylib.tasks.registry import TASKS
 
 
@@ -81,10 +81,12 @@ def _across_tasks(by_task: dict[Task, list[Score]]) -> dict[str, Table]:
         [model, *(own.get(name, "-") for name in header)] for model, own in sorted(values.items())
     ]
     datasets = dict.fromkeys(scores[0].dataset for scores in by_task.values())
+    unchecked = unproven(score.unproven for score in chain(*by_task.values()))
     caption = (
         f"In % (but d′), on {'; '.join(datasets)}. "
         "Halluc.: the absent source is reported. Arrows point to the better end. "
-        f"{task.caveat} Signature: {', '.join(map(signature_of, by_task.values()))}"
+        + "".join(f"{text} " for text in (task.caveat, unchecked) if text)
+        + f"Signature: {', '.join(map(signature_of, by_task.values()))}"
     )
     table = cautioned(Table(caption, ["Model", *header], rows, 1), chain(*by_task.values()))
     return {task.benchmark.lower(): table} if rows else {}

@@ -7,6 +7,7 @@ import argparse
 import json
 import re
 import sys
+from contextlib import suppress
 
 from decoylib.analysis import options
 from decoylib.base import console, releases
@@ -61,10 +62,14 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add.count("--frames", 1, "send N pictures in place of the video file")
     add("--frame-format", choices=models.FRAME_FORMATS, default="png")
     add.count("--longest-side", 1, "shrink larger frames to this", metavar="PIXELS")
-    add.flag("--skip-sound-check", "run without proof that the sound and the frames arrive")
+    add.flag("--skip-sound-check", "run without proof that the media arrive; tables say so")
     add = Options(parser.add_argument_group("model"))
     add("--preset", "kind of server", choices=chat_format.PRESETS, default="generic")
-    add("--key-env", "variable that holds the key", default="OPENAI_API_KEY", metavar="NAME")
+    add(
+        "--key-env",
+        "the key's variable (default: OPENAI_API_KEY, for OpenAI and localhost)",
+        metavar="NAME",
+    )
     caps = " and then ".join(map(str, run_plan.CAPS[1:]))
     add.count("--max-tokens", 1, f"default: {run_plan.CAPS[0]}, and {caps} for what is cut off")
     meaning = "more request fields (null removes one), or the adapter's options"
@@ -76,7 +81,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add.count("--retries", 0, "per question", default=4)
     add.count("--timeout", 1, "per request", default=600, metavar="SECONDS")
     args = parser.parse_args(argv)
-    of_clips = "field audio_only sound frames frame_format longest_side skip_sound_check"
+    of_clips = "field audio_only sound frames frame_format longest_side"
     other_task = "images" if TASKS[args.task].has_clips else of_clips
     console.warn_unused(parser, args, other_task, f"on {args.task}")
     if not args.base_url:
@@ -126,9 +131,10 @@ def shard(text: str) -> tuple[int, int]:
 
 
 def json_object(text: str) -> Row:
-    if not isinstance(value := json.loads(text), dict):
-        raise argparse.ArgumentTypeError("takes a JSON object, such as '{\"top_p\": 1}'")
-    return value
+    with suppress(ValueError):  # or argparse would print the text, with any secret in it
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise argparse.ArgumentTypeError("takes a JSON object, such as '{\"top_p\": 1}'")
 
 
 def route_of(args: argparse.Namespace) -> models.Route:
@@ -161,11 +167,12 @@ def _check_route(
     has_pictures = any(
         task.conditions[c] == "video" for c in task.conditions_to_ask(args.conditions)
     )
-    if sound == "separate" and has_pictures and not (preset.mixes or args.adapter):
+    mixes = args.adapter or re.search(preset.mixing, args.model)
+    if sound == "separate" and has_pictures and not mixes:
         whole = "drop --sound and --frames, " if preset.hears_video else ""
         raise InputError(
-            f"{args.preset} takes no sound beside pictures or a video. Either {whole}pass "
-            "--conditions audio_only, or pass --sound none for a deaf reference."
+            f"{args.model} on {args.preset} takes no sound beside pictures or a video. Either "
+            f"{whole}pass --conditions audio_only, or pass --sound none for a deaf reference."
         )
     if video != "frames" and (args.frame_format != "png" or args.longest_side):
         raise InputError("--frame-format and --longest-side are for frames. Pass --frames N.")

@@ -21,7 +21,7 @@ from .library_studies import Study as Study
 from .library_studies import study as study
 from .rules import sound_claims, sound_lexicon
 from .rules.rulings import Ruling
-from .running import models, requests
+from .running import models, proofs, requests
 from .running.chat_format import Media
 from .running.foreign_logs import inspect_reply as inspect_reply
 from .scoring import bootstrap, gate, judging
@@ -132,6 +132,11 @@ class LoadedSuite:
     def __repr__(self) -> str:
         return f"<Suite {self.task}: {self.name}>"
 
+    @property
+    def noted(self) -> dict[str, str]:
+        """What a harness's log holds, so that `import` knows the suite."""
+        return {"decoybench_suite": self._data.identity}
+
     @cached_property
     def _items(self) -> dict[str, Item]:
         return {name: item for (name, _), item in self._data.items.items()}
@@ -171,6 +176,11 @@ class LoadedSuite:
                 Question(q.item.id, q.item.mode, q.prompt, models.kept(q, route, stage), self.task)
                 for q in requests.of_items(self._task, self._data, items, folder)
             ]
+
+    def check_media(self, question: Question) -> None:
+        """Refuse an unstaged question whose file is missing, or is another suite's image."""
+        item = self._item(question.id, None)
+        proofs.check_media([requests.Request(item, question.prompt, *question.media[0])])
 
     def stage(self, question: Question, folder: Place, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""

@@ -50,6 +50,7 @@ def study(
     release: Place | Sequence[Place] = (),
     scoring: str | None = None,
     allow_partial: bool = False,
+    resample: Names = (),
     slice: str = "",
     **options: Any,
 ) -> Study:
@@ -65,7 +66,7 @@ def study(
     >>> [round(row["difference"]) for row in found.contrasts if row["metric"] == "donor_T"]
     [86]
     """
-    chosen = library_input.choices(**options)._replace(
+    chosen = library_input.choices(resample=resample, **options)._replace(
         release=paths(release), allow_partial=allow_partial, slice=slice
     )
     with as_input_errors():

@@ -31,6 +31,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 sys.path.append(str(Path(__file__).resolve().parents[2]))  # a checkout needs no install
 import decoybench
 
+_NOT_SHOWN = {"not_shown": "that the media reach the model; `decoybench run` checks it"}
+
 
 def _content(kind: str, path: Path) -> Any:
     url = f"data:{kind}/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
@@ -113,6 +115,7 @@ def _task(
     questions = {f"{q.id}:{q.condition}".rstrip(":"): q for q in listed}
 
     def message(question: decoybench.Question) -> Any:
+        suite.check_media(question)
         with tempfile.TemporaryDirectory() as scratch:
             staged = suite.stage(question, scratch, sound="separate", **asking)
             parts = [_content(*own) for own in staged]
@@ -126,7 +129,7 @@ def _task(
 
         return solve
 
-    count = {"of": len(questions)}
+    count = {"of": len(questions)} | suite.noted
     return Task(
         dataset=[Sample(id=key, input=q.prompt, metadata=count) for key, q in questions.items()],
         solver=ask(),
@@ -134,7 +137,7 @@ def _task(
         metrics=[rates(name, folder, options, as_is)],
         score_on_error=True,  # or `failures` would miss those samples
         config=GenerateConfig(temperature=0, max_tokens=512),
-        metadata={"dataset": suite.name, "decoybench": decoybench.__version__},
+        metadata={"dataset": suite.name, "decoybench": decoybench.__version__} | _NOT_SHOWN,
     )
 
 

@@ -3,7 +3,7 @@
     lmms-eval --model MODEL --include_path eval/plugins --tasks decoybench_otc --log_samples
 
 The options are the variables DECOYBENCH_RELEASE, _SCORING, _COHORT, _CONDITIONS, _FRAMES,
-_AS_IS and _WRAPPER.
+_AS_IS, _WRAPPER and _SKIP_SOUND_CHECK.
 """
 
 import argparse
@@ -65,14 +65,14 @@ def _check_wrapper(task: str) -> None:
         )
     if name == "phi4_multimodal" and not is_simple:
         sys.exit(f"error: {name} fails on these requests. Pass --force_simple.")
-    if name in ("vita", "ola") and _option("frames"):
-        sys.exit(f"error: {name} needs a clip as one video. Unset DECOYBENCH_FRAMES.")
+    if name in ("vita", "ola", *["qwen2_5_omni"] * is_simple) and _option("frames"):
+        sys.exit(f"error: {name} is deaf or fails with frames. Unset DECOYBENCH_FRAMES.")
     if name == "ola" and len(conditions) > 1:
         sys.exit(f"error: {name} takes one condition at a time. Set DECOYBENCH_CONDITIONS.")
-    if name not in (*_HEAR, *_TAKE_A_URL, *_TAKE_IMAGE_PATHS):
-        _warn(
-            f"the wrapper {name!r} is not known to pass on a clip's sound, so the model may be "
-            "deaf. Where no --model names it, set DECOYBENCH_WRAPPER."
+    if name not in (*_HEAR, *_TAKE_A_URL, *_TAKE_IMAGE_PATHS) and not _option("skip_sound_check"):
+        sys.exit(
+            f"error: the wrapper {name!r} is not known to pass on a clip's sound. Where no --model "
+            "names it, set DECOYBENCH_WRAPPER. If it does hear, set DECOYBENCH_SKIP_SOUND_CHECK=1."
         )
 
 
@@ -107,6 +107,7 @@ def _media(doc: Row, sound: str) -> list[tuple[str, Any]]:
     frames = int(_option("frames") or 0)
     route = {"frames": frames, "sound": "separate" if frames else sound}
     question, as_paths = _question(doc), _wrapper()[0] in _TAKE_IMAGE_PATHS and not _wrapper()[1]
+    _suite(doc["task"]).check_media(question)
     own = _suite(doc["task"]).stage(question, STAGE, **route) if question.condition else None
     return [
         (kind, Image.open(path).convert("RGB") if kind == "image" and not as_paths else str(path))
@@ -143,7 +144,7 @@ def doc_to_visual(doc: Row) -> list[Any]:
 
 def process_results(doc: Row, results: list[str]) -> Row:
     question = _question(doc)
-    row = question.row(results[0])
+    row = question.row(results[0], **_suite(doc["task"]).noted)
     try:
         _suite(doc["task"]).label(question.id, results[0])
     except decoybench.InputError as error:

@@ -37,6 +37,7 @@ class Trial(NamedTuple):
     under_rules: Mapping[str, Mapping[Key, float]] = {}
     texts: Mapping[str, str] = {}  # of the prompts that the factors name
     caution: str = ""
+    unproven: str = ""
 
 
 def values_of(suite: Suite, key: str) -> dict[str, str]:
@@ -164,6 +165,7 @@ def of_score(
         under_rules(score),
         {k: scalar(source.settings.get(k)) for k in ("prompt", "system") if k not in declared},
         score.caution,
+        score.unproven,
     )
 
 
@@ -191,4 +193,5 @@ def joined(runs: Sequence[Trial]) -> Trial:
     }
     parts["under_rules"] = {rule: own for run in runs for rule, own in run.under_rules.items()}
     parts["caution"] = " ".join(filter(None, (run.caution for run in runs)))
+    parts["unproven"] = max(run.unproven for run in runs)
     return runs[0]._replace(signatures=[own for run in runs for own in run.signatures], **parts)

@@ -61,5 +61,5 @@ def add_manifest_options(parser: argparse.ArgumentParser) -> None:
 
 def add_as_is_option(parser: argparse.ArgumentParser) -> None:
     Options(parser).flag(
-        "--as-is", "score answers that are cut off or not in English, however many"
+        "--as-is", "score answers that are cut off, not in English, or another model's"
     )

@@ -11,7 +11,7 @@ from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
 from ..scoring.sources import Source, from_file
-from ..scoring.task import Score, Task
+from ..scoring.task import Score, Task, unproven
 from ..tasks import registry
 from ..tasks.registry import TASKS
 
@@ -43,6 +43,8 @@ class Gathered(NamedTuple):
         for own in self.by_task.values():
             say(f"dataset:   {own[0].dataset}\n           {os.path.abspath(own[0].suite.location)}")
             say("signature: " + "\n           ".join(dict.fromkeys(str(s.signature) for s in own)))
+        if unchecked := unproven(score.unproven for score in self.scores):
+            say(unchecked)
         note_fields(*(score.suite for score in self.scores))
         warn(*self.warnings)
 

@@ -15,6 +15,7 @@ from ..base.signatures import Signature
 from ..base.tables import ARROWS, Table, minus
 from ..scoring import claims
 from ..scoring.metrics import Metric
+from ..scoring.task import unproven
 from . import contrasts
 from .contrasts import Findings
 from .grids import Grid, Levels
@@ -217,6 +218,8 @@ class Pages:
         if focus and "†" in marks:
             unknown = focus["unknown"].called
             yield f"†: more went to {unknown} than to the right answer: no correction."
+        if unchecked := unproven(run.unproven for runs in grid.groups.values() for run in runs):
+            yield unchecked
         yield f"On {self.origin}."
 
     @property

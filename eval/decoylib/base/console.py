@@ -1,6 +1,7 @@
 """The terminal: arguments, messages, tables, progress, and errors turned into exit statuses."""
 
 import argparse
+import codecs
 import glob
 import io
 import os
@@ -15,6 +16,7 @@ from typing import Any
 VERSION = "0.2.0"
 COMMAND = ContextVar("command", default="")  # what follows benchmark.py on the command line
 SHOWN_FAULTS = 5
+_ASCII = str.maketrans("−–↑↓′→Δ§†‡", "--^v'>d#!?") | {ord("±"): "+-", ord("…"): "..."}
 
 
 class InputError(Exception):
@@ -211,10 +213,18 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return number
 
 
+def _in_ascii(error: Any) -> tuple[str, int]:
+    """Stand in for what a console cannot show: our own signs in ASCII, and others as escapes."""
+    text = error.object[error.start : error.end].translate(_ASCII)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
 def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
     """Return a script's exit status: 0 done, 1 a check failed, 2 bad input or usage."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    codecs.register_error("decoybench", _in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="decoybench")
     try:
         status = main(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

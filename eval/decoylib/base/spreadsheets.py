@@ -15,7 +15,9 @@ from .console import Faults, InputError, some
 from .records import MAX_DOCUMENT, MAX_TEXT, fold_key, read_text
 
 _CELL = 32_767  # characters, at which a workbook cuts a text
-_BUILT_IN = {9: "%", 10: "%"} | dict.fromkeys((*range(14, 23), *range(45, 48)), "d")
+_BUILT_IN = {9: "0%", 10: "0%"} | dict.fromkeys((*range(14, 23), *range(45, 48)), "d")
+_BUILT_IN |= dict.fromkeys((5, 6, 7, 8, 42, 44), "$0")
+_LITERAL = re.compile(r'"([^"]*)"|\[\$([^]-]*)[^]]*]|\\(.)|([$€£¥])|\[[^]]*]|[_*].')
 
 
 def _cell_text(element: ElementTree.Element) -> str:
@@ -25,14 +27,30 @@ def _cell_text(element: ElementTree.Element) -> str:
 
 
 def _number_formats(book: zipfile.ZipFile) -> list[str]:
-    """Return the format code of each style, without its literal text and bracketed parts."""
+    """Return the format code of each style, as it is for a positive number."""
     if "xl/styles.xml" not in book.namelist():
         return []
     styles = ElementTree.fromstring(book.read("xl/styles.xml"))
     own = styles.iterfind("{*}numFmts/{*}numFmt")
     codes = _BUILT_IN | {int(n.get("numFmtId", 0)): n.get("formatCode", "") for n in own}
     used = (int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/{*}xf"))
-    return [re.sub(r'"[^"]*"|\[[^]]*]|[\\_*].', "", codes.get(n, "")).lower() for n in used]
+    return [codes.get(n, "").split(";")[0] for n in used]
+
+
+def _number(value: str, code: str) -> str:
+    """Return a number with the text that its format puts around it, and all its digits.
+
+    >>> _number("8.199999999999999", ""), _number("18", '"$"#,##0'), _number("0.64", "0%")
+    ('8.2', '$18', '64%')
+    """
+    bare = _LITERAL.sub(lambda own: " " * len(own[0]), code)
+    start = next((at for at, sign in enumerate(bare) if sign in "0#?Gg"), 0)
+    before, after = (
+        "".join("".join(own) for own in _LITERAL.findall(part))
+        for part in (code[:start], code[start:])
+    )
+    shown = f"{100 * float(value):.12g}%" if "%" in bare else f"{float(value):.15g}"
+    return f"{before}{value if value.isdigit() and '%' not in bare else shown}{after}".strip()
 
 
 def _shown(cell: ElementTree.Element, strings: list[str], formats: list[str]) -> str:
@@ -41,39 +59,54 @@ def _shown(cell: ElementTree.Element, strings: list[str], formats: list[str]) ->
     code = formats[int(cell.get("s", 0))] if formats and kind == "n" and value else ""
     if kind == "e":
         return f"[error: the cell holds {value}]"
-    if kind == "d" or re.search("[dmyhs]", code):
+    if kind == "d" or re.search("(?i)[dmyhs]", _LITERAL.sub("", code)):
         return f"[error: made a date or time ({value[:8]}); save it as text]"
     if kind == "b":
         return "TRUE" if value == "1" else "FALSE"
-    if "%" in code:
-        return f"{100 * float(value):.12g}%"
+    if kind == "n" and value:
+        return _number(value, code)
     if kind == "s":
         value = strings[int(value)]
     value = value if inline is None else _cell_text(inline)
     return f"[error: cut at a cell's {_CELL:,} characters]" if len(value) == _CELL else value
 
 
-def _sheet_rows(book: zipfile.ZipFile) -> Iterator[list[str]]:
-    (sheet,) = (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/\w+\.xml", name))
+def _place(reference: str) -> tuple[int, int]:
+    """Return the row and column of a cell such as B3, each from 1."""
+    letters, column = reference.rstrip("0123456789"), 0
+    for letter in letters[:3]:
+        column = 26 * column + ord(letter) - ord("@")
+    return int(reference[len(letters) :] or 0), column
+
+
+def _sheet_rows(book: zipfile.ZipFile) -> list[list[str]]:
     if sum(part.file_size for part in book.infolist()) > MAX_DOCUMENT:
         raise ValueError(f"it unpacks to over {MAX_DOCUMENT:,} bytes")
+    names = (name for name in book.namelist() if re.fullmatch(r"xl/worksheets/\w+\.xml", name))
+    every = (ElementTree.fromstring(book.read(name)) for name in names)
+    sheets = [own for own in every if own.find("{*}sheetData/{*}row/{*}c/*") is not None]
+    if len(sheets) != 1:
+        raise ValueError(f"{len(sheets)} of its sheets have cells")
     strings, formats = [], _number_formats(book)
     if "xl/sharedStrings.xml" in book.namelist():
         strings = list(map(_cell_text, ElementTree.fromstring(book.read("xl/sharedStrings.xml"))))
     # pandas saves any text that starts with = as a formula, whose result is empty or 0. Only a
     # workbook that a spreadsheet has calculated has a chain of calculations.
     no_result = ("",) if "xl/calcChain.xml" in book.namelist() else ("", "0")
-    for row in ElementTree.fromstring(book.read(sheet)).iterfind("{*}sheetData/{*}row"):
-        cells: list[str] = []
+    rows: dict[int, list[str]] = {}
+    for row in sheets[0].iterfind("{*}sheetData/{*}row"):
+        cells = rows[int(row.get("r", len(rows) + 1))] = []
         for cell in row:
-            column = 0
-            for letter in cell.get("r", "").rstrip("0123456789")[:3]:
-                column = 26 * column + ord(letter) - ord("@")
-            cells += [""] * (column - 1 - len(cells))
+            cells += [""] * (_place(cell.get("r", ""))[1] - 1 - len(cells))
             formula, result = cell.findtext("{*}f"), cell.findtext("{*}v", "")
             is_text = formula and result in no_result and cell.get("t") != "str"
             cells.append(f"={formula}" if is_text else _shown(cell, strings, formats))
-        yield cells
+    for merged in sheets[0].iterfind("{*}mergeCells/{*}mergeCell"):  # shown in each of its rows
+        (top, column), (bottom, _) = map(_place, merged.get("ref", "").split(":"))
+        for cells in (rows[number] for number in rows if top < number <= bottom):
+            cells += [""] * (column - len(cells))
+            cells[column - 1] = "".join(rows.get(top, [])[column - 1 : column])
+    return list(rows.values())
 
 
 def _workbook_text(path: Path) -> str:

@@ -20,7 +20,9 @@ from .sound_lexicon import Lexicon
 LABELS = ("yes", "no", "unclear")
 _ENDS = r"(?= $| [,;:—()])"
 _MARK = r"(?<=^ )(?!if )(?:\w+ |, )*?(?:(?:answer|verdict|conclusion|heard) (?:is |[:—] )+|boxed )"
-_MARKED = {label: pattern(f"{_MARK}{label}(?:{_ENDS}|(?= because | since | as ))") for label in LABELS[:2]}
+_MARKED = {
+    label: pattern(f"{_MARK}{label}(?:{_ENDS}|(?= because | since | as ))") for label in LABELS[:2]
+}
 _VERDICTS = {
     "yes": pattern(rf"""
         (?<!/ )(?<!no or )(?<!is )(?:yes|yeah|yep|yup)(?! /| or | , i (?:can help|underst|listened))
@@ -116,9 +118,7 @@ class Verdict(Ruling):
         """Return what an answer with no verdict says, by the sound matcher."""
         doubts = _places(_DOUBT, self.said)
         in_doubt = set(map(_clause, doubts))
-        sure = [
-            own for own in self.mentions if own.place and _clause(own.place) not in in_doubt
-        ]
+        sure = [own for own in self.mentions if own.place and _clause(own.place) not in in_doubt]
         standing = [own for own in sure if not own.cue]
         denied = [own for own in sure if _denies(own.cue) and not own.later]
         if standing and any(own.cue in _PLAIN_DENIALS and own.heard for own in denied):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..base.console import InputError, Progress, note, show, warn
+from ..base.console import InputError, Progress, note, show
 from ..base.output_files import (
     beside,
     check_output,
@@ -72,9 +72,6 @@ def export(
             raise InputError(f"{paths[-1]} exists already. Choose another --output.")
         write_files({paths[-1]: content})
     record["batch_files"] = [path.name for path in paths]
-    if asked[0].kind != "image" and route.sound != "none":
-        record["sound_check"] = "not possible in a batch"
-        warn("a batch cannot check that the sound arrives; first try --base-url with --limit 1.")
     write_files({record_path: json_text(record)})
     show(f"wrote {len(asked):,} requests to {', '.join(map(str, paths))}")
     note(

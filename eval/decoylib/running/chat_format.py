@@ -25,10 +25,10 @@ class Preset(NamedTuple):
     # What stops it listening. A server with this needs a soundtrack in every video that it gets.
     video_deaf_body: Row = {}
     frames: int = 8
-    drops_parts: str = ""  # the remedy, where frames that do not fit are dropped in silence
-    mixes: bool = True  # False where sound cannot stand beside pictures or a video
+    mixing: str = ""  # a regex for the models that take sound beside pictures or a video
+    is_other_vendor: bool = False  # than OpenAI, whose key it must not get
     key_header: str = ""  # where a key is no Bearer token
-    no_temperature: str = ""  # a regex for the models that refuse one
+    no_temperature: str = ""  # a regex for the models that refuse one, or ignore it
     throttle: str = ""  # a regex for the errors of quota that pass within a minute
 
 
@@ -37,8 +37,8 @@ _OPENAI = Preset(
     sound="separate",
     hears_video=False,
     token_cap="max_completion_tokens",
-    mixes=False,
-    no_temperature=r"(?:^|[:/])(?:o\d|gpt-[5-9])(?!.*chat)",
+    mixing="(?!)",
+    no_temperature=r"(?:^|[:/])(?:o\d|gpt-5(?!\.[1-4]\b)|gpt-[6-9])(?!.*chat)|gpt-5.* reasons$",
 )
 PRESETS = {
     "generic": Preset(),
@@ -55,12 +55,17 @@ PRESETS = {
         sound="separate",
         hears_video=False,
         frames=4,  # with the sound, all that its default context holds
-        drops_parts="Lower --frames, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
     ),
     "llama.cpp": Preset(video="frames", sound="separate", hears_video=False),
     "openai": _OPENAI,
-    "azure": _OPENAI._replace(key_header="api-key"),
-    "gemini": Preset(video="frames", sound="separate", body={}),
+    "azure": _OPENAI._replace(key_header="api-key", is_other_vendor=True),
+    "gemini": Preset(
+        video="frames",
+        sound="separate",
+        body={},
+        is_other_vendor=True,
+        no_temperature=r"gemini-(?:3\.5-flash-lite|3\.[6-9]|[4-9])",
+    ),
     "dashscope": Preset(
         sound="in-video",
         audio_prefix="data:;base64,",
@@ -73,7 +78,8 @@ PRESETS = {
         },
         inline_limit=10_000_000,
         throttle="(?is)^(?!.*free).*insufficient_quota",  # a spent free quota has the same code
-        mixes=False,
+        mixing=r"(?i)qwen(?:3\.[5-9]|[4-9])",
+        is_other_vendor=True,
     ),
 }
 
@@ -125,6 +131,15 @@ def read_reply(body: Any) -> Row:
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
     if not content and (refusal := message.get("refusal")):
         raise Failure(f"the service declined: {excerpt(refusal, 200)}")
+    if (
+        not content
+        and reason == "stop"
+        and any(map(message.get, ("reasoning", "reasoning_content")))
+    ):
+        raise Failure(
+            "the server gave the whole reply as reasoning, and no answer; start it without its "
+            "reasoning parser, or with the model's own"
+        )
     notes = {"finish_reason": reason, "prompt_tokens": tokens, "served_model": body.get("model")}
     return {"answer": content} | notes
 
@@ -132,7 +147,7 @@ def read_reply(body: Any) -> Row:
 def joined_stream(text: str) -> Row:
     """Return the completion that a stream of server-sent events adds up to."""
     body: Row = {}
-    pieces, reason, ended = [], None, False
+    pieces, thought, reason, ended = [], None, None, False
     for data in (line[5:].strip() for line in text.split("\n") if line.startswith("data:")):
         if ended := data == "[DONE]":
             break
@@ -142,11 +157,13 @@ def joined_stream(text: str) -> Row:
         body |= {key: chunk[key] for key in ("usage", "model") if chunk.get(key)}
         if chunk.get("choices"):
             choice = chunk["choices"][0]
-            pieces.append((choice.get("delta") or {}).get("content") or "")
+            pieces.append((delta := choice.get("delta") or {}).get("content") or "")
+            thought = thought or delta.get("reasoning_content") or delta.get("reasoning")
             reason = choice.get("finish_reason") or reason
     if not (ended or reason):
         raise Failure("the stream was cut short", transient=True)
-    return body | {"choices": [{"message": {"content": "".join(pieces)}, "finish_reason": reason}]}
+    message = {"content": "".join(pieces), "reasoning": thought}
+    return body | {"choices": [{"message": message, "finish_reason": reason}]}
 
 
 def error_text(body: Any) -> str:

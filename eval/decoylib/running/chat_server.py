@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import time
 import urllib.error
@@ -11,15 +12,18 @@ from contextlib import suppress
 from email.message import Message
 from email.utils import parsedate_to_datetime
 
+from ..base import credentials
 from ..base.console import InputError
 from ..base.records import Row
 from . import chat_format
-from .retries import Failure, fetch, is_transient
+from .chat_format import Preset
+from .retries import Failure, OutOfTokens, Refused, Unreachable, fetch, is_transient
 
 _THROTTLE_WAIT = 15  # seconds, so that the default four retries outlast a limit per minute
 # Errors that every request would meet, and their remedies.
 _STOPS = {
     "insufficient_quota": "The quota is used up, and waiting will not help. Add credit.",
+    "quotaId.{0,80}PerDay": "The daily quota is used up. Resume the run tomorrow.",
     "mm.processor.kwargs|trust.request.mm": (
         "Start vLLM with --trust-request-mm-kwargs, or pass --sound separate."
     ),
@@ -38,17 +42,9 @@ class NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-class Unreachable(Failure):
-    """No connection could be made."""
-
-
-class Refused(Failure):
-    """The server will not take this request: HTTP 400."""
-
-
 class Server:
     def __init__(
-        self, base_url: str, key: str, timeout: float, key_header: str = "", throttle: str = ""
+        self, base_url: str, key_env: str | None, timeout: float, preset: Preset, secrets: list[str]
     ) -> None:
         try:
             address = urllib.parse.urlsplit(base_url.strip())
@@ -59,13 +55,17 @@ class Server:
             raise InputError(
                 "--base-url takes an address like http://localhost:8000/v1, with no key in it."
             )
+        is_openai = address.scheme == "https" and address.hostname == "api.openai.com"
+        is_local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", str(address.hostname))
+        is_usual = is_openai or (is_local and not preset.is_other_vendor)
+        key = os.environ.get(key_env or "OPENAI_API_KEY", "").strip() if key_env or is_usual else ""
         if not re.fullmatch("[!-~]*", key):
             raise InputError(
                 "the API key holds a space or a character that is not ASCII. Set it again."
             )
         path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self.url, self.key, self.timeout = address._replace(path=path).geturl(), key, timeout
-        self.throttle = throttle
+        self.throttle, self.secrets, key_header = preset.throttle, secrets, preset.key_header
         self.opener = urllib.request.build_opener(NoRedirects)
         self.headers = {"Content-Type": "application/json", "User-Agent": "decoybench"}
         if key and key_header and not re.fullmatch(r"eyJ.*\..*\..*", key):  # but Entra's token is
@@ -93,8 +93,9 @@ class Server:
             if re.search(pattern, text):
                 raise InputError(f"the server refuses these requests ({cause}).\n  {remedy}")
         if status in (401, 403) or (status == 400 and re.search(r"(?i)api[ _]key", cause)):
+            sent = "the key" if self.key else "a request without a key"
             raise InputError(
-                f"the server refused the key ({cause}). Check the variable that --key-env names."
+                f"the server refused {sent} ({cause}). Name the key's variable with --key-env."
             )
         if status in (404, 405):
             raise InputError(f"{cause}. Check --model and --base-url, which usually ends in /v1.")
@@ -103,6 +104,8 @@ class Server:
                 f"the server redirects (HTTP {status}), and no redirect is followed. Give the "
                 "final address as --base-url."
             )
+        if status == 400 and "output limit was reached" in cause:
+            raise OutOfTokens(cause)
         if status == 400:
             raise Refused(cause)
         raise Failure(cause, transient=is_transient(status), wait=asked_wait(headers, text))
@@ -119,10 +122,11 @@ class Server:
             ) from None
         text = data.decode(errors="replace")
         # A short key such as EMPTY is a placeholder, and may well be a word of a real answer.
-        plain = status == 200 and len(self.key) < 16 and '"choices"' in text
+        plain = status == 200 and len(self.key) < 16 and not self.secrets and '"choices"' in text
         return status, headers, text if plain else self.redacted(text)
 
     def redacted(self, text: str) -> str:
+        text = str(credentials.masked(text, self.secrets))
         return text.replace(self.key, "[key]") if self.key else text
 
 

@@ -29,8 +29,9 @@ class Entry(NamedTuple):
     condition: str = ""
     model: str = ""
     by_position: bool = False
-    prompt: str = ""  # and `target`: what an lmms-eval row says of its question
+    prompt: str = ""  # and `target`: what a harness's row says of its question
     target: str = ""
+    suite: str = ""  # its identity, which our plug-ins note
 
 
 def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entry]]:
@@ -90,11 +91,19 @@ def _harness_row(row: Row) -> Entry:
         said = _texts(row.get("filtered_resps") or said)
     if len(said) > 1:
         raise ValueError("several sampled answers, and no filter chose one; run it without repeats")
-    reply = {"answer": said[0]}
+    reply, (prompt, target) = (
+        {"answer": said[0]},
+        (str(row.get(k) or "") for k in ("input", "target")),
+    )
+    errors = [own["error"] for own in row.values() if isinstance(own, dict) and own.get("error")]
+    if said[0] == "None" and (errors or not ("doc" in row or "failures" in row)):
+        reply = {"error": "lmms-eval saves a missing reply as None"}
     for holder in (row.get("doc"), *row.values()):
         if isinstance(holder, dict) and (keys := [key for key in ID_KEYS[:2] if key in holder]):
-            return Entry(holder[keys[0]], reply, scalar(holder.get("condition")))
-    prompt, target = (str(row.get(key) or "") for key in ("input", "target"))
+            condition, suite = (
+                scalar(holder.get(key)) for key in ("condition", "decoybench_suite")
+            )
+            return Entry(holder[keys[0]], reply, condition, prompt=prompt, suite=suite)
     return Entry(row["doc_id"], reply, by_position=True, prompt=prompt, target=target)
 
 
@@ -154,7 +163,12 @@ def inspect_samples(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
     if len(epochs) > 1 if epoch is None else epoch not in epochs:
         raise ValueError(f"the log has epochs {some(epochs)}; choose one with --epoch")
     for sample in (sample for sample in samples if epoch in (None, sample.get("epoch", 1))):
-        yield Entry(sample["id"], inspect_reply(sample))
+        asked, suite = (
+            sample.get("input"),
+            (sample.get("metadata") or {}).get("decoybench_suite", ""),
+        )
+        prompt = asked if isinstance(asked, str) else ""
+        yield Entry(sample["id"], inspect_reply(sample), prompt=prompt, suite=suite)
 
 
 def inspect_reply(sample: Row) -> Row:

@@ -9,12 +9,14 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..base import credentials
 from ..base.console import Faults, InputError, note
 from ..base.locks import locked
 from ..base.output_files import beside, check_output, encode, json_text, jsonl_text, write_files
-from ..base.records import Row, flatten, read_json, read_records
+from ..base.records import Row, flatten, read_records
 from ..scoring import answers
 from ..scoring.items import Key
+from ..scoring.sources import read_record
 from ..scoring.task import Task
 
 
@@ -54,11 +56,11 @@ class Journal:
                     f"{path} exists, and no run record says how it was made. Choose another "
                     "--output."
                 )
-            self.record = read_json(record_path(path))
+            self.record = read_record(record_path(path))
 
     def agree(self, section: str, values: Row, excused: tuple[object, object] = (0, 0)) -> None:
         """Record settings, refusing any that differ from those of the answers already saved."""
-        values = json.loads(json.dumps(values, default=str))
+        values = credentials.masked(json.loads(json.dumps(values, default=str)))
         if changed := changes(self.record.setdefault(section, values) or {}, values, excused):
             raise InputError(
                 f"{self.path} was started with other settings: {'; '.join(changed)}.\n"

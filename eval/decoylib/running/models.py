@@ -15,14 +15,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from ..base import media
+from ..base import credentials, media
 from ..base.console import InputError
 from ..base.records import Row, fingerprint
 from ..base.releases import SCRIPTS
 from . import chat_format
 from .chat_format import Media, Preset
 from .requests import Request
-from .retries import Failure
+from .retries import Failure, Refused
 
 SOUND_ROUTES = ("in-video", "separate", "none")
 FRAME_FORMATS = ("png", "jpeg")
@@ -32,7 +32,7 @@ Ask = Callable[[str, Media, bool], Row]  # prompt, media, whether the video has 
 class Route(NamedTuple):
     """How a clip reaches the model."""
 
-    video: str = "file"  # or "frames"
+    video: str = "file"  # or "frames"; or "none", to see what a request takes without its pictures
     sound: str = "in-video"  # or "separate", or "none" for a model that does not hear
     frames: int = 8
     frame_format: str = "png"
@@ -61,7 +61,9 @@ def route(
 def stage(question: Request, route: Route, folder: Path) -> None:
     """Write a question's media into an empty folder, under names that reveal nothing."""
     source, kind = question.media, question.kind
-    if kind == "image":
+    if route.video == "none" or not route.frames:
+        pass
+    elif kind == "image":
         shutil.copyfile(source, folder / "image.png")
     elif kind == "video" and route.video == "frames":
         media.frames(source, route.frames, folder, route.frame_format, route.longest_side)
@@ -155,6 +157,7 @@ def load_adapter(path: Path, model: str, options: Row) -> Adapter:
 
     Each option goes to `setup` if that has a parameter for it, and else to `answer`.
     """
+    secrets = credentials.among(options)
     spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
     if not (spec and spec.loader and path.is_file()):
         raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
@@ -172,8 +175,9 @@ def load_adapter(path: Path, model: str, options: Row) -> Adapter:
     except InputError:
         raise
     except Exception as error:
+        cause = credentials.masked(f"{type(error).__name__}: {error}", secrets)
         raise InputError(
-            f"{path} did not load: {type(error).__name__}: {error}\n"
+            f"{path} did not load: {cause}\n"
             "  An adapter defines answer(prompt, media); install the packages that it imports."
         ) from None
 
@@ -182,8 +186,12 @@ def load_adapter(path: Path, model: str, options: Row) -> Adapter:
             reply = answer(prompt, files)
             notes = dict(reply) if isinstance(reply, dict) else {"answer": reply}
             text = notes.pop("answer", None)
-            return {"answer": text, **json.loads(json.dumps(notes, default=str))}
+            return {
+                "answer": text,
+                **credentials.masked(json.loads(json.dumps(notes, default=str)), secrets),
+            }
         except Exception as error:
-            raise Failure(f"{type(error).__name__}: {error}", transient=True) from None
+            cause = credentials.masked(f"{type(error).__name__}: {error}", secrets)
+            raise Refused(cause, transient=True) from None
 
-    return Adapter(ask, about, "max_tokens" in once | each)
+    return Adapter(ask, credentials.masked(about, secrets), "max_tokens" in once | each)

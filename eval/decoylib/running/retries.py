@@ -23,6 +23,18 @@ class Failure(Exception):
         self.transient, self.wait = transient, wait
 
 
+class Unreachable(Failure):
+    """No connection could be made."""
+
+
+class Refused(Failure):
+    """The model will not take this request: HTTP 400, or an adapter's exception."""
+
+
+class OutOfTokens(Failure):
+    """The token cap left no answer."""
+
+
 def is_transient(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..analysis.runs import note_fields
-from ..base import console, releases
+from ..base import console, credentials, releases
 from ..base.console import InputError
 from ..base.records import Row, read_text, sha256
 from ..scoring import answers, gate
@@ -18,11 +18,11 @@ from ..scoring.sources import from_file
 from ..scoring.task import Task
 from ..tasks import otc_later, registry
 from ..tasks.registry import TASKS
-from . import asking, batches, chat_format, journal, models, requests
+from . import asking, batches, chat_format, journal, models, proofs, requests
 from .chat_server import Server
 from .journal import Journal
 from .requests import Request
-from .retries import Failure
+from .retries import Failure, OutOfTokens
 
 SAMPLING = ("seed", "temperature")
 CAPS = (512, 2048, 8192)  # of tokens, in turn, for a question whose answer is cut off
@@ -86,7 +86,12 @@ def _fields(args: argparse.Namespace, cap: int | None) -> Row:
             f"{args.preset} takes no seed. Drop --seed; a --tag can tell repeats apart."
         )
     fields = {"model": args.model, "temperature": 0, preset.token_cap: cap}
-    if preset.no_temperature and re.search(preset.no_temperature, args.model):
+    reasons = args.extra_body.get("reasoning_effort") not in (None, "none")
+    if preset.no_temperature and re.search(
+        preset.no_temperature, args.model + " reasons" * reasons
+    ):
+        if "temperature" in sampling and args.preset == "gemini":
+            raise InputError(f"{args.model} ignores a temperature. Drop --temperature.")
         del fields["temperature"]
     return fields | preset.body | sampling
 
@@ -183,10 +188,18 @@ class _Run:
         return models.chat_body(self.preset, _fields(args, cap), args.extra_body, self.system)
 
     def export(self) -> int:
-        asking.check_media(asked := self.share[: self.args.limit])
+        if credentials.among(self.args.extra_body):
+            raise InputError("--extra-body has a secret, which the batch file would hold. Drop it.")
+        proofs.check_media(
+            asked := self.share[: self.args.limit], may_skip=self.args.skip_sound_check
+        )
         if self.preset.video_deaf_body and self.task.has_clips:
             console.note("note: start vllm run-batch with --trust-request-mm-kwargs.")
         record = {"settings": self.settings, "suite": self.suite.recorded()}
+        record |= proofs.unshown(asked, self.route, "not possible in a batch")
+        console.note(
+            "note: a batch cannot show that its media arrive; try --base-url with --limit 1."
+        )
         return batches.export(
             asked, self.route, self._body(self.first_cap), record, self.args.output
         )
@@ -194,8 +207,8 @@ class _Run:
     def _model(self, saved: Journal, cap: int | None) -> models.Ask:
         args, preset = self.args, self.preset
         if not args.adapter:
-            key, body = os.environ.get(args.key_env, "").strip(), self._body(cap)
-            server = Server(args.base_url, key, args.timeout, preset.key_header, preset.throttle)
+            secrets, body = credentials.among(args.extra_body), self._body(cap)
+            server = Server(args.base_url, args.key_env, args.timeout, preset, secrets)
             return lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))
         system = {"system": self.system} if self.system else {}
         own = self.adapter(_fields(args, cap) | args.extra_body | system)
@@ -213,31 +226,32 @@ class _Run:
     def _is_lacking(self, question: Request, saved: Journal, cap: int | None) -> bool:
         """Return whether a question has no answer, or one that a smaller cap cut off."""
         if failure := self.failures.get(question):
-            return isinstance(failure, asking.OutOfTokens)
+            return isinstance(failure, OutOfTokens)
         if not (row := saved.rows.get(question.item.key)):
             return True
         said = self.task.read(row[self.task.keys[1]], answers.ending(row))
         return said.is_unfinished and (row.get("max_tokens") or self.first_cap or 0) < (cap or 0)
 
     def _checks(self, asker: asking.Asker) -> Row:
-        args, found = self.args, {}
-        if self.task.has_clips:
-            clip = next((own for own in self.share if own.kind == "video"), self.share[0])
-            has_frames = self.route.video == "frames" and clip.kind == "video"
-            if not args.adapter and has_frames and not args.skip_sound_check:
-                found["frame_check"] = asker.check_frames(clip, self.preset.drops_parts)
-            found["sound_check"] = (
-                "skipped"
-                if args.skip_sound_check
-                else asker.check_sound(clip, strict=not args.adapter)
-            )
+        """Return the proofs that the media arrive. An adapter's image needs none."""
+        if self.args.skip_sound_check:
+            return proofs.unshown(self.share, self.route, "skipped")
+        claimed = (
+            {}
+            if self.args.adapter and not self.task.has_clips
+            else proofs.claimed(self.share, self.route)
+        )
+        found = {"sound_check": "no sound is sent"} if self.route.sound == "none" else {}
+        for kind, questions in claimed.items():
+            shown = (proofs.shown(kind, own, self.route, asker.tokens) for own in questions)
+            found[f"{kind}_check"] = "; ".join(shown)
         return found
 
     def _ask_with(self, cap: int | None, saved: Journal) -> None:
         args = self.args
         if not (todo := [q for q in self.share[: args.limit] if self._is_lacking(q, saved, cap)]):
             return
-        asking.check_media(todo)
+        proofs.check_media(todo, may_skip=args.skip_sound_check)
         asker = asking.Asker(
             self.task, self._model(saved, cap), self.route, args.retries, self.system
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..base.console import excerpt, of_kind, some
@@ -38,7 +38,7 @@ _CONTENT_BLOCKS = (  # as dicts, or as an SDK's objects
     r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
 )
 FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
-_FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort")
+_FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort|interrupted")
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)
@@ -149,13 +149,15 @@ def all_alike(readings: Counter[Reading]) -> list[str]:
     return [of_kind("all alike", warning)]
 
 
-def served_by(models: set[str], asked: object = "") -> list[str]:
-    """Return a warning if a run's answers came from several models, or not from the one asked."""
-    if len(named := sorted(models - {""})) > 1:
-        return [f"more than one served model answered: {some(named)}."]
-    if named and asked and _model_itself(named[0]) != _model_itself(str(asked)):
-        return [f"{asked} was asked, and the server says that {named[0]} answered."]
-    return []
+def other_model(served: Iterable[str], accepted: Iterable[object]) -> str:
+    """Return what shows that a run's answers are not all those of one accepted model, or ""."""
+    models = {_model_itself(name): name for name in sorted(served) if name}
+    if len(models) > 1:
+        return f"more than one model answered: {some(models.values())}"
+    names = [str(name) for name in accepted if name]
+    if models and names and models.keys().isdisjoint(map(_model_itself, names)):
+        return f"{names[0]} was asked, and the server says that {some(models.values())} answered"
+    return ""
 
 
 def _model_itself(name: str) -> str:
@@ -165,4 +167,4 @@ def _model_itself(name: str) -> str:
     ['gpt-4o', 'model', 'llava']
     """
     last = re.split(r"[/\\]", name.lower().rstrip("/"))[-1]
-    return re.sub(r"(@.*|[:-]latest|\.gguf|-\d{4}(-\d\d-\d\d|\d{4})?|-0\d\d)$", "", last)
+    return re.sub(r"(@.*|[:-]latest|\.gguf|[-_](\d\d-)?\d{4}(-\d\d-\d\d|\d{4})?|-0\d\d)$", "", last)

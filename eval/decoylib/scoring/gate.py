@@ -176,6 +176,18 @@ def check_suite(record: Row, suite: Suite, run: object) -> None:
         )
 
 
+def check_model(run: Run, *, as_is: bool) -> str:
+    """Refuse a run that another model answered, or return what a table must say of it."""
+    settings = run.sources[-1].settings
+    accepted = (settings["model"], settings.get("name"), run.model) if "model" in settings else ()
+    if (cause := answers.other_model(run.served, accepted)) and not as_is:
+        raise InputError(
+            f"{some(source.name for source in run.sources)}: {cause}.\n  Run it again, or pass "
+            "--as-is to score it with a note that says so."
+        )
+    return cause
+
+
 def whole(task: Task, suite: Suite, run: Run, chosen: Choices) -> tuple[list[Unit], Signature, str]:
     """Return what is scored of a run, the parts of a signature that say so, and any warning."""
     place = some(source.name for source in run.sources)

@@ -88,6 +88,10 @@ class Suite:
         own = ((key, i.group, i.cluster, i.references) for key, i in self.items.items())
         return Signature(data=fingerprint(sorted(own)), inputs=self.asked_hash)
 
+    @property
+    def identity(self) -> str:
+        return f"{self.signature.data}/{self.signature.inputs}"
+
     @cached_property
     def asked_hash(self) -> str:
         """A hash of the ids, the prompts and the expected pixels."""

@@ -49,9 +49,10 @@ def _under(
         signed = signed._replace(prompt=prompt_hashes(run.sources))
         readings = {item: run.readings[item] for unit in units for item in unit.items}
         admitted = Score(task, suite, run.model, run.sources, chosen, units, readings, signed)
+        admitted.other_model = gate.check_model(run, as_is=chosen.as_is)
         scores.append(found := admitted.under(rule))
         _check_read(found)
-        found.warnings = _warnings(found, run) + ([of_kind("partial", partial)] if partial else [])
+        found.warnings = _warnings(found) + ([of_kind("partial", partial)] if partial else [])
     return scores
 
 
@@ -92,9 +93,9 @@ def _check_read(found: Score) -> None:
     )
 
 
-def _warnings(found: Score, run: gate.Run) -> list[str]:
+def _warnings(found: Score) -> list[str]:
     task, readings = found.task, found.readings
-    warnings = answers.served_by(run.served, run.sources[-1].settings.get("model"))
+    warnings = list[str]()
     if varied := Counter(own for item, own in readings.items() if item.group not in task.uniform):
         scope = f"outside {', '.join(task.uniform)}, " * (varied.total() < len(readings))
         warnings += [reworded(doubt, scope) for doubt in answers.all_alike(varied)]

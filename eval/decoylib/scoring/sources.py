@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base import credentials
 from ..base.console import Faults, InputError, excerpt
 from ..base.records import Row, fingerprint, folded, native, read_json, read_records, sha256
 
@@ -27,6 +28,12 @@ class Source(NamedTuple):
         return dict(self.record.get("settings", {}))
 
     @property
+    def unproven(self) -> list[str]:
+        """The media of which the run record cannot show that they reached the model."""
+        checks = ((key.removesuffix("_check"), str(said)) for key, said in self.record.items())
+        return [kind for kind, said in checks if said.startswith(("skipped", "not pos", "failed"))]
+
+    @property
     def prompts(self) -> tuple[str, ...]:
         """What the run record says was sent in place of the suite's prompt, or before it."""
         own = self.settings
@@ -44,7 +51,9 @@ def read_record(path: Path) -> Row:
     record, sections = read_json(path), ("settings", "media", "suite", "adapter")
     if not all(isinstance(record.get(name, {}), dict) for name in sections):
         raise InputError(f"{path} is no run record. Restore it, or move it away.")
-    return record
+    return record | {
+        name: credentials.masked(record[name]) for name in ("settings", "adapter") if name in record
+    }
 
 
 def from_file(path: Path) -> Source:

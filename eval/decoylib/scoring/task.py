@@ -50,6 +50,7 @@ class Score:
     rule: str = ""
     answers: dict[Item, Answer] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    other_model: str = ""  # what shows that another one answered
     others: dict[str, "Score"] = field(default_factory=dict)  # the same answers, by rule
 
     def under(self, rule: str) -> "Score":
@@ -86,7 +87,12 @@ class Score:
         said = [f"this rule misreads it: {self.misread.said(self.rule)}"] if self.misread else []
         if self.signature.as_is:
             said.append(f"{len(self.unread):,} answers cannot be read, and count as they stand.")
-        return " ".join(said)
+        return " ".join([*said, *[f"{self.other_model}."] * bool(self.other_model)])
+
+    @property
+    def unproven(self) -> str:
+        kinds = dict.fromkeys(kind for source in self.sources for kind in source.unproven)
+        return f"{self.model} ({', '.join(kinds)})" if kinds else ""
 
     def sample(self, tally: Tally) -> claims.Sample:
         named, usual = self.chosen.resample, tally.group in self.task.drawn_donors
@@ -433,10 +439,17 @@ def cautioned(table: Table, scores: Iterable[Score]) -> Table:
     )
 
 
+def unproven(runs: Iterable[str]) -> str:
+    """Return the sentence on the runs whose media check was skipped or not possible, if any."""
+    named = some(dict.fromkeys(filter(None, runs)))
+    return f"The check that the media arrive was skipped or not possible for {named}." * bool(named)
+
+
 def closing(scores: Sequence[Score], signature: str = "") -> str:
     """Return the end of a table's caption."""
     changed = [score.model for score in scores if score.signature.prompt]
     parts = [scores[0].task.caveat, f"With a changed prompt: {some(changed)}." * bool(changed)]
+    parts.append(unproven(score.unproven for score in scores))
     return " ".join([*filter(None, parts), f"Signature: {signature or signature_of(scores)}"])
 
 

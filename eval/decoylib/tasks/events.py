@@ -23,7 +23,7 @@ from . import rewards
 from .ost import HEARD, ClipTask
 from .ost_suite import Clips
 
-VERSION = 3
+VERSION = 4
 BOTH = "source and donor"
 SOURCE, DONOR = Is(BOTH, "source"), Is(BOTH, "donor")
 # Each check: what it is a share of, the share above which it is high, and what that means.
