@@ -14,6 +14,7 @@ COMMANDS = {
     "tables": ("make_tables", "write paper tables as CSV, Markdown and LaTeX"),
     "study": ("make_study", "turn many runs into one table of means, changes and tests"),
     "compare": ("compare", "test the paired difference between two runs"),
+    "diagnose": ("diagnose", "say why a model fails, where, and what to try next"),
     "report": ("report", "write one HTML page with charts and a case browser"),
     "verify": ("verify", "check a dataset's hashes and rules"),
     "replay": ("replay", "rescore the cached runs and compare with the frozen results"),

@@ -254,12 +254,8 @@ def _show(found: Row) -> None:
 
 def main(argv: list[str]) -> int:
     args = _arguments(argv)
-    rules = [args.scoring] if args.scoring else []
-    study = runs.score([args.predictions], rules, Choices.of(args))
-    if len(scores := [score for score in study.scores if args.model in (None, score.model)]) != 1:
-        models = some(score.model for score in study.scores)
-        raise InputError(f"{args.predictions} holds {models}. Choose one with --model.")
-    task, cases = scores[0].task, list(_cases(scores[0]))
+    study = runs.side_by_side([(args.predictions, args.model)], args.scoring, Choices.of(args))
+    task, cases = (scores := study.scores)[0].task, list(_cases(scores[0]))
     if args.sample:
         text = _sheet(cases, args.sample, args.seed, with_question=not task.prompt)
         if would_change(args.output, text):

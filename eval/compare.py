@@ -7,7 +7,6 @@ over whole targets (OTC) or groups (OST). Then come the cases whose label flippe
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import product
-from pathlib import Path
 
 from decoylib.analysis import contrasts, grid_runs, options, runs
 from decoylib.analysis.grid_runs import Key
@@ -26,19 +25,9 @@ from decoylib.base.signatures import joint
 from decoylib.scoring import bootstrap, claims
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.metrics import Tally, tidy
-from decoylib.scoring.misreadings import BY_MEANING
-from decoylib.scoring.sources import from_file
 from decoylib.scoring.task import Score
-from decoylib.tasks.registry import task_of
 
 SHOWN_FLIPS = 15
-
-
-def _score_of(found: runs.Gathered, path: Path, model: str | None) -> Score:
-    models = {score.model: score for score in found.scores}
-    if (model := model or ("" if len(models) > 1 else found.scores[0].model)) not in models:
-        raise InputError(f"{path} holds {some(models)}. Choose with --models NAME_IN_A NAME_IN_B.")
-    return models[model]
 
 
 def _common(a: Score, b: Score) -> dict[Key, tuple[Tally, Tally]]:
@@ -158,18 +147,9 @@ def main(argv: list[str]) -> int:
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    if task_of(from_file(args.a)) != task_of(from_file(args.b)):
-        raise InputError(f"{args.a} and {args.b} answer different tasks. Name two runs on one.")
-    rules, chosen = [args.scoring] if args.scoring else [], Choices.of(args)
-    both = [runs.score([path], rules, chosen) for path in (args.a, args.b)]
-    if both[0].scores[0].rule != both[1].scores[0].rule:  # only one keeps the published rule
-        both = [runs.score([path], [BY_MEANING], chosen) for path in (args.a, args.b)]
-    a, b = map(_score_of, both, (args.a, args.b), args.models or (None, None))
-    if a.signature.data != b.signature.data:
-        raise InputError(
-            f"{args.a} is on {a.suite.location} and {args.b} on {b.suite.location}, whose cases "
-            "differ. Name two runs on the same cases."
-        )
+    named = zip((args.a, args.b), args.models or (None, None), strict=True)
+    found = runs.side_by_side(list(named), args.scoring, chosen := Choices.of(args))
+    a, b = found.scores
     if not (common := _common(a, b)):
         raise InputError(
             f"{args.a} and {args.b} have no case in common. Name two runs on the same cases."
@@ -188,7 +168,6 @@ def main(argv: list[str]) -> int:
     )
     shared = [name for name in old if name in new]
     flips = [(name, *old[name], *new[name]) for name in shared if old[name][0] != new[name][0]]
-    found = runs.Gathered([a, b], [own for own in both[0].unused if own in both[1].unused])
     if args.output:
         about: Row = {"a": a.model, "b": b.model}
         about["signature"] = str(claims.signed(joint([a.signature, b.signature]), chosen.resample))

@@ -40,7 +40,14 @@ def main(argv: list[str]) -> int:
     add("--name", renames, action="append", default=[], metavar="OLD=NEW")
     add("--order", "values whose rows come first", type=listed, default=[], metavar="A,B")
     add("--metrics", "the table's columns", type=listed, default=[], metavar="A,B")
-    add("--slice", "also write the means within each value of a field of the suite", metavar="KEY")
+    add(
+        "--slice",
+        "also write the means within each level of a field of the suite",
+        type=listed,
+        action="extend",
+        default=[],
+        metavar="KEY",
+    )
     options.add_resample_option(parser)
     options.add_rule_option(parser)
     options.add_options(parser)

@@ -13,7 +13,7 @@ from html import escape
 from itertools import combinations
 from pathlib import Path
 
-from decoylib.analysis import case_browser, options, runs
+from decoylib.analysis import case_browser, diagnosis, options, runs
 from decoylib.base import console, releases, tables
 from decoylib.base.charts import Figure
 from decoylib.base.console import Options, excerpt
@@ -60,7 +60,7 @@ def main(argv: list[str]) -> int:
     for task, scores in found.by_task.items():
         every = {score: list(map(score.under, task.rules)) for score in scores}
         browsed[task.name] = case_browser.of_task(every, images, attachments)
-        drawn += (figures := task.figures(scores))
+        drawn += (figures := [*task.figures(scores), diagnosis.figure(scores)])
         body += _section(task, every, figures)
     datasets = [score.dataset for score in found.scores]
     data = {"tasks": browsed, "media": attachments.listed}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from . import library_input
 from .analysis import runs
+from .analysis.diagnosis import Diagnosis
 from .base import releases
 from .base.console import VERSION as VERSION
 from .base.console import InputError as InputError
@@ -107,6 +108,18 @@ class Result:
         with as_input_errors():
             write_files(files, inputs=self._found.inputs)
         return list(files)
+
+    def diagnose(self, baseline: "Result | None" = None) -> Diagnosis:
+        """Return what `benchmark.py diagnose` finds. Printed, it is that command's screen."""
+        scores = [*self._scores, *(baseline._scores if baseline else ())]
+        if (
+            len(scores) != 1 + bool(baseline)
+            or len({(s.signature.data, s.rule) for s in scores}) > 1
+        ):
+            raise InputError(
+                "diagnose takes one model's result, and a baseline on its suite and rule."
+            )
+        return Diagnosis(*scores)
 
     def __repr__(self) -> str:
         return f"<Result {self.signature or 'of nothing'}>"

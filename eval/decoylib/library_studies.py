@@ -51,7 +51,7 @@ def study(
     scoring: str | None = None,
     allow_partial: bool = False,
     resample: Names = (),
-    slice: str = "",
+    slice: Names = (),
     **options: Any,
 ) -> Study:
     """Return what `benchmark.py study` finds. It also takes the other options of `load`.
@@ -67,7 +67,7 @@ def study(
     [86]
     """
     chosen = library_input.choices(resample=resample, **options)._replace(
-        release=paths(release), allow_partial=allow_partial, slice=slice
+        release=paths(release), allow_partial=allow_partial, slice=listed(slice)
     )
     with as_input_errors():
         library_input.check_rule(scoring, RULES)

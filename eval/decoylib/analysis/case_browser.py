@@ -12,7 +12,7 @@ from urllib.parse import quote
 from ..base.console import InputError
 from ..base.records import Row, as_text, fingerprint
 from ..base.tables import label_name
-from ..rules.rulings import Ruling
+from ..rules.rulings import Ruling, explained
 from ..scoring.items import Item
 from ..scoring.task import Score, Task
 
@@ -80,11 +80,19 @@ def of_task(
         is_final = task.reads_final(score.rule, score.chosen)
         text = reading.final if is_final and reading.final else reading.text
         shift = len(text) - len(text.lstrip())
-        marks = [(a - shift, b - shift, why) for a, b, why in grounds(ruling)["marks"]]
-        return {"label": label, "text": text.strip()} | grounds(ruling) | {"marks": marks}
+        marks = [
+            (a - shift, b - shift, why and explained(why)) for a, b, why in grounds(ruling)["marks"]
+        ]
+        is_right = ruling.meaning == task.right(item)
+        return (
+            {"label": label, "right": is_right, "text": text.strip()}
+            | grounds(ruling)
+            | {"marks": marks}
+        )
 
     for score, every in runs.items():
         places = {item: at for at, item in enumerate(score.answers, len(listed))}
+        causes = {main.item: cause.name for cause, main in score.causes.values()}
         for item, reading in score.readings.items():
             labels = labels_by_rule(every, item)
             readings = {own.rule: read_by(own, item, labels[own.rule]) for own in every}
@@ -92,13 +100,18 @@ def of_task(
             shown = [item.id, task.column(item.group, item.slot), reading.text, _about(task, item)]
             media = attachments.number(files[item]) if files else None
             listed.append([*shown, media, reading.cut_off, number, way(reading.text, labels)])
+            listed[-1] += [item.group, causes.get(item, "")]
         for heading, items, described in task.cards(score):
             cards.append(heading | {"answers": [places[item] for item in items]})
             members[heading["id"]] = [suite.fields[item.id] for item in described]
+    answered = sorted(
+        dict.fromkeys(item for score in runs for item in score.answers), key=task.place
+    )
     return {
         "title": task.title,
         "rule": first.rule,
         "rules": list(filter(None, task.rules)),
+        "columns": list(dict.fromkeys(task.column(i.group, i.slot) for i in answered)),
         "answers": listed,
         "readings": [readings for _, readings in distinct.values()],
         "cases": cards,

@@ -112,14 +112,13 @@ def of_grid(grid: Grid, draws: int, seed: int) -> Findings:
 
 
 def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
-    """Return the rows of slices.csv: each group's means within each value of the --slice field."""
+    """Return the rows of slices.csv: each group's means within each level of a --slice field."""
     rows, samples = [], []
     for group, runs in grid.groups.items():
         for key, (_, n) in runs[0].slices.items():
             if pool := _pooled([run.slices[key][0] for run in runs if key in run.slices]):
-                names = dict(
-                    zip((*grid.by, "cohort", "metric", grid.slice), (*group, *key), strict=True)
-                )
+                names = dict(zip((*grid.by, "cohort", "metric"), (*group, *key[:2]), strict=True))
+                names |= dict.fromkeys(grid.slice, "") | {key[2]: key[3]}
                 rows.append((names | pool[0], n))
                 samples.append(pool[1])
     bounds = zip(claims.intervals(samples, draws, seed), samples, strict=True)

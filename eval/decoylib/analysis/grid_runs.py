@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base import spreadsheets
-from ..base.console import Faults, some
-from ..base.records import as_text, fingerprint, flatten, fold_key, grouped, read_json, scalar
+from ..base.console import Faults, InputError, some
+from ..base.records import fingerprint, flatten, fold_key, read_json, scalar
 from ..base.signatures import Signature
 from ..scoring.claims import Sample
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
 from ..scoring.sources import Source, from_file
 from ..scoring.task import Score
+from . import factors as fields
+from .factors import Levels
 
 Listed = tuple[Source, Mapping[str, str]]  # a run, with any factors that its record lacks
 Key = tuple[str, str]  # a part and a metric
@@ -33,18 +35,21 @@ class Trial(NamedTuple):
     cases: str  # a hash of which cases were counted
     samples: dict[Key, Sample]
     outcomes: dict[str, bytes]  # by part: each case's place in OUTCOMES
-    slices: Mapping[tuple[str, str, str], tuple[Sample, int]] = {}  # and how many cases
+    slices: Mapping[tuple[str, str, str, str], tuple[Sample, int]] = {}  # and how many cases
     under_rules: Mapping[str, Mapping[Key, float]] = {}
     texts: Mapping[str, str] = {}  # of the prompts that the factors name
     caution: str = ""
     unproven: str = ""
 
 
-def values_of(suite: Suite, key: str) -> dict[str, str]:
-    """Return the value of a field, by an item's id."""
-    rows = suite.fields.items() if key else ()
-    tidy = ((name, {fold_key(field): cell for field, cell in flatten(row)}) for name, row in rows)
-    return {name: as_text(row.get(fold_key(key))) for name, row in tidy}
+def values_of(suite: Suite, keys: Sequence[str]) -> dict[str, Levels]:
+    """Return the levels of some fields."""
+    known = {fold_key(key): own for key, own in fields.of_suite(suite).items()} if keys else {}
+    if unknown := [key for key in keys if fold_key(key) not in known]:
+        raise InputError(
+            f"no row of the suite has the field {unknown[0]!r}. --slice takes {', '.join(known)}."
+        )
+    return {key: known[fold_key(key)] for key in keys}
 
 
 def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:
@@ -135,11 +140,11 @@ def under_rules(score: Score, among: Mapping[Key, Tally] = {}) -> dict[str, dict
 
 
 def of_score(
-    score: Score, name: str, given: Mapping[str, str], values: Mapping[str, str], by_name: bool
+    score: Score, name: str, given: Mapping[str, str], values: Mapping[str, Levels], by_name: bool
 ) -> Trial:
     """Return a model's run. If `by_name`, a file's name stands for a model that has no other.
 
-    `values` are those of the field to slice by.
+    `values` are those of the fields to slice by.
     """
     (source,), tallies = score.sources, keyed(score)
     tags = {fold_key(k): scalar(v) for k, v in dict(source.settings.get("tags", {})).items()}
@@ -158,20 +163,16 @@ def of_score(
         {key: score.sample(tally) for key, tally in tallies.items()},
         {part: _outcomes(own) for part, own in by_outcome.items() if "decoy" in own},
         {
-            (*key, value): (score.sample(own), len(own.counts))
+            (*key, field, value): (score.sample(own), len(own.counts))
+            for field, levels in values.items()
             for key, tally in tallies.items()
-            for value, own in _sliced(tally, values)
+            for value, own in fields.sliced(tally, levels).items()
         },
         under_rules(score),
         {k: scalar(source.settings.get(k)) for k in ("prompt", "system") if k not in declared},
         score.caution,
         score.unproven,
     )
-
-
-def _sliced(tally: Tally, values: Mapping[str, str]) -> list[tuple[str, Tally]]:
-    slices = grouped(tally.counts.items() if values else (), lambda case: values[case[0].id])
-    return [(key, tally._replace(counts=dict(slices[key]))) for key in sorted(slices) if key]
 
 
 def told_apart(runs: list[Trial]) -> list[Trial]:

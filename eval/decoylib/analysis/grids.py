@@ -40,7 +40,7 @@ class Grid(NamedTuple):
     clusters: str
     inputs: list[Path]
     warnings: list[str]
-    slice: str = ""
+    slice: Sequence[str] = ()
     resample: Sequence[str] = ()
 
     @property
@@ -61,8 +61,8 @@ def load(
     by, over = [fold_key(name) for name in by], [fold_key(name) for name in over]
     if taken := _COLUMNS.intersection(by):
         raise InputError(f"{some(taken)} is a column of the study's files. Rename that factor.")
-    if fold_key(chosen.slice) in {*_COLUMNS, *by}:
-        raise InputError(f"--slice {chosen.slice} is a column already. Slice by another field.")
+    if taken := _COLUMNS.union(by).intersection(map(fold_key, chosen.slice)):
+        raise InputError(f"--slice {some(taken)} is a column already. Slice by another field.")
     by_task = grouped(listed, lambda run: task_of(run[0]))
     if not by_task or not by or len({*by, *over}) < len(by) + len(over):
         raise InputError("a study needs runs, a factor in --by, and no factor named twice.")
@@ -73,9 +73,6 @@ def load(
     warnings = unused_options(list(by_task), [rule] if rule else [], chosen)
     chosen = chosen._replace(release=[s for top in chosen.release for s in grid_runs.siblings(top)])
     grid = _joined([_of_task(task, by_task[task], by, over, rule, chosen) for task in tasks])
-    runs = [run for group in grid.groups.values() for run in group]
-    if chosen.slice and not any(run.slices for run in runs):
-        raise InputError(f"no row of the suite has the field {chosen.slice!r}. Check --slice.")
     if "donors" in chosen.resample and "donors" not in grid.clusters:
         warnings.append("--resample has no effect: these cases have no donors.")
     return grid._replace(

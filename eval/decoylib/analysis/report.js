@@ -4,15 +4,15 @@ const PAGE = 20, FACETS = {cohort: "Cohort", donor: "Donor", scope: "Subset"};
 const byId = id => document.getElementById(id), distinct = values => [...new Set(values)];
 const data = JSON.parse(byId("data").textContent);
 for (const task of Object.values(data.tasks)) {
-  task.answers = task.answers.map(([id, column, text, about, media, cut, number, way]) =>
-    ({id, column, text, about, media, cut, way, readings: task.readings[number]}));
+  task.answers = task.answers.map(([id, column, text, about, media, cut, number, way, group, cause]) =>
+    ({id, column, text, about, media, cut, way, group, cause, readings: task.readings[number]}));
   task.byModel = new Map();
   for (const item of task.cases) {
     Object.assign(item, task.fields[item.id], {answers: item.answers.map(at => task.answers[at])});
     if (!task.byModel.has(item.model)) task.byModel.set(item.model, new Map());
     task.byModel.get(item.model).set(item.id, item);
   }
-  task.columns = distinct(task.cases.flatMap(item => item.answers.map(answer => answer.column)));
+  task.causes = distinct(task.answers.map(answer => answer.cause)).filter(Boolean).sort();
   task.labels = distinct(task.readings.flatMap(own => Object.values(own).map(one => one.label))).sort();
   const names = distinct([...Object.keys(FACETS), ...Object.values(task.fields).flatMap(Object.keys)]);
   task.facets = Object.fromEntries(names.map(name => [name, distinct(task.cases.flatMap(item => item[name] ?? [])).sort()]));
@@ -33,6 +33,7 @@ function currentView() {
   const task = data.tasks[view.task];
   if (!task.rules.includes(view.rule)) view.rule = task.rule;
   if (!task.rules.includes(view.other)) view.other = "";
+  if (!view.versus) for (const key of Object.keys(view)) if (key.startsWith("vs.")) delete view[key];
   return view;
 }
 
@@ -60,6 +61,7 @@ function chooser(task, view) {
   const has = (item, list) => list.every(({column, filter}) =>
     item.answers.some(answer => answer.column === column && allows(filter, answer.readings[view.rule].label)));
   const isSought = (item, answer) => (!view.cut || answer.cut) && (!view.way || answer.way === view.way)
+    && (!view.cause || allows(view.cause, answer.cause)) && (!view.group || answer.group === view.group)
     && (!view.label || allows(view.label, answer.readings[view.rule].label)) && (!view.differ || rulesDiffer(answer, view))
     && (!sought || holds(answer.text) || (!view.in && holds(`${item.id} ${answer.id} ${answer.about}`)));
   return item => {
@@ -71,7 +73,7 @@ function chooser(task, view) {
   };
 }
 
-const choosesAnswers = view => Object.keys(view).some(key => view[key] && /^(is\.|vs\.|(condition|label|search|cut|differ|way)$)/.test(key));
+const choosesAnswers = view => Object.keys(view).some(key => view[key] && /^(is\.|vs\.|(condition|label|search|cut|differ|way|cause)$)/.test(key));
 
 // Says what else a number of a table may have counted: answers, or the sounds in them.
 function tally(view, cases, answers) {
@@ -113,8 +115,13 @@ function input(name, title, properties) {
 function labelMenus(task, view, name, title) {
   const shown = filter => filter.replaceAll("|", " or ").replaceAll("!", "not "), chosen = view[name]?.split("|") ?? [];
   const more = chosen.length && chosen[0][0] !== "!" ? task.labels.filter(label => !chosen.includes(label)) : [];
+  const change = (key, text, title, labels) => Object.assign(kept(controls, `${name} ${key}`, () => element("button", {type: "button"})),
+    {textContent: text, title, onclick: () => go({...currentView(), page: "", unit: "", each: "", [name]: labels().filter(Boolean).join("|")})});
+  const others = menu(view, `or.${name}`, `${title}: or`, more, "");
+  if (others) others.lastChild.value = more[0];
   return [menu(view, name, title, [...task.labels, ...task.labels.map(label => `!${label}`)], "any label", shown),
-    menu(view, `or.${name}`, `${title}: or`, more, "add a label")];
+    ...chosen.length > 1 ? chosen.map(label => change(`remove ${label}`, `× ${label}`, `Remove ${label}`, () => chosen.filter(own => own !== label))) : [],
+    others, others && change("add", "Add", `Add this label to ${title}`, () => [...chosen, others.lastChild.value])];
 }
 
 function drawControls(task, view) {
@@ -130,7 +137,8 @@ function drawControls(task, view) {
       menu(view, "model", "Model", models, "all"), ...Object.entries(task.facets).map(facet),
       menu(view, "versus", "Second model", models.length > 1 ? models : [], "none"),
       menu(view, "rule", "Rule", task.rules, ""), menu(view, "other", "Second rule", task.rules, "none"),
-      menu(view, "case", "Case", [], "all")),
+      menu(view, "cause", "Cause", task.causes, "all", value => value.replaceAll("|", " or ").replaceAll("_", " ")),
+      menu(view, "group", "Part", [], "all"), menu(view, "case", "Case", [], "all")),
     labels("is.", ""), view.versus && labels("vs.", "Second model: "),
     row("answers", menu(view, "condition", "Condition", task.columns, "as chosen above"), ...labelMenus(task, view, "label", "Label"),
       menu(view, "way", "Answer", [], "any", way => task.answers.find(answer => answer.way === way)?.text.slice(0, 40) ?? way),
@@ -175,6 +183,7 @@ function player(item, answer) {
     const onerror = ({target}) => { target.classList.add("lost"); noteMissing(); };
     if (kind === "image") return element("a", {href: src, target: "_blank"}, element("img", {src, alt: answer.id, loading: "lazy", onerror}));
     const node = element(kind, {preload: "none", src, controls: true, onerror});
+    node.onloadedmetadata = () => node.videoWidth && node.style.setProperty("--shape", node.videoHeight / node.videoWidth);
     nearScreen.observe(node);
     return node;
   });
@@ -198,11 +207,13 @@ function cell(answer, view, isChosen, media, withAbout) {
   const differing = Object.keys(answer.readings).filter(rule => (view.other ? rule === view.other : view.differ || view.way)
     && answer.readings[rule].label !== answer.readings[view.rule].label);
   const reading = rule => element("div", {}, element("b", {className: "label"}, answer.readings[rule].label),
+    element("span", {className: answer.readings[rule].right ? "right" : "wrong"}, answer.readings[rule].right ? " ✓ right" : " ✗ wrong"),
     differing.length && ` under ${rule}`, marked(answer.readings[rule], view), element("div", {className: "about reason"}, answer.readings[rule].reason));
   const isWhole = answer.readings[view.rule].text === answer.text.trim();
   return element("div", {className: isChosen ? "chosen" : ""},
     element("div", {className: "about", title: answer.id}, answer.column), media,
     ...[view.rule, ...differing].map(reading), answer.cut && element("div", {className: "cut"}, "cut off by the token cap"),
+    answer.cause && answer.cause !== "right" && element("div", {className: "about"}, `cause: ${answer.cause.replaceAll("_", " ")}`),
     !isWhole && element("details", {}, element("summary", {}, "as saved"), element("p", {className: "answer"}, ...highlighted(answer.text, view))),
     withAbout && element("div", {className: "about"}, ...highlighted(`${answer.id}; ${answer.about}`, view)));
 }
@@ -212,10 +223,19 @@ function card(item, chosen, task, view) {
   const answers = own => element("div", {className: "answers"}, ...own.answers.map(answer =>
     cell(answer, view, choosesAnswers(view) && chosen.includes(answer), own === item && player(item, answer), !about)));
   const {task: name, rule, other, versus} = view, second = task.byModel.get(versus)?.get(item.id);
-  const link = address({task: name, model: item.model, case: item.id, rule, other, versus});
+  const link = address({task: name, model: item.model, case: item.id, rule, other, versus, differ: (view.differ || view.way) && "1"});
   return element("article", {}, element("a", {className: "case", href: link, title: "Link to this case"}, element("b", {}, item.id)),
     ` · ${item.model} `, element("span", {className: "about"}, ...highlighted([item.cohort?.[0], about].filter(Boolean).join("; "), view)),
     answers(item), second && element("b", {}, second.model), second && answers(second));
+}
+
+// Brings each answer's first search hit into its box's view.
+function showHits() {
+  for (const box of byId("list").querySelectorAll(".answer:has(.hit)")) {
+    const saved = box.closest("details");
+    if (saved) saved.open = !saved.parentElement.querySelector(":scope > div .answer .hit");
+    box.scrollTop = box.querySelector(".hit").offsetTop - box.clientHeight / 2;
+  }
 }
 
 function drawList(task, view) {
@@ -225,6 +245,7 @@ function drawList(task, view) {
   byId("list").replaceChildren(...shown.map(([item, chosen]) => card(item, chosen, task, view)));
   releasePlayers();
   noteMissing();
+  showHits();
   const answers = choosesAnswers(view) ? distinct(found.flatMap(([, chosen]) => chosen)) : [];
   byId("count").textContent = !shown.length ? "No case matches"
     : `${first + 1}–${first + shown.length} of ${found.length} cases${tally(view, found.length, answers)}`;
@@ -265,12 +286,14 @@ function arrive() {
   draw();
   if (history.state) scrollTo(0, history.state.scrollY);
   else if (location.hash.startsWith("#cases")) toList();
+  else byId(location.hash.slice(1))?.scrollIntoView();
 }
 
 byId("filters").oninput = ({target}) => {
   const before = currentView(), value = target.type === "checkbox" && !target.checked ? "" : target.value;
-  const name = target.name.replace(/^or\./, ""), changed = name === target.name ? value : `${before[name]}|${value}`;
-  const view = name === "task" ? {task: value} : {...before, page: "", unit: "", each: "", [name]: changed};
+  const name = target.name;
+  if (name.startsWith("or.")) return;  // until its button adds it
+  const view = name === "task" ? {task: value} : {...before, page: "", unit: "", each: "", [name]: value};
   if (name !== "search" || !before.search) return go(view);
   history.replaceState(null, "", address(view));  // one step back for a search
   draw();
@@ -284,6 +307,14 @@ document.onclick = event => {
   toList();
 };
 history.scrollRestoration = "manual";
-onpagehide = () => history.replaceState({scrollY}, "");
+let scrolling;
+onscroll = () => { clearTimeout(scrolling); scrolling = setTimeout(() => history.replaceState({scrollY}, ""), 100); };
+onbeforeunload = () => history.replaceState({scrollY}, "");
+for (const terms of document.querySelectorAll("details[data-task]")) {  // each goes under its task's heading
+  const heading = byId(terms.dataset.task);
+  heading ? heading.after(terms) : terms.remove();
+}
+byId("contents").append(...[...document.querySelectorAll("h2")].map(heading =>
+  element("li", {}, element("a", {href: `#${heading.id}`}, heading.textContent))));
 onpopstate = arrive;
 arrive();

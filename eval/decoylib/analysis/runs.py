@@ -10,6 +10,7 @@ from ..base.records import grouped
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
+from ..scoring.misreadings import BY_MEANING
 from ..scoring.sources import Source, from_file
 from ..scoring.task import Score, Task, unproven
 from ..tasks import registry
@@ -147,3 +148,27 @@ def score(
         idle = (folder for folder in chosen.release if folder.resolve() not in used)
         warnings += [f"--release {folder} has no effect: no run is on it." for folder in idle]
     return Gathered(scores, warnings)
+
+
+def side_by_side(
+    named: Sequence[tuple[Path, str | None]], rule: str | None, chosen: Choices
+) -> Gathered:
+    """Return one score for each file, all on the same cases and under one rule.
+
+    Each comes with the name of its model, which a file that holds only one does not need.
+    """
+    found, scores = [score([path], [rule] if rule else [], chosen) for path, _ in named], []
+    for own, (path, model) in zip(found, named, strict=True):
+        if len(fitting := [one for one in own.scores if model in (None, one.model)]) != 1:
+            models = some(one.model for one in own.scores)
+            raise InputError(f"{path} holds {models}. Name one: see --model in the help.")
+        scores += fitting
+    if len({(one.task, one.signature.data) for one in scores}) > 1:
+        places = " and ".join(f"{one.task.name} of {one.suite.location}" for one in scores)
+        raise InputError(
+            f"{some(path for path, _ in named)} answer different tasks or cases: {places}. Name "
+            "runs on the same cases."
+        )
+    if len({one.rule for one in scores}) > 1:  # only one keeps the published rule
+        return side_by_side(named, BY_MEANING, chosen)
+    return Gathered(scores, [text for text in found[0].unused if text in found[-1].unused])

@@ -143,6 +143,11 @@ def program() -> str:
     return f"python {name}" if name.startswith("benchmark") else f"python eval/{name}"
 
 
+def front_door() -> str:
+    """Return what the user types before any command."""
+    return "decoybench" if program().startswith("decoybench") else "python benchmark.py"
+
+
 def parser(doc: str | None, *examples: str) -> argparse.ArgumentParser:
     """Return a script's argument parser, with its docstring and example arguments as help."""
     made = argparse.ArgumentParser(

@@ -206,7 +206,7 @@ class Given(facts.Occurring):
         own = [mention for mention in self.mentions if mention.role == role]
         if self.label in (role, "both") or not own:
             return ""
-        return next((m.denial for m in own if m.denial), f"[only {own[-1].standing}]")
+        return next((m.denial for m in own if m.denial), f"[only said to be {own[-1].standing}]")
 
     def is_settled(self) -> bool:
         """Return whether the answer has given its value in its own voice, so that it is whole."""

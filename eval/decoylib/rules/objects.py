@@ -39,14 +39,20 @@ class _Classed(Ruling):
     def _why_not(self, category: str, number: int, *, is_plural: bool) -> str:
         naming = self.naming
         if naming.unknown:
-            return "a refusal outranks it"
+            return "[a refusal outranks it]"
         if self.rule == "assertion":
             is_head = category in naming.mentions and number == 0
-            return "in doubt" if naming.doubtful else "" if is_head else "not the head"
+            return (
+                "[the rule is in doubt]"
+                if naming.doubtful
+                else ""
+                if is_head
+                else "[not what the answer is about]"
+            )
         if is_plural:
-            return "a plural is no alias"
+            return "[this rule takes no plural]"
         is_part = category not in naming.equals and category != self.asked[-1]
-        return "not the whole answer" if self.rule == "frozen" and is_part else ""
+        return "[not the whole answer]" if self.rule == "frozen" and is_part else ""
 
     def steps(self) -> Iterator[Step]:
         if self.rule == "assertion":

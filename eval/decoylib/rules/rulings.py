@@ -17,6 +17,29 @@ _WORD = re.compile(r"[^\W\d_]+|\d+|[%$€£]")
 _ALIGNED = 3000  # words; aligning takes quadratic time
 
 
+# The cues that are our own words, and what each means.
+_EXPLAINED = {
+    "no sign of sound": "nothing shows that it sounds",
+    "nobody says it": "a quotation that nobody says",
+    "not the conclusion": "the answer concludes otherwise",
+    "a list of guesses": "one of a list of guesses",
+    "?": "only asked about",
+}
+
+
+def explained(cue: str) -> str:
+    """Return why a mention does not count. Only the model's own words are quoted.
+
+    >>> explained("not"), explained("no sign of sound"), explained("[only said to be read]")
+    ("cancelled by 'not'", 'nothing shows that it sounds', 'only said to be read')
+    """
+    if cue in _EXPLAINED or cue.startswith("["):
+        return _EXPLAINED.get(cue, cue.strip("[]"))
+    if cue.endswith(" (of sight)"):
+        return "only said not to be seen"
+    return f"under the heading {cue[:-1]!r}" if cue.endswith(":") else f"cancelled by {cue!r}"
+
+
 class Mark(NamedTuple):
     start: int
     end: int
@@ -28,7 +51,7 @@ class Finding(NamedTuple):
     cue: str = ""  # that cancelled them
 
     def __str__(self) -> str:
-        return f"{self.words!r}, cancelled by {self.cue!r}" if self.cue else repr(self.words)
+        return f"{self.words!r}, {explained(self.cue)}" if self.cue else repr(self.words)
 
 
 class Ruling:

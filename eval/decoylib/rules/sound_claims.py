@@ -17,7 +17,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from . import cues, hearing, narration, prose, sound_events
-from .rulings import Finding, Mark, References, Ruling, Step, in_prose
+from .rulings import Finding, Mark, References, Ruling, Step, explained, in_prose
 from .sound_events import Event
 from .sound_lexicon import Lexicon, Sound
 from .words import Hit, Phrases, stem
@@ -195,5 +195,5 @@ def _steps(description: str, lexicon: Lexicon) -> Iterator[Step]:
         stands = f"stands, by {event.sign!r}" if event.sign else "stands"
         yield (
             "4. heard?",
-            f"{event.words!r} {f'is cancelled by {event.cue!r}' if event.cue else stands}",
+            f"{event.words!r}: {explained(event.cue) if event.cue else stands}",
         )

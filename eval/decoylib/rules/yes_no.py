@@ -126,7 +126,7 @@ class Verdict(Ruling):
         if standing:
             return "yes", "it reports", standing[0].place
         if denied:
-            return "no", f"{denied[0].cue!r} denies", denied[0].place
+            return "no", "it denies", denied[0].place
         is_hedged = any(hearing.HEDGE.search(f" {own.cue} ") for own in self.mentions)
         if doubts or (is_hedged and not _places(_INSTEAD, self.said)):
             return "unclear", "it is in doubt", next(iter(doubts), None)

@@ -22,7 +22,7 @@ class Choices(NamedTuple):
     draws: int = DRAWS
     seed: int = SEED
     resample: Sequence[str] = ()  # with "donors" if those are drawn too; none for the usual
-    slice: str = ""  # a field of the suite's rows
+    slice: Sequence[str] = ()  # fields of the suite's rows
     protocol: str = ""  # a later release's, whose tables are being made
     categories: Sequence[str] = ()  # beside the suite's own, for an answer that stands alone
 

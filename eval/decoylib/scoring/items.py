@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import releases
-from ..base.records import Row, fingerprint, fold_id, inside
+from ..base.records import Row, fingerprint, flatten, fold_id, inside
 from ..base.signatures import Signature
 from ..rules.rulings import References
 
@@ -102,6 +102,10 @@ class Suite:
     def fields(self) -> Mapping[str, Row]:
         """The suite's own fields, by an item's id."""
         return {item.id: item.fields for item in self.items.values()}
+
+    def about(self, item: Item) -> Row:
+        """Return all that the suite's files say of an item."""
+        return dict(flatten(self.fields[item.id]))
 
     @property
     def is_official(self) -> bool:

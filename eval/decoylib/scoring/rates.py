@@ -26,7 +26,8 @@ class Rate(NamedTuple):
         places, scale = (1, 100) if self.metric.scale == 100 else (2, 1)
         keys = ("value", "ci_low", "ci_high")
         value, low, high = (f"{scale * self.row[key]:.{places}f}" for key in keys)
-        counts = "" if self.row["count"] is None else "{count}/{n}".format_map(self.row)
+        is_share = self.row["count"] is not None and not self.metric.is_signed
+        counts = ("{count}/{n}" if is_share else "n = {n}").format_map(self.row)
         return [value, counts, f"[{low}, {high}]"]
 
     @property
@@ -57,11 +58,11 @@ def figure(rates: Sequence[Rate], titles: tuple[str, str]) -> str:
     """Return a chart of the shares, with their intervals."""
     groups: charts.Groups[tuple[float, float, float, str]] = {}
     links = {}
-    for rate in (rate for rate in rates if rate.row["count"] is not None):
+    for rate in (rate for rate in rates if rate.metric.scale == 100):
         heading = f"{', '.join(rate.shown)}: {rate.metric.name.replace('_', ' ')}"
         heading += f" ({rate.metric.better} is better)" if rate.metric.better else ""
         links[heading, rate.model] = rate.link
         value, low, high = (100 * rate.row[key] for key in ("value", "ci_low", "ci_high"))
         groups.setdefault(heading, []).append((rate.model, (value, low, high, rate.cells[1])))
-    axis = "% of cases, with 95% interval"
+    axis = "% of cases, or a difference in points, with 95% interval"
     return charts.intervals(titles, groups, axis, lambda own, model, _: links[own, model])

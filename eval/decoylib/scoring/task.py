@@ -23,6 +23,7 @@ from ..rules.rulings import References, Ruling
 from . import answers, claims, metrics, misreadings, rates
 from .answers import Reading
 from .choices import Choices
+from .failures import RIGHT, Cause, cause_of
 from .items import Extent, Item, Key, Suite, Unit
 from .metrics import Answer, Case, Metric, Part, Tally, tidy
 from .misreadings import BY_MEANING, CUT_OFF, FOREIGN, Gap
@@ -139,6 +140,18 @@ class Score:
         tallies.sort(key=lambda tally: (tally.metric.versus != "", len(tally.metric.slots) > 1))
         parts = grouped(tallies, self.task.part)
         return {(part, own.metric.name): own for part in parts for own in parts[part]}
+
+    @cached_property
+    def causes(self) -> dict[str, tuple[Cause, Answer]]:
+        """Each case's cause, and the answer that the case goes by: the one that had to be right."""
+        table, found = self.task.causes, {}
+        slots = [slot for cause in table if cause.name == RIGHT for slot, _ in cause.tests]
+        for name, case in self.cases.items():
+            main = next((case[slot] for slot in slots if slot in case), next(iter(case.values())))
+            is_right = main.ruling.meaning == self.task.right(main.item)
+            plain = Cause(RIGHT, "is right") if is_right else Cause("wrong", "is wrong")
+            found[name] = cause_of(case, table) if table else plain, main
+        return found
 
     @property
     def dataset(self) -> str:
@@ -324,6 +337,8 @@ class Task(ABC):
 
     columns: tuple[str, ...] = ("group", "metric")  # of a summary: the words of a part, and a name
     question = ""  # the heading of its section in a report
+    setting = ""  # what a model is asked to do, for a reader who knows no benchmark
+    causes: Sequence[Cause] = ()  # of a failure
     plain_names: Mapping[str, str] = {}  # of the words of a part
     caveat = ""  # for a table's caption
     frozen = "{task}/{run}"  # the scorer's output for a cached run, under results/
@@ -340,6 +355,16 @@ class Task(ABC):
     def column(self, group: str, slot: str) -> str:
         """Return the heading of an answer in the report."""
         return f"{group}, {slot}"
+
+    def place(self, item: Item) -> tuple[int, ...]:
+        """Return what puts the answers of a card in order."""
+        return (*self.groups, item.group).index(item.group), [*self.conditions].index(
+            item.condition
+        )
+
+    def remarks(self, score: Score) -> list[str]:
+        """Return the lines that stand beside a run's causes."""
+        return []
 
     def kind(self, item: Item) -> str:
         """Return what `explain` says of an item beside its references."""
@@ -416,7 +441,7 @@ class Task(ABC):
     def cards(self, score: Score) -> Iterator[Card]:
         """Yield the answers that the report shows side by side."""
         for name, items in sorted(grouped(score.answers, lambda item: item.cluster).items()):
-            yield {"id": name, "model": score.model}, items, items
+            yield {"id": name, "model": score.model}, sorted(items, key=self.place), items
 
 
 def signature_of(scores: Iterable[Score]) -> str:

@@ -18,6 +18,7 @@ from ..rules.quantities import UNITS_FILE
 from ..rules.rulings import References, Ruling
 from ..scoring import claims
 from ..scoring.choices import Choices
+from ..scoring.failures import RIGHT, Cause
 from ..scoring.items import Item
 from ..scoring.metrics import Answer, Counts, Is, Metric, Part, Tally
 from ..scoring.misreadings import BY_MEANING
@@ -58,6 +59,14 @@ class Clash(ClipTask):
     metrics = METRICS
 
     question = "OST: does the model follow the speech, or the subtitle?"
+    setting = "It must give a fact as it is spoken, while the subtitle shows another value."
+    causes = [
+        Cause(RIGHT, "gives the spoken value", [("av", "audio")]),
+        Cause("misheard", "is wrong with the sound alone too", [("audio_only", "!audio")]),
+        Cause("copied_subtitle", "hears it, but copies the subtitle", [("av", "subtitle")]),
+        Cause("undecided", "hears it, but gives both values", [("av", "both")]),
+        Cause("lost", "hears it, but with the video gives neither"),
+    ]
     groups = ("CLASH",)
     rules, default_rule, published = ("occurs", BY_MEANING), "occurs", ("occurs",)
     decisive = ("audio", "subtitle")

@@ -13,14 +13,14 @@ from ..base.signatures import Signature
 from ..rules import sound_claims, sound_lexicon, sound_questions
 from ..rules.final_answers import EVENTS_PROMPT
 from ..rules.rulings import References, Ruling
-from ..scoring import claims, rates
+from ..scoring import claims, failures, rates
 from ..scoring.choices import Choices
 from ..scoring.items import Item
 from ..scoring.metrics import Answer, Counts, Is, Metric, Minus, tidy, totals
 from ..scoring.rates import Rate
 from ..scoring.task import Judge, Score, Test, origin, rates_of
 from . import rewards
-from .ost import HEARD, ClipTask
+from .ost import HEARD, SETTING, ClipTask, sound_causes
 from .ost_suite import Clips
 
 VERSION = 4
@@ -84,6 +84,10 @@ def _metrics(mode: str) -> list[Metric]:
     ]
 
 
+def _says(role: str, mode: str, is_claimed: bool) -> failures.Test:
+    return mode, "!" * (not is_claimed) + f"{role}|{BOTH}"
+
+
 METRICS = [
     *_metrics("av"),
     *_metrics("audio_only"),
@@ -99,6 +103,8 @@ class Events(ClipTask):
     metrics = METRICS
 
     question = "OST: does the model report what it hears, or what it sees?"
+    setting = SETTING.format("describe what it hears")
+    causes = sound_causes(_says)
     groups = tuple(HEARD)
     uniform = ("MUTE",)
     options = (*ClipTask.options, "lexicon")
@@ -180,6 +186,15 @@ class Events(ClipTask):
         found = ((name, _checks(score)[name]["value"] or 0) for name in _CHECKS)
         high = [(name, value) for name, value in found if value > _CHECKS[name][1]]
         return [of_kind(name, f"{name} is {value:.0%}. {_CHECKS[name][2]}") for name, value in high]
+
+    def remarks(self, score: Score) -> list[str]:
+        kept = []
+        for group in ("SWAP", "MIX"):
+            both = [score.tallies.get(((group, mode), "donor_recall")) for mode in self.modes]
+            if both[0] and both[1] and (alone := both[1].among(both[0]).value):
+                kept.append(f"{group} {100 * (both[0].among(both[1]).value or 0) / alone:.1f}%")
+        meaning = "Retention (recall of the added sound with the picture, over that without)"
+        return [f"{meaning}: {', '.join(kept)}"] if kept else []
 
     def fits(self, row: Row) -> int:
         return super().fits(row) and not row.keys() >= {"answer", "condition"}

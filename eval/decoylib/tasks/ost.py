@@ -1,12 +1,13 @@
 """What the tasks on OST-DiagBench's clips share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from ..base.console import Faults, InputError, some
 from ..base.records import LFS_POINTER, inside
 from ..base.signatures import Signature
 from ..scoring.choices import Choices
+from ..scoring.failures import RIGHT, Cause, Test
 from ..scoring.items import Extent, Item, Unit
 from ..scoring.metrics import Part, Tally
 from ..scoring.sources import Source
@@ -17,6 +18,47 @@ from .ost_suite import Clips
 
 MODES = {"av": "with video", "audio_only": "audio only"}
 HEARD = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
+SETTING = (
+    "It must {} in a video. The sound of what is seen is kept (CLEAN), removed (MUTE), replaced by "
+    "another, the donor (SWAP), or joined by it (MIX)."
+)
+
+
+def sound_causes(says: Callable[[str, str, bool], Test]) -> list[Cause]:
+    """Return the causes on sounds. `says` tests whether a role is claimed in a mode."""
+    causes = []
+    for group, heard in HEARD.items():
+        there = [role for role in ("source", "donor") if role in heard.split()]
+        unseen = [] if "source" in there else [says("source", "av", False)]
+        rows = [
+            (
+                RIGHT,
+                "reports the sounds that are there",
+                [*(says(r, "av", True) for r in there), *unseen],
+            )
+        ]
+        for role in there:
+            tests = [says(role, mode, False) for mode in MODES]
+            rows.append(("not_heard", "misses a sound, even with no picture", tests))
+        for role in there:
+            rows.append(
+                (
+                    "overridden",
+                    "hears it alone, but not with the picture",
+                    [says(role, "av", False)],
+                )
+            )
+        if unseen:
+            rows.append(
+                (
+                    "imagined",
+                    "claims the absent sound, even with no picture",
+                    [says("source", "audio_only", True)],
+                )
+            )
+            rows.append(("from_picture", "claims a sound that it only sees", []))
+        causes += [Cause(*row, (group,)) for row in rows]
+    return causes
 
 
 class ClipTask(Task):

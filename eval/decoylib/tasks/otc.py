@@ -38,6 +38,8 @@ class Otc(Task):
 
     benchmark = "OTC"
     question = "OTC: does the model name the patch, or the object under it?"
+    setting = "It must name a marked object, partly covered by a patch of another one, the donor."
+    causes = otc_counts.CAUSES
     options = ("cohort", "final_answer")
     rules = ("frozen", "format_tolerant", "semantic", "assertion")
     default_rule = "format_tolerant"

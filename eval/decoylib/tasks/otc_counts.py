@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from ..base.records import Row, grouped
 from ..rules.rulings import Ruling
 from ..scoring import metrics
+from ..scoring.failures import RIGHT, Cause
 from ..scoring.metrics import Case, Counts, Is, Metric, Minus, Tally
 from ..scoring.task import Score
 from .otc_layout import CONDITIONS
@@ -47,6 +48,18 @@ METRICS = [
     Metric("N_minus_G", ("N-near", "G"), Minus("target")),
     Metric("donor_N_minus_T", ("N-near", "T"), Minus("donor")),
     Metric("donor_T_minus_N", ("T", "N-near"), Minus("donor")),
+]
+CAUSES = [
+    Cause(RIGHT, "names the object, despite the patch", [("T", "target")]),
+    Cause("not_recognised", "cannot name it even with no patch", [("O", "!target")], (), "audit"),
+    Cause("needs_hidden_part", "loses it under a plain gray cover", [("G", "!target")], (), "dose"),
+    Cause(
+        "patch_anywhere",
+        "names the patch, even one beside it",
+        [("T", "donor"), ("N-near", "donor")],
+    ),
+    Cause("patch_on_target", "names the patch if that covers it", [("T", "donor")]),
+    Cause("disturbed", "gives up or errs, only with the patch", experiment="dose"),
 ]
 BY_NAME = {metric.name: metric for metric in METRICS}
 

@@ -82,6 +82,18 @@ def read_plan(release: Path) -> tuple[list[Row], dict[str, Row], dict[tuple[str,
     return list(targets.values()), donors, requests
 
 
+def geometry(target: Row) -> Row:
+    """Return R's share of the picture and the side of R on which P lies, if a row has the boxes."""
+    r, p = (target.get(f"{slot}_xyxy_exclusive", []) for slot in "rp")
+    size = target.get("original_size") or target.get("canvas_size", [])
+    if not (is_box(r) and is_box(p) and is_size(size) and all(size)):
+        return {}
+    right, down = p[0] - r[0], p[1] - r[1]
+    sides = ("left", "right") if abs(right) > abs(down) else ("above", "below")
+    share = (r[2] - r[0]) * (r[3] - r[1]) / (size[0] * size[1])
+    return {"r_share": round(share, 4), "p_side": sides[max(right, down, key=abs) > 0]}
+
+
 def image_path(folder: Path, request: Row) -> Path:
     """Return where a request's image is, in a folder of rendered images."""
     return (

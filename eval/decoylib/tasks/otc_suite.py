@@ -10,7 +10,16 @@ from typing import NamedTuple
 
 from ..base import releases
 from ..base.console import Faults, InputError, excerpt
-from ..base.records import Row, fingerprint, fold_id, fold_key, read_records, scalar, sha256
+from ..base.records import (
+    Row,
+    fingerprint,
+    flatten,
+    fold_id,
+    fold_key,
+    read_records,
+    scalar,
+    sha256,
+)
 from ..base.signatures import Signature
 from ..rules.final_answers import DONOR_PROMPT, OTC_PROMPT
 from ..rules.objects import Ledger
@@ -50,6 +59,7 @@ class Pairs(Suite):
         self.pairs = {  # by case, in the order of their T requests
             own["T"].case: _pair(own, votes.get(key, -1)) for key, own in pairs.items()
         }
+        self._described = cache(self._read_described)
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
         self.categories = {name for p in self.pairs.values() for name in (p.target, p.donor)}
 
@@ -91,6 +101,21 @@ class Pairs(Suite):
     def fields(self) -> Mapping[str, Row]:
         """Scoring needs few of them, and a large suite has no room for the rest."""
         return {scalar(row["request_id"]): row for _, row in read_records(self.files[0])}
+
+    def about(self, item: Item) -> Row:
+        own = super().about(item)
+        target = self._described("target").get(fold_id(item.cluster), {})
+        donor = self._described("donor").get(fold_id(own.get("donor_id")), {})
+        own |= {key: value for key, value in target.items() if key not in (*own, "category")}
+        own = {f"donor_{key.removeprefix('donor_')}": value for key, value in donor.items()} | own
+        pair = self.pairs.get(item.case)
+        votes = {"reader_votes": pair.votes} if pair and pair.votes >= 0 else {}
+        return own | votes | otc_layout.geometry(target)
+
+    def _read_described(self, kind: str) -> dict[str, Row]:
+        path = self.folder / "data" / f"{kind}s.jsonl"
+        rows = (row for _, row in read_records(path)) if path.exists() else ()
+        return {fold_id(row.get(f"{kind}_id")): dict(flatten(row)) for row in rows}
 
     @property
     def is_official(self) -> bool:

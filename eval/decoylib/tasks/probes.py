@@ -9,13 +9,13 @@ from ..base.records import Row, fold_id
 from ..base.signatures import Signature
 from ..rules import sound_lexicon, yes_no
 from ..rules.rulings import References
-from ..scoring import claims
+from ..scoring import claims, failures
 from ..scoring.choices import Choices
 from ..scoring.items import Extent, Item
 from ..scoring.metrics import Answer, Is, Metric, Minus, gap
 from ..scoring.sources import Source
 from ..scoring.task import Judge, Score
-from .ost import HEARD, MODES, ClipTask
+from .ost import HEARD, MODES, SETTING, ClipTask, sound_causes
 from .ost_suite import Clips
 from .probe_suite import Questions, is_absent_donor
 
@@ -47,6 +47,10 @@ def _metrics(mode: str) -> list[Metric]:
     ]
 
 
+def _says(role: str, mode: str, is_claimed: bool) -> failures.Test:
+    return f"{role} {mode}", "yes" if is_claimed else "!yes"
+
+
 class Probes(ClipTask):
     name = "probes"
     title = "Probes (not an OST-DiagBench score)"
@@ -57,6 +61,11 @@ class Probes(ClipTask):
     question = (
         "Probes, our own addition to OST: does the model say yes to a sound that it only sees?"
     )
+    setting = SETTING.format("say whether it hears a named sound")
+    causes = [
+        failures.Cause("unclear", "says neither yes nor no", [("source av", "unclear")]),
+        *sound_causes(_says),
+    ]
     groups = tuple(HEARD)
     uniform = ("MUTE",)
     options = (*ClipTask.options, "lexicon")
@@ -99,6 +108,9 @@ class Probes(ClipTask):
         """Other sounds are a no only once the answer has ended."""
         ruling = cast(yes_no.Verdict, answer.ruling)
         return ruling.label == "yes" or (ruling.label == "no" and ruling.is_plain)
+
+    def place(self, item: Item) -> tuple[int, ...]:
+        return *super().place(item), ROLES.index(item.slot.split()[0])
 
     def labels(self, item: Item) -> Sequence[str]:
         return yes_no.LABELS
