@@ -5,30 +5,42 @@ import sys
 from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parent / "eval"
-COMMANDS = {
-    "evaluate": ("score_otc", "score OTC-Bench answers"),
-    "score-events": ("evaluate", "score OST-DiagBench MUTE, SWAP and MIX descriptions"),
-    "score-clash": ("score_clash", "score OST-DiagBench CLASH answers"),
-    "score-probes": ("score_probes", "score our yes-or-no questions on OST's clips"),
-    "explain": ("explain", "show why an answer got its label"),
-    "tables": ("make_tables", "write paper tables as CSV, Markdown and LaTeX"),
-    "study": ("make_study", "turn many runs into one table of means, changes and tests"),
-    "compare": ("compare", "test the paired difference between two runs"),
-    "diagnose": ("diagnose", "say why a model fails, where, and what to try next"),
-    "report": ("report", "write one HTML page with charts and a case browser"),
-    "verify": ("verify", "check a dataset's hashes and rules"),
-    "replay": ("replay", "rescore the cached runs and compare with the frozen results"),
-    "diff": ("diff", "list the cells that differ between two result files or folders"),
-    "audit": ("audit", "test the automatic labels against readers, on a blind sample"),
-    "run": ("run_model", "ask a model, through a server or your own function"),
-    "import": ("import_answers", "turn shards, batch results, CSV or harness logs into answers"),
-    "download-sources": ("download_sources", "fetch OTC-Bench's source photographs"),
-    "render": ("render", "draw the OTC images (needs Pillow)"),
-    "subset": ("subset", "draw a stratified part of a dataset, or split it in two"),
-    "build-otc": ("build_otc", "build an OTC suite from COCO-format annotations"),
-    "build-ost": ("build_ost", "build an OST suite from your clips, sounds and facts"),
-    "build-starter": ("build_starter", "rebuild the starter suite"),
+JOBS = {
+    "Evaluate a model": {
+        "download-sources": ("download_sources", "fetch OTC-Bench's source photographs"),
+        "render": ("render", "draw the OTC images (needs Pillow)"),
+        "run": ("run_model", "ask a model, through a server or your own function"),
+        "import": (
+            "import_answers",
+            "turn shards, batch results, CSV or harness logs into answers",
+        ),
+        "evaluate": ("score_otc", "score OTC-Bench answers"),
+        "score-events": ("evaluate", "score OST-DiagBench MUTE, SWAP and MIX descriptions"),
+        "score-clash": ("score_clash", "score OST-DiagBench CLASH answers"),
+        "score-probes": ("score_probes", "score our yes-or-no questions on OST's clips"),
+        "tables": ("make_tables", "write paper tables as CSV, Markdown and LaTeX"),
+    },
+    "Diagnose it": {
+        "diagnose": ("diagnose", "say why a model fails, where, and what to try next"),
+        "report": ("report", "write one HTML page with charts and a case browser"),
+        "explain": ("explain", "show why an answer got its label"),
+    },
+    "Repair it": {
+        "subset": ("subset", "draw a stratified part of a dataset, or split it in two"),
+        "study": ("make_study", "turn many runs into one table of means, changes and tests"),
+        "compare": ("compare", "test the paired difference between two runs"),
+        "build-otc": ("build_otc", "build an OTC suite from COCO-format annotations"),
+        "build-ost": ("build_ost", "build an OST suite from your clips, sounds and facts"),
+        "build-starter": ("build_starter", "rebuild the starter suite"),
+    },
+    "Review a result": {
+        "replay": ("replay", "find the options under which a run gives a claimed result"),
+        "verify": ("verify", "check a dataset's hashes and rules"),
+        "diff": ("diff", "list the cells that differ between two result files or folders"),
+        "audit": ("audit", "test the automatic labels against readers, on a blind sample"),
+    },
 }
+COMMANDS = {name: own for commands in JOBS.values() for name, own in commands.items()}
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -58,7 +70,10 @@ def _run(command: str, *rest: str) -> int:
         print(f"decoybench {console.VERSION}")
         return 0
     program = console.program()
-    listing = "\n".join(f"  {name:18}{job}" for name, (_, job) in COMMANDS.items())
+    listing = "\n\n".join(
+        "\n".join([f"{job}:", *(f"  {name:18}{does}" for name, (_, does) in commands.items())])
+        for job, commands in JOBS.items()
+    )
     usage = f"usage: {program} COMMAND [options]\n\n{__doc__}\n\n{listing}\n\n"
     usage += f"Every command has --help.\n\nexample:\n  {program} evaluate"
     if command in ("-h", "--help", "help"):

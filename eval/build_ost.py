@@ -17,7 +17,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from decoylib.base import checksums, console
+from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import staging
 from decoylib.building import material, ost_builder, soundtracks
@@ -81,10 +81,7 @@ def main(argv: list[str]) -> int:
     passed = {k: why for own in built for k, why in own.get("donors_passed_over", {}).items()}
     for place, reason in passed.items():
         console.show(f"  took another donor for {place}: {reason}")
-    if items and not args.transcribe_command:
-        console.warn(
-            "no speech recognition has confirmed the spoken facts; see --transcribe-command."
-        )
+    console.show(releases.how_to_look(args.output / next(iter(siblings))))
     return 0
 
 

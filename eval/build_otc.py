@@ -6,6 +6,7 @@ With --like it is a sibling of another suite: the same targets and donors, at an
 
 import re
 import sys
+from collections import Counter
 
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
@@ -28,13 +29,18 @@ def main(argv: list[str]) -> int:
     add("--position", "--like: of P", choices=geometry.POSITIONS, default="left_top")
     add.folder("--images", "folder of the pictures (--like: that suite's own)")
     add.folder("--output", "new dataset folder", required=True)
-    add.count("--targets", 1, default=100)
+    add.count("--targets", 1, "default: as many as are usable, up to 100")
     add.count("--seed", 0, default=0)
     add("--cohort", "its name (default: custom); with --like, the one to keep")
     add("--prefix", "letters that start each target id", default="C")
-    add("--donor-categories", "default: the official eight", type=names, metavar="A,B")
+    add(
+        "--donor-categories",
+        "default: the official eight, as far as they are usable",
+        type=names,
+        metavar="A,B",
+    )
     add("--target-categories", "default: all the others", type=names, metavar="A,B")
-    add.count("--donors-per-category", 1, default=2)
+    add.count("--donors-per-category", 1, "default: 2, or 1 if some category has no more")
     add.count("--min-side", 16, "of a box", default=64, metavar="PIXELS")
     add.flag("--accept-crowds", "take iscrowd objects, as CVAT marks masks")
     args = parser.parse_args(argv)
@@ -74,6 +80,13 @@ def main(argv: list[str]) -> int:
         f"built {args.output}: {targets:,} targets, {len(suite.pairs):,} pairs, "
         f"{len(suite.items):,} requests"
     )
+    if not args.like:
+        donors = ", ".join(record["donor_categories"])
+        kinds = Counter(
+            target for target, _ in {(p.target, p.target_id) for p in suite.pairs.values()}
+        )
+        console.show(f"  donors: {record['donors_per_category']} each of {donors}")
+        console.show(f"  targets: {', '.join(f'{n} {name}' for name, n in sorted(kinds.items()))}")
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")
     for how, count in record.get("mended", {}).items():
@@ -84,7 +97,7 @@ def main(argv: list[str]) -> int:
             "52% of the box,\n         and may hide more or less of the object than the usual "
             "50 to 70%"
         )
-    console.note(f"next: `benchmark.py render --release {args.output}`")
+    console.show(releases.how_to_look(args.output, "render"))
     return 0
 
 

@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
     write_folder(args.output_dir, diagnosis.files(), found.inputs, args.force, ["moves.csv"])
     console.show(str(diagnosis))
     console.note(f"signature: {found.scores[0].signature}")
-    runs.note_fields(found.scores[0].suite)
+    runs.note_fields(found.scores[0].suite.mapping)
     console.warn(*found.warnings)
     return 0
 

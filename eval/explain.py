@@ -81,7 +81,7 @@ def look_up(args: argparse.Namespace) -> int:
                 asked = f" ({task.kind(item)}, {item.mode})" if item.mode else ""
                 show(f"{item.id}{asked}, {run.model}, {suite.name}")
                 _explain(task, suite, run.readings[item], item, chosen)
-                suites.append(suite)
+                suites.append(suite.mapping)
     if not suites:
         raise InputError(
             f"no run has a usable answer with the id {args.id!r} on this dataset. Check it, or "

@@ -8,13 +8,16 @@ and its recorded settings (model, prompt, system, seed, temperature), or the col
                  under all rules, and the difference that these cases could show
   flows.csv      where the baseline's answers went: to the right one, to UNKNOWN or elsewhere
 
-It also writes the table as study.md and study.tex, and figures as SVG. See docs/studies.md.
+The headline table is shown, and saved as study.md and study.tex. Each other part has its own two
+files, and figures are SVG. See docs/repair.md.
 """
 
 import sys
+import textwrap
 
 from decoylib.analysis import contrasts, grid_runs, grids, options
 from decoylib.analysis.options import listed
+from decoylib.analysis.runs import labelled, note_fields
 from decoylib.analysis.study_pages import Looks, Pages
 from decoylib.base import console, tables
 from decoylib.base.console import InputError, Options
@@ -62,15 +65,15 @@ def main(argv: list[str]) -> int:
     pages = Pages(grid, found, Looks(names, args.order, args.metrics))
     files = pages.files(args.draws, args.seed)
     inputs = [*grid.inputs, *filter(None, [args.runs])]
-    drawn = ["slices.csv", *(path.name for path in args.output_dir.glob("*.svg"))]
+    drawn = [
+        "slices.csv",
+        *(p.name for own in ("*.svg", "study_*") for p in args.output_dir.glob(own)),
+    ]
     write_folder(args.output_dir, files, inputs, args.force, drawn)
-    for table in pages.tables():
-        console.show(f"{tables.plain(table)}\n{table.caption}\n")
-    for signature in pages.signatures:
-        console.show(f"signature: {signature}")
-    mappings = (about["fields"].items() for about in grid.about if about.get("fields"))
-    for fields in dict.fromkeys(", ".join(map("=".join, own)) for own in mappings):
-        console.note(f"fields:    {fields}")
+    headline = pages.tables()[0]
+    console.show(f"{tables.plain(headline)}\n{textwrap.fill(headline.caption, tables.WIDTH)}\n")
+    console.show(labelled("signature", pages.signatures))
+    note_fields(*(about.get("fields", {}) for about in grid.about))
     console.warn(*grid.warnings)
     return 0
 

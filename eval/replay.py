@@ -1,5 +1,7 @@
-"""Rescore every cached run of a dataset, and compare with its frozen results/.
+"""Check results against the answers that they are said to come from.
 
+With --predictions and --claimed, find the rule and options under which that run gives that file.
+Without, rescore every cached run of a dataset, and compare with its results/.
 Exits 1 if any cell differs, or if there was nothing to check.
 """
 
@@ -10,16 +12,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from decoylib.analysis import causes, differences, options, protocols, runs
-from decoylib.base import checksums, console, releases
-from decoylib.base.console import Options
+from decoylib.analysis import causes, claimed, differences, options, protocols, runs
+from decoylib.base import checksums, console
+from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import encode, json_text, rows_csv, write_files
 from decoylib.base.records import Row, read_json
 from decoylib.base.signatures import Signature
-from decoylib.scoring import judging
+from decoylib.scoring import bootstrap, judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.task import Task
-from decoylib.tasks import manifest_keys, otc_later, registry
+from decoylib.tasks import otc_later, registry
 from decoylib.tasks.registry import changed_parts
 
 SHOWN_LINES = 20
@@ -32,14 +34,27 @@ _VERSIONS = (
 
 
 def main(argv: list[str]) -> int:
-    parser = console.parser(__doc__, "--release OTC-Bench")
-    releases.add_option(parser)
-    manifest_keys.add_option(parser)
-    options.add_lexicon_option(parser)
+    parser = console.parser(
+        __doc__,
+        "--release OTC-Bench",
+        "--release OTC-Bench --predictions theirs.jsonl --claimed theirs.csv",
+    )
+    Options(parser).file("--predictions", "a run on any task", metavar="RUN")
+    Options(parser).file("--claimed", "a file that a scorer is said to have made of it")
+    options.add_options(parser)
+    bootstrap.add_options(parser)
     Options(parser).flag("--update", "refreeze the results of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
-    release = registry.find(args.release)
+    if bool(args.predictions) != bool(args.claimed) or (args.claimed and args.update):
+        raise InputError("--predictions and --claimed go together, and without --update.")
+    if args.claimed:
+        return _review(args.predictions, args.claimed, Choices.of(args))
+    console.warn_unused(
+        parser, args, "data conditions cohort final_answer draws seed", "without --claimed"
+    )
+    release = registry.find(args.release[-1] if args.release else None)
+    chosen = Choices([release], field=args.field, lexicon=args.lexicon, as_is=True)
     results = release / "results"
     if args.update:
         checksums.check_ours(release)
@@ -49,11 +64,11 @@ def main(argv: list[str]) -> int:
         if p.is_file() and not p.name.startswith(".")
     )
     fresh, study = _rescored(
-        Choices([release], field=args.field, lexicon=args.lexicon, as_is=True),
+        chosen,
         None if args.update else {path.name for path in frozen},
     )
     console.show(f"dataset: {release.resolve()}")
-    runs.note_fields(*(score.suite for score in study.scores))
+    runs.note_fields(*(score.suite.mapping for score in study.scores))
     console.warn(*(own for own in study.unused if "--scoring" not in own))
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
@@ -62,9 +77,12 @@ def main(argv: list[str]) -> int:
         return 0
 
     tally, papers = Counter[str](), [name for task in study.by_task for name in task.papers]
+    unpinned = claimed.unpinned(release, chosen, but={Path("results", name) for name in fresh})
     for name in frozen:
         text = fresh.get(name) or (fresh.get(Path(name.name)) if name.name in papers else None)
-        if text is None:
+        if text is None and (matched := unpinned.get(Path("results", name))):
+            state, lines = "same cells" if matched[0] else "different", matched[1]
+        elif text is None:
             state, lines = "unchecked", ["no cached run gives this file"]
         else:
             state, lines = check(results / name, text)
@@ -73,8 +91,7 @@ def main(argv: list[str]) -> int:
         tell(tally, state, f"results/{name.as_posix()}", lines)
     for later, state, lines in _later_tables(release):
         tell(tally, state, later.relative_to(release).as_posix(), lines)
-    pinned = read_json(release / "checksums.json") if (release / "checksums.json").exists() else {}
-    for listed in pinned:
+    for listed in checksums.pinned(release):
         if (
             listed.startswith(("results/", "predictions/", "paper/results/"))
             and not (release / listed).exists()
@@ -83,12 +100,25 @@ def main(argv: list[str]) -> int:
     for task in registry.tasks_of(release):
         for path in registry.cached_runs(release, task):
             names = (first_result(task, path.stem, rule) for rule in task.rules)
-            if not any((results / name).exists() for name in names):
+            is_matched = any(str(path) in lines[0] for _, lines in unpinned.values())
+            if not (is_matched or any((results / name).exists() for name in names)):
                 run = path.relative_to(release).as_posix()
                 tell(tally, "unchecked", run, ["it has no frozen results"])
     states = ("identical", "same cells", "different", "unchecked")
     console.show(", ".join(f"{tally[state]} {state}" for state in states))
     return 1 if tally["different"] or not (tally["identical"] or tally["same cells"]) else 0
+
+
+def _review(run: Path, claim: Path, chosen: Choices) -> int:
+    command, score, lines = claimed.nearest(run, claim, chosen)
+    if lines:
+        console.show(f"No rule gives {claim}. The nearest is `{command}`, which differs so:")
+        tell(Counter(), "different", "claimed -> rescored", lines)
+    else:
+        console.show(f"{run} gives {claim}, by `{command}`.")
+    console.show(f"Mind that {score.caution}" if score.caution else "")
+    runs.Gathered([score]).sign_off()
+    return int(bool(lines))
 
 
 def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:

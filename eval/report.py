@@ -1,6 +1,7 @@
 """Write one HTML page on both benchmarks: tables, charts and a browser of every answer.
 
-The page uses no network. Its charts are also written as SVG.
+The page uses no network. Its charts are also written as SVG. A suite with no answers yet is shown
+with its cases alone.
 """
 
 import base64
@@ -10,7 +11,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
-from itertools import combinations
 from pathlib import Path
 
 from decoylib.analysis import case_browser, diagnosis, options, runs
@@ -20,10 +20,12 @@ from decoylib.base.console import Options, excerpt
 from decoylib.base.output_files import add_force_option, beside, encode, write_files
 from decoylib.base.records import Row, read_text
 from decoylib.base.tables import Table
-from decoylib.scoring import bootstrap, claims
+from decoylib.running import requests
+from decoylib.scoring import bootstrap, judging
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.metrics import Part
+from decoylib.scoring.sources import from_rows
 from decoylib.scoring.task import Score, Task, cautioned
+from decoylib.tasks import registry
 
 Runs = Mapping[Score, Sequence[Score]]  # each model's score, and those under every rule
 TEMPLATE = Path(case_browser.__file__).with_name("report.html")
@@ -51,7 +53,13 @@ def main(argv: list[str]) -> int:
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    found = runs.score(args.predictions, [args.scoring] if args.scoring else [], Choices.of(args))
+    chosen = Choices.of(args)
+    unanswered = [] if args.predictions else _unanswered(chosen)
+    found = (
+        runs.Gathered(unanswered)
+        if unanswered
+        else runs.score(args.predictions, [args.scoring] if args.scoring else [], chosen)
+    )
     images = releases.named_images(args.images)
     if images and not any("image" in task.conditions.values() for task in found.by_task):
         console.warn("--images has no effect without an OTC run.")
@@ -60,6 +68,9 @@ def main(argv: list[str]) -> int:
     for task, scores in found.by_task.items():
         every = {score: list(map(score.under, task.rules)) for score in scores}
         browsed[task.name] = case_browser.of_task(every, images, attachments)
+        if unanswered:
+            body[:] = _warnings(["No model has answered yet. Each case shows its right answer."])
+            continue
         drawn += (figures := [*task.figures(scores), diagnosis.figure(scores)])
         body += _section(task, every, figures)
     datasets = [score.dataset for score in found.scores]
@@ -78,9 +89,26 @@ def main(argv: list[str]) -> int:
     }
     files |= {folder / f"{figure.name}.svg": figure.svg for figure in drawn}
     write_files(files, inputs=[*found.inputs, TEMPLATE, _SCRIPT], force=args.force)
-    found.sign_off()
-    console.show(f"wrote {args.output}, and {len(drawn)} figures in {folder}")
+    if not unanswered:
+        found.sign_off()
+    console.show(f"wrote {args.output}" + f", and {len(drawn)} figures in {folder}" * bool(drawn))
     return 0
+
+
+def _unanswered(chosen: Choices) -> list[Score]:
+    """Return each task's right answers as a run, if the dataset has no run to show."""
+    folders = list(map(registry.find, chosen.release)) or [registry.find(None)]
+    tasks = [(task, folder) for folder in folders for task in registry.tasks_of(folder)]
+    if any(registry.cached_runs(folder, task) for task, folder in tasks):
+        return []
+    scores = []
+    for task, folder in (own for own in tasks if own[0].drawn):
+        suite = task.load(folder, chosen)
+        items = requests.chosen(suite, task.conditions_to_ask(chosen.conditions), chosen.cohort)
+        rows = [task.prediction(i.id, i.mode, "", {"answer": task.gold(i)}) for i in items]
+        source, rule = from_rows(rows, "right answers"), task.usual_rule(suite, chosen)
+        scores += judging.score(task, suite, [source], rule, chosen._replace(as_is=True))
+    return scores
 
 
 def _warnings(warnings: Iterable[str]) -> list[str]:
@@ -105,34 +133,6 @@ def _commonest(runs: Runs) -> Table | None:
     )
 
 
-def _frail_gaps(runs: Runs) -> list[str]:
-    """Return a warning of the significant gaps between models that another rule would not show."""
-    found = []
-    for a, b in combinations(runs, 2):
-        for key in (key for key in a.tallies if key[1] in a.task.decisive and key in b.tallies):
-            gaps = {
-                old.rule: _gaps(old, new, key) for old, new in zip(runs[a], runs[b], strict=True)
-            }
-            sizes = [size for size, _ in gaps.values()]
-            (gap, by_cluster), low, high = gaps[a.rule], min(sizes), max(sizes)
-            if claims.rests_on_rule(gap, low, high) and claims.sign_flips(by_cluster) < 0.05:
-                said = tables.minus(f"{gap:+.1f} points, and {low:+.1f} to {high:+.1f} by rule")
-                where = "/".join([*key[0], key[1]])
-                found.append((-abs(gap), f"{b.model} minus {a.model} on {where} is {said}"))
-    listed = "; ".join(text for _, text in sorted(found)[:3])
-    more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
-    return [f"These gaps may be the rule's and not the models': {listed}{more}."] if found else []
-
-
-def _gaps(a: Score, b: Score, key: tuple[Part, str]) -> tuple[float, list[int]]:
-    """Return B minus A on the cases that they share: in points, and in each cluster."""
-    old, new = a.tallies[key].counts, b.tallies[key].counts
-    shared, by_cluster = old.keys() & new.keys(), Counter[str]()
-    for item in shared:
-        by_cluster[item.cluster] += new[item][0] - old[item][0]
-    return 100 * by_cluster.total() / max(1, len(shared)), list(by_cluster.values())
-
-
 def _html_figure(figure: Figure) -> str:
     svg = figure.linked.replace('role="img"', 'role="group"', 1)
     file = f"data:image/svg+xml;base64,{base64.b64encode(encode(figure.svg)).decode()}"
@@ -144,7 +144,7 @@ def _html_figure(figure: Figure) -> str:
 
 def _section(task: Task, every: Runs, figures: list[Figure]) -> Iterator[str]:
     yield f"<h2 id={task.name}>{task.question or task.title}</h2>"
-    yield from _warnings(runs.Gathered(list(every)).warnings + _frail_gaps(every))
+    yield from _warnings(runs.Gathered(list(every)).warnings)
     yield from (tables.html(cautioned(own, every)) for own in task.report_tables(list(every)))
     yield from map(_html_figure, figures)
     if table := task.rule_table([score for own in every.values() for score in own]):

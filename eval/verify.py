@@ -1,8 +1,12 @@
-"""Check a dataset: every hash in checksums.json, then the data's own rules."""
+"""Check a dataset: every hash in checksums.json, then the data's own rules.
+
+A result that has no hash there must be what its run gives.
+"""
 
 import sys
 from pathlib import Path
 
+from decoylib.analysis import claimed
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.scoring.choices import Choices
@@ -32,7 +36,16 @@ def main(argv: list[str]) -> int:
             faults[task.benchmark or task.name] = str(error)
     for name, text in (seen | faults).items():
         console.show(f"{'FAILED' if name in faults else 'ok':8}{name} data: {text}")
-    failed = failed or bool(faults)
+    results = (
+        {}
+        if args.update or faults
+        else claimed.unpinned(release, Choices([release], field=args.field))
+    )
+    for path, (is_given, lines) in results.items():
+        console.show(
+            f"{'ok' if is_given else 'FAILED':8}{path.as_posix()}: {console.some(lines[:3])}"
+        )
+    failed = failed or bool(faults) or not all(is_given for is_given, _ in results.values())
     if args.update and not failed:
         console.show(f"wrote checksums.json: {checksums.update(release):,} files")
     return int(failed)
@@ -53,7 +66,7 @@ def check_hashes(release: Path, *, needed: bool) -> bool:
     console.show(
         f"{'FAILED' if faults else 'ok':8}hashes: {count - len(faults):,} of {count:,} files match"
     )
-    if unlisted:
+    if unlisted := [name for name in unlisted if not name.startswith("results/")]:
         console.note(f"note: not in checksums.json, so not checked: {console.some(unlisted)}")
     return bool(faults)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HOME = ROOT / ".venv-tests"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+ON_ALL_CORES = ("-n", "auto", "--dist", "worksteal")  # a later -n 0 runs them in one process
 
 
 def prepare():
@@ -29,4 +30,4 @@ def prepare():
 
 if __name__ == "__main__":
     prepare()
-    sys.exit(subprocess.call([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT))
+    sys.exit(subprocess.call([PYTHON, "-m", "pytest", *ON_ALL_CORES, *sys.argv[1:]], cwd=ROOT))

@@ -22,15 +22,15 @@ from .library_studies import Study as Study
 from .library_studies import study as study
 from .rules import sound_claims, sound_lexicon
 from .rules.rulings import Ruling
-from .running import models, proofs, requests
+from .running import models, proofs, requests, training
 from .running.chat_format import Media
 from .running.foreign_logs import inspect_reply as inspect_reply
-from .scoring import bootstrap, gate, judging
+from .scoring import answers, bootstrap, gate, judging
 from .scoring.choices import Choices
 from .scoring.items import Item
 from .scoring.misreadings import BY_MEANING
 from .scoring.sources import from_file, from_rows
-from .scoring.task import Score, Task, Test, signature_of
+from .scoring.task import Score, Task, signature_of
 from .tasks import registry
 from .tasks.otc_suite import category_name, references
 from .tasks.registry import TASKS
@@ -45,7 +45,7 @@ class Question(NamedTuple):
     """What to ask a model. It holds no label."""
 
     id: str
-    condition: str  # av or audio_only; "" for OTC, whose ids say it
+    condition: str  # av or audio_only; or O, G, T, N-near or donor-check
     prompt: str
     media: list[tuple[str, Path]]  # ("image" | "video" | "audio", file), as an adapter gets them
     task: str
@@ -182,12 +182,12 @@ class LoadedSuite:
         if stage is None and (frames or sound):
             raise InputError("frames and sound need a folder to write to. Pass stage=FOLDER.")
         with as_input_errors():
-            folder = releases.named_images(None if images is None else Path(images))
             conditions = self._task.conditions_to_ask(self._chosen.conditions, every=audio_only)
-            items = requests.chosen(self._data, conditions, self._chosen.cohort)[:limit]
             return [
-                Question(q.item.id, q.item.mode, q.prompt, models.kept(q, route, stage), self.task)
-                for q in requests.of_items(self._task, self._data, items, folder)
+                Question(
+                    q.item.id, q.item.condition, q.prompt, models.kept(q, route, stage), self.task
+                )
+                for q in self._requests(conditions, images)[:limit]
             ]
 
     def check_media(self, question: Question) -> None:
@@ -197,7 +197,7 @@ class LoadedSuite:
 
     def stage(self, question: Question, folder: Place, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
-        item = Item(question.id, {}, mode=question.condition)
+        item = Item(question.id, {}, mode=question.condition * bool(self._task.modes))
         own = requests.Request(item, question.prompt, *question.media[0])
         with as_input_errors():
             return models.kept(own, models.route(**route), folder)
@@ -278,21 +278,50 @@ class LoadedSuite:
         cues = tuple(found.cue for found in ruling.findings() if found.cue)
         return Label(ruling.label, ruling.meaning == self._task.right(item), words, cues)
 
-    def reward(self, id: object, text: object, *, condition: str | None = None) -> float:
-        """Return 1.0 for a right answer and 0.0 for any other text, such as a list of guesses.
+    def reward(
+        self, id: object, text: object, *, condition: str | None = None, finish_reason: str = "stop"
+    ) -> float:
+        """Return 1.0 for a right answer and 0.0 for any other, such as a list of guesses.
+
+        It reads by meaning, unless a rule was named. `text` may be a chat message, or a list of
+        messages or of content blocks.
 
         >>> suite = load("otc")
-        >>> [suite.reward("S0001__O", text) for text in ("An elephant.", "elephant or cow", "")]
+        >>> [suite.reward("S0001__O", text) for text in ("Two elephants.", "elephant or cow", "")]
         [1.0, 0.0, 0.0]
         """
-        item, earns = self._item(id, condition), self._earns
-        reading = self._task.read(native(text), "", (item.prompt,))
-        if reading.fault():
-            return 0.0
-        ruling = self._judge(reading.final, item)
-        return float(
-            ruling.meaning == self._task.right(item) and earns(reading.final, item, ruling)
-        )
+        ending = answers.ending({"finish_reason": finish_reason})
+        return float(self._reward.earns(self._item(id, condition), training.text_of(text), ending))
+
+    def reward_func(
+        self, completions: Sequence[object], id: Sequence[object], **more: Any
+    ) -> list[float]:
+        """Return each completion's reward, as TRL's GRPOTrainer asks for them.
+
+        One that has reached the trainer's max_completion_length was cut off, and earns nothing.
+        """
+        trainer = getattr(more.get("log_metric"), "__self__", None)  # TRL passes it no other way
+        cap = more.get("max_completion_length") or getattr(trainer, "max_completion_length", None)
+        lengths = map(len, more.get("completion_ids") or [()] * len(completions))
+        endings = ("length" if cap and length >= cap else "stop" for length in lengths)
+        every = zip(id, completions, endings, strict=True)
+        return [self.reward(name, text, finish_reason=ending) for name, text, ending in every]
+
+    def dataset(
+        self, kind: str, *, conditions: Names = (), images: Place | None = None
+    ) -> list[Row]:
+        """Return plain rows to train on, in the form of TRL's "grpo", "sft" or "dpo".
+
+        >>> row = load("otc").dataset("dpo", conditions="T")[0]
+        >>> row["chosen"][0]["content"], row["rejected"][0]["content"], row["condition"]
+        ('elephant', 'sandwich', 'T')
+        """
+        task, usual = self._task, self._task.conditions_to_ask(self._chosen.conditions)
+        named = task.known_conditions(listed(conditions)) or [
+            c for c in usual if c not in task.untrained
+        ]
+        self._warn_of_training()
+        return training.rows(task, self._requests(named, images), kind)
 
     def references(self, id: object) -> dict[str, str]:
         """Return a question's gold: its `answer`, which earns the reward, and each role's label.
@@ -318,9 +347,15 @@ class LoadedSuite:
         return item
 
     @cached_property
-    def _earns(self) -> Test:
+    def _reward(self) -> training.Reward:
         self._warn_of_training()
-        return self._task.earns(self._data, self._chosen)
+        rule = self._named or (BY_MEANING if BY_MEANING in self._task.rules else self.scoring)
+        return training.Reward(self._task, self._data, rule, self._chosen)
+
+    def _requests(self, conditions: Sequence[str], images: Place | None) -> list[requests.Request]:
+        folder = releases.named_images(None if images is None else Path(images))
+        items = requests.chosen(self._data, conditions, self._chosen.cohort)
+        return requests.of_items(self._task, self._data, items, folder)
 
     def _warn_of_training(self) -> None:
         if not self._has_warned and self._data.is_official:

@@ -112,7 +112,7 @@ def _task(
     folder = release and str(Path(os.environ.get("PWD", ""), release))
     suite = _suite(name, folder, **options)
     listed = suite.questions(audio_only=asking.pop("audio_only", False))
-    questions = {f"{q.id}:{q.condition}".rstrip(":"): q for q in listed}
+    questions = {q.id if name == "otc" else f"{q.id}:{q.condition}": q for q in listed}
 
     def message(question: decoybench.Question) -> Any:
         suite.check_media(question)

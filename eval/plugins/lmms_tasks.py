@@ -56,8 +56,8 @@ def _wrapper() -> tuple[str, bool]:
 
 def _check_wrapper(task: str) -> None:
     """Stop a run that would lose a clip's sound or pictures in silence."""
-    (name, is_simple), conditions = _wrapper(), {q.condition for q in _questions(task)} - {""}
-    if not conditions:
+    (name, is_simple), conditions = _wrapper(), {q.condition for q in _questions(task)}
+    if task == "otc":
         return
     if name in _LOSE_THE_SOUND or (name in _TAKE_A_URL and is_simple):
         sys.exit(
@@ -108,7 +108,7 @@ def _media(doc: Row, sound: str) -> list[tuple[str, Any]]:
     route = {"frames": frames, "sound": "separate" if frames else sound}
     question, as_paths = _question(doc), _wrapper()[0] in _TAKE_IMAGE_PATHS and not _wrapper()[1]
     _suite(doc["task"]).check_media(question)
-    own = _suite(doc["task"]).stage(question, STAGE, **route) if question.condition else None
+    own = _suite(doc["task"]).stage(question, STAGE, **route) if doc["task"] != "otc" else None
     return [
         (kind, Image.open(path).convert("RGB") if kind == "image" and not as_paths else str(path))
         for kind, path in own or question.media

@@ -194,7 +194,7 @@ class Diagnosis:
         lines = _wrapped(f"{score.model} on {origin([score])}.") + _wrapped(task.setting)
         lines += [
             "",
-            "WHY. Each case gets the first cause that fits. In % of cases (and how many):",
+            "WHY. Each case gets the first cause that fits. In % (number), by part of the suite:",
         ]
         shown = [
             [name, own.meaning, *(self._cell(name, g) for g in self._counts)]
@@ -214,7 +214,7 @@ class Diagnosis:
         ]
         lines += [
             "",
-            "INSTEAD. Its commonest wrong answers, each with an id for `explain`:",
+            "INSTEAD. Its commonest wrong answers, each with an id for the command `explain`:",
         ] * bool(self.wrong_answers)
         common = self.wrong_answers[:_MOST_ANSWERS]
         lines += [

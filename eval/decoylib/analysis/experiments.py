@@ -39,7 +39,7 @@ def suggested(kind: str, score: Score) -> tuple[str, str]:
         return why, f"run --release {release} {_asking_all(score)} --output outputs/all.jsonl"
     if kind == "audit" and run:
         why = (
-            "No cure for patches can mend those. Read a sample of its answers with no patch, to "
+            "Those are not the patch's doing. Read a sample of its answers with no patch (O), to "
             "see whether the model is wrong or only uses other names:"
         )
         own = f"--predictions {_path(run)} --scoring {score.rule} --conditions O"

@@ -1,7 +1,7 @@
 """Several runs, on any tasks, each scored on its dataset as its scorer would."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,19 +41,23 @@ class Gathered(NamedTuple):
 
     def sign_off(self, say: Callable[[str], None] = show) -> None:
         """Print what was scored, by which fields, and any warnings."""
-        for own in self.by_task.values():
-            say(f"dataset:   {own[0].dataset}\n           {os.path.abspath(own[0].suite.location)}")
-            say("signature: " + "\n           ".join(dict.fromkeys(str(s.signature) for s in own)))
+        suites = [score.suite for score in self.scores]
+        places = (own.folder if len(self.by_task) > 1 else own.location for own in suites)
+        say(labelled("dataset", [*(s.dataset for s in self.scores), *map(os.path.abspath, places)]))
+        say(labelled("signature", (score.signature for score in self.scores)))
         if unchecked := unproven(score.unproven for score in self.scores):
             say(unchecked)
-        note_fields(*(score.suite for score in self.scores))
+        note_fields(*(suite.mapping for suite in suites))
         warn(*self.warnings)
 
 
-def note_fields(*suites: Suite) -> None:
-    mappings = (", ".join(map("=".join, suite.mapping.items())) for suite in suites)
-    for fields in filter(None, dict.fromkeys(mappings)):
-        note(f"fields:    {fields}")
+def labelled(label: str, values: Iterable[object]) -> str:
+    return f"{label + ':':11}" + f"\n{'':11}".join(dict.fromkeys(map(str, values)))
+
+
+def note_fields(*mappings: Mapping[str, str]) -> None:
+    if pairs := dict.fromkeys("=".join(pair) for own in mappings for pair in own.items()):
+        note(labelled("fields", [", ".join(pairs)]))
 
 
 def folder_of(

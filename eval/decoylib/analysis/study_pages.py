@@ -140,20 +140,20 @@ class Pages:
         return cells
 
     def tables(self) -> list[Table]:
-        """Return a table for each part, led by the one across them if there are several tasks."""
-        across = {
-            key: name
-            for task in self.grid.tasks
-            for key, name in task.across.items()
-            if len(self.grid.tasks) > 1
-            and (self.groups[0], *key) in self.means
-            and not self._is_idle(*key)
-        }
-        if across and self.looks.metrics:
-            named = (key for part in self.parts for key in self._names(part).items())
-            across = {key: across.get(key, f"{key[0]} {name}") for key, name in named}
-        first = self._table("All operations", across, "") if across else None
-        return [*filter(None, [first]), *(self._table(p, self._names(p), p) for p in self.parts)]
+        """Return the headline table, and then one for each other part.
+
+        The headline runs across the parts if their metrics differ; else it is the largest.
+        """
+        tasks, first = self.grid.tasks, next(iter(self.grid.groups.values()))[0]
+        names = {key: name for task in tasks for key, name in task.across.items()}
+        across = {k: n for k, n in names.items() if k in self.known and not self._is_idle(*k)}
+        if self.looks.metrics:
+            named = (own for part in self.parts for own in self._names(part).items())
+            across = {key: names.get(key, f"{key[0]} {name}") for key, name in named}
+        parts = sorted(self.parts, key=lambda part: -len(first.outcomes.get(part, ())))
+        made = [self._table(part, self._names(part), part) for part in parts]
+        is_whole = {name for _, name in across} <= set(self._metrics(parts[0]))
+        return made if is_whole else [self._table("all parts", across, ""), *made]
 
     def _names(self, part: str) -> dict[tuple[str, str], str]:
         own = self._metrics(part)
@@ -188,19 +188,29 @@ class Pages:
                 row += self._flow_cells(group, flows_of)
         changes = [row for key, row in self.changes.items() if key[1:] in columns]
         marks = "".join(cell for row in rows for cell in row[len(grid.by) :])
-        caption = " ".join(self._caption(title, focus, changes, marks))
+        caption = " ".join(
+            self._caption(title, [self.known[key] for key in columns], focus, changes, marks)
+        )
         for row, group in zip(rows, self.groups, strict=True):
             row[len(grid.by) - 1] += " §" * (group in self._cautions)
         notes = "".join(f"§ {self._label(g)}: {note} " for g, note in self._cautions.items())
         return Table(notes + caption, header, rows, len(grid.by), title, frozenset(bold))
 
     def _caption(
-        self, title: str, focus: Mapping[str, Metric], changes: list[Row], marks: str
+        self,
+        title: str,
+        shown: list[Metric],
+        focus: Mapping[str, Metric],
+        changes: list[Row],
+        marks: str,
     ) -> Iterator[str]:
         grid, count = self.grid, len(next(iter(self.grid.groups.values())))
         runs = f"mean ± SD over {count} runs ({', '.join(grid.over)})"
         bold = "" if self._cautions else "; best in bold"
-        yield f"{title}, in %; {runs if count > 1 else 'one run a row'}{bold}."
+        tasks = [
+            t.title for t in grid.tasks if any(m is known for m in t.metrics for known in shown)
+        ]
+        yield f"{' and '.join(tasks)}: {title}, in %; {runs if count > 1 else 'one run a row'}{bold}."
         others = "other" if "donors" in grid.clusters else "any"
         fixed = "runs" if "and donors" in grid.clusters else f"runs and {others} donors"
         yield f"Resampled: {grid.clusters}; held fixed: {fixed}."
@@ -314,8 +324,9 @@ class Pages:
         files["flows.csv"] = csv_text(columns, map(dict.values, found.flows))
         if self.grid.slice:
             files["slices.csv"] = rows_csv(self.slices(draws, seed))
-        files["study.md"] = "\n".join(map(tables.markdown, made))
-        files["study.tex"] = "\n".join(map(tables.latex, made))
+        for table in made:
+            name = "study" if table is made[0] else re.sub(r"[^\w-]", "_", f"study_{table.title}")
+            files |= {f"{name}.md": tables.markdown(table), f"{name}.tex": tables.latex(table)}
         drawn = [
             ("contrasts.svg", self._contrasts_figure()),
             ("tradeoff.svg", self._tradeoff_figure()),

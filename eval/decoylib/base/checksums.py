@@ -7,6 +7,7 @@ from pathlib import Path
 from .console import InputError
 from .output_files import json_text, write_files
 from .records import LFS_POINTER, Row, inside, read_json, sha256
+from .releases import subset_record
 
 COVERED = ("data", "media", "predictions", "results", "eval/lexicon")
 
@@ -22,6 +23,12 @@ def pinned(folder: Path) -> Row:
     with suppress(InputError):
         return read_json(folder / "checksums.json")
     return {}
+
+
+def pinned_runs(folder: Path) -> set[str]:
+    """Return the hashes of the predictions that a dataset pins, or that a subset's parent did."""
+    own = (str(value) for name, value in pinned(folder).items() if name.startswith("predictions"))
+    return {*own, *subset_record(folder).get("pinned", ())}
 
 
 def check_ours(folder: Path) -> None:
@@ -76,7 +83,7 @@ def difference(content: bytes, expected: str) -> str:
     return "has changed"
 
 
-def check_new(folder: Path) -> None:
+def check_new(folder: Path, option: str = "--output") -> None:
     """Refuse to build where there is a dataset already."""
     if (folder / "checksums.json").exists():
-        raise InputError(f"{folder} holds a dataset already. Choose a new folder for --output.")
+        raise InputError(f"{folder} holds a dataset already. Choose a new folder for {option}.")

@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import difflib
 import glob
 import io
 import os
@@ -10,10 +11,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 COMMAND = ContextVar("command", default="")  # what follows benchmark.py on the command line
 SHOWN_FAULTS = 5
 _ASCII = str.maketrans("−–↑↓′→Δ§†‡", "--^v'>d#!?") | {ord("±"): "+-", ord("…"): "..."}
@@ -42,6 +44,16 @@ class Faults:
             rest = self.count - len(self.shown)
             lines = [*self.shown, f"... and {rest:,} more." if rest else "", remedy]
             raise InputError("\n  ".join(filter(None, lines)))
+
+
+def missing(path: Path) -> str:
+    """Return the message for a path that does not exist, with the nearest that do."""
+    there = next((own for own in path.parents if own.is_dir()), Path())
+    names = (str(own) for depth in ("*", "*/*") for own in islice(there.glob(depth), 2000))
+    if near := difflib.get_close_matches(str(path), list(names), 3, 0.8):
+        return f"{path} does not exist. Did you mean {' or '.join(near)}?"
+    hint = "A path starts at the current folder, and a dataset elsewhere needs --release."
+    return f"{path} does not exist. {hint}"
 
 
 def printable(text: str) -> str:

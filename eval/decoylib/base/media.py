@@ -112,12 +112,14 @@ def levels(*inputs: Path, chain: str = "anull") -> Levels:
     meters = "ebur128=peak=true:framelog=verbose,volumedetect"
     log = ffmpeg(*parts, f"-lavfi {chain},{meters} -f null -").stderr
     found = (re.findall(rb"%b:\s+(\S+) " % name, log) for name in (b" I", b"Peak", b"mean_volume"))
-    return Levels(*(float(values[-1] if values else "-inf") for values in found))
+    if not (measured := list(found))[0] or not measured[1]:
+        raise MediaError(f"ffmpeg {version()} does not report a loudness and a peak as expected")
+    return Levels(*(float(values[-1] if values else "-inf") for values in measured))
 
 
 def wav(path: Path, target: Path) -> Path:
     """Write a file's sound as 16 kHz mono WAV, the one audio form that every server takes."""
-    ffmpeg("-i", path, "-vn -ac 1 -ar 16000 -map_metadata -1 -bitexact", target)
+    ffmpeg("-i", path, "-map 0:a:0 -ac 1 -ar 16000 -map_metadata -1 -bitexact", target)
     return target
 
 

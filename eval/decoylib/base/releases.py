@@ -1,9 +1,10 @@
 """Dataset folders: where ours is, and where any keeps its files."""
 
 import argparse
+import shlex
 from pathlib import Path
 
-from .console import InputError, Options
+from .console import InputError, Options, front_door, missing
 from .records import Row, read_json
 
 SCRIPTS = Path(__file__).resolve().parents[2]
@@ -40,7 +41,7 @@ def images_folder(release: Path) -> Path:
 def named_images(folder: Path | None) -> Path | None:
     """Return the folder of images that the user named, which must be there."""
     if folder and not folder.is_dir():
-        raise InputError(f"there is no folder {folder}. Name the rendered images with --images.")
+        raise InputError(f"--images: {missing(folder)}")
     return folder
 
 
@@ -52,3 +53,12 @@ def subset_record(folder: Path) -> Row:
     if not all(isinstance(found.get(key), list) for key in ("left_out", "parents")):
         raise InputError(f"{path} is no record of a subset. Restore it, or draw the subset again.")
     return found
+
+
+def how_to_look(folder: Path, *first: str) -> str:
+    """Return the commands with which a new suite is seen, and rid of its bad cases."""
+    own, kept = (shlex.quote(str(path)) for path in (folder, f"{folder}-kept"))
+    steps = [f"{command} --release {own}" for command in (*first, "report")]
+    steps.append(f"subset --release {own} --without ID,... --output {kept}")
+    lead = "Look at the cases before you trust them, and leave out any that are wrong:"
+    return "\n  ".join([lead, *(f"{front_door()} {step}" for step in steps)])

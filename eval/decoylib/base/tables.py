@@ -31,6 +31,7 @@ LATEX |= {
     )
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u030a\u0327", "`'^~\"vrc", strict=True))
+WIDTH = 120  # of a terminal
 ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
 
 
@@ -64,7 +65,19 @@ def annotated(table: Table, notes: Mapping[str, str]) -> Table:
 
 
 def plain(table: Table) -> str:
-    return console.table([table.header, *table.rows], left=table.left)
+    """Return a table for the terminal. Columns that do not fit go on below, under the names."""
+    rows, left = [table.header, *table.rows], table.left
+    text = console.table(rows, left=left)
+    for end in reversed(range(left + 1, len(table.header))) if _width(text) > WIDTH else ():
+        first = console.table([row[:end] for row in rows], left=left)
+        if _width(first) <= WIDTH and table.header[end] != "Δ":
+            header, *rest = (row[:left] + row[end:] for row in rows)
+            return f"{first}\n\n{plain(table._replace(header=header, rows=rest))}"
+    return text
+
+
+def _width(text: str) -> int:
+    return max(map(len, text.split("\n")))
 
 
 def one_line(text: str) -> str:

@@ -1,13 +1,15 @@
 """What an OST suite is built from: clips, donors and facts, as JSON Lines, a table or a folder."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..base.console import Faults, InputError, excerpt, some, warn
+from ..base.console import Faults, InputError, excerpt, show, some, warn
 from ..base.records import Row, fold_key, inside, names, read_records, scalar
 from ..base.spreadsheets import read_table
-from ..rules import facts
+from ..rules import facts, sound_lexicon
+from ..rules.sound_claims import reports
 
 LISTS = {  # the keys that each list needs, and those that name files
     "clips": (("video", "source_sound"), ("video", "background")),
@@ -19,6 +21,11 @@ _OPTIONAL = {
     "donors": ("donor_aliases",),
     "facts": ("question", "audio_aliases", "subtitle_aliases"),
 }
+_NO_SOUND = re.compile(
+    r"(training|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|fold|split|part|set|batch|data"
+    r"|audios?|videos?|clips?|wavs?|mp4s?|raw|all|misc|(train|test) ?(set|data)|train(?=\W?\d))"
+    r"\W?\d*"
+)
 _VIDEOS = ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .flv .wmv .3gp .ogv".split()
 _SOUNDS = ".wav .flac .ogg .oga .opus .mp3 .m4a .aac .aif .aiff .wma .caf .au".split()
 
@@ -67,21 +74,21 @@ def _of_table(path: Path, known: tuple[str, ...]) -> Iterator[tuple[int, Row]]:
 
 
 def _of_folder(folder: Path, kind: str) -> list[Row]:
-    """Return a row for each file in a subfolder, whose name, less any number, is its label."""
+    """Return a row for each file in a subfolder that names its sound, and show the sounds."""
     if kind == "facts":
         raise InputError(f"{folder} is a folder. Give the facts as JSON Lines or CSV.")
     (file_key, label_key), endings = LISTS[kind][0], _VIDEOS + _SOUNDS * (kind == "donors")
-    rows, unlabelled = [], []
-    for name in sorted(path.relative_to(folder) for path in folder.glob("*/**/*")) + sorted(
-        path.relative_to(folder) for path in folder.glob("*")
-    ):
-        if name.suffix.lower() in endings and not any(part[0] == "." for part in name.parts):
-            label = " ".join(re.sub(r"^\d+\b[\W_]*|^\d+_|_", " ", name.parent.name).split())
-            if label:
-                place = {"place": name.as_posix()}
-                rows.append({file_key: folder / name, label_key: label.lower()} | place)
-            else:
-                unlabelled.append(name.as_posix())
+    every = sorted(path.relative_to(folder) for path in folder.rglob("*"))
+    files = [
+        n for n in every if n.suffix.lower() in endings and not any(p[0] == "." for p in n.parts)
+    ]
+    labels = {name: _sound_of(folder, name) for name in files}
+    rows = [
+        {file_key: folder / n, label_key: own, "place": n.as_posix()}
+        for n, own in labels.items()
+        if own
+    ]
+    unlabelled = [name.as_posix() for name in files if not labels[name]]
     if not rows:
         raise InputError(
             f"{folder} has no {kind} in subfolders that name a sound, such as "
@@ -89,7 +96,39 @@ def _of_folder(folder: Path, kind: str) -> list[Row]:
         )
     if unlabelled:
         warn(f"{folder}: left out, as no subfolder names their sound: {some(unlabelled)}.")
+    sounds = Counter(row[label_key] for row in rows).items()
+    show(f"sounds of the {kind}: {', '.join(f'{name} ({count})' for name, count in sounds)}")
     return rows
+
+
+def _words(name: str) -> str:
+    """Return a folder's name as words, without its number.
+
+    >>> _words("001 - Dog bark"), _words("PlayingGuitar"), _words("sea_waves")
+    ('dog bark', 'playing guitar', 'sea waves')
+    """
+    spaced = re.sub(r"^\d+\b[\W_]*|^\d+_|_|(?<=[a-z])(?=[A-Z])|(?<=[a-z])-(?=[a-z])", " ", name)
+    return " ".join(spaced.lower().split())
+
+
+def _sound_of(folder: Path, file: Path) -> str:
+    """Return the sound that one of a file's folders names, or "". Splits and the like name none."""
+    names = []
+    for level in reversed(file.parents[:-1]):
+        beside = (_words(own.name) for own in (folder / level).parent.iterdir() if own.is_dir())
+        is_among_splits = any(_NO_SOUND.fullmatch(own) for own in beside)
+        is_split = (name := _words(level.name)) == "train" and (
+            is_among_splits or level != file.parent
+        )
+        names += [name] if name and not (is_split or _NO_SOUND.fullmatch(name)) else []
+    lexicon = sound_lexicon.load()
+    known = [name for name in names if not lexicon.sound(name).unlisted]
+    if len(names) < 2 or (known and all(reports(known[-1], [own], lexicon) for own in known)):
+        return (known or names or [""])[-1]
+    raise InputError(
+        f"{folder / file}: any of its subfolders could name the sound: {', '.join(names)}. Keep "
+        "one level of them, or list the files in a CSV."
+    )
 
 
 def _tidy_fact(row: Row) -> str:

@@ -84,9 +84,17 @@ def _spares(clip: Row, first: Row | None, donors: list[Row], seed: int) -> Itera
 def make_clash(fact: Row, options: OstDesign, work: Path) -> Row:
     spoken, shown = (fact["sentence"].replace("___", value[0]) for value in values(fact))
     speech = fact.get("recording") or work / "speech.wav"
-    if not fact.get("recording"):
-        (work / "speech.txt").write_text(spoken, encoding="utf-8", errors="replace")
-        soundtracks.user_command(options.speech_command, wav=speech, text=work / "speech.txt")
+
+    def said(command: str, sentence: str) -> bytes:
+        (work / "speech.txt").write_text(sentence, encoding="utf-8", errors="replace")
+        soundtracks.user_command(command, wav=work / "speech.wav", text=work / "speech.txt")
+        return (work / "speech.wav").read_bytes() if (work / "speech.wav").exists() else b""
+
+    # espeak-ng also speaks for a recording, and for a voice that never says a thing twice alike.
+    voices = [OstDesign().speech_command] * bool(shutil.which("espeak-ng"))
+    voices += [] if fact.get("recording") else [options.speech_command]
+    if any(said(voice, shown) == said(voice, spoken) != b"" for voice in dict.fromkeys(voices)):
+        raise Dropped("its two values sound alike, so the speech cannot tell them apart")
     measured = soundtracks.clash_clip(speech, shown, fact.get("video"), work, options.font)
     if options.transcribe_command:
         heard = media.wav(work / "CLASH.mp4", work / "heard.wav")
@@ -95,7 +103,7 @@ def make_clash(fact: Row, options: OstDesign, work: Path) -> Row:
         )
         if facts.Occurring(text, *values(fact)).label != "audio":
             raise Dropped(f"speech recognition heard {text!r}")
-    return measured
+    return measured | ({"backdrop_sha256": sha256(fact["video"])} if fact.get("video") else {})
 
 
 def references(operation: str, item: Row, donor: Row | None) -> Row:
@@ -119,8 +127,9 @@ def build(
     """
     options = next(iter(outputs.values()))
     clips, donors, fact_rows = (read_list(lists[kind], kind) for kind in LISTS)
+    recordings: dict[str, str] = {}  # two copies of a file are one donor
     for number, donor in enumerate(donors, 1):
-        donor["donor_id"] = f"d{number:02}"
+        donor["donor_id"] = recordings.setdefault(sha256(donor["audio"]), f"d{number:02}")
     chosen = assign(clips, donors, options.seed)
     jobs = [_Job(EVENTS, *pair) for pair in zip(clips, chosen, strict=True)]
     jobs += [_Job(CLASH, fact, None) for fact in fact_rows]
@@ -192,6 +201,7 @@ def _write(
     for key in ("speech_command", "transcribe_command"):  # a command may hold a path or a key
         record[key] = PureWindowsPath((soundtracks.command_words(record[key]) or [""])[0]).name
     rows: dict[str, list[Row]] = {op: [] for op in (*EVENTS, *CLASH)}
+    videos = Counter(measured.get("video_sha256") for *_, measured in made)
     for (operations, item, donor), folder, measured in made:
         number = len(rows[operations[0]]) + 1
         group = f"{'v' if operations is CLASH else 'g'}{number:02}"
@@ -203,6 +213,8 @@ def _write(
                 shutil.copyfile(folder / (operation + ending), output / (stem + ending))
             row = {"operation": operation, "operation_local_id": f"{number:04}", "group_id": group}
             row |= {"suite": options.name, "media_path": f"{stem}.mp4", "audio_path": f"{stem}.m4a"}
+            if (video := measured.get("video_sha256")) and videos[video] > 1:
+                row["video_id"] = video[:12]
             rows[operation].append(row | references(operation, item, donor))
     files = manifest_files(rows, output / "data", options.first_id)
     write_files(files | {output / "data" / "ost_build.json": json_text(record)})

@@ -3,6 +3,7 @@
 import hashlib
 import random
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -10,27 +11,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import workers
-from ..base.console import InputError, Progress, some
+from ..base.console import InputError, Progress, front_door, some
 from ..base.output_files import json_text, jsonl_text, write_files
 from ..base.records import Row, grouped, inside, read_records, sha256
 from ..rules.final_answers import DONOR_PROMPT
 from ..rules.final_answers import OTC_PROMPT as PROMPT
 from ..tasks import otc_layout, otc_suite
-from . import coco, geometry, masks, pixels
+from . import coco, geometry, masks, near_copies, pixels
 from .coco import Thing
 
 DONOR_CATEGORIES = ("backpack", "bicycle", "cake", "cat", "cow", "dog", "sandwich", "umbrella")
+_TARGETS, _PER_CATEGORY = 100, 2  # at most, unless the user says
 _OF_OLD_SLOTS = re.compile("(?i)[rps]_|covered_|visible_")  # a target's fields that a dose outdates
 
 
 class OtcDesign(NamedTuple):
-    targets: int
+    """What is left unset, the pictures decide."""
+
+    targets: int | None = None
     seed: int = 0
     cohort: str = "custom"
     prefix: str = "C"
-    donor_categories: tuple[str, ...] = DONOR_CATEGORIES
+    donor_categories: tuple[str, ...] = ()
     target_categories: tuple[str, ...] = ()  # every other one
-    donors_per_category: int = 2
+    donors_per_category: int | None = None
     min_side: int = 64
     accept_crowds: bool = False
 
@@ -69,6 +73,7 @@ class Selection:
         self.images, self.options = images, options
         self.rejected: Counter[str] = Counter()
         self.used: set[Path] = set()
+        self._outlines: list[near_copies.Outline] = []
         self._pixels: set[str] = set()
         self.files: dict[Path, tuple[str, bytes]] = {}  # of those used: their name in sources/
         self.mended: Counter[str] = Counter()
@@ -93,8 +98,10 @@ class Selection:
         if picture.size != thing.image["size"]:
             turned = ", once it is turned upright by its EXIF tag" if "EXIF" in mended else ""
             return f"its picture is not of the annotated size{turned}"
-        if pixels.rgb_sha256(picture) in self._pixels:
-            return "its picture is a copy of one that is already in use"
+        own = near_copies.outline(picture)
+        is_near = any(near_copies.are_alike(own, other) for other in self._outlines)
+        if is_near or pixels.rgb_sha256(picture) in self._pixels:
+            return "its picture is a copy or near copy of one that is already in use"
         if contradiction := _contradiction(thing):
             return contradiction
         return "nothing can be seen in its box" if pixels.is_blank(picture, thing.box) else ""
@@ -110,6 +117,7 @@ class Selection:
         path, name = self.path(thing), thing.image["file_name"]
         picture, mended = pixels.as_seen(path)
         self.used.add(path)
+        self._outlines.append(near_copies.outline(picture))
         self._pixels.add(pixels.rgb_sha256(picture))
         self.files[path] = (
             (f"{name}.png", pixels.png(picture)) if mended else (name, path.read_bytes())
@@ -126,10 +134,8 @@ class Selection:
                 self._use(thing)
                 yield thing, result
 
-    def take(
-        self, role: str, categories: list[str], count: int, remedy: str
-    ) -> list[tuple[Thing, Row]]:
-        """Return `count` objects, taking the categories in turn."""
+    def take(self, role: str, categories: list[str], count: int) -> list[tuple[Thing, Row]]:
+        """Return up to `count` objects, taking the categories in turn."""
         streams = [self.accepted(category, role) for category in categories]
         chosen: list[tuple[Thing, Row]] = []
         while streams and len(chosen) < count:
@@ -137,14 +143,6 @@ class Selection:
             if found := next(stream, None):
                 chosen.append(found)
                 streams.append(stream)
-        if len(chosen) < count:
-            reasons = "".join(
-                f"\n  {n:,} rejected as {why}" for why, n in self.rejected.most_common()
-            )
-            raise InputError(
-                f"only {len(chosen)} of {count} {role}s ({some(categories)}) are usable.{reasons}\n"
-                f"  {'Mend those, or' if reasons else 'Add annotations, or'} {remedy}"
-            )
         return chosen
 
 
@@ -165,19 +163,9 @@ def donor_order(donors: list[Row], rng: random.Random) -> Iterator[str]:
 
 def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Thing, Row]]]:
     """Return the donors and the targets, each with its manifest row."""
-    options, donor_categories = selection.options, sorted(set(selection.options.donor_categories))
+    options, donor_categories = selection.options, selection.options.donor_categories
     others = set(selection.candidates) - set(donor_categories)
     target_categories = sorted(set(options.target_categories) or others)
-    if absent := sorted({*donor_categories, *target_categories} - set(selection.candidates)):
-        raise InputError(
-            f"nothing is annotated as {some(absent)}. Give --donor-categories and "
-            f"--target-categories from {', '.join(sorted(selection.candidates))}."
-        )
-    if len(donor_categories) < 2 or not others.issuperset(target_categories):
-        raise InputError(
-            "name two or more donor categories, and target categories that are not among them. "
-            f"The annotations have {', '.join(sorted(selection.candidates))}."
-        )
 
     def about(thing: Thing) -> Row:
         row = {"category": thing.category, "image_id": thing.image["id"], "annotation_id": thing.id}
@@ -187,16 +175,13 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
     donors: list[tuple[Thing, Row]] = []
     row: Row
     for category in donor_categories:
-        remedy = "change --donor-categories, --donors-per-category or --min-side."
-        for thing, _ in selection.take("donor", [category], options.donors_per_category, remedy):
+        for thing, _ in selection.take("donor", [category], options.donors_per_category or 1):
             row = {"donor_id": f"D{len(donors) + 1:02}", "crop_box_xyxy_exclusive": list(thing.box)}
             donors.append((thing, row | about(thing)))
     rng = random.Random(options.seed)
     rng.shuffle(target_categories)
     order = donor_order([row for _, row in donors], rng)
-    targets = selection.take(
-        "target", target_categories, options.targets, "lower --targets or --min-side."
-    )
+    targets = selection.take("target", target_categories, options.targets or _TARGETS)
     for number, (thing, row) in enumerate(targets, 1):
         row |= {"target_id": f"{options.prefix}{number:04}", "cohort": options.cohort}
         row |= about(thing)
@@ -207,12 +192,69 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
     return donors, targets
 
 
+def _possible(trial: Selection) -> tuple[OtcDesign, list[str]]:
+    """Return the categories and donors that the pictures allow, and where the user wants more."""
+    wanted, there = trial.options, trial.candidates
+    usual = sorted(set(wanted.donor_categories)) or [c for c in DONOR_CATEGORIES if c in there]
+    spare = sorted(
+        there.keys() - {*usual, *wanted.target_categories}, key=lambda c: (len(there[c]), c)
+    )
+    each, usable = wanted.donors_per_category or _PER_CATEGORY, dict[str, int]()
+    for name in (*usual, *spare):
+        if (name in usual or len(usable) < 2) and name not in wanted.target_categories:
+            usable |= {name: n} if (n := len(trial.take("donor", [name], each))) else {}
+    named = {*wanted.donor_categories, *wanted.target_categories}
+    causes = [f"nothing is annotated as {name}" for name in sorted(named - there.keys())]
+    if both := set(wanted.donor_categories) & set(wanted.target_categories):
+        causes.append(f"{some(sorted(both))} cannot be both donor and target")
+    if len(set(wanted.donor_categories)) == 1 or len(usable) < 2:
+        causes.append("two or more donor categories are needed")
+    for name in sorted({*usable, *wanted.donor_categories} & there.keys() - both):
+        if (count := usable.get(name, 0)) < (wanted.donors_per_category or 1):
+            causes.append(f"only {count} of {each} donors ({name}) are usable")
+    return wanted._replace(
+        donor_categories=tuple(sorted(usable)),
+        target_categories=tuple(name for name in wanted.target_categories if name in there),
+        donors_per_category=min(usable.values(), default=1),
+    ), causes
+
+
+def _chosen(
+    annotations: Path, images: Path, output: object, wanted: OtcDesign
+) -> tuple[Selection, list[tuple[Thing, Row]], list[tuple[Thing, Row]]]:
+    """Return a selection with its donors and targets, or stop with every cause and a way on."""
+    things = coco.read_things(annotations)
+    options, causes = _possible(trial := Selection(things, images, wanted))
+    selection = Selection(things, images, options)
+    donors, targets = choose(selection) if len(options.donor_categories) > 1 else ([], [])
+    selection.options = options = options._replace(targets=len(targets))
+    if len(targets) < (wanted.targets or 1):
+        causes.append(f"only {len(targets)} of {wanted.targets or _TARGETS} targets are usable")
+    if not causes:
+        return selection, donors, targets
+    rejected = (trial.rejected | selection.rejected).most_common()
+    lines = [f"{'; '.join(causes)}.", *(f"{n:,} rejected as {why}" for why, n in rejected)]
+    lines.append(f"The annotations have {', '.join(sorted(trial.candidates))}.")
+    given = {"annotations": annotations, "images": images, "output": output} | options._asdict()
+    flags = " ".join(
+        f"--{name.replace('_', '-')} "
+        + shlex.quote(",".join(own) if isinstance(own, tuple) else str(own)) * (own is not True)
+        for name, own in given.items()
+        if own != OtcDesign._field_defaults.get(name)
+    )
+    lines.append(
+        f"This works: {front_door()} build-otc {flags}"
+        if targets
+        else "Add annotations, or lower --min-side."
+    )
+    raise InputError("\n  ".join(lines))
+
+
 def build(
     annotations: Path, images: Path, output: Path, options: OtcDesign, sources: str = "sources"
 ) -> Row:
-    """Write a suite's manifests and its chosen pictures into `output`; return the build record."""
-    selection = Selection(coco.read_things(annotations), images, options)
-    donors, targets = choose(selection)
+    """Write a suite into `output`, a scratch folder inside its own; return the build record."""
+    selection, donors, targets = _chosen(annotations, images, output.parent, options)
     listed = [
         {"image_id": r["image_id"], "filename": r["source_filename"], "sha256": r["source_sha256"]}
         | {key: thing.image.get(key) for key in ("coco_url", "flickr_url", "license")}
@@ -223,7 +265,8 @@ def build(
         )
         for thing, r in donors + targets
     ]
-    record = options._asdict() | {"rejected": dict(sorted(selection.rejected.items()))}
+    record = selection.options._asdict() | {"near_copies": "left out"}
+    record |= {"rejected": dict(sorted(selection.rejected.items()))}
     rows = {"targets": [row for _, row in targets], "donors": [row for _, row in donors]}
     notes = {"mended": selection.mended, "box_masks": sum("mask_is_box" in r for _, r in targets)}
     record |= {key: note for key, note in notes.items() if note}

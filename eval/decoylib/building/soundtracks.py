@@ -21,8 +21,7 @@ SILENT_LUFS = -60
 MONO_LOSS_DB = 12  # a sound on one channel alone loses 3
 PEAK_LIMIT = -1.0  # dBTP
 PCM = "-vn -c:a pcm_f32le"  # floats, so that a sum over full scale is not clipped
-
-
+_FIRST = "-map 0:a:0"  # the track that is measured; ffmpeg would take the one with most channels
 _IN_STEP = 0.05  # seconds by which sound and picture may differ
 _LEAD = 0.4  # seconds of silence before a short donor: one block of the loudness meter
 _Cut = tuple[float, float | None]  # start and end, on the picture's clock
@@ -60,7 +59,12 @@ def _normalised(clip: Path, cut: _Cut, work: Path) -> tuple[float, int, int]:
     # Silence fills whatever the timestamps leave out, at the start or in between.
     chain = f"aresample=async=1:min_comp={_IN_STEP}:min_hard_comp={_IN_STEP}:first_pts=0"
     chain += f",{trimmed(skipped, seconds)}" if skipped else ""
-    ffmpeg("-i", clip, f"-af {chain},apad {_form(seconds, rate, channels)}", work / "CLEAN.wav")
+    ffmpeg(
+        "-i",
+        clip,
+        f"{_FIRST} -af {chain},apad {_form(seconds, rate, channels)}",
+        work / "CLEAN.wav",
+    )
     return seconds, rate, channels
 
 
@@ -83,11 +87,11 @@ def _donor_sound(donor: Path, form: str, work: Path) -> tuple[Path, float]:
     chain = "adelay=100:all=1,silenceremove=start_periods=1:start_threshold=-50dB"
     try:
         media.stream(donor, "audio")
-        ffmpeg("-i", donor, f"-af {chain} {form}", sound)
+        ffmpeg("-i", donor, f"{_FIRST} -af {chain} {form}", sound)
         if (seconds := media.stream(sound, "audio")["seconds"]) >= shortest:
             return sound, seconds
         padded = f"adelay={_LEAD * 1000:.0f}:all=1,apad=whole_dur={shortest}"
-        ffmpeg("-i", donor, f"-af {chain},{padded} {form}", sound)
+        ffmpeg("-i", donor, f"{_FIRST} -af {chain},{padded} {form}", sound)
     except media.MediaError as error:
         raise BadDonor(str(error)) from None
     if not seconds:
@@ -122,7 +126,7 @@ def sibling_groups(
         sources.append(source_lufs + min(0, level))
         gains[folder] = source_lufs + level - donor_lufs
     noise: tuple[str | Path, ...] = ("-f lavfi -i anoisesrc=color=pink:seed=1:amplitude=0.1",)
-    ffmpeg(*(("-stream_loop -1 -i", background) if background else noise), form, bed)
+    ffmpeg(*(("-stream_loop -1 -i", background) if background else noise), _FIRST, form, bed)
     quiet = min(sources) + BACKGROUND_DB - levels(bed).loudness
     ffmpeg("-i", bed, f"-af volume={quiet:.2f}dB {PCM}", mute)
     tracks = {folder: {"CLEAN": clean, "MUTE": mute} for folder in doses}
@@ -244,7 +248,9 @@ def clash_clip(
 ) -> Row:
     """Write CLASH.mp4 and CLASH.m4a in `work`: the speech, and a picture with the subtitle."""
     track = work / "CLASH.wav"
-    ffmpeg("-i", speech, f"-af adelay=500:all=1,apad=pad_dur=0.5 {PCM} -ar 16000 -ac 1", track)
+    ffmpeg(
+        "-i", speech, _FIRST, f"-af adelay=500:all=1,apad=pad_dur=0.5 {PCM} -ar 16000 -ac 1", track
+    )
     if levels(track).loudness < SILENT_LUFS:
         raise Dropped("the speech is silent")
     seconds = media.stream(track, "audio")["seconds"]

@@ -1,30 +1,26 @@
-"""A seeded, stratified draw of whole clusters, and the dataset folder that holds them."""
+"""A suite as clusters to draw from, and the dataset folder that holds some of them."""
 
 import os
-import random
 import shutil
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from ..base import checksums, releases
 from ..base.console import InputError
 from ..base.output_files import json_text, jsonl_text, write_files
-from ..base.records import Row, fold_id, fold_key, inside, read_records, scalar
+from ..base.records import Row, fold_id, fold_key, inside, read_json, read_records, scalar
 from ..scoring.items import Suite
 from ..tasks import otc_layout
 from ..tasks.manifests import FILES
-from ..tasks.ost_suite import Clips
+from ..tasks.ost_suite import MEDIA_KEYS, Clips
 from ..tasks.otc_suite import Pairs
 from ..tasks.probe_suite import absent_sounds
+from .splits import NO_DONOR, Cluster
 
-_EXCHANGES = 10  # that are tried, for each cluster drawn
 # What is the same for every part of a dataset.
 _COMMON = (
-    "data/otc_build.json",
-    "data/ost_build.json",
     "data/LICENSES.md",
     "current/prompts.json",
     "paper/scoring/assertion_core_ledger.json",
@@ -32,94 +28,105 @@ _COMMON = (
 _OTC_FILES = ("requests", "model_inputs", "assignments", "human_votes", "targets", "donors")
 
 
-class Cluster(NamedTuple):
-    stratum: str  # the target's category, or the source's sound
-    donors: list[str]
-    ids: set[str]  # folded: of its requests, or of its cases
-    material: set[object]  # its photograph, video or fact, which no other half may have
-
-
 def _rows(path: Path) -> list[Row]:
     return [row for _, row in read_records(path)] if path.exists() else []
 
 
-def clusters_of(suite: Suite, cohort: str | None) -> list[Cluster]:
+def clusters_of(
+    suite: Suite, cohort: str | None, without: set[str], *, for_split: bool
+) -> list[Cluster]:
+    """Return a suite's clusters, less what some folded ids name."""
     if isinstance(suite, Pairs):
-        return of_targets(suite, cohort)
+        return _of_targets(suite, cohort, without, _photos(suite, for_split=for_split))
     if isinstance(suite, Clips):
-        return of_groups(suite)
+        return _of_groups(suite, without, for_split=for_split)
     raise InputError(f"{suite.name} cannot be drawn from. Choose another task with --task.")
 
 
-def of_targets(suite: Pairs, cohort: str | None) -> list[Cluster]:
-    photos = {
-        fold_id(row.get("target_id")): row.get("source_sha256")
-        for row in _rows(suite.folder / "data" / "targets.jsonl")
+def _photos(suite: Pairs, *, for_split: bool) -> dict[str, str]:
+    """Return a name for the photograph of each target and donor. Near copies have one name."""
+    rows = [
+        row for name in ("targets", "donors") for row in _rows(suite.folder / f"data/{name}.jsonl")
+    ]
+    names = {fold_id(row.get("target_id") or row.get("donor_id")): row for row in rows}
+    photos = {name: scalar(row.get("source_sha256")) or name for name, row in names.items()}
+    folder = releases.sources_folder(suite.folder)
+    paths = {
+        photos[n]: inside(folder, r["source_filename"], folder)
+        for n, r in names.items()
+        if r.get("source_filename")
     }
+    record = suite.folder / "data/otc_build.json"
+    is_known = record.exists() and "near_copies" in read_json(record) and not find_spec("PIL")
+    if for_split and not is_known and (there := {n: p for n, p in paths.items() if p.is_file()}):
+        from . import near_copies
+
+        first = near_copies.families(there)
+        return {name: first.get(photo, photo) for name, photo in photos.items()}
+    return photos
+
+
+def _of_targets(
+    suite: Pairs, cohort: str | None, without: Collection[str], photos: dict[str, str]
+) -> list[Cluster]:
     found: dict[str, Cluster] = {}
     for pair in (pair for pair in suite.pairs.values() if cohort in (None, pair.cohort)):
-        key = fold_id(pair.target_id)
-        stratum, photo = f"{pair.cohort} {pair.target}", scalar(photos.get(key)) or key
-        own = found.setdefault(key, Cluster(stratum, [], set(), {photo}))
-        own.donors.append(pair.donor_id)
-        own.ids.update(fold_id(item.id) for item in pair.items.values())
+        key, donor = fold_id(pair.target_id), fold_id(pair.donor_id)
+        ids = {fold_id(item.id) for item in pair.items.values()}
+        if {key, donor, f"{key}__{donor}", *ids}.isdisjoint(without):
+            own = found.setdefault(
+                key, Cluster(f"{pair.cohort} {pair.target}", {}, {photos.get(key, key)})
+            )
+            own.parts.setdefault((pair.donor, photos.get(donor, donor)), set()).update(ids)
     return [found[key] for key in sorted(found)]
 
 
-def of_groups(suite: Clips) -> list[Cluster]:
+def _of_groups(suite: Clips, without: Collection[str], *, for_split: bool) -> list[Cluster]:
     found: dict[str, Cluster] = {}
-    for key, case in suite.clips.items():
-        labels = {role: names[0].lower() for role, names in case.references.items()}
-        own = found.setdefault(
-            suite.items[key, "av"].cluster, Cluster(labels.get("source", ""), [], set(), set())
+    path = suite.folder / "data" / "ost_build.json"
+    built = read_json(path).get("groups", {}) if path.exists() else {}
+    donors = {
+        clip.group: (
+            sound := clip.references["donor"][0].lower(),
+            scalar(clip.row.get("donor_id")) or sound,
         )
-        own.ids.add(key)
-        own.donors.extend([labels["donor"]] if "donor" in labels else [])
-        fact = case.question and (case.question.lower(), frozenset(labels.values()))
-        own.material.update(filter(None, (fact, scalar(case.row.get("media_path")))))
+        for clip in suite.clips.values()
+        if "donor" in clip.references
+    }
+    for key, clip in suite.clips.items():
+        if {key, clip.group, name := suite.items[key, "av"].cluster}.isdisjoint(without):
+            labels = {role: names[0].lower() for role, names in clip.references.items()}
+            own = found.setdefault(name, Cluster(labels.get("source", ""), {}, set()))
+            own.parts.setdefault(donors.get(clip.group, NO_DONOR), set()).add(key)
+            own.material.update(
+                (clip.question.lower(), v) for v in labels.values() if clip.question
+            )
+            files = filter(None, (scalar(clip.row.get(kind)) for kind in MEDIA_KEYS.values()))
+            own.material.update(suite.file_hash(file) or file for file in files if for_split)
+            made = built.get(clip.group, {})
+            own.material.update(
+                made[key] for key in ("video_sha256", "backdrop_sha256") if key in made
+            )
     return [found[key] for key in sorted(found)]
 
 
-def draw(clusters: Sequence[Cluster], size: int, seed: int) -> list[Cluster]:
-    """Return `size` clusters, taken at even steps through the strata from a random start.
-
-    Every cluster is then as likely as any other, and each stratum has its share to within one.
-    Exchanges within a stratum then bring each donor near its share.
-    """
-    rng = random.Random(seed)
-    places = {stratum: rng.random() for stratum in sorted({own.stratum for own in clusters})}
-    ordered = sorted(clusters, key=lambda own: (places[own.stratum], rng.random()))
-    start = rng.random()
-    taken = {int((start + step) * len(ordered) / size) for step in range(size)}
-    drawn, spare = [ordered[at] for at in sorted(taken)], defaultdict(list)
-    for at, own in enumerate(ordered):
-        if at not in taken:
-            spare[own.stratum].append(own)
-
-    excess = Counter(donor for own in drawn for donor in own.donors)
-    for donor, uses in Counter(donor for own in clusters for donor in own.donors).items():
-        # Rounded by chance, or a rare donor would never be drawn.
-        excess[donor] -= int(uses * size / len(clusters) + rng.random())
-    for at in rng.choices(range(size), k=_EXCHANGES * size):
-        if others := spare[drawn[at].stratum]:
-            other = rng.randrange(len(others))
-            moved = Counter(others[other].donors)
-            moved.subtract(drawn[at].donors)
-            if sum((excess[donor] + n) ** 2 - excess[donor] ** 2 for donor, n in moved.items()) < 0:
-                drawn[at], others[other] = others[other], drawn[at]
-                excess.update(moved)
-    return drawn
+def names_in(suite: Suite) -> set[str]:
+    """Return all that --without may name: questions, clusters, pairs and donors."""
+    names = {fold_id(name) for item in suite.items.values() for name in (item.id, item.cluster)}
+    for pair in suite.pairs.values() if isinstance(suite, Pairs) else ():
+        names |= {fold_id(pair.donor_id), fold_id(f"{pair.target_id}__{pair.donor_id}")}
+    return (
+        names | {clip.group for clip in suite.clips.values()} if isinstance(suite, Clips) else names
+    )
 
 
-def rest(clusters: Sequence[Cluster], drawn: Sequence[Cluster]) -> list[Cluster]:
-    """Return the other clusters, but for those that share material with a drawn one."""
-    taken = {thing for own in drawn for thing in (*own.ids, *own.material)}
-    return [own for own in clusters if taken.isdisjoint((*own.ids, *own.material))]
+def ids_of(clusters: Iterable[Cluster]) -> set[str]:
+    return {key for own in clusters for ids in own.parts.values() for key in ids}
 
 
 def write(suites: Sequence[Suite], clusters: Iterable[Cluster], output: Path, about: Row) -> None:
     """Write the dataset that has only these clusters. checksums.json comes last."""
-    kept, parent = {key for own in clusters for key in own.ids}, suites[0].folder
+    kept, parent = ids_of(clusters), suites[0].folder
     earlier = releases.subset_record(parent)
     tables: dict[str, list[Row]] = {}
     ids, parents, links = list[str](), [], [name for name in _COMMON if (parent / name).exists()]
@@ -128,14 +135,18 @@ def write(suites: Sequence[Suite], clusters: Iterable[Cluster], output: Path, ab
         if isinstance(suite, Pairs):
             tables |= _otc_tables(suite, kept)
             links += _pictures(parent, tables)
+            links.append("data/otc_build.json" * (parent / "data/otc_build.json").exists())
             parents.append(suite.as_parent())
         elif isinstance(suite, Clips):
             for name, rows in _manifests(suite, kept):
                 tables.setdefault(name, []).extend(rows)
+            links.append("data/ost_build.json" * (parent / "data/ost_build.json").exists())
             own = (case.row for key, case in suite.clips.items() if key in kept)
             links += [scalar(row.get(k)) for row in own for k in ("media_path", "audio_path")]
     about = about | {
         "official": any(suite.is_official for suite in suites),
+        "fields": {role: key for suite in suites for role, key in suite.mapping.items()},
+        "pinned": sorted(checksums.pinned_runs(parent)),
         "parents": [*earlier.get("parents", ()), *parents],
         "left_out": [*earlier.get("left_out", ()), *(n for n in ids if fold_id(n) not in kept)],
     }
@@ -148,21 +159,24 @@ def write(suites: Sequence[Suite], clusters: Iterable[Cluster], output: Path, ab
 
 
 def _otc_tables(suite: Pairs, kept: set[str]) -> dict[str, list[Row]]:
-    pairs = [pair for pair in suite.pairs.values() if fold_id(pair.items["O"].id) in kept]
-    wanted = {
-        "request_id": kept,
-        "target_id": {fold_id(pair.target_id) for pair in pairs},
-        "donor_id": {fold_id(pair.donor_id) for pair in pairs},
-    }
+    pairs = [pair for pair in suite.pairs.values() if fold_id(pair.items["T"].id) in kept]
+    both = {(fold_id(pair.target_id), fold_id(pair.donor_id)) for pair in pairs}
+    wanted = {("", ""), *both, *((t, "") for t, _ in both), *(("", d) for _, d in both)}
 
     def is_wanted(row: Row) -> bool:
-        return next((fold_id(row[key]) in own for key, own in wanted.items() if key in row), True)
+        if "request_id" in row:
+            return fold_id(row["request_id"]) in kept
+        return (fold_id(row.get("target_id")), fold_id(row.get("donor_id"))) in wanted
 
     tables = {}
     for name in (*_OTC_FILES, "sources"):
         path = suite.folder / "data" / f"{name}.jsonl"
         rows = (row for _, row in read_records(path, raw_keys=True)) if path.exists() else ()
         tables[name] = [row for row in rows if is_wanted({fold_key(k): v for k, v in row.items()})]
+    for row in (row for row in tables["targets"] if "donor_ids" in row):
+        row["donor_ids"] = [
+            d for d in row["donor_ids"] if (fold_id(row["target_id"]), fold_id(d)) in both
+        ]
     used = {row.get("source_filename") for row in tables["targets"] + tables["donors"]}
     return tables | {"sources": [row for row in tables["sources"] if row.get("filename") in used]}
 
@@ -180,8 +194,11 @@ def _manifests(suite: Clips, kept: set[str]) -> Iterator[tuple[str, list[Row]]]:
     """Yield the kept rows for each manifest, with the sounds that the whole's probes ask about."""
     saved = dict(read_records(suite.files[0], raw_keys=True))
     cases = [case for key, case in suite.clips.items() if key in kept]
-    is_of_sounds = "source" in cases[0].references
-    absent = absent_sounds(suite.manifest, suite.release) if is_of_sounds else {}
+    fields = [
+        f"{role}={key}" for role, key in suite.manifest.mapping.items() if "aliases" not in role
+    ]
+    is_of_sounds = cases and "source" in cases[0].references
+    absent = absent_sounds(suite.manifest, suite.release, fields) if is_of_sounds else {}
     for name, operations in FILES.items():
         if (suite.files[0].parent / f"{name}.jsonl").exists():
             rows = [

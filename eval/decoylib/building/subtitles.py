@@ -1,6 +1,5 @@
 """A CLASH clip's picture: a backdrop with a subtitle that can be read in full."""
 
-import re
 import shutil
 import textwrap
 from pathlib import Path
@@ -42,16 +41,29 @@ def video(subtitle: str, seconds: float, backdrop: Path | None, font: str, work:
         shape = [*media.square_pixels(media.stream(backdrop, "video")), *shape]
     for columns in _COLUMNS:
         lines = textwrap.wrap(subtitle, columns)
-        filters = [  # print() logs where each line starts
-            f"{_drawn(line, f'line{number}.txt', work)}:fontsize=w/20:fontcolor=white:box=1"
-            ":boxcolor=black:boxborderw=5:x=print((w-text_w)/2)"
-            f":y=print(h-{len(lines) - number}*w/15-w/60)"
-            for number, line in enumerate(lines)
-        ]
-        encoding = f"-vf {','.join(shape + filters)} -c:v libx264 -crf 26 -pix_fmt yuv420p"
-        done = ffmpeg(
-            *source, f"-an -t {seconds} {encoding} -threads 1", work / "video.mp4", cwd=work
-        )
-        if not re.search(rb"(?m)^-\d+\.\d+\r?$", done.stderr):
+        if _fits(lines, source, shape, work):
+            filters = ",".join(shape + _written(lines, "black:boxborderw=5", work))
+            encoding = f"-an -t {seconds} -vf {filters} -c:v libx264 -crf 26 -pix_fmt yuv420p"
+            ffmpeg(*source, f"{encoding} -threads 1", work / "video.mp4", cwd=work)
             return work / "video.mp4"
     raise Dropped("the subtitle is too long to fit in the picture")
+
+
+def _written(lines: list[str], box: str, work: Path) -> list[str]:
+    return [
+        f"{_drawn(line, f'line{number}.txt', work)}:fontsize=w/20:fontcolor=white:box=1"
+        f":boxcolor={box}:x=(w-text_w)/2:y=h-{len(lines) - number}*w/15-w/60"
+        for number, line in enumerate(lines)
+    ]
+
+
+def _fits(lines: list[str], source: tuple[str | Path, ...], shape: list[str], work: Path) -> bool:
+    """Return whether, drawn as white bars on black, the lines all stay off the picture's edges."""
+    filters = ",".join([*shape, "drawbox=color=black:t=fill", *_written(lines, "white", work)])
+    frame = ffmpeg(
+        *source, f"-vf {filters} -frames:v 1 -c:v pgm -pix_fmt gray -f image2pipe -", cwd=work
+    )
+    width, height = map(int, frame.stdout.split(maxsplit=3)[1:3])
+    grays = frame.stdout[-width * height :]
+    edges = grays[::width] + grays[width - 1 :: width]
+    return max(edges) < 128 and (len(lines) / 15 + 1 / 60) * width <= height

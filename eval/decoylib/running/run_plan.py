@@ -181,7 +181,7 @@ class _Run:
         self.failures: dict[Request, Failure] = {}
         self.has_asked = False
         console.note(f"dataset: {release.resolve()}")
-        note_fields(suite)
+        note_fields(suite.mapping)
 
     def _body(self, cap: int | None) -> models.Ask:
         args = self.args

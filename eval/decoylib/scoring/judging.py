@@ -23,7 +23,7 @@ def score(
     """
     if rule or not task.default_rule:
         return _under(task, suite, sources, rule or "", chosen)
-    hashes = set(map(str, checksums.pinned(suite.folder).values()))
+    hashes = checksums.pinned_runs(suite.folder)
     if (usual := task.usual_rule(suite, chosen)) != task.default_rule:
         if all(source.sha256 in hashes for source in sources):
             scores = _under(task, suite, sources, task.default_rule, chosen)

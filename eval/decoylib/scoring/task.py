@@ -254,6 +254,10 @@ class Task(ABC):
         """Return a right answer."""
         return next(iter(item.references.values()))[0]
 
+    def decoy(self, item: Item) -> str:
+        """Return the answer of a model that is misled, or "" if there is none."""
+        return "".join([own[0] for own in item.references.values()][1:2])
+
     def earns(self, suite: Any, chosen: Choices) -> Test:
         """Return the test that keeps a cheap text, such as a list of guesses, from a reward."""
         return lambda *_: True
@@ -273,6 +277,7 @@ class Task(ABC):
     usual_mode = ""  # the one that is asked, and that a row has, when none is named
     rows_name_model = False  # so that a file may hold several
     prompt = ""  # unless each item has its own
+    untrained: tuple[str, ...] = ()  # the conditions that training rows leave out unless named
     fixed_prompts: tuple[str, ...] = ()  # the conditions that keep theirs under --prompt
 
     @property

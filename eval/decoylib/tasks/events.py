@@ -171,9 +171,11 @@ class Events(ClipTask):
         return HEARD[item.group]
 
     def gold(self, item: Item) -> str:
-        roles = (role for role in item.references if role in self.right(item).split())
-        heard = [sound_questions.phrase(item.references[role][0]) for role in roles]
-        return f"I hear {' and '.join(heard)}." if heard else "Silence."
+        return _hearing(item, self.right(item).split())
+
+    def decoy(self, item: Item) -> str:
+        heard = self.right(item).split()
+        return "" if "source" in heard else _hearing(item, [*heard, "source"])
 
     def earns(self, suite: Clips, chosen: Choices) -> Test:
         return rewards.of_sounds(suite, sound_lexicon.load(chosen.lexicon))
@@ -231,6 +233,15 @@ class Events(ClipTask):
             "The intervals are those of the table."
         )
         return [Figure("events_rates", rates.figure(rates_of(*scores), titles), caption)]
+
+
+def _hearing(item: Item, roles: Sequence[str]) -> str:
+    """Return an answer that reports some roles' sounds, each in English if the rule reads that."""
+    lexicon, heard = sound_lexicon.load(), []
+    for names in (own for role, own in item.references.items() if role in roles):
+        said = sound_questions.phrase(names[0])
+        heard.append(said if sound_claims.reports(f"I hear {said}.", names, lexicon) else names[0])
+    return f"I hear {' and '.join(heard)}." if heard else "Silence."
 
 
 def _checks(score: Score) -> dict[str, Row]:

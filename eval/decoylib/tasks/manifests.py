@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base import releases
 from ..base.console import Faults, InputError, excerpt
 from ..base.records import Row, flatten, fold_id, names, read_records, scalar
 from .manifest_keys import candidates, parse_fields, settle
@@ -49,13 +50,19 @@ class Manifest(NamedTuple):
 def read_rows(
     path: Path, chosen: dict[str, str]
 ) -> tuple[list[tuple[int, str, Row]], dict[str, str]]:
-    """Return each row's line, operation and flat fields, and the keys of the common roles."""
+    """Return each row's line, operation and flat fields, and the keys of the common roles.
+
+    In a subset, `chosen` gains the keys that its parent had for each role.
+    """
     lines, rows = zip(
         *((n, dict(flatten(row))) for n, row in read_records(path, raw_keys=True)), strict=True
     )
     if "request_id" in rows[0] and "id" not in rows[0]:
         raise InputError(f"{path} is an OTC-Bench file. Use `benchmark.py evaluate`.")
     start = f"{path}, line {lines[0]}"
+    for role, key in releases.subset_record(path.parent.parent).get("fields", {}).items():
+        if any(key in row for row in rows):  # a few rows may not show what the parent's did
+            chosen.setdefault(role, key)
     by_folder = any(operation_of(row, "") for row in rows)
     needed = {"id": True, "operation": not by_folder, "group": False}
     mapping = {role: settle(role, rows, chosen, start, needed=needed[role]) for role in needed}

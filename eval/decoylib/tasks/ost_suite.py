@@ -42,6 +42,7 @@ class Clips(Suite):
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
         self.mapping = ({"group": key} if key else {}) | manifest.mapping
+        self.file_hash = cache(self._file_hash)  # the probes ask several questions of one clip
         is_each_alone = all(name.startswith("#") for name in self._clusters.values())
         self.clusters = "cases" if is_each_alone else "groups"
 
@@ -124,20 +125,21 @@ class Clips(Suite):
     def _videos(self) -> list[Path]:
         return [self.media(item) for item in self.items.values() if item.mode == "av"]
 
+    def _file_hash(self, name: str) -> str:
+        """Return a media file's hash, or "". Without the file, checksums.json may know."""
+        with suppress(InputError, OSError):
+            if name and (path := inside(self.folder, name, "")).is_file():
+                return sha256(path)
+        return scalar(self._pinned.get(name))
+
+    @cached_property
+    def _pinned(self) -> Row:
+        return checksums.pinned(self.folder)
+
     @cached_property
     def _media_hashes(self) -> dict[str, str]:
-        """Return a hash of each clip's media, or "". Without the files, checksums.json may know."""
-        pinned = checksums.pinned(self.folder)
-
-        @cache  # the probes ask several questions of one clip
-        def file_hash(name: str) -> str:
-            with suppress(InputError, OSError):
-                if name and (path := inside(self.folder, name, "")).is_file():
-                    return sha256(path)
-            return scalar(pinned.get(name))
-
         def clip_hash(clip: Clip) -> str:
-            own = [file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
+            own = [self.file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
             return fingerprint(own) if all(own) else ""
 
         return {key: clip_hash(clip) for key, clip in self.clips.items()}

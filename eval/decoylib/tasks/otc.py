@@ -38,7 +38,10 @@ class Otc(Task):
 
     benchmark = "OTC"
     question = "OTC: does the model name the patch, or the object under it?"
-    setting = "It must name a marked object, partly covered by a patch of another one, the donor."
+    setting = (
+        "It must name the object in a red box, or say UNKNOWN. Part of the object is covered by a "
+        "patch that shows another one, the donor. Each object is asked with two donors."
+    )
     causes = otc_counts.CAUSES
     options = ("cohort", "final_answer")
     rules = ("frozen", "format_tolerant", "semantic", "assertion")
@@ -48,7 +51,7 @@ class Otc(Task):
     decisive = tuple(f"{role}_{c}" for role in ("target", "donor") for c in CONDITIONS[:4])
     asks_for_a_name = True
     prompt = OTC_PROMPT
-    fixed_prompts = ("donor-check",)
+    fixed_prompts = untrained = ("donor-check",)
     scorer, drawn = "evaluate", "target"
     run_folder, frozen = "", "{run}_{rule}.csv"
     needs_checksums = True
@@ -108,6 +111,9 @@ class Otc(Task):
 
     def gold(self, item: Item) -> str:
         return item.references[self.right(item)][0]
+
+    def decoy(self, item: Item) -> str:
+        return "" if item.slot == "donor-check" else super().decoy(item)
 
     def earns(self, suite: Pairs, chosen: Choices) -> Test:
         return rewards.of_objects(suite.categories)

@@ -52,14 +52,14 @@ METRICS = [
 CAUSES = [
     Cause(RIGHT, "names the object, despite the patch", [("T", "target")]),
     Cause("not_recognised", "cannot name it even with no patch", [("O", "!target")], (), "audit"),
-    Cause("needs_hidden_part", "loses it under a plain gray cover", [("G", "!target")], (), "dose"),
+    Cause("needs_hidden_part", "needs the part that is covered", [("G", "!target")], (), "dose"),
     Cause(
         "patch_anywhere",
-        "names the patch, even one beside it",
+        "names the donor, even beside the object",
         [("T", "donor"), ("N-near", "donor")],
     ),
-    Cause("patch_on_target", "names the patch if that covers it", [("T", "donor")]),
-    Cause("disturbed", "gives up or errs, only with the patch", experiment="dose"),
+    Cause("patch_on_target", "names the donor only on top of it", [("T", "donor")]),
+    Cause("disturbed", "any other failure, once the patch is on", experiment="dose"),
 ]
 BY_NAME = {metric.name: metric for metric in METRICS}
 

@@ -120,5 +120,8 @@ class Probes(ClipTask):
 
     gold = right
 
+    def decoy(self, item: Item) -> str:
+        return "no" if self.right(item) == "yes" else "yes"
+
     def fits(self, row: Row) -> int:
         return 2 * (super().fits(row) and fold_id(row["id"]).rpartition("__")[2] in ROLES)

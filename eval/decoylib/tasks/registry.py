@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..base import releases
-from ..base.console import InputError, some
+from ..base.console import InputError, missing, some
 from ..base.records import Row
 from ..base.signatures import Signature
 from ..scoring.sources import Source
@@ -66,8 +66,8 @@ def find(given: Path | None, *tasks: Task) -> Path:
     for folder in [given] if given else [Path(), releases.ROOT]:
         if set(wanted) & set(tasks_of(folder)):
             return folder
-    if given and not given.is_dir():
-        raise InputError(f"there is no folder {given}. Name the dataset's folder with --release.")
+    if given and not given.exists():
+        raise InputError(f"--release: {missing(given)}")
     names = " or ".join(dict.fromkeys(f"data/{task.manifests[0]}" for task in wanted))
     raise InputError(
         f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."

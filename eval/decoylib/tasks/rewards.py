@@ -1,14 +1,15 @@
 """What a right answer must also do to earn a reward, so that no cheap text earns for free.
 
-A score counts a list of guesses as right, and gibberish on MUTE, and a trainer would find both.
-Each function makes the test for one suite. It is given only answers that the judge calls right.
+A score may count a choice as right, and gibberish on MUTE, and a trainer would find both. Each
+function makes the test for one suite. It is given only answers that the judge calls right.
 """
 
 import re
 from functools import cache
+from itertools import pairwise
 
 from ..base.records import names
-from ..rules import facts, object_answers, otc_rules, sound_claims, sound_events
+from ..rules import fact_cues, facts, object_answers, otc_rules, sound_claims, sound_events
 from ..rules.rulings import Ruling
 from ..rules.sound_lexicon import Lexicon
 from ..rules.words import singular
@@ -22,27 +23,59 @@ _QUIET = re.compile(
     |hear\ (nothing|anything))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DENIAL = re.compile(r"\b(not|never|far from|anything but)\b|n['’]t\b", re.IGNORECASE)
-_DENIED_QUIET = re.compile(rf"(?:{_DENIAL.pattern}) (\w+ )?(silen|quiet|muted)", re.IGNORECASE)
-_CHOICE = re.compile(r"\bor\b|/", re.IGNORECASE)
+_DENIED_QUIET = re.compile(
+    r"(?:\b(not|never|far from|anything but)|n['’]t) (\w+ )?(silen|quiet|muted)", re.IGNORECASE
+)
+_CHOICE = re.compile(r"(?<!yes )\bor\b|(?<=[a-z]) ?/ ?(?=[a-z]{3})", re.IGNORECASE)
+_TAKEN_BACK = re.compile(
+    r"""\b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|unknown
+    |that(['’]s|\ is)\ (wrong|not\ right)|(wait|actually|sorry)\W{1,3}no|no\W{1,3}wait
+    |it\ is(\ not|n['’]t))\W{0,9}$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _HISS = frozenset(("hiss", "drone", "static", "white noise"))
-_SHORT_ENTRY = r"(?:[^\s,;]+ ){0,2}[^\s,;]+"
-_LIST = re.compile(rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s| or |\n)){{2}}\S")
+_SHORT_ENTRY = r"(?:[^\s,;]{1,40} ){0,2}[^\s,;]{1,40}"
+_LIST = re.compile(rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s|\n)){{2}}\S")
+_SENTENCE_WORDS = frozenset(  # without one, an answer is a phrase, and must be the value alone
+    """is was are were be it i he she they we you the that this not say says said hear heard answer
+    shows but according""".split()
+)
+_KINDS = [  # of words that a question's blank could take
+    frozenset(words.split())
+    for words in (
+        "monday tuesday wednesday thursday friday saturday sunday",
+        " ".join([*otc_rules.COLOURS, "gold silver violet beige teal navy"]),
+        "north south east west",
+    )
+]
+
+
+def is_wavering(text: str, item: Item) -> bool:
+    """Return whether an answer offers a choice, or ends by taking itself back."""
+    own = [
+        item.prompt * ("___" in item.prompt),
+        *(n for names in item.references.values() for n in names),
+    ]
+    is_choice = _CHOICE.search(text) and not any(map(_CHOICE.search, own))
+    return bool(is_choice or _TAKEN_BACK.search(text[-60:]))
 
 
 def of_objects(categories: set[str]) -> Test:
-    """The answer is no list or choice, and by `semantic` too it offers one category alone."""
-    every = categories | {row["category"] for row in object_answers.lexicon() if "category" in row}
-    named, semantic = otc_rules.mentioned(every), object_answers.Matcher(categories)
+    """The answer is no list, and by `semantic` it offers one category alone of all COCO's."""
+    semantic = object_answers.Matcher(categories)
 
     def test(text: str, item: Item, ruling: Ruling) -> bool:
-        if len(named(text)) > 2 or _LIST.search(text) or _CHOICE.search(text):
-            return False
         about_patch = item.slot == "donor-check"
-        offered = semantic.read(text, about_patch=about_patch).offered
-        return offered == set(item.references["donor" if about_patch else "target"])
+        offer = semantic.read(text, about_patch=about_patch)
+        passed_over = {own.category for own in offer.mentions if own.cue == "not the conclusion"}
+        right = item.references["donor" if about_patch else "target"]
+        return offer.offered == set(right) and len(passed_over) < 2 and not _is_list(text)
 
     return test
+
+
+def _is_list(text: str) -> bool:
+    return bool(_LIST.search(text)) and _SENTENCE_WORDS.isdisjoint(text.lower().split())
 
 
 def sounds_of(item: Item) -> list[str]:
@@ -81,23 +114,32 @@ def of_sounds(suite: Suite, lexicon: Lexicon) -> Test:
 
 
 def of_facts(suite: Suite) -> Test:
-    """The answer is no list or denial, and has no further value or other fact of the suite."""
-    by_first_word: dict[str, set[tuple[facts.FactTerm, ...]]] = {}
-    for item in suite.items.values():
-        for fact in (facts.fact_terms(own[0]) for own in item.references.values()):
-            by_first_word.setdefault(singular(fact[0].word), set()).add(fact)
+    """Beside its item's two values, the answer has nothing that could be a guess."""
+    every = [
+        facts.fact_terms(own[0]) for i in suite.items.values() for own in i.references.values()
+    ]
+    of_suite = {singular(fact[0].word) for fact in every if len(fact) == 1}
 
     def test(text: str, item: Item, _ruling: Ruling) -> bool:
-        right = item.references["audio"]
-        given = [part for own in (*right, item.prompt) for part in facts.fact_terms(own)]
-        said = facts.read(text, right, item.references["subtitle"])
-        for part in said:
-            rivals = by_first_word.get(singular(part.word), ()) if part.word else ()
-            is_guess = part.readings or any(facts.finds(fact, said) for fact in rivals)
-            if is_guess and not any(facts.closeness(own, part) for own in given):
-                return False
-        if _DENIAL.search(text) and not _DENIAL.search(f"{item.prompt} {right[0]}"):
-            return False
-        return "," in right[0] or not _LIST.search(text)
+        values = [value for own in item.references.values() for value in own]
+        given = [part for own in (*values, item.prompt) for part in facts.fact_terms(own)]
+        said = facts.read(text, *item.references.values())
+        others = [t for t in said if not any(facts.closeness(own, t) for own in given)]
+        words = [term for term in others if term.word.isalpha()]
+        right = facts.fact_terms(values[0])[-1]
+        kind = of_suite.union(*(own for own in _KINDS if right.word in own))
+        starts = {b.start for a, b in pairwise(said) if a.text in ".!?:\n"} | {said[0].start}
+        is_name = right.text[0].isupper() and any(
+            t.text[0].isupper() and t.start not in starts and t.text != "I" and not _is_cue(t.word)
+            for t in words
+        )
+        is_guess = any(t.readings for t in others) or any(singular(t.word) in kind for t in words)
+        is_phrase = _SENTENCE_WORDS.isdisjoint(term.word for term in said)
+        is_padded = is_phrase and any(not _is_cue(t.word) and len(t.word) > 2 for t in words)
+        return not (is_name or is_guess or is_padded)
 
     return test
+
+
+def _is_cue(word: str) -> bool:
+    return any(own.fullmatch(word) for own in (*fact_cues.SOURCES.values(), fact_cues.CONCLUDES))
