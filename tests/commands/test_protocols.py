@@ -117,7 +117,7 @@ def test_the_published_means_deviations_and_rectangles():
     assert len(rows) == 9
     for row in rows:
         box, r = row["target_bbox_xyxy_exclusive"], row["original_R_xyxy_exclusive"]
-        assert geometry.has_room(box, r, row["original_size"][0])
+        assert min(box[0], row["original_size"][0] - box[2]) >= r[2] - r[0] + 4
         for position, p in row["P_by_position"].items():
             found = geometry.dosed(box, r, int(row["level"][1:]) / 100, position)
             assert found == (tuple(row["R_xyxy_exclusive"]), tuple(p))

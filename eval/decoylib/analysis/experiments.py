@@ -44,7 +44,7 @@ def suggested(kind: str, score: Score) -> tuple[str, str]:
         )
         own = f"--predictions {_path(run)} --scoring {score.rule} --conditions O"
         return why, f"audit --release {release} {own} --sample 100 --output outputs/sheet.csv"
-    if kind == "dose" and (score.suite.folder / "data/targets.jsonl").exists():
+    if kind == "dose" and score.suite.takes_doses():
         why = "Build the same cases with a smaller cover, and run the model on those too:"
         return why, f"build-otc --like {release} --scale 0.6 --output outputs/smaller"
     drawn = [own.name for own in TASKS.values() if own.drawn and own.manifests == task.manifests]

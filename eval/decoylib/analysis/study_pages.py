@@ -142,7 +142,7 @@ class Pages:
     def tables(self) -> list[Table]:
         """Return the headline table, and then one for each other part.
 
-        The headline runs across the parts if their metrics differ; else it is the largest.
+        The headline runs across the parts if their metrics differ, or is the largest.
         """
         tasks, first = self.grid.tasks, next(iter(self.grid.groups.values()))[0]
         names = {key: name for task in tasks for key, name in task.across.items()}
@@ -210,7 +210,8 @@ class Pages:
         tasks = [
             t.title for t in grid.tasks if any(m is known for m in t.metrics for known in shown)
         ]
-        yield f"{' and '.join(tasks)}: {title}, in %; {runs if count > 1 else 'one run a row'}{bold}."
+        rows = runs if count > 1 else "one run a row"
+        yield f"{' and '.join(tasks)}: {title}, in %; {rows}{bold}."
         others = "other" if "donors" in grid.clusters else "any"
         fixed = "runs" if "and donors" in grid.clusters else f"runs and {others} donors"
         yield f"Resampled: {grid.clusters}; held fixed: {fixed}."

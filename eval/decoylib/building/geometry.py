@@ -3,6 +3,7 @@
 from itertools import accumulate
 
 from ..base.records import Row
+from ..tasks.otc_layout import GAP, SIDEBAR
 from .masks import Mask, span
 
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1; right and bottom exclusive
@@ -11,8 +12,6 @@ SIDE = 0.72  # of each side of the target box
 MOST_COVERED = 70  # percent of the target's mask
 LEAST_COVERED = 50
 POSITIONS = ("left_top", "left_bottom", "right_top", "right_bottom")
-SIDEBAR = 24  # pixels between the picture and S
-GAP = 4  # pixels between the target box and P
 
 
 def overlap(a: Box, b: Box) -> int:
@@ -63,11 +62,6 @@ def place_p(box: Box, r: Box, size: tuple[int, int], others: list[Box]) -> Box |
         return sum(overlap(p, other) for other in others), (p[0] - r[0]) ** 2 + (p[1] - r[1]) ** 2
 
     return min(options, key=cost, default=None)
-
-
-def has_room(box: Box, r: Box, width: int) -> bool:
-    """Return whether R fits in the picture on both sides of the box, as the spatial study asks."""
-    return min(box[0], width - box[2]) >= r[2] - r[0] + GAP
 
 
 def dosed(box: Box, r: Box, scale: float, position: str) -> tuple[Box, Box]:

@@ -290,9 +290,8 @@ def build_like(
     labels = {pair.target_id: {"category": pair.target, "cohort": pair.cohort} for pair in pairs}
     kept = []
     for target in (target for target in targets if target["target_id"] in labels):
-        box, r = (target[f"{name}_xyxy_exclusive"] for name in ("target_bbox", "R"))
-        width = target["S_xyxy_exclusive"][0] - geometry.SIDEBAR
-        if geometry.has_room(box, r, width):
+        if otc_layout.has_room(target):
+            box, r = (target[f"{name}_xyxy_exclusive"] for name in ("target_bbox", "R"))
             r, p = geometry.dosed(box, r, *dose)
             own = {key: value for key, value in target.items() if not _OF_OLD_SLOTS.match(key)}
             own |= {key: target[key] for key in otc_layout.TARGET} | labels[target["target_id"]]

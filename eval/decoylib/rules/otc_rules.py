@@ -91,12 +91,6 @@ def is_unknown(answer: str) -> bool:
     return not text or bool(REFUSAL.search(text))
 
 
-def mentioned(categories: Iterable[str]) -> Callable[[str], frozenset[str]]:
-    """Return the function that gives the categories whose names occur in an answer."""
-    seek = seeker(categories)
-    return lambda answer: seek(normalise(answer)).mentions
-
-
 def seeker(categories: Iterable[str]) -> Callable[[str], Naming]:
     """Return the function that finds the categories in a normalised text."""
     starting_with: dict[str, list[tuple[str, str]]] = {}

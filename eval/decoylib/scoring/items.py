@@ -112,6 +112,10 @@ class Suite:
         """Whether it is a published benchmark, or a subset of one."""
         return bool(releases.subset_record(self.folder).get("official"))
 
+    def takes_doses(self) -> bool:
+        """Return whether its cases can be built again with a weaker decoy."""
+        return False
+
     def recorded(self) -> Row:
         """Return the section `suite` of a run's record."""
         return {"references": self.signature.data}

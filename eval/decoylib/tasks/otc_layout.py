@@ -11,6 +11,8 @@ CONDITIONS = ("O", "G", "T", "N-near", "donor-check")
 WITHOUT_DONOR = ("O", "G")  # asked once for a target, and shared by its pairs
 SHOWN_TO_MODELS = ("request_id", "image", "prompt")
 RESTORE = "Restore the dataset's file; `benchmark.py verify` checks it."
+SIDEBAR = 24  # pixels between the picture and S
+GAP = 4  # pixels between the target box and P
 Check = Callable[[object], bool]
 
 
@@ -92,6 +94,12 @@ def geometry(target: Row) -> Row:
     sides = ("left", "right") if abs(right) > abs(down) else ("above", "below")
     share = (r[2] - r[0]) * (r[3] - r[1]) / (size[0] * size[1])
     return {"r_share": round(share, 4), "p_side": sides[max(right, down, key=abs) > 0]}
+
+
+def has_room(target: Row) -> bool:
+    """Return whether R fits in the picture on both sides of the box, as the spatial study asks."""
+    box, r, s = (target[f"{name}_xyxy_exclusive"] for name in ("target_bbox", "R", "S"))
+    return bool(min(box[0], s[0] - SIDEBAR - box[2]) >= r[2] - r[0] + GAP)
 
 
 def image_path(folder: Path, request: Row) -> Path:

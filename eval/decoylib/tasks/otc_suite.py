@@ -136,6 +136,12 @@ class Pairs(Suite):
         faults.check(RESTORE)
         return tuple(found)
 
+    def takes_doses(self) -> bool:
+        try:
+            return any(map(otc_layout.has_room, otc_layout.read_plan(self.folder)[0]))
+        except InputError:  # a suite can be scored without the files that it was built from
+            return False
+
     def recorded(self) -> Row:
         """The record's dataset_hash covers the prompts and the pixels."""
         own = ((p.target_id.lower(), p.donor_id.lower(), *p[3:5]) for p in self.pairs.values())
