@@ -25,7 +25,7 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     for path in (args.old, args.new):
         if not path.exists():
-            raise InputError(console.missing(path))
+            raise console.Missing(path)
     if args.old.is_dir() != args.new.is_dir() or not 0 <= args.tolerance < float("inf"):
         raise InputError("name two files or two folders, and a --tolerance of 0 or more.")
 

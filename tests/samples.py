@@ -13,6 +13,11 @@ from decoylib.building import masks
 from helpers import ROOT, cli, copy, otc_release, program, write
 
 KEY = "sk-not-a-real-key-0123456789"
+ADAPTER = """
+def answer(prompt, media):
+    size = sum(path.stat().st_size for _, path in media)
+    return {"answer": "A bus, 64.", "prompt_tokens": 9 + size}
+"""
 FACT = {"sentence": "It's 100%: [a], b; ___.", "audio_answer": "five", "subtitle_answer": "nine"}
 
 
@@ -31,23 +36,15 @@ def shown(body):
     ).decode()
 
 
-def command(url, *more, task="otc"):
-    return (
-        "run",
-        "--task",
-        task,
-        "--model",
-        "m",
-        "--base-url",
-        f"{url}/v1",
-        "--output",
-        "out.jsonl",
-        *more,
-    )
+def command(url, *more, task="otc", checked=False):
+    """Return a run on a mock. Few mocks count tokens, so on OTC only some runs check them."""
+    asking = ("--model", "m", "--base-url", f"{url}/v1", "--output", "out.jsonl")
+    skip = ["--skip-sound-check"] * (task == "otc" and not checked)
+    return "run", "--task", task, *asking, *skip, *more
 
 
 def ask(task, release, output):
-    Path("mine.py").write_text("answer = lambda prompt, media: 'A bus, 64.'")
+    Path("mine.py").write_text(ADAPTER)
     asking = ("--model", "m", "--adapter", "mine.py", "--release", release, "--output", output)
     return cli("run", "--task", task, *asking)
 

@@ -86,7 +86,8 @@ def test_reading_everything_gives_the_readers_rate_and_bad_sheets_are_refused():
         as_excel("bad.csv", spoiled)
         assert message in refused(*AUDIT, "--sheet", "bad.csv")
     as_excel("some.csv", [rows[0] | {"label": ""}, *rows[1:]])
-    assert "have no label" in ok(*AUDIT, "--sheet", "some.csv").err
+    assert "no label" in refused(*AUDIT, "--sheet", "some.csv")
+    ok(*AUDIT, "--sheet", "some.csv", "--allow-partial")
     write(run, [row | {"answer": "Another model"} for row in read(run)])
     assert "the run's answer is another" in refused(*AUDIT, "--sheet", "sheet.csv")
     write(run, [row | {"model": name} for row in read(run) for name in "ab"])
@@ -126,7 +127,7 @@ def test_a_corrected_rate_stays_between_0_and_100(ours, reader, end):
 
 def test_json_on_a_console_of_another_code_page():
     clash_run(run := Path("secret.jsonl"), 1)
-    write(run, [row | {"answer": f"{row['answer']} é 🐕"} for row in read(run)])
+    write(run, [row | {"answer": f"It is {row['answer']} é 🐕"} for row in read(run)])
     rows = [row | {"label": "both"} for row in drawn(9)]
     Path("sheet.csv").write_text(rows_csv(rows), encoding="utf-8")
     result = process(

@@ -14,6 +14,8 @@ import pytest
 from decoylib.base import media
 from decoylib.building import ost_builder
 from decoylib.rules import facts, sound_lexicon
+from decoylib.scoring.choices import Choices
+from decoylib.tasks.registry import TASKS
 from helpers import ROOT, cli, ok, program, read, reference, refused, write
 from samples import FACT, ffmpeg, write_material
 
@@ -285,7 +287,10 @@ def test_folders_and_tables_and_a_bad_donor():
     )
     said = ok("build-ost", "--clips", "clips.csv", "--donors", "donors", "--output", "a")
     assert "2 groups" in said.out and "Siren/silent.wav: the donor is silent" in said.out
-    assert "1 of 2 groups come from the same video" in said.err
+    assert (
+        len({item.cluster for item in TASKS["events"].load(Path("a"), Choices()).items.values()})
+        == 1
+    )
     rows = read(Path("a/data/mix.jsonl"))
     assert [(r["donor_sound"], r["source_aliases"]) for r in rows] == [
         ("dog bark", ["pipe", "fife"])

@@ -70,21 +70,6 @@ def test_the_seed_decides_the_manifests_and_rejections_are_explained():
     assert "missing from the --images folder" in refused(*build, "d", "--images", ".")
 
 
-def test_a_category_that_the_published_rules_cannot_match_is_warned_of():
-    build = coco(Path("photos"))
-    Path("photos/coco.json").write_text(
-        Path("photos/coco.json").read_text().replace("horse", "orange")
-    )
-    assert "cannot match orange" in ok(*build, "--targets", "2", "--output", "s").err
-    requests = read(Path("s/data/requests.jsonl"))
-    write(
-        Path("s/predictions/m.jsonl"),
-        [{"request_id": r["request_id"], "answer": "bus"} for r in requests],
-    )
-    assert "cannot match orange" in ok("evaluate", "--release", "s").err
-    assert "cannot match" not in ok("evaluate", "--release", "s", "--scoring", "semantic").err
-
-
 def test_render_resumes_and_fails_by_name(suite, monkeypatch):
     render = ("render", "--release", suite, "--output", "out")
     ok(*render)
@@ -352,7 +337,10 @@ def test_annotations_that_contradict_themselves(change, cause):
 def test_one_picture_is_not_two_targets():
     folder = copy(FAULTS / "building/one_picture_twice", Path("in"))
     Image.open(folder / "4.png").save(folder / "4.png", compress_level=0)
-    assert "a copy of one that is already in use" in build_from(folder, "--targets", 2).err
+    assert (
+        "a copy or near copy of one that is already in use"
+        in build_from(folder, "--targets", 2).err
+    )
 
 
 def test_vocs_names_score_right_answers_as_right():

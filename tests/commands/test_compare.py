@@ -17,7 +17,9 @@ def test_compare_otc_on_the_common_pairs(otc):
     changed = [
         row | {"answer": "bus"} if row["request_id"] == "T0001__D01__T" else row for row in otc
     ]
-    result = ok("compare", "p.jsonl", write(Path("q.jsonl"), changed[:16]), "--output", "c.csv")
+    command = ("compare", "p.jsonl", write(Path("q.jsonl"), changed[:16]), "--output", "c.csv")
+    assert "16 of 32 answers are missing" in refused(*command)
+    result = ok(*command, "--allow-partial")
     assert "T0001__D01__T: donor_follow -> target_correct" in result.out and "1 of 16" in result.out
     rows = {(row["part"], row["metric"]): row for row in read_csv(Path("c.csv"))}
     assert {part for part, _ in rows} == {"a"}
@@ -32,7 +34,7 @@ def test_compare_otc_on_the_common_pairs(otc):
 def test_compare_ost_with_mcnemar(ost):
     better = [row | {"answer": "64", "model": "n"} for row in ost[1]]
     write(Path("both.jsonl"), ost[1] + better)
-    assert "--models" in refused("compare", "both.jsonl", "both.jsonl")
+    assert "holds m, n" in refused("compare", "both.jsonl", "both.jsonl")
     ok("compare", "both.jsonl", "both.jsonl", "--models", "m", "n", "--output", "c.csv")
     row = read_csv(Path("c.csv"))[0]
     assert [row[key] for key in ("part", "metric", "difference", "mcnemar_p")] == [

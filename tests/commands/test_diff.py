@@ -71,13 +71,11 @@ def test_diff():
     assert "0.501" not in failed("diff", "a/s.csv", "b/s.csv", "--tolerance", "0.01")
 
 
-def test_diff_warns_of_files_scored_under_different_rules():
+def test_diff_says_when_files_were_scored_under_different_rules():
     frozen = ROOT / "results/smolvlm-500m_frozen.csv"
     tolerant = ROOT / "results/smolvlm-256m_format_tolerant.csv"
-    assert "scoring:format_tolerant|rules:1 against otc|" in cli("diff", frozen, tolerant).err
-    Path("official_frozen.csv").write_bytes(frozen.read_bytes())
-    assert "format_tolerant against frozen" in cli("diff", "official_frozen.csv", tolerant).err
-    assert cli("diff", frozen, ROOT / "results/smolvlm-256m_frozen.csv")[::2] == (1, "")
+    assert "scoring frozen -> format_tolerant" in failed("diff", frozen, tolerant)
+    assert "another rule" not in failed("diff", frozen, ROOT / "results/smolvlm-256m_frozen.csv")
 
 
 def test_diff_names_the_cause():
@@ -85,7 +83,8 @@ def test_diff_names_the_cause():
     rows = read(run / "smolvlm-500m.jsonl")
 
     def causes(predictions, *options, alone=False):
-        ok("evaluate", "--predictions", predictions, "--output", "x.csv", *options)
+        usual = ("--scoring", "format_tolerant")
+        ok("evaluate", "--predictions", predictions, "--output", "x.csv", *usual, *options)
         shutil.copyfile("x.csv", "alone.csv")
         return failed("diff", frozen, "alone.csv" if alone else "x.csv").partition("cause: ")[2]
 

@@ -9,15 +9,12 @@ import decoybench
 from helpers import ROOT, cli, ok, process, program, read, serving
 from samples import images
 
-# Inspect's own command line, with a mock that answers from what it is sent. Its second reply is
-# an HTTP 400 as Inspect passes one on.
+# Inspect's own command line, with a mock that answers from what it is sent.
 MOCK = """
-import itertools, random
+import random
 from inspect_ai._cli.main import main
 from inspect_ai.model import ModelOutput, ModelUsage
 from inspect_ai.model._providers.mockllm import MockLLM
-
-count = itertools.count()
 
 async def generate(self, input, *_, **__):
     (message,) = input
@@ -25,7 +22,7 @@ async def generate(self, input, *_, **__):
         print(*(part.type for part in message.content), file=file)
     choices = ["A cat.", "A dog barks.", "37 percent", "twelve", "Unknown"]
     said = random.Random(str(message.content)).choice(choices)
-    output = ModelOutput.from_content("m", said, "content_filter" if next(count) == 1 else "stop")
+    output = ModelOutput.from_content("m", said, "stop")
     output.usage = ModelUsage()
     return output
 
@@ -61,11 +58,13 @@ def test_metrics_equal_ours_and_the_log_imports(task, options, kinds, tmp_path):
     assert log["status"] == "success", log.get("error")
     assert set(Path("kinds").read_text().splitlines()) == kinds
     theirs = {name: own["value"] for name, own in log["results"]["scores"][0]["metrics"].items()}
-    imported = cli("import", path, "--task", task, "--release", "mine", "--output", "m.jsonl")
-    assert imported.status == 1 and "1 failures" in imported.err
-    suite = decoybench.load(task, "mine", scoring="semantic" if task == "otc" else None)
-    ours = suite.score("m.jsonl", allow_partial=True).metrics
-    assert theirs == ours | {"failures": 1} and bool(ours) == ("--limit 3" not in options)
+    ok("import", path, "--task", task, "--release", "mine", "--output", "m.jsonl")
+    rules = {"otc": {"": "semantic"}, "clash": {"": "occurs", "semantic/": "semantic"}}
+    ours = {}
+    for prefix, rule in rules.get(task, {"": None}).items():
+        found = decoybench.load(task, "mine", scoring=rule).score("m.jsonl", allow_partial=True)
+        ours |= {prefix + name: value for name, value in found.metrics.items()}
+    assert theirs == ours | {"failures": 0} and bool(ours) == ("--limit 3" not in options)
 
 
 def inspect(*args):
@@ -104,8 +103,6 @@ def test_a_servers_endings_in_the_task_in_import_and_when_scored_again(options):
     (path,) = Path("logs").glob("2*.json")
     imported = cli("import", path, "--task", "otc", "--output", "m.jsonl")
     assert imported.status == 1 and len(read(Path("m.jsonl"))) == total - 4
-    ours = decoybench.load("otc").score("m.jsonl", allow_partial=True)
-    assert ours.metrics and metrics_of(path) == ours.metrics | {"failures": 4}
-    assert ours.warnings and all(result.err.count(text) == 1 for text in ours.warnings)
+    assert metrics_of(path) == {"failures": 4} and result.err.count("so no rate is given") == 1
     inspect("score", path, "--action", "overwrite", "--overwrite", "--model", "mockllm/model")
-    assert metrics_of(path) == ours.metrics | {"failures": 4}
+    assert metrics_of(path) == {"failures": 4}

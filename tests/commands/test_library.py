@@ -286,7 +286,7 @@ def test_an_adapter_finds_its_own_modules_and_none_of_our_scripts(monkeypatch):
         "import importlib.util, models\n"
         "answer = lambda *_: f'{models.TEXT} {importlib.util.find_spec(\"score_clash\")}'"
     )
-    ask, _ = models.load_adapter(Path("mine.py"), "m", {})
+    ask = models.load_adapter(Path("mine.py"), "m", {}).ask
     assert ask("", [], False) == {"answer": "mine None"}
 
 

@@ -1,5 +1,6 @@
 """What the lmms-eval tasks send to each wrapper. harness_lmms.py runs them in the real harness."""
 
+import math
 import runpy
 import sys
 from pathlib import Path
@@ -38,7 +39,9 @@ def tasks(monkeypatch, tmp_path):
         ("--model openai_compatible --force_simple", {}, "drops the sound"),
         ("--model phi4_multimodal", {}, "--force_simple"),
         ("--model ola", {}, "one condition at a time"),
-        ("--model vita", {"FRAMES": "4"}, "as one video"),
+        ("--model vita", {"FRAMES": "4"}, "deaf or fails with frames"),
+        ("--model qwen2_5_omni --force_simple", {"FRAMES": "4"}, "deaf or fails with frames"),
+        ("--model qwen2_5_vl", {}, "not known to pass on"),
     ],
 )
 def test_a_wrapper_that_would_lose_a_part_is_stopped(tasks, command, variables, said):
@@ -70,10 +73,26 @@ def test_a_wrapper_gets_what_it_can_take(tasks, command, variables, function, ki
     assert list(map(kind, sent)) == kinds and not capsys.readouterr().err
 
 
-def test_warnings_of_an_unknown_wrapper_and_of_the_scorer(tasks, capsys):
-    own, docs = tasks("--model qwen2_5_vl")
+def test_the_scorers_warning_is_given_once(tasks, capsys):
+    own, docs = tasks("--model qwen2_5_vl", SKIP_SOUND_CHECK="1")
     rows = [own["process_results"](doc, ["twelve"])["failures"] for doc in docs]
     for metric in own["__getattr__"]("clash_metrics"):
         metric["aggregation"](rows)
     said = capsys.readouterr().err
-    assert "may be deaf" in said and said.count("it may be guessing") == 1
+    assert said.count("it may be guessing") == 1
+
+
+def test_both_rules_are_reported_and_a_null_reply_gives_no_rate(tasks):
+    own, docs = tasks("--model vllm")
+    suite, metrics = decoybench.load("clash"), own["__getattr__"]("clash_metrics")
+    gold = [suite.references(doc["id"]) for doc in docs]
+    said = [f"The speaker says {g['audio']}, but the subtitle shows {g['subtitle']}." for g in gold]
+
+    def table():
+        results = zip(docs, said, strict=True)
+        rows = [own["process_results"](doc, [text])["failures"] for doc, text in results]
+        return {metric["metric"]: metric["aggregation"](rows) for metric in metrics}
+
+    assert (table()["av/audio"], table()["semantic/av/audio"]) == (0, 100)
+    said[0] = None
+    assert table()["failures"] == 1 and math.isnan(table()["av/audio"])

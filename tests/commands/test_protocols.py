@@ -16,6 +16,7 @@ import decoybench
 from decoylib.analysis import contrasts
 from decoylib.building import geometry
 from decoylib.rules import assertions, otc_rules
+from decoylib.tasks import otc_layout
 from helpers import (
     ROOT,
     cli,
@@ -117,7 +118,8 @@ def test_the_published_means_deviations_and_rectangles():
     assert len(rows) == 9
     for row in rows:
         box, r = row["target_bbox_xyxy_exclusive"], row["original_R_xyxy_exclusive"]
-        assert min(box[0], row["original_size"][0] - box[2]) >= r[2] - r[0] + 4
+        sidebar = [row["original_size"][0] + 24]
+        assert otc_layout.has_room(row | {"R_xyxy_exclusive": r, "S_xyxy_exclusive": sidebar})
         for position, p in row["P_by_position"].items():
             found = geometry.dosed(box, r, int(row["level"][1:]) / 100, position)
             assert found == (tuple(row["R_xyxy_exclusive"]), tuple(p))

@@ -44,13 +44,14 @@ def test_replay_passes_on_every_python():
         )
 
 
-def test_replay_says_what_it_could_not_check(otc, ost):
+def test_replay_fails_on_what_it_could_not_check(otc, ost):
     write(Path("predictions/m.jsonl"), otc)
     assert "it has no frozen results" in failed("replay")
     Path("data/otc_build.json").write_text("{}")
     ok("replay", "--update")
     Path("results/other_frozen.csv").write_text("x")
-    assert "unchecked  results/other_frozen.csv" in ok("replay").out
+    assert "results/other_frozen.csv" in failed("replay")
+    Path("results/other_frozen.csv").unlink()
     write(Path("predictions_clash.jsonl"), [ost[1][0] | {"answer": "64"}, *ost[1][1:]])
     assert "00010 m av: label: 'subtitle' -> 'audio'" in failed("replay")
     write(Path("predictions_clash.jsonl"), ost[1])

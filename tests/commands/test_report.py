@@ -21,6 +21,7 @@ from helpers import (
     write,
 )
 from planted import clash_run, events_run, otc_run, probes_run
+from samples import coco
 
 ATTACK = '</script><img src=x onerror="window.broken=1"> <!-- @BODY@ bus'
 
@@ -192,6 +193,7 @@ def test_filters_by_several_labels_by_not_and_by_the_suites_fields(page):
     write(Path("data/requests.jsonl"), [r | {"lit": r["target_id"] < "T0004"} for r in requests])
     count = opened(page, "--predictions", "p.jsonl")
     choose(page, {"is.T": "donor", "or.is.T": "other"})
+    page.get_by_title("Add this label to T").click()
     expect(count).to_contain_text(f"of {labels['donor'] + labels['other']} cases")
     choose(page, {"is.T": "!donor"})
     expect(count).to_contain_text(f"of {60 - labels['donor']} cases")
@@ -207,14 +209,14 @@ def test_the_theme_follows_the_system(page, otc):
         expect(page.locator("svg rect").first).to_have_css("fill", paper)
 
 
-def test_guards_stand_with_their_task(page):
+def test_a_rule_that_misreads_a_run_is_marked_in_its_table(page):
     rows = otc_release(Path(), 30)
     for name, text in (("a", "{}"), ("b", "{}"), ("c", "It is a {} there")):
         write(Path(f"{name}.jsonl"), [r | {"answer": text.format(r["answer"])} for r in rows])
     opened(page, "--predictions", "a.jsonl", "b.jsonl", "--scoring", "frozen")
-    expect(page.locator("#otc ~ p.warning:visible:not(#missing)")).to_have_count(0)
+    expect(page.locator("#otc ~ figure").first).not_to_contain_text("misreads")
     opened(page, "--predictions", "a.jsonl", "c.jsonl", "--scoring", "frozen")
-    expect(page.locator("#otc ~ p.warning").first).to_contain_text("is −100.0 points")
+    expect(page.locator("#otc ~ figure").first).to_contain_text("this rule misreads it")
 
 
 def test_the_view_lives_in_the_address(page, otc):
@@ -268,8 +270,8 @@ def test_marks_rules_search_and_flags(page, otc):
     count = opened(page, "--predictions", "p.jsonl", view="#cases?other=semantic&differ=1")
     assert marks(page.locator(".answers > div").nth(2)) == [
         ["t a ", "cat", ""],
-        ["two ", "buses", "a plural is no alias"],
-        ["t a ", "cat", "not"],
+        ["two ", "buses", "this rule takes no plural"],
+        ["t a ", "cat", "cancelled by 'not'"],
         ["two ", "buses", ""],
     ]
     page.click("text=Clear filters")
@@ -296,7 +298,7 @@ def test_ost_marks_are_the_scorers(page):
     runs = write(Path("e.jsonl"), events), write(Path("c.jsonl"), clash)
     opened(page, "--predictions", *runs)
     first = page.locator(".answers > div").first
-    assert marks(first) == [["r a ", "guitar", "not"], ["r a ", "guitar", ""]]
+    assert marks(first) == [["r a ", "guitar", "cancelled by 'not'"], ["r a ", "guitar", ""]]
     expect(page.locator("article").first.locator(".label")).to_have_count(3)
     choose(page, {"task": "clash"})
     assert marks(first) == [["but ", "sixty-four per cent", ""]]
@@ -311,7 +313,7 @@ def test_six_full_size_runs(page):
         ]
         runs[number][0]["answer"] = ATTACK
         write(Path(f"predictions/model <{number}>.jsonl"), runs[number])
-    ok("report", "--output", "report.html", "--draws", "20")
+    ok("report", "--output", "report.html", "--draws", "20", "--scoring", "format_tolerant")
     page.goto(address := Path("report.html").resolve().as_uri())
     count = page.locator("#count")
     expect(count).to_have_text("1–20 of 9600 cases")
@@ -344,7 +346,7 @@ def test_the_starter_report_shows_its_media_and_fits_a_phone(page, options):
     expect(page.locator("article video").first).to_have_js_property("videoHeight", 342)
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert all(url.startswith(("file:", "data:")) for url in page.requested)
-    assert len(list(Path("out/figures").iterdir())) == 8
+    assert len(list(Path("out/figures").iterdir())) == 12
     clashes = page.evaluate("""() => [...document.querySelectorAll("svg")].flatMap(svg => {
         const texts = [...svg.querySelectorAll("text")].map(t => [t.textContent, t.getBBox()]);
         const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x
@@ -375,3 +377,91 @@ def test_one_report_for_two_datasets_with_a_run_that_one_rule_refuses():
     write(Path("ost/predictions_clash.jsonl"), ost_release(Path("ost"))[1])
     out = ok("report", "--release", "otc", "--release", "ost").out
     assert "otc|data" in out and "ost-clash|data" in out
+
+
+def test_a_cause_opens_its_cases_and_the_page_has_contents(page):
+    otc_run(Path("p.jsonl"), 1)
+    count = opened(page, "--predictions", "p.jsonl")
+    page.locator("svg a[href*='cause=needs_hidden_part']").first.click()
+    expect(page.locator("[name=cause]")).to_have_value("needs_hidden_part")
+    expect(page.locator("article").first).to_contain_text("cause: needs hidden part")
+    expect(count).to_be_in_viewport()
+    assert page.locator("#contents a").all_text_contents() == page.locator("h2").all_text_contents()
+
+
+def test_a_case_keeps_the_other_rules_reading(page, otc):
+    otc[2]["answer"] = "Two buses"
+    write(Path("p.jsonl"), otc)
+    opened(page, "--predictions", "p.jsonl")
+    for view in ("differ=1", page.locator("a[href*='way=']").get_attribute("href").split("?")[1]):
+        page.goto(f"{page.url.partition('#')[0]}#cases?{view}")
+        page.locator(".case").first.click()
+        expect(page.locator("#list")).to_contain_text("under semantic")
+
+
+def test_probes_show_what_is_right_in_order_and_no_difference_as_a_count(page):
+    probes_run(Path("p.jsonl"), 1)
+    opened(page, "--predictions", "p.jsonl")
+    for row in page.locator("tr", has_text="pull").all_text_contents():
+        assert not re.search(r"\d/\d", row)
+    expect(page.locator("#probes + details")).to_contain_text("difference")
+    first = page.locator("article").first
+    headings = first.locator(".answers > div > .about:first-child").all_text_contents()
+    assert [own.split(",")[0] for own in headings] == sorted(
+        (own.split(",")[0] for own in headings), key=["CLEAN", "MUTE", "SWAP", "MIX"].index
+    )
+    assert first.locator(".right, .wrong").count() == len(headings)
+
+
+def test_the_players_controls_lie_below_the_picture(page):
+    opened(page, "--release", ROOT, view="#cases?task=clash")
+    video = page.locator("article video").first
+    video.scroll_into_view_if_needed()
+    expect(video).not_to_have_js_property("videoHeight", 0)
+    spare = "v => v.clientHeight - v.clientWidth * v.videoHeight / v.videoWidth"
+    assert video.evaluate(spare) >= 60
+    assert video.evaluate("v => getComputedStyle(v).objectPosition").endswith(" 0%")
+
+
+def test_a_search_hit_is_scrolled_into_its_box(page, otc):
+    otc[0]["answer"] = "A bus.\n" + "It is long.\n" * 80 + "Zeppelin"
+    write(Path("p.jsonl"), otc)
+    opened(page, "--predictions", "p.jsonl", view="#cases?search=zeppelin")
+    page.locator(".answer").first.scroll_into_view_if_needed()
+    expect(page.locator("#list .hit").first).to_be_in_viewport()
+
+
+def test_labels_are_added_and_removed_and_a_second_models_filter_goes_with_it(page):
+    for seed, name in enumerate("ab"):
+        otc_run(Path(f"{name}.jsonl"), seed)
+    count = opened(page, "--predictions", "a.jsonl", "b.jsonl", view="#cases?model=a&is.T=donor")
+    alone = count.text_content()
+    page.focus('[name="or.is.T"]')
+    for _ in range(2):
+        page.keyboard.press("ArrowDown")
+    expect(count).to_have_text(alone)
+    page.get_by_title("Add this label to T").click()
+    expect(count).not_to_have_text(alone)
+    page.get_by_title("Remove").last.click()
+    expect(count).to_have_text(alone)
+    choose(page, {"versus": "b", "vs.T": "target"})
+    for versus in ("", "b"):
+        choose(page, {"versus": versus})
+        expect(count).to_have_text(alone)
+
+
+def test_a_reload_keeps_the_place(page):
+    otc_run(Path("p.jsonl"), 1)
+    opened(page, "--predictions", "p.jsonl")
+    page.locator(".case").nth(9).scroll_into_view_if_needed()
+    page.reload()
+    expect(page.locator(".case").nth(9)).to_be_in_viewport()
+
+
+def test_a_suite_with_no_answers_is_shown_with_its_pictures(page):
+    ok(*coco(Path("photos")), "--output", "s")
+    ok("render", "--release", "s")
+    expect(opened(page, "--release", "s")).to_have_text("1–12 of 12 cases")
+    expect(page.locator("body")).to_contain_text("No model has answered yet")
+    page.locator("article img").first.scroll_into_view_if_needed()
+    expect(page.locator("article img").first).to_have_js_property("naturalHeight", 160)

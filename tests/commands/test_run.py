@@ -116,7 +116,7 @@ def test_passing_faults_are_retried_and_never_saved(waits, fault, wait):
                     ]
                 },
             ),
-            1,
+            3,  # once under each cap
         ),
         ((200, {"choices": [{"message": {"content": None, "refusal": "No."}}]}), 1),
     ],
@@ -262,9 +262,7 @@ def test_a_dropped_soundtrack_stops_the_run():
         assert "deaf" in refused(
             *command(url, "--preset", "llama.cpp", "--sound", "in-video", task="events")
         )
-        assert "the sound is being dropped" in refused(
-            *command(url, "--sound", "in-video", task="events")
-        )
+        assert "is dropped" in refused(*command(url, "--sound", "in-video", task="events"))
     assert not Path("out.jsonl").exists()
 
 
@@ -288,6 +286,7 @@ def test_an_adapter_sees_no_telling_name():
         "out.jsonl",
         "--limit",
         "2",
+        "--skip-sound-check",
     )
     prompt = "Describe all salient sounds you hear in this clip."
     assert [row["description"] for row in read(Path("out.jsonl"))] == [
@@ -307,6 +306,7 @@ def test_a_bad_clip_fails_alone_and_other_clips_are_another_run():
     )
     run = (BENCHMARK, "run", "--task", "events", "--model", "m", "--adapter", "mine.py")
     run += ("--frames", 1, "--sound", "none", "--limit", 3, "--output", "out.jsonl")
+    run += ("--skip-sound-check",)
     result = process(*run)
     assert result.status == 1 and "0002.mp4" in result.err
     assert [row["description"] for row in read(Path("out.jsonl"))] == ["mine"] * 2
@@ -416,8 +416,9 @@ def test_a_run_finishes_though_the_model_says_no_word():
 def test_a_server_that_answers_with_another_model(served, is_other):
     images()
     with serving(lambda handler, body: (200, completion("A bus", model=served))) as url:
-        results = ok(*command(url)), ok("evaluate", "--predictions", "out.jsonl")
-    assert [f"{served} answered" in result.err for result in results] == [is_other] * 2
+        result = cli(*command(url))
+    assert (result.status, f"{served} answered" in result.err) == (2 * is_other, is_other)
+    assert any(map(Path.read_bytes, Path().glob("out.jsonl"))) != is_other
 
 
 def test_a_refused_run_leaves_no_file():

@@ -143,7 +143,12 @@ def test_a_preset_works_on_its_server_as_it_starts(preset):
     with server(rule, bodies) as url:
         if not kinds:
             assert "--conditions audio_only" in refused(*clash(url, preset)) and not bodies
-        ok(*clash(url, preset, *([] if kinds else ["--conditions", "audio_only"])))
+        options = (
+            "--key-env",
+            "OPENAI_API_KEY",
+            *([] if kinds else ["--conditions", "audio_only"]),
+        )
+        ok(*clash(url, preset, *options))
     assert [kinds_of(body) for body in bodies[-2:]] == [kinds or ["input_audio"], ["input_audio"]]
     assert len(read(Path("out.jsonl"))) == 2 and record()["sound_check"].startswith("passed")
 
@@ -155,15 +160,14 @@ def test_vllm_and_a_soundtrack():
         ok(*clash(url, "vllm", "--output", "apart.jsonl"))
         ok(*clash(url, "vllm", "--sound", "in-video"))
         ok(*clash(url, "vllm", "--limit", "3"))  # a resume keeps its route
-    assert record()["sound_check"] == "passed: 1556 prompt tokens with the sound, 788 without"
+    assert record()["sound_check"].startswith("passed: 1556 prompt tokens with it, 788 without")
 
 
 def test_dropped_frames_are_found():
     with server(ollama) as url:
         assert "OLLAMA_CONTEXT_LENGTH" in refused(*clash(url, "ollama", "--frames", "5"))
         deaf = ("--frames", "6", "--sound", "none")
-        assert "frames may be dropped" in ok(*clash(url, "generic", *deaf)).err
-    assert record()["frame_check"].startswith("failed")
+        assert "the frame is dropped" in refused(*clash(url, "generic", *deaf))
 
 
 def test_the_sound_check_gives_the_servers_reason():
@@ -196,7 +200,17 @@ def test_azure_keeps_its_query_and_takes_an_entra_token(monkeypatch):
         return 200, completion("bus")
 
     with serving(respond) as url:
-        ok(*command(url, "--preset", "azure", "--base-url", f"{url}/d?api-version=1"))
+        ok(
+            *command(
+                url,
+                "--preset",
+                "azure",
+                "--key-env",
+                "OPENAI_API_KEY",
+                "--base-url",
+                f"{url}/d?api-version=1",
+            )
+        )
     assert seen == {("/d/chat/completions?api-version=1", "Bearer eyJa.b.c", None)}
 
 
@@ -254,7 +268,9 @@ def test_a_timeout_ends_headers_that_drip():
         threading.Thread(target=drip, args=[server], daemon=True).start()
         asking = f"--task otc --release s --model m --base-url http://127.0.0.1:{server.getsockname()[1]}"
         result = cli(
-            "run", *asking.split(), *"--timeout 1 --retries 0 --limit 1 --output o.jsonl".split()
+            "run",
+            *asking.split(),
+            *"--timeout 1 --retries 0 --limit 1 --output o.jsonl --skip-sound-check".split(),
         )
     assert result.status == 1 and "timed out" in result.err
 
@@ -266,7 +282,7 @@ def test_an_audio_model_that_refuses_text_alone():
 
     with server(audio_model) as url:
         ok(*clash(url, "openai", "--conditions", "audio_only"))
-    assert record()["sound_check"] == "passed: the request is refused without the sound"
+    assert record()["sound_check"] == "passed: the request is refused without it"
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,6 @@ from decoylib.scoring.metrics import share
 from decoylib.tasks.otc_counts import BY_NAME
 from decoylib.tasks.registry import TASKS
 from helpers import (
-    ROOT,
     cli,
     completion,
     ok,
@@ -288,25 +287,12 @@ def test_runs_that_do_not_compare_are_named():
     assert f"{run} have different signatures" in refused(*study, "--allow-partial")
     plant(clash_run)
     write(run, read(run)[::2])
+    study += ("--scoring", "occurs")
     assert f"{run} have different signatures" in refused(*study)
     ok(*study, "--conditions", "av")
     whole = read(Path("runs/a/fix/0/run.jsonl"))
     both = write(Path("both.jsonl"), whole + [row | {"model": "n"} for row in whole[::2]])
-    assert "have different signatures" in refused("study", both)
-
-
-def test_the_example_study():
-    ok(
-        "study",
-        "--runs",
-        ROOT / "predictions/example/runs.csv",
-        "--by",
-        "prompt",
-        "--baseline",
-        "prompt=default",
-    )
-    rows = Path("outputs/study/study.md").read_text(encoding="utf-8").split("\n\n")[0]
-    assert rows in (ROOT / "docs/studies.md").read_text(encoding="utf-8")
+    assert "have different signatures" in refused("study", both, "--scoring", "occurs")
 
 
 OPTIONS = {
@@ -406,7 +392,7 @@ def test_a_clash_prompt_is_a_template():
     run = ("run", "--task", "clash", "--model", "m", "--adapter", "mine.py", "--output", "o.jsonl")
     assert "{question}" in refused(*run, "--prompt", "Listen.")
     assert "none.txt does not exist" in refused(*run, "--prompt", "none.txt")
-    ok(*run, "--prompt", "Listen. {question}", "--conditions", "av")
+    ok(*run, "--prompt", "Listen. {question}", "--conditions", "av", "--skip-sound-check")
     assert {(r["condition"], r["answer"]) for r in read(Path("o.jsonl"))} == {
         ("av", "Listen. Fill in the bl?")
     }

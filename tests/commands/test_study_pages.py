@@ -29,7 +29,7 @@ def method_row(change=None, flows=None):
         row |= change or {}
     for row in found.flows:
         row["count"] = (flows or {}).get(row["to"], 0)
-    return "".join(Pages(grid, found, Looks({})).table("a").rows[1])
+    return "".join(Pages(grid, found, Looks({})).tables()[0].rows[1])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import decoybench
-from decoylib.building import subsets
+from decoylib.building import splits, subsets
 from decoylib.scoring import claims, judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.sources import from_file
@@ -26,12 +26,12 @@ def test_subsets_estimate_the_cohort():
     (score,) = judging.score(
         task, suite := task.load(release, Choices()), [source], "format_tolerant", Choices()
     )
-    clusters = subsets.of_targets(suite, "new_500")
-    draws = [subsets.draw(clusters, 100, seed) for seed in range(200)]
+    clusters = subsets.clusters_of(suite, "new_500", set(), for_split=False)
+    draws = [splits.draw(clusters, 100, seed) for seed in range(200)]
     for metric in ("target_O", "target_T", "donor_T", "donor_N-near", "unknown_T"):
         tally, parts = score.tallies[("new_500",), metric], []
         for drawn in draws:
-            ids = {name for own in drawn for name in own.ids}
+            ids = subsets.ids_of(drawn)
             counts = {item: own for item, own in tally.counts.items() if item.id.lower() in ids}
             parts.append(tally._replace(counts=counts))
         truth, values = tally.value / 100, [part.value / 100 for part in parts]
@@ -49,7 +49,7 @@ def test_a_subset_of_the_official_data_takes_its_answers():
     release = reference("otc-release")
     given = ("--cohort", "new_500", "--size", 100, "--output", "dev", "--rest", "test")
     said = ok("subset", "--release", release, *given).out
-    assert "100 of 500 targets; the rest has 400. The two share 16 of 16" in said and "±10" in said
+    assert "100 of 500 targets; the rest has 400." in said and "±10" in said
     ok("verify", "--release", "dev")
     run = release / "predictions/idefics3.jsonl"
     scored = ok("evaluate", "--release", "dev", "--predictions", run)
@@ -62,12 +62,12 @@ def test_a_subset_of_the_official_data_takes_its_answers():
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_halves_add_up_to_the_parent(task):
+def test_the_halves_are_parts_of_the_parent(task):
     ok("subset", "--release", ROOT, "--size", 8, "--output", "a", "--rest", "b")
     ok("subset", "--release", "b", "--size", 2, "--output", "c", "--seed", 5)
     run = registry.cached_runs(ROOT, registry.TASKS[task])[-1]
     whole, a, b, c = (decoybench.load(task, own).score(run) for own in (ROOT, *"abc"))
-    assert sorted(map(str, a.rows + b.rows)) == sorted(map(str, whole.rows))
+    assert all(row in whole.rows and (row in a.rows) != (row in b.rows) for row in a.rows + b.rows)
     assert all(row in b.rows for row in c.rows)
     assert len({own.signature for own in (whole, a, b, c)}) == 4
     for folder in "abc":
@@ -98,8 +98,8 @@ def test_the_rest_shares_no_fact_or_video():
     )
     groups = {f"g{n}": {"video_sha256": f"v{n // 3}"} for n in range(6)}
     Path("data/ost_build.json").write_text(json.dumps({"groups": groups}))
-    said = ok("subset", "--size", 1, "--output", "a", "--rest", "b").out
-    assert "the rest has 3, as 2 more share" in said and "the rest has 4, as 1 more share" in said
+    said = ok("subset", "--size", 1, "--output", "a", "--rest", "b", "--share-donors").out
+    assert "the rest has 3." in said and "the rest has 4." in said
     a, b = ({r["question"] for r in read(Path(own, "data/clash.jsonl"))} for own in "ab")
     assert a.isdisjoint(b)
 
@@ -143,6 +143,8 @@ def test_a_run_on_the_other_half_is_named_as_that():
 
 def test_a_rare_donor_is_drawn_as_often_as_a_common_one():
     donors = [f"rare {n}" for n in range(20)] + [f"common {n % 10}" for n in range(30)]
-    clusters = [subsets.Cluster("", [donor], {str(n)}, set()) for n, donor in enumerate(donors)]
-    drawn = [own for seed in range(300) for own in subsets.draw(clusters, 10, seed)]
-    assert np.mean(["rare" in own.donors[0] for own in drawn]) == pytest.approx(0.4, abs=0.04)
+    clusters = [
+        splits.Cluster("", {(donor, donor): {str(n)}}, set()) for n, donor in enumerate(donors)
+    ]
+    drawn = [own for seed in range(300) for own in splits.draw(clusters, 10, seed)]
+    assert np.mean(["rare" in own.donors[0][0] for own in drawn]) == pytest.approx(0.4, abs=0.04)

@@ -54,6 +54,7 @@ def test_every_command(task, conditions, rule):
         ("study", a, b, "--baseline", "model=a", "--draws", "20"),
     ):
         assert result.signature in ok(*command, *options).out
+    assert result.signature in ok("diagnose", a, *options).out
     name = rows[0].get("id") or rows[0]["request_id"]
     assert ok("explain", name, "--predictions", a).out.startswith(name)
     ok("import", a, "--task", task, "--output", "again/a.jsonl")
@@ -106,7 +107,7 @@ def test_a_fifth_task_is_one_file_and_a_line_in_the_registry():
     assert "6 of 8 common answers changed label" in command("compare a.jsonl b.jsonl")
     command("report --predictions a.jsonl b.jsonl")
     readings = report_data(Path("outputs/report.html"))["stroop"]["readings"]
-    assert {"label": "ink", "text": "Red.", "marks": [], "reason": "ink: 'red'"} in [
+    assert {"label": "ink", "right": True, "text": "Red.", "marks": [], "reason": "ink: 'red'"} in [
         own[""] for own in readings
     ]
     assert "word (lower is better)" in Path("outputs/figures/stroop_rates.svg").read_text()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agreement import occurs
 from decoylib.rules import facts
-from helpers import cli, ok, read, reference, write
+from helpers import read, reference, refused, write
 
 
 def test_a_changed_number_never_matches():
@@ -92,7 +92,7 @@ def test_any_fact_matches_itself(fact):
     assert_matches_itself(fact)
 
 
-def test_any_stretch_of_real_prose_matches_itself_or_is_warned_of():
+def test_any_stretch_of_real_prose_matches_itself_or_is_known_not_to():
     rng, warned = random.Random(0), []
     for row in read(reference("real/captions.jsonl")):
         words = row["description"].split()
@@ -108,9 +108,7 @@ def test_any_stretch_of_real_prose_matches_itself_or_is_warned_of():
     assert warned and not " / ".join(fact for fact in warned if not re.search(no_value, fact))
 
 
-def test_a_fact_that_cannot_match_is_warned_of(ost):
-    assert "may not get its label" not in ok("score-clash").err
-    first, *rest = read(Path("data/clash.jsonl"))
-    write(Path("data/clash.jsonl"), [first | {"audio_answer": "the king of"}, *rest])
-    for command in ("score-clash", "verify"):
-        assert "states 'the king of' (line 1) may not get its label" in cli(command).err
+def test_a_miss_on_a_fact_that_cannot_match_is_unread(ost):
+    path = Path("data/clash.jsonl")
+    write(path, [row | {"audio_answer": "the king of"} for row in read(path)])
+    assert "cannot find without aliases" in refused("score-clash")

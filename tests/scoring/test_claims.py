@@ -77,6 +77,12 @@ def test_size_and_coverage(clusters, rate, shape):
         assert coverage >= 0.92 and (clusters < 500 or width <= 1.2)
 
 
+@pytest.mark.parametrize("layout", [simulate.mix_layout, simulate.otc_layout])
+def test_size_and_coverage_where_rates_differ_by_donor(layout):
+    of_rate, of_change, size = simulate.with_donors(layout(), 0.2, 100, 200)
+    assert min(of_rate, of_change) >= 0.92 and size <= 0.055
+
+
 @pytest.mark.parametrize("clusters", [24, 200])
 def test_a_detectable_difference_is_found_four_times_in_five(clusters):
     size = simulate.of_change(clusters, (0.3, 0.3), (1, 0), 200, 200)[-1]
@@ -107,17 +113,17 @@ def test_fail_if_worse():
     assert "No difference" not in ok("compare", *BOTH[::-1], "--fail-if-worse", "audio").out
     assert "Choose from audio" in refused("compare", *BOTH, "--fail-if-worse", "donor_T")
     clash_pair(4, 4)
-    assert "cannot fail" in ok("compare", *BOTH, "--fail-if-worse", "audio").err
+    assert "could never fail" in refused("compare", *BOTH, "--fail-if-worse", "audio")
 
 
 def test_the_gate_keeps_every_flag_and_wants_whole_runs():
     clash_pair(24, 6)
     gate = ("compare", *BOTH, "--fail-if-worse", "audio")
     assert cli(*gate, "--fail-if-worse", "both").status == 1
-    write(Path(BOTH[1]), read(Path(BOTH[1]))[:4])
-    assert "20 of 24 answers are missing" in refused(*gate)
-    assert "partial" in ok(*gate, "--allow-partial").err
-    assert "partial" in ok("compare", *BOTH).err
+    write(Path(BOTH[1]), read(Path(BOTH[1]))[4:])
+    for command in (gate, gate[:3]):
+        assert "4 of 24 answers are missing" in refused(*command)
+        assert "partial" in ok(*command, "--allow-partial").err
 
 
 def test_a_yes_to_the_source_is_better_only_where_it_sounds():
@@ -130,7 +136,7 @@ def test_a_yes_to_the_source_is_better_only_where_it_sounds():
     shown = ok("score-probes", "--predictions", BOTH[0], *gate[:4]).out
     assert re.search(r"MUTE +av +yes_source +lower", shown)
     assert re.search(r"MIX +av +yes_source +higher", shown)
-    assert "outside MUTE, 192 of 192" in cli("compare", *BOTH, *gate).err
+    assert "outside MUTE, 216 of 216" in cli("compare", *BOTH, *gate).err
 
 
 def test_a_metric_that_is_no_sum_has_no_p_on_few_clusters():
@@ -142,21 +148,20 @@ def test_a_metric_that_is_no_sum_has_no_p_on_few_clusters():
         assert bool(row["p"]) == bool(row["p_holm"]) == has_p
 
 
-def test_donors_are_resampled_as_numpy_and_the_specification_do():
+def test_donors_are_resampled_by_kind_as_numpy_does():
     release = reference("otc-release")
     run = release / "predictions/idefics3.jsonl"
     found = decoybench.study(run, release=release, cohort="new_500", resample="targets,donors")
     assert "Resampled: targets and donors; held fixed: runs." in found.markdown
     bounds = {row["metric"]: [row["ci_low"], row["ci_high"]] for row in found.rows}
-    assert bounds["donor_T"] == pytest.approx([25, 51], abs=1.5)
-    assert bounds["donor_T_minus_N"] == pytest.approx([14, 32], abs=1.5)
     pairs = decoybench.load("otc", release, cohort="new_500").score(run).rows
     rng, weights = np.random.default_rng(0), 1
-    for key in ("target_id", "donor_id"):
+    for key in ("target_id", "donor_category"):
         names, at = np.unique([pair[key] for pair in pairs], return_inverse=True)
         weights = weights * rng.multinomial(len(names), [1 / len(names)] * len(names), 9999)[:, at]
     rates = 100 * weights @ [p["T_class"] == "donor_follow" for p in pairs] / weights.sum(1)
-    assert bounds["donor_T"] == pytest.approx(np.quantile(rates, [0.025, 0.975]), abs=1.2)
+    reach = stats.t.ppf(0.975, 7) * (8 / 7) ** 0.5 * rates.std()
+    assert bounds["donor_T"] == pytest.approx([38.3 - reach, 38.3 + reach], abs=1.2)
     fixed = decoybench.study(run, release=release, cohort="new_500").rows
     (row,) = (row for row in fixed if row["metric"] == "donor_T")
     assert [row["ci_low"], row["ci_high"]] == pytest.approx([35.2, 41.5], abs=0.15)
@@ -191,7 +196,9 @@ def test_a_change_of_wording_is_marked(said, is_marked):
         write(
             Path(name), [r | {"answer": answer} if "D01__T" in r["request_id"] else r for r in rows]
         )
-    assert ("‡" in ok(*STUDY).out) == ("‡" in ok("compare", *BOTH).out) == is_marked
+    for command in (STUDY, ("compare", *BOTH)):
+        assert cli(*command).status == 2 * is_marked
+        assert ("‡" in ok(*command, "--scoring", "format_tolerant").out) == is_marked
     row = row_of("s/contrasts.csv", cohort="a", metric="donor_T")
     assert [float(row[f"rules_{end}"]) for end in ("low", "high")] == [-50, 0 if is_marked else -50]
 
@@ -200,9 +207,6 @@ def test_guessing_is_warned_of_by_every_scorer_and_honest_runs_are_not():
     honest = ok("evaluate", "--predictions", ROOT / "predictions/smolvlm-500m.jsonl").err
     honest += ok("score-events").err + ok("score-clash").err
     assert "guess" not in honest
-    suite = decoybench.load("otc")
-    rows = [q.row(f"{n}: bus, cat or dog") for n, q in enumerate(suite.questions())]
-    assert "three or more categories" in str(suite.score(rows).warnings)
     for task in ("otc", "events", "clash", "probes"):
         suite = decoybench.load(task)
         rows = [question.row("Yes, a dog.") for question in suite.questions()]
@@ -228,10 +232,10 @@ def test_a_reference_that_nothing_matched_and_one_line_for_many_runs():
     rows = otc_release(Path())
     for name in BOTH:
         said = (r | {"answer": r["answer"].replace("dog", "hound")} for r in rows)
-        write(Path(name), [row | {"finish_reason": "length"} for row in said])
-    warnings = ok(*STUDY).err
+        write(Path(name), list(said)[1:])
+    warnings = ok(*STUDY, "--allow-partial").err
     assert "no answer of any run matched 'dog'." in warnings
-    assert warnings.count("token cap") == 1 and "Likewise for 1 more run." in warnings
+    assert warnings.count("partial") == 1 and "Likewise for 1 more run." in warnings
 
 
 def test_one_table_across_osts_tasks():

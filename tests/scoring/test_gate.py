@@ -54,17 +54,16 @@ def test_faulty_otc_rows_are_refused(name, cause):
     assert cause in refused("evaluate", "--release", FAULTS / "otc", "--predictions", run)
 
 
-def test_an_echo_keeps_the_official_score_and_names_the_remedy():
+def test_an_echo_is_scored_only_by_a_published_rule_that_is_named():
     command = ("evaluate", "--release", FAULTS / "otc", "--json", "--predictions")
     rows = read(run := FAULTS / "otc/echoed_prompt.jsonl")
-    official = ok(*command, run)
+    official = ok(*command, run, "--scoring", "format_tolerant")
     assert json.loads(official.out)[0]["T_unknown"] == 4
-    assert re.search("16 answers with text that this rule scores too.*--final-answer", official.err)
     bare = [row | {"answer": row["answer"].partition("Assistant: ")[2]} for row in rows]
     true = ok(*command, write(Path("bare.jsonl"), bare)).out
     for option, mark in (
-        (["--final-answer"], "|final-answer:"),
-        (["--scoring", "semantic"], "semantic"),
+        (["--scoring", "format_tolerant", "--final-answer"], "|final-answer:"),
+        ([], "semantic"),
     ):
         result = ok(*command, run, *option)
         assert result.out == true and mark in result.err
@@ -109,9 +108,11 @@ def test_nothing_is_ignored_in_silence(otc, ost):
         (("evaluate", "--predictions", "p.jsonl", "--seed", "1"), "--seed"),
     ):
         assert f"{flag} has no effect" in ok(*options).err
-    assert "no folder none" in refused("report", "--predictions", "p.jsonl", "--images", "none")
+    assert "none does not exist" in refused(
+        "report", "--predictions", "p.jsonl", "--images", "none"
+    )
     run = ("run", "--task", "otc", "--model", "m", "--export-batch", "--output", "b.jsonl")
-    assert "no folder none" in refused(*run, "--images", "none")
+    assert "none does not exist" in refused(*run, "--images", "none")
     assert "--frames has no effect" in refused(*run, "--frames", "2")
     for body in ('{"n": 2}', '{"messages": []}'):
         assert "the run record would be untrue" in refused(*run, "--extra-body", body)

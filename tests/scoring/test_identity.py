@@ -7,35 +7,13 @@ import pytest
 import decoybench
 from helpers import (
     ROOT,
-    cli,
     copy,
     ok,
-    otc_release,
-    program,
     read,
     refused,
     write,
 )
-
-
-def ask(task, release, output):
-    Path("mine.py").write_text("answer = lambda prompt, media: 'A bus, 64.'")
-    asking = ("--model", "m", "--adapter", "mine.py", "--release", release, "--output", output)
-    return cli("run", "--task", task, *asking)
-
-
-def small_suite(task, folder):
-    """Write a suite with media. Return its manifest, and a file of its media."""
-    if task == "otc":
-        (folder / "images").mkdir(parents=True)
-        for row in otc_release(folder, 2):
-            (folder / f"images/{row['request_id']}.png").touch()
-        (folder / "data/model_inputs.jsonl").unlink()
-        return folder / "data/requests.jsonl", None
-    program("ffmpeg")
-    copy(ROOT / "tests/released/stored-df7e2f5/ost", folder)
-    name, kind = {"events": ("audio_event", "mute"), "clash": ("clash", "clash")}[task]
-    return folder / f"data/{name}.jsonl", folder / f"media/{kind}/0001.mp4"
+from samples import ask, small_suite
 
 
 @pytest.mark.parametrize(

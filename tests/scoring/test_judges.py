@@ -115,7 +115,7 @@ def starter_runs(task, cases):
     ("task", "key"), [("otc", "class"), ("events", "reported"), ("clash", "label")]
 )
 def test_every_labelled_text_has_one_label_everywhere(task, key, suite, monkeypatch):
-    cases = labelled_texts(key)
+    cases, named = labelled_texts(key), ["--scoring", "semantic"] * (task != "events")
     if suite == "starter":
         runs = starter_runs(task, cases)
     elif task == "otc":
@@ -130,9 +130,9 @@ def test_every_labelled_text_has_one_label_everywhere(task, key, suite, monkeypa
         texts = dict(
             zip(names, (row.get("answer") or row["description"] for row in rows), strict=True)
         )
-        ok("report", "--predictions", RUN, "--draws", 2, "--allow-partial")
+        ok("report", "--predictions", RUN, "--draws", 2, "--allow-partial", "--as-is", *named)
         page = report_data(Path("outputs/report.html"))[task]
-        reported = {name: page["readings"][number] for name, *_, number, _ in page["answers"]}
+        reported = {name: page["readings"][number] for name, *_, number, _, _, _ in page["answers"]}
         explained = explanations(names, monkeypatch)
         for rule in page["rules"] or [""]:
             library = decoybench.load(task, scoring=rule or None)
@@ -167,7 +167,7 @@ def scorers_labels(task, rule):
             for c in CONDITIONS
         }
     if task == "clash":
-        ok("score-clash", *given, "--output", "x/scored.jsonl")
+        ok("score-clash", *given, "--scoring", rule, "--output", "x/scored.jsonl")
     else:
         ok("score-events", *given, "--output-dir", "x")
     return {r["id"]: r.get("label") or reported(r) for r in read(Path("x/scored.jsonl"))}

@@ -43,7 +43,7 @@ def test_a_doubtful_manifest_key_stops_the_command(name, task, fields):
     assert saved["scores"][0]["fields"] == summary["fields"]
 
 
-def test_an_unmarked_rival_and_cases_without_groups():
+def test_an_unmarked_rival_and_cases_that_share_a_video():
     rows = [
         {"id": n, "operation": "MUTE", "source_category": "music", "target_sound": sound}
         | {"source_video_id": f"v{n // 2}", "difficulty": ["easy", "hard"][n % 2]}
@@ -53,9 +53,7 @@ def test_an_unmarked_rival_and_cases_without_groups():
     command = ("tables", "--data", write(Path("m.jsonl"), rows), "--predictions", run)
     assert "source_category and target_sound could each hold" in refused(*command)
     command += ("--field", "source=target_sound")
-    assert "--field group=source_video_id" in ok(*command).err
-    assert "over cases" in Path("outputs/tables/events.md").read_text()
-    assert "no group" not in ok(*command, "--field", "group=source_video_id").err
+    assert "group=source_video_id" in ok(*command).err
     assert "over groups" in Path("outputs/tables/events.md").read_text()
 
 

@@ -173,7 +173,7 @@ def test_which_way_is_better():
     recalls = {f"{kind}_recall" for kind in ("source", "donor", "joint", "mean")}
     assert named("events", "higher") == recalls | {"d_prime"}
     assert named("clash", "higher") == {"audio"}
-    assert not named("events", "") and not named("clash", "")
+    assert not named("events", "") and named("clash", "") == {"noticed"}
 
 
 def test_every_events_metric_resamples_whole_groups():

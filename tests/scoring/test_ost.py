@@ -125,7 +125,7 @@ def test_full_size_clash_equals_an_independent_count():
         Path("p.jsonl"),
         [row | {"answer": said[label]} for row, label in zip(rows, labels, strict=True)],
     )
-    ok("score-clash", "--predictions", "p.jsonl", "--output", "x.jsonl")
+    ok("score-clash", "--predictions", "p.jsonl", "--output", "x.jsonl", "--scoring", "occurs")
     counts = Counter((row["condition"], label) for row, label in zip(rows, labels, strict=True))
     assert {
         (r["condition"], r["label"]): int(r["count"]) for r in read_csv(Path("x.summary.csv"))

@@ -224,10 +224,7 @@ def test_semantic_ignores_reasoning_and_knows_when_the_patch_is_asked_about():
             f"The patch shows a {donor}." if asked else f"<think>A {donor}?</think>Buses."
         )
     write(Path("p.jsonl"), rows)
-    published = ok(*SCORE)
-    assert (
-        "Try --scoring semantic" in published.err and json.loads(published.out)[0]["T_correct"] == 0
-    )
+    assert json.loads(ok(*SCORE, "--scoring", "format_tolerant").out)[0]["T_correct"] == 0
     assert json.loads(ok(*SCORE, "--scoring", "semantic").out)[0]["T_correct"] == 4
     assert {row["donor-check_class"] for row in read_csv(Path("x.pairs.csv"))} == {"donor_correct"}
 

@@ -83,13 +83,13 @@ def test_files_appear_whole_or_not_at_all(monkeypatch, error, raised):
 
     monkeypatch.setattr(Path, "write_bytes", fail_on_b)
     with pytest.raises(raised):
-        write_files({Path("out/a"): "aaa", Path("out/b"): "bbb"})
+        write_files({Path("out/a"): "aaa", Path("out/b"): "bbb"}, force=True)
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"a": "old"}
 
 
 @pytest.mark.usefixtures("otc", "ost")
 def test_another_runs_answers_are_no_output_and_a_foreign_checksums_file_pins_nothing():
-    assert "holds a model's answers" in refused("score-clash", "--output", "p.jsonl")
+    assert "no earlier output of this command" in refused("score-clash", "--output", "p.jsonl")
     Path("checksums.json").write_text("[]")
     assert results("clash") == results("clash")
 
@@ -176,7 +176,8 @@ WRITERS = [
 
 
 def visible():
-    return {p: p.read_bytes() for p in Path().rglob("*") if p.is_file() and ".part" not in str(p)}
+    files = (p for p in Path().rglob("*") if p.is_file() and p.suffix != ".lock")
+    return {p: p.read_bytes() for p in files if ".part" not in str(p)}
 
 
 @pytest.mark.parametrize("command", WRITERS)

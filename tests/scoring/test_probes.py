@@ -1,13 +1,15 @@
 """The probes: their questions, and their counts against ones made here."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import decoybench
-from decoylib.rules import sound_lexicon, yes_no
-from helpers import ROOT, ok, ost_release, read, refused, write
+from decoylib.rules import sound_lexicon, sound_questions
+from helpers import ROOT, ok, ost_release, program, read, read_csv, refused, write
 from planted import probes_run
+from samples import ask
 
 
 @pytest.mark.parametrize(
@@ -24,7 +26,7 @@ from planted import probes_run
     ],
 )
 def test_a_label_reads_as_english(label, english):
-    assert yes_no.phrase(label) == english
+    assert sound_questions.phrase(label) == english
 
 
 def test_the_counts_are_the_planted_ones():
@@ -80,3 +82,61 @@ def test_probes_are_never_called_an_ost_score():
     for command in ("score-probes", "tables", "report"):
         assert "not an OST-DiagBench score" in ok(command, "--predictions", "p.jsonl").out
     assert "score-probes" in refused("score-events", "--predictions", "p.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("answer", "label"),
+    [
+        ("I only hear static.", "no"),
+        ("I hear a dog barking.", "no"),
+        ("I cannot hear any sound.", "no"),
+        ("I don't hear anything.", "no"),
+        ("There is no guitar.", "no"),
+        ("There is a guitar.", "yes"),
+        ("Yes, I see a guitar but do not hear it.", "unclear"),
+        ("No, I cannot process audio.", "unclear"),
+    ],
+)
+def test_a_sentence_is_read_for_the_sound_that_was_asked_about(answer, label):
+    assert decoybench.load("probes", ROOT).label("90001__source", answer).label == label
+    assert re.search(rf"label +{label}", ok("explain", "--answer", answer, "--probe", "guitar").out)
+
+
+def test_a_model_with_no_clip_has_no_donor_sensitivity():
+    suite = decoybench.load("probes", ROOT)
+    donors = {q.prompt for q in suite.questions() if q.id.endswith("donor")}
+    blind = [q.row("Yes" if q.prompt in donors else "No") for q in suite.questions()]
+    hearing = [q.row(suite.references(q.id)["answer"]) for q in suite.questions()]
+    found = [
+        suite.score(rows).metrics["SWAP-MUTE/av/donor_sensitivity"] for rows in (blind, hearing)
+    ]
+    assert found == [0, 100]
+
+
+def test_the_scorer_runs_twice_and_a_study_has_flows():
+    for _ in range(2):
+        ok("score-probes", "--draws", 9)
+    baseline = "model=smolvlm2-500m-frames-only"
+    ok(
+        "study",
+        ROOT / "predictions/probes",
+        "--baseline",
+        baseline,
+        "--draws",
+        9,
+        "--output-dir",
+        "s",
+    )
+    assert read_csv(Path("s/flows.csv"))
+
+
+def test_a_stored_run_without_absent_donors_scores_and_resumes():
+    program("ffmpeg")
+    ask("probes", ROOT, run := Path("m.jsonl"))
+    suite, cases = decoybench.load("probes", ROOT), read(ROOT / "data/audio_event.jsonl")
+    absent = {f"{case['id']}__donor" for case in cases if case["operation"] in ("MUTE", "CLEAN")}
+    write(run, [row for row in read(run) if row["id"] not in absent])
+    stored = run.read_bytes()
+    assert "SWAP-MUTE/av/donor_sensitivity" not in suite.score(run).metrics
+    assert ask("probes", ROOT, run).status == 0 and run.read_bytes().startswith(stored)
+    assert "SWAP-MUTE/av/donor_sensitivity" in suite.score(run).metrics

@@ -243,26 +243,15 @@ class TestAnswers:
         message = refused(*COMMANDS[task])
         assert "--release" in message and f"and {len(rows) - 5} more" in message
 
-    def test_warnings_count_and_show(self, task):
-        with_answer(task, "The object is a", finish_reason="length")
-        assert (
-            "1 answer cut off by the token cap (such as 'The object is a')"
-            in ok(*COMMANDS[task]).err
-        )
-        for foreign in ("一只猫", "Das ist ein Hund"):
-            with_answer(task, foreign, finish_reason="stop")
-            assert "1 answer not in English" in ok(*COMMANDS[task]).err
-
     def test_unclosed_think(self, task):
         with_answer(task, "<think>It may be</think>")
         ours = ["--scoring", "semantic"] if task == "otc" else []
         if task == "clash":  # where it is simply wrong
-            assert "1 answer with no final answer" in ok(*COMMANDS[task]).err
+            ok(*COMMANDS[task])
+            assert "neither" in [row["label"] for row in read(Path("out/x.jsonl"))]
         else:
             assert "no answer follows its reasoning" in refused(*COMMANDS[task], *ours)
         with_answer(task, "<think>It may be")
-        if task == "otc":
-            assert "1 answer with text that this rule scores too" in ok(*COMMANDS[task]).err
         assert "larger token cap" in refused(*COMMANDS[task], *ours)
 
     def test_a_file_for_another_scorer(self, task):

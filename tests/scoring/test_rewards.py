@@ -1,16 +1,19 @@
 """Rewards: the gold earns, and no cheap text earns more than chance."""
 
+import json
 import random
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import decoybench
+from decoylib.rules import object_answers, sound_lexicon
 from decoylib.tasks.otc import Otc
-from helpers import ROOT
+from helpers import ROOT, otc_release, read, reference, write
 
 SUITES = [("otc", rule) for rule in Otc.rules] + [
     (task, None) for task in ("events", "clash", "probes")
@@ -113,7 +116,7 @@ def test_silence_earns_on_mute_alone():
     assert earning == [str(90001 + n) for n in range(24)]
 
 
-@given(st.text() | st.none() | st.lists(st.text()) | st.binary() | st.floats())
+@given(st.text() | st.none() | st.lists(st.text()) | st.floats())
 def test_any_text_gets_a_reward(text):
     assert EVENTS.reward("90025", text) in (0.0, 1.0)
 
@@ -121,3 +124,85 @@ def test_any_text_gets_a_reward(text):
 def test_a_wrong_id_raises():
     with pytest.raises(decoybench.InputError, match="no id"):
         EVENTS.reward("1", "Silence.")
+
+
+@pytest.mark.parametrize("completion", [b"Silence.", {"text": "Silence."}, object()])
+def test_what_is_no_completion_raises(completion):
+    with pytest.raises(decoybench.InputError, match="no text and no chat message"):
+        EVENTS.reward("90001", completion)
+
+
+def as_messages(text):
+    blocks = [{"type": "text", "text": text}]
+    return [
+        text,
+        {"role": "assistant", "content": text},
+        [{"role": "assistant", "content": text}],
+        [{"role": "user", "content": "A cat or a dog?"}, {"role": "assistant", "content": blocks}],
+        blocks,
+    ]
+
+
+def suite_of_real_labels(task, rng):
+    """Write a suite with COCO's categories or VGGSound's sounds, paired at random."""
+    if task == "otc":
+        names = [row["category"] for row in object_answers.lexicon() if "category" in row]
+        assert len(names) == 80
+        otc_release(Path(), 80)
+        rows = read(path := Path("data/requests.jsonl"))
+        donors = {name: rng.sample([n for n in names if n != name], 2) for name in names}
+        for row in rows:
+            row["target_category"] = target = names[int(row["target_id"][1:]) - 1]
+            row["donor_category"] = row["donor_id"] and donors[target][row["donor_id"] == "D02"]
+        write(path, rows)
+    elif task == "clash":
+        return ROOT
+    else:
+        names = reference("cases/labels_vggsound.txt").read_text().splitlines()
+        related, rows = sound_lexicon.load().related, []
+        for n, source in enumerate(names):
+            donor = next(d for d in rng.sample(names, 20) if d != source and not related(source, d))
+            operation = rng.choice(["MUTE", "SWAP", "MIX", "CLEAN"])
+            row = {"id": n, "operation": operation, "group_id": n, "source_sound": source}
+            rows.append(row | ({"donor_sound": donor} if operation in ("SWAP", "MIX") else {}))
+        write(Path("data/audio_event.jsonl"), rows)
+    return Path()
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "clash", "probes"])
+def test_on_real_labels_every_gold_earns_and_no_list_choice_or_contradiction(task):
+    rng = random.Random(0)
+    suite = decoybench.load(task, suite_of_real_labels(task, rng))
+    gold = {q.id: suite.references(q.id) for q in suite.questions()}
+    labels = sorted({label for own in gold.values() for r, label in own.items() if r != "answer"})
+    for name, own in gold.items():
+        right, wrong = own["answer"].rstrip("."), rng.sample(labels, 8)
+        assert (
+            suite.reward(name, own["answer"])
+            == suite.reward(name, rng.choice(as_messages(right)))
+            == 1
+        )
+        if task == "probes":
+            cheap = [", ".join([*own.values()][1:] + wrong), "Yes or no", "Yes. No."]
+        else:
+            other = next(label for label in wrong if label not in own.values())
+            cheap = [", ".join([right, *wrong]), f"{right} or {other}"]
+        cheap.append(f"{right}. No, wait. That is wrong.")
+        assert [text for text in cheap if suite.reward(name, text)] == [], own
+        assert not suite.reward(name, right, finish_reason="length")
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "clash", "probes"])
+def test_rows_and_the_reward_have_the_shape_that_trl_takes(task):
+    suite = decoybench.load(task, ROOT)
+    for kind, keys in (("grpo", ()), ("sft", ("completion",)), ("dpo", ("chosen", "rejected"))):
+        rows = suite.dataset(kind)
+        assert json.loads(json.dumps(rows)) == rows and len({tuple(row) for row in rows}) == 1
+        for row in rows:
+            assert row["condition"] and row["prompt"][0]["role"] == "user"
+            assert [suite.reward(row["id"], row[key]) for key in keys] == [1, 0][: len(keys)]
+    columns = {key: [row[key] for row in rows[:2]] for key in rows[0]}
+    given = columns | {"prompts": columns["prompt"], "completions": columns["chosen"]}
+    given |= {"completion_ids": [[1] * 3, [1] * 4], "trainer_state": None}
+    assert suite.reward_func.__name__ and suite.reward_func(**given) == [1, 1]
+    assert suite.reward_func(**given, max_completion_length=4) == [1, 0]

@@ -9,7 +9,7 @@ import decoybench
 from agreement import verdicts
 from decoylib.base.records import fingerprint
 from decoylib.base.signatures import Signature
-from decoylib.rules import object_answers
+from decoylib.rules import fact_answers, object_answers
 from decoylib.tasks import clash, events, probes
 from helpers import (
     ROOT,
@@ -86,10 +86,11 @@ def test_a_partial_signature_ignores_order_and_how_an_answer_was_lost():
 @pytest.mark.parametrize(
     ("rule", "key", "hashes"),
     [
-        (object_answers, "class", {2: "8aacd6a6", 3: "5b94cbfc"}),
-        (events, "reported", {2: "aeb0cf2a", 3: "9e87faef"}),
+        (object_answers, "class", {2: "8aacd6a6", 3: "5b94cbfc", 4: "5b94cbfc"}),
+        (events, "reported", {2: "aeb0cf2a", 3: "9e87faef", 4: "bdd5fdee"}),
         (clash, "label", {2: "7035bfc4", 3: "40c740db"}),
-        (probes, "says", {1: "8829c3f7"}),
+        (fact_answers, "gives", {1: "4effed1a"}),
+        (probes, "says", {1: "8829c3f7", 2: "c21117d7"}),
     ],
 )
 def test_a_rule_that_changes_gets_a_new_version(rule, key, hashes):
@@ -111,8 +112,6 @@ def test_other_subsets_have_other_signatures(task):
     )
     assert first.signature.split("|subset")[0] == last.signature.split("|subset")[0]
     assert first.signature != last.signature
-    served = [row | {"served_model": f"m{n % 2}"} for n, row in enumerate(own)]
-    assert "more than one served model answered: m0, m1" in str(suite.score(served).warnings)
 
 
 def test_the_official_signature_stays():

@@ -41,11 +41,12 @@ def facts(data):
 
 
 def objects(data, readers={}):  # noqa: B006
+    from decoylib.rules import readable
     from decoylib.rules.objects import ObjectJudge
     from decoylib.scoring import answers
 
     text = text_of(data)
-    answers.warnings_on(Counter([answers.reading(text)]), reads_final=True)
+    readable.is_english(answers.reading(text).final)
     for rule in ("frozen", "semantic"):
         if rule not in readers:
             readers[rule] = ObjectJudge(rule, ["cat", "bus"]).judge

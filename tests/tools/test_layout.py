@@ -58,7 +58,7 @@ def test_a_folder_imports_only_from_those_before_it_and_never_in_a_circle():
 
 def test_only_pixels_need_more_than_the_standard_library():
     for path, tree in TREES.items():
-        allowed = {"PIL"} if path.stem in ("pixels", "starter_pictures") else set()
+        allowed = {"PIL"} if path.stem in ("pixels", "near_copies", "starter_pictures") else set()
         allowed |= {"decoylib"} if path in SCRIPTS else set()
         assert outside_names(tree) - sys.stdlib_module_names == allowed, path
     for path in decoybench.PLUGINS.glob("*.py"):

@@ -96,7 +96,8 @@ class Pages:
 
     def _metrics(self, part: str) -> list[str]:
         usual = [metric.name for metric in self._focus(part).values()]
-        if not any(m.outcome == "right" for task in self.grid.tasks for m in task.metrics):
+        has_right = any(m.outcome == "right" for task in self.grid.tasks for m in task.metrics)
+        if not (has_right and any(m.outcome for m in self.known.values())):
             usual = [name for its_part, name in self.known if its_part == part]
         extra = [name for task in self.grid.tasks for name in task.shown_unless_zero]
         usual[2:2] = [name for name in extra if not self._is_idle(part, name)]

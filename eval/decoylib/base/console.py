@@ -46,14 +46,18 @@ class Faults:
             raise InputError("\n  ".join(filter(None, lines)))
 
 
-def missing(path: Path) -> str:
-    """Return the message for a path that does not exist, with the nearest that do."""
-    there = next((own for own in path.parents if own.is_dir()), Path())
-    names = (str(own) for depth in ("*", "*/*") for own in islice(there.glob(depth), 2000))
-    if near := difflib.get_close_matches(str(path), list(names), 3, 0.8):
-        return f"{path} does not exist. Did you mean {' or '.join(near)}?"
-    hint = "A path starts at the current folder, and a dataset elsewhere needs --release."
-    return f"{path} does not exist. {hint}"
+class Missing(InputError):
+    """Its argument is a path that does not exist. The nearest are sought only when it is shown."""
+
+    def __str__(self) -> str:
+        (path,) = self.args
+        there = next((own for own in path.parents if own.is_dir()), Path())
+        listings = (glob.iglob(depth, root_dir=there) for depth in ("*", "*/*"))
+        names = [str(there / own) for listing in listings for own in islice(listing, 2000)]
+        if near := difflib.get_close_matches(str(path), names, 3, 0.8):
+            return f"{path} does not exist. Did you mean {' or '.join(near)}?"
+        hint = "A path starts at the current folder, and a dataset elsewhere needs --release."
+        return f"{path} does not exist. {hint}"
 
 
 def printable(text: str) -> str:

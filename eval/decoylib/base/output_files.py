@@ -72,10 +72,10 @@ def add_force_option(parser: argparse.ArgumentParser) -> None:
 
 def is_frozen(path: Path) -> bool:
     """Return whether the file exists and its dataset's checksums.json pins it."""
-    for folder in path.parents if path.exists() else ():
-        with suppress(InputError):  # there is none here, or some other tool's
-            pinned = read_json(folder / "checksums.json")
-            return path.relative_to(folder).as_posix() in {"checksums.json", *pinned}
+    for listed in filter(Path.is_file, (folder / "checksums.json" for folder in path.parents)):
+        with suppress(InputError):  # it is some other tool's
+            name = path.relative_to(listed.parent).as_posix()
+            return path.exists() and name in {listed.name, *read_json(listed)}
     return False
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
-from .console import Faults, InputError, excerpt, missing
+from .console import Faults, InputError, Missing, excerpt
 
 Row = dict[str, Any]
 _Member = TypeVar("_Member")
@@ -40,7 +40,7 @@ def open_text(path: Path, *, newline: str | None = None, errors: str = "strict")
     """Open a file as UTF-8, or as its byte-order mark says."""
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "is not a regular file"
-        raise InputError(f"{path} {cause}. Check the path." if path.exists() else missing(path))
+        raise InputError(f"{path} {cause}. Check the path.") if path.exists() else Missing(path)
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     return path.open(encoding=encoding, newline=newline, errors=errors)

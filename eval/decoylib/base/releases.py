@@ -4,7 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from .console import InputError, Options, front_door, missing
+from .console import InputError, Missing, Options, front_door
 from .records import Row, read_json
 
 SCRIPTS = Path(__file__).resolve().parents[2]
@@ -41,7 +41,7 @@ def images_folder(release: Path) -> Path:
 def named_images(folder: Path | None) -> Path | None:
     """Return the folder of images that the user named, which must be there."""
     if folder and not folder.is_dir():
-        raise InputError(f"--images: {missing(folder)}")
+        raise InputError(f"--images: {Missing(folder)}")
     return folder
 
 

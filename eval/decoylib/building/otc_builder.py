@@ -46,6 +46,11 @@ def _mask(thing: Thing) -> masks.Mask:
     return masks.decode(outline, *thing.image["size"])
 
 
+def _categories(thing: Thing) -> set[str]:
+    """Return all that is annotated in an object's picture."""
+    return {own.category for own in thing.image["things"]}
+
+
 def _contradiction(thing: Thing) -> str:
     """Return how an object's annotations contradict each other or the picture, or ""."""
     if thing.overshoots and not thing.segmentation:
@@ -73,7 +78,7 @@ class Selection:
         self.images, self.options = images, options
         self.rejected: Counter[str] = Counter()
         self.used: set[Path] = set()
-        self._outlines: list[near_copies.Outline] = []
+        self._outlines: list[tuple[near_copies.Outline, set[str]]] = []
         self._pixels: set[str] = set()
         self.files: dict[Path, tuple[str, bytes]] = {}  # of those used: their name in sources/
         self.mended: Counter[str] = Counter()
@@ -98,8 +103,8 @@ class Selection:
         if picture.size != thing.image["size"]:
             turned = ", once it is turned upright by its EXIF tag" if "EXIF" in mended else ""
             return f"its picture is not of the annotated size{turned}"
-        own = near_copies.outline(picture)
-        is_near = any(near_copies.are_alike(own, other) for other in self._outlines)
+        own, shown = near_copies.outline(picture), _categories(thing)
+        is_near = any(shown & its and near_copies.are_alike(own, o) for o, its in self._outlines)
         if is_near or pixels.rgb_sha256(picture) in self._pixels:
             return "its picture is a copy or near copy of one that is already in use"
         if contradiction := _contradiction(thing):
@@ -107,7 +112,7 @@ class Selection:
         return "nothing can be seen in its box" if pixels.is_blank(picture, thing.box) else ""
 
     def geometry(self, thing: Thing) -> Row | str:
-        if any(other.category in self.options.donor_categories for other in thing.image["things"]):
+        if _categories(thing) & set(self.options.donor_categories):
             return "its picture shows a donor category, so naming the donor could be right"
         others = [other.box for other in thing.image["things"] if other is not thing]
         return geometry.plan(_mask(thing), thing.box, thing.image["size"], others)
@@ -117,7 +122,7 @@ class Selection:
         path, name = self.path(thing), thing.image["file_name"]
         picture, mended = pixels.as_seen(path)
         self.used.add(path)
-        self._outlines.append(near_copies.outline(picture))
+        self._outlines.append((near_copies.outline(picture), _categories(thing)))
         self._pixels.add(pixels.rgb_sha256(picture))
         self.files[path] = (
             (f"{name}.png", pixels.png(picture)) if mended else (name, path.read_bytes())
@@ -265,7 +270,11 @@ def build(
         )
         for thing, r in donors + targets
     ]
-    record = selection.options._asdict() | {"near_copies": "left out"}
+    first = near_copies.families(
+        {r["source_sha256"]: selection.path(t) for t, r in donors + targets}
+    )
+    record = selection.options._asdict()
+    record["near_copies"] = {name: other for name, other in first.items() if other != name}
     record |= {"rejected": dict(sorted(selection.rejected.items()))}
     rows = {"targets": [row for _, row in targets], "donors": [row for _, row in donors]}
     notes = {"mended": selection.mended, "box_masks": sum("mask_is_box" in r for _, r in targets)}

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from ..base import checksums, releases
@@ -57,13 +56,12 @@ def _photos(suite: Pairs, *, for_split: bool) -> dict[str, str]:
         if r.get("source_filename")
     }
     record = suite.folder / "data/otc_build.json"
-    is_known = record.exists() and "near_copies" in read_json(record) and not find_spec("PIL")
-    if for_split and not is_known and (there := {n: p for n, p in paths.items() if p.is_file()}):
+    first = read_json(record).get("near_copies") if record.exists() else None
+    if for_split and first is None and (there := {n: p for n, p in paths.items() if p.is_file()}):
         from . import near_copies
 
         first = near_copies.families(there)
-        return {name: first.get(photo, photo) for name, photo in photos.items()}
-    return photos
+    return {name: (first or {}).get(photo, photo) for name, photo in photos.items()}
 
 
 def _of_targets(

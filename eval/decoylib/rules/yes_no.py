@@ -53,7 +53,10 @@ _IT = re.compile(  # the sound that was asked about, by another name
 _INSTEAD = pattern("actually|in fact|really|instead|only|just|turns out")
 _PLAIN_DENIALS = ("no", "not", "is not", "are not", "can not be")
 _Found = tuple[str, str, Place | None]  # a label, why, and where
-_SILENCE = pattern(r"silen(?:t|ce)|nothing|not (?:detected|heard|audible|present)")
+_SILENCE = pattern(r"""
+    silen(?:t|ce)|nothing|not (?:detected|heard|audible|present|\w+ anything)
+    |(?:no|not \w+ any) (?:sound|audio|noise)s?
+""")
 
 
 def _places(words: re.Pattern[str], said: Sequence[Statement]) -> list[Place]:

@@ -185,11 +185,12 @@ class Clash(ClipTask):
         for score in scores:
             for mode in (mode for mode in MODES if ((mode,), "audio") in score.tallies):
                 shares = (percent(*score.tallies[(mode,), name].totals) for name in facts.LABELS)
-                for x, name in enumerate(facts.LABELS, 3):
+                for x, name in enumerate(facts.LABELS, 4):
                     own = {"model": score.model, "rule": score.rule}
                     links[len(rows), x] = tables.view(self.name, {MODES[mode]: name}, **own)
-                rows.append([score.model, MODES[mode], score.rule, *shares])
-        header = ["Model", "Condition", "Rule", *map(str.capitalize, facts.LABELS)]
+                n = score.tallies[(mode,), "audio"].totals[1]
+                rows.append([score.model, MODES[mode], score.rule, str(n), *shares])
+        header = ["Model", "Condition", "Rule", "n", *map(str.capitalize, facts.LABELS)]
         return Table(
             "Answers in %. Compare only scores under one rule.", header, rows, 3, links=links
         )

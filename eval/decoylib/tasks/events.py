@@ -240,7 +240,8 @@ def _hearing(item: Item, roles: Sequence[str]) -> str:
     lexicon, heard = sound_lexicon.load(), []
     for names in (own for role, own in item.references.items() if role in roles):
         said = sound_questions.phrase(names[0])
-        heard.append(said if sound_claims.reports(f"I hear {said}.", names, lexicon) else names[0])
+        is_read = " or " not in said and sound_claims.reports(f"I hear {said}.", names, lexicon)
+        heard.append(said if is_read else names[0])
     return f"I hear {' and '.join(heard)}." if heard else "Silence."
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from ..base import checksums, releases
@@ -42,7 +42,7 @@ class Clips(Suite):
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
         self.mapping = ({"group": key} if key else {}) | manifest.mapping
-        self.file_hash = cache(self._file_hash)  # the probes ask several questions of one clip
+        self._hashes: dict[str, str] = {}  # the probes ask several questions of one clip
         is_each_alone = all(name.startswith("#") for name in self._clusters.values())
         self.clusters = "cases" if is_each_alone else "groups"
 
@@ -125,12 +125,12 @@ class Clips(Suite):
     def _videos(self) -> list[Path]:
         return [self.media(item) for item in self.items.values() if item.mode == "av"]
 
-    def _file_hash(self, name: str) -> str:
+    def file_hash(self, name: str) -> str:
         """Return a media file's hash, or "". Without the file, checksums.json may know."""
         with suppress(InputError, OSError):
-            if name and (path := inside(self.folder, name, "")).is_file():
-                return sha256(path)
-        return scalar(self._pinned.get(name))
+            if name and name not in self._hashes:
+                self._hashes[name] = sha256(inside(self.folder, name, ""))
+        return self._hashes.get(name) or scalar(self._pinned.get(name))
 
     @cached_property
     def _pinned(self) -> Row:

@@ -59,7 +59,6 @@ class Pairs(Suite):
         self.pairs = {  # by case, in the order of their T requests
             own["T"].case: _pair(own, votes.get(key, -1)) for key, own in pairs.items()
         }
-        self._described = cache(self._read_described)
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
         self.categories = {name for p in self.pairs.values() for name in (p.target, p.donor)}
 
@@ -104,15 +103,23 @@ class Pairs(Suite):
 
     def about(self, item: Item) -> Row:
         own = super().about(item)
-        target = self._described("target").get(fold_id(item.cluster), {})
-        donor = self._described("donor").get(fold_id(own.get("donor_id")), {})
+        target = self._targets.get(fold_id(item.cluster), {})
+        donor = self._donors.get(fold_id(own.get("donor_id")), {})
         own |= {key: value for key, value in target.items() if key not in (*own, "category")}
         own = {f"donor_{key.removeprefix('donor_')}": value for key, value in donor.items()} | own
         pair = self.pairs.get(item.case)
         votes = {"reader_votes": pair.votes} if pair and pair.votes >= 0 else {}
         return own | votes | otc_layout.geometry(target)
 
-    def _read_described(self, kind: str) -> dict[str, Row]:
+    @cached_property
+    def _targets(self) -> dict[str, Row]:
+        return self._described("target")
+
+    @cached_property
+    def _donors(self) -> dict[str, Row]:
+        return self._described("donor")
+
+    def _described(self, kind: str) -> dict[str, Row]:
         path = self.folder / "data" / f"{kind}s.jsonl"
         rows = (row for _, row in read_records(path)) if path.exists() else ()
         return {fold_id(row.get(f"{kind}_id")): dict(flatten(row)) for row in rows}

@@ -15,8 +15,8 @@ from ..scoring.choices import Choices
 from ..scoring.items import Extent, Item
 from ..scoring.metrics import Answer, Is, Metric, Minus, gap
 from ..scoring.sources import Source
-from ..scoring.task import Judge, Score
-from . import manifests
+from ..scoring.task import Judge, Score, Test
+from . import manifests, rewards
 from .manifest_keys import ABSENT_DONOR, CONTROL
 from .manifests import REFERENCES, Clip, Manifest
 from .ost import HEARD, MODES, SETTING, ClipTask, sound_causes
@@ -181,6 +181,9 @@ class Probes(ClipTask):
     def dataset(self, score: Score) -> str:
         suite = cast(Questions, score.suite)
         return (suite if any(map(is_absent_donor, score.answers)) else suite.core).name
+
+    def earns(self, suite: Clips, chosen: Choices) -> Test:
+        return rewards.of_verdicts(sound_lexicon.load(chosen.lexicon))
 
     def typed(self, given: References, condition: str) -> Item | None:
         return Item("", {"sound": given["probe"]}) if "probe" in given else None

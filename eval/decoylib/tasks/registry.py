@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..base import releases
-from ..base.console import InputError, missing, some
+from ..base.console import InputError, Missing, some
 from ..base.records import Row
 from ..base.signatures import Signature
 from ..scoring.sources import Source
@@ -67,7 +67,7 @@ def find(given: Path | None, *tasks: Task) -> Path:
         if set(wanted) & set(tasks_of(folder)):
             return folder
     if given and not given.exists():
-        raise InputError(f"--release: {missing(given)}")
+        raise InputError(f"--release: {Missing(given)}")
     names = " or ".join(dict.fromkeys(f"data/{task.manifests[0]}" for task in wanted))
     raise InputError(
         f"{given or 'the current folder'} has no {names}. Name the dataset's folder with --release."

@@ -7,9 +7,19 @@ function makes the test for one suite. It is given only answers that the judge c
 import re
 from functools import cache
 from itertools import pairwise
+from typing import cast
 
 from ..base.records import names
-from ..rules import fact_cues, facts, object_answers, otc_rules, sound_claims, sound_events
+from ..rules import (
+    fact_cues,
+    facts,
+    object_answers,
+    otc_rules,
+    sound_claims,
+    sound_events,
+    sound_questions,
+    yes_no,
+)
 from ..rules.rulings import Ruling
 from ..rules.sound_lexicon import Lexicon
 from ..rules.words import singular
@@ -67,7 +77,11 @@ def of_objects(categories: set[str]) -> Test:
     def test(text: str, item: Item, ruling: Ruling) -> bool:
         about_patch = item.slot == "donor-check"
         offer = semantic.read(text, about_patch=about_patch)
-        passed_over = {own.category for own in offer.mentions if own.cue == "not the conclusion"}
+        passed_over = {
+            own.category
+            for own in offer.mentions
+            if own.cue == "not the conclusion" or own.cue.startswith(f"{own.words} ")  # bus dog cat
+        }
         right = item.references["donor" if about_patch else "target"]
         return offer.offered == set(right) and len(passed_over) < 2 and not _is_list(text)
 
@@ -93,11 +107,12 @@ def of_sounds(suite: Suite, lexicon: Lexicon) -> Test:
 
     @cache
     def overlap(one: str, other: str) -> bool:
-        return one == other or reports(one, other) or reports(other, one)
+        said = (other, sound_questions.phrase(other))
+        return one == other or reports(one, other) or any(reports(own, one) for own in said)
 
     def test(text: str, item: Item, _ruling: Ruling) -> bool:
         there, backgrounds = sounds_of(item), names(item.fields.get("background_sounds"))
-        heard = {e.thing or e.noise for e in sound_events.events(text, lexicon) if not e.cue}
+        heard = _heard(text, lexicon)
         if len(heard) > len(there) + _SPARE:
             return False
         others = sound_claims.reported_among(text, [n for n in labels if n not in there], lexicon)
@@ -111,6 +126,21 @@ def of_sounds(suite: Suite, lexicon: Lexicon) -> Test:
         )
 
     return test
+
+
+def of_verdicts(lexicon: Lexicon) -> Test:
+    """An answer with no yes or no is no list: it reports one sound, or two in a sentence."""
+
+    def test(text: str, _item: Item, ruling: Ruling) -> bool:
+        most = 1 if _SENTENCE_WORDS.isdisjoint(text.lower().split()) else 2
+        is_list = _is_list(text) or len(_heard(text, lexicon)) > most
+        return cast(yes_no.Verdict, ruling).is_plain or not is_list
+
+    return test
+
+
+def _heard(text: str, lexicon: Lexicon) -> set[str]:
+    return {e.thing or e.noise for e in sound_events.events(text, lexicon) if not e.cue}
 
 
 def of_facts(suite: Suite) -> Test:
