@@ -85,7 +85,7 @@ def test_reading_everything_gives_the_readers_rate_and_bad_sheets_are_refused():
     ):
         as_excel("bad.csv", spoiled)
         assert message in refused(*AUDIT, "--sheet", "bad.csv")
-    as_excel("some.csv", [rows[0] | {"label": ""}, *rows[1:]])
+    as_excel("some.csv", [rows[0] | {"label": "", "label 2": ""}, *rows[1:]])
     assert "no label" in refused(*AUDIT, "--sheet", "some.csv")
     ok(*AUDIT, "--sheet", "some.csv", "--allow-partial")
     write(run, [row | {"answer": "Another model"} for row in read(run)])

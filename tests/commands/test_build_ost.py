@@ -335,3 +335,44 @@ def test_a_subtitle_is_drawn_whole_or_not_at_all():
     edges = "crop=4:ih:0:0,scale=flags=neighbor"
     column = first_frame("s/media/clash/0001.mp4", "-vf", edges)
     assert max(column) - min(column) < 20
+
+
+@pytest.mark.parametrize(
+    ("files", "sounds"),
+    [
+        (["PlayingGuitar/1.mp4", "sea_waves/1.mp4"], "playing guitar (1), sea waves (1)"),
+        (["train/dog/1.mp4", "test/dog/2.mp4"], "dog (2)"),
+        (["dog/train/1.mp4", "dog/val/2.mp4"], "dog (2)"),
+        (["train/1.mp4", "dog/1.mp4"], "dog (1), train (1)"),
+        (["dog barking/indoor/1.mp4"], "dog barking (1)"),
+        (["train/1.mp4", "test/1.mp4"], None),
+        (["dog/guitar/1.mp4"], None),
+    ],
+)
+def test_a_folders_sound_is_shown_or_in_doubt(files, sounds):
+    for name in files:
+        write(Path("clips", name), [])
+    write(Path("donors/siren/1.wav"), [])
+    result = cli("build-ost", "--clips", "clips", "--donors", "donors", "--output", "s")
+    assert (
+        f"sounds of the clips: {sounds}\n" in result.out if sounds else "subfolders" in result.err
+    )
+
+
+def test_the_first_of_two_sound_tracks_is_the_source():
+    tracks = "-f lavfi -i testsrc=size=64x48:d=6 -f lavfi -i sine=300:d=6 -f lavfi -i sine=900:d=6"
+    ffmpeg(*tracks.split(), *"-map 0 -map 1 -map 2 -ac:a:1 2 -disposition:a:0 0 c.mp4".split())
+    assert build_one().status == 0
+    clean = samples(SUITE / "media/clean/0001.m4a")
+    assert decibels(clean, 300, 1, 4) > decibels(clean, 900, 1, 4) + 30
+
+
+def test_a_fact_whose_values_sound_alike_is_dropped_and_builds_repeat():
+    program("espeak-ng")
+    alike = {"sentence": "I am ___.", "audio_answer": "Anna Reid", "subtitle_answer": "Anna Reed"}
+    write(Path("facts.jsonl"), [FACT, alike])
+    for name in "ab":
+        result = ok("build-ost", "--facts", "facts.jsonl", "--output", name)
+        assert "line 2" in result.out and "warning" not in result.err
+    assert len(read(Path("a/data/clash.jsonl"))) == 1
+    assert read(Path("a/data/clash.jsonl")) == read(Path("b/data/clash.jsonl"))

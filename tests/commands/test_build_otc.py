@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import random
+import shlex
 import time
 import zipfile
 from collections import Counter
@@ -367,3 +368,25 @@ def test_real_photographs(has_masks):
     assert "6 targets" in said and ("box serves" in said) != has_masks
     assert {"mask_is_box" in row for row in read(Path("s/data/targets.jsonl"))} == {not has_masks}
     assert shown("T").width > 400
+
+
+def test_a_first_build_needs_no_choice_and_a_failed_one_gives_a_command_that_works():
+    photos = reference("real/photos")
+    build = (
+        "build-otc",
+        "--annotations",
+        photos / "instances.json",
+        "--images",
+        photos,
+        "--output",
+    )
+    said = ok(*build, "s").out
+    assert "15 targets" in said and "report --release s" in said
+    message = refused(*build, "t", "--donor-categories", "cow,unicorn", "--targets", 500)
+    assert "unicorn" in message and "of 500 targets" in message
+    ok(*shlex.split(message.partition("This works: python benchmark.py ")[2]))
+
+
+def test_one_frame_of_a_video_is_used():
+    said = build_from(FAULTS / "building/frames_of_one_video", "--targets", 4).err
+    assert "only 3 of 4 targets" in said and "near copy" in said

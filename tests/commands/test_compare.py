@@ -43,5 +43,7 @@ def test_compare_ost_with_mcnemar(ost):
         "1.0",
         "0.25",
     ]
-    assert "different tasks" in refused("compare", "both.jsonl", "predictions_audio_event.jsonl")
+    assert "different tasks" in refused(
+        "compare", "predictions_clash.jsonl", "predictions_audio_event.jsonl"
+    )
     assert "0 of 9" in ok("compare", *["predictions_audio_event.jsonl"] * 2).out

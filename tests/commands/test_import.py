@@ -197,6 +197,7 @@ def outcome(path, task="clash"):
         ("xlsx_cells/plain.xlsx", "clash", 0, ["=twelve goats", "1984", "140"], ""),
         ("xlsx_cells/errors.xlsx", "clash", 1, ["1984"], "#DIV/0!"),
         ("xlsx_cells/shown.xlsx", "clash", 1, ["37%"], "date or time"),
+        ("xlsx_cells/empty_second_sheet.xlsx", "clash", 0, ["twelve"], ""),
         ("inspect_endings/served.json", "clash", 1, 2, "it ended with abort"),
         ("inspect_endings/local.json", "clash", 0, 2, ""),
         ("repeated_samples/log.jsonl", "otc", 0, ["elephant", "elephant"], ""),
@@ -253,3 +254,34 @@ def test_shards_by_a_wildcard_and_one_without_its_record():
     assert "their own prompt" in refused(*IMPORT, "shard-*.jsonl", "--force")
     ok(*IMPORT, "shard-*.jsonl", "--force", "--record", record)
     assert "|prompt:" in ok("score-events", "--predictions", "out.jsonl", "--allow-partial").out
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "gbk", "shift_jis", "mac_roman"])
+def test_a_legacy_code_page_is_refused_and_not_guessed(ost, code_page):
+    Path("a.csv").write_bytes("id,description\n1,I don’t hear a guitar\n".encode(code_page))
+    assert "UTF-8" in refused(*IMPORT, "a.csv")
+
+
+def test_a_null_reply_in_an_lmms_log_is_no_answer(ost):
+    log = [{"doc_id": n, "filtered_resps": [said]} for n, said in enumerate(["Rain.", "None"])]
+    assert cli(*IMPORT, write(Path("log.jsonl"), log)).status == 1
+    assert [row["description"] for row in read(Path("out.jsonl"))] == ["Rain."]
+
+
+def test_a_log_of_another_suite_with_the_same_ids_is_refused(ost):
+    asked = decoybench.load("clash").questions()[0]
+    for prompt, status in (("Fill in the blank: We sold ___ goats.", 2), (asked.prompt, 0)):
+        samples = [sample(f"{asked.id}:av", "64", input=prompt)]
+        Path("log.json").write_text(json.dumps({"samples": samples}))
+        assert cli("import", "log.json", "--task", "clash", "--output", "o.jsonl").status == status
+
+
+def test_merged_cells_keep_their_condition():
+    ok("import", FORMS / "xlsx_cells/merged_cells.xlsx", "--task", "clash", "--output", "o.jsonl")
+    assert [row["condition"] for row in read(Path("o.jsonl"))] == ["audio_only"] * 3
+
+
+def test_a_workbooks_numbers_are_read_as_they_are_shown():
+    fact = {"operation": "CLASH", "question": "___?", "audio_answer": "1", "subtitle_answer": "2"}
+    write(Path("data/clash.jsonl"), [fact | {"id": 10001 + n} for n in range(3)])
+    assert outcome(FORMS / "xlsx_cells/number_digits.xlsx")[1] == ["8.2", "9.7", "$18"]

@@ -3,7 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
+import decoybench
+from decoylib.base.output_files import rows_csv
 from decoylib.tasks import clash
+from decoylib.tasks.registry import TASKS
 from helpers import (
     BENCHMARK,
     ROOT,
@@ -12,8 +17,11 @@ from helpers import (
     process,
     pythons,
     read,
+    read_csv,
     write,
 )
+from planted import clash_run, events_run, otc_run, probes_run
+from samples import coco
 
 
 def test_replay_names_a_changed_version_as_the_cause(ost, tmp_path):
@@ -57,3 +65,61 @@ def test_replay_fails_on_what_it_could_not_check(otc, ost):
     write(Path("predictions_clash.jsonl"), ost[1])
     Path("results/m_frozen.csv").unlink()
     assert "results/m_frozen.csv" in failed("replay")
+
+
+CLAIMS = {
+    "otc": (otc_run, "evaluate --scoring frozen --cohort a --output x.csv", "x.csv", "T_correct"),
+    "events": (events_run, "score-events --resample groups --output-dir .", "summary.csv", "count"),
+    "clash": (
+        clash_run,
+        "score-clash --scoring semantic --output x.jsonl",
+        "x.summary.csv",
+        "count",
+    ),
+    "probes": (probes_run, "score-probes --output-dir .", "summary.csv", "count"),
+}
+
+
+@pytest.mark.parametrize("task", CLAIMS)
+def test_an_honest_and_a_doctored_claim(task):
+    plant, scorer, result, column = CLAIMS[task]
+    run = Path("predictions", TASKS[task].run_folder, "new.jsonl")
+    plant(run, 1)
+    if task == "otc":  # which only `format_tolerant` and later rules read
+        write(run, [row | {"answer": f"It is a {row['answer']}"} for row in read(run)])
+    ok(*scorer.split(), "--predictions", run, "--draws", 50)
+    Path("results").mkdir()
+    claim = Path(result).rename("results/new.csv")
+    replay = ("replay", "--predictions", run, "--claimed", claim, "--draws", 50)
+    shown = ok(*replay).out
+    assert all(option in shown for option in re.findall(r"--(?:scoring|cohort) \w+", scorer))
+    rows = read_csv(claim)
+    rows[0][column] = int(rows[0][column]) + 1
+    claim.write_text(rows_csv(rows), encoding="utf-8")
+    assert len(re.findall(rf"(?m)^.*: {column}: \d+ -> \d+$", failed(*replay))) == 1
+
+
+def test_a_result_that_is_not_pinned_is_matched_to_its_run():
+    ok(*coco(Path("photos")), "--output", "s")
+    rows = [q.row("bus") for q in decoybench.load("otc", "s").questions()]
+    write(Path("s/predictions/old.jsonl"), rows)
+    ok("replay", "--release", "s", "--update")
+    ok("verify", "--release", "s", "--update")
+    run, claim = write(Path("s/predictions/new.jsonl"), rows), Path("s/results/new.csv")
+    ok(
+        "evaluate",
+        "--release",
+        "s",
+        "--predictions",
+        run,
+        "--scoring",
+        "frozen",
+        "--output",
+        "x.csv",
+    )
+    for content, status in (
+        ((honest := Path("x.csv").read_bytes()), 0),
+        (honest.replace(b",12,", b",13,"), 1),
+    ):
+        claim.write_bytes(content)
+        assert [cli(name, "--release", "s").status for name in ("verify", "replay")] == [status] * 2

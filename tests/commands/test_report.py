@@ -404,7 +404,7 @@ def test_probes_show_what_is_right_in_order_and_no_difference_as_a_count(page):
     opened(page, "--predictions", "p.jsonl")
     for row in page.locator("tr", has_text="pull").all_text_contents():
         assert not re.search(r"\d/\d", row)
-    expect(page.locator("#probes + details")).to_contain_text("difference")
+    expect(page.locator("#probes + details")).to_contain_text("CLEAN, MUTE, SWAP, MIX")
     first = page.locator("article").first
     headings = first.locator(".answers > div > .about:first-child").all_text_contents()
     assert [own.split(",")[0] for own in headings] == sorted(

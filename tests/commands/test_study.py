@@ -145,7 +145,7 @@ def test_otc_equals_numpy():
 
 def test_clash_equals_numpy():
     runs = plant(clash_run)
-    ok("study", "--runs", "runs/runs.csv", *STUDY)
+    ok("study", "--runs", "runs/runs.csv", *STUDY, "--scoring", "occurs")
     check_against_numpy(
         "av",
         "subtitle",

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageEnhance, ImageOps
 
 import decoybench
-from decoylib.building import splits, subsets
+from decoylib.building import near_copies, splits, subsets
 from decoylib.scoring import claims, judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.sources import from_file
 from decoylib.tasks import registry
 from helpers import ROOT, cli, copy, ok, ost_release, read, reference, refused, write
 from planted import events_run
+from samples import coco
 
 TASKS = {"otc": "evaluate", "events": "score-events", "clash": "score-clash"}
 TASKS["probes"] = "score-probes"
@@ -99,7 +101,7 @@ def test_the_rest_shares_no_fact_or_video():
     groups = {f"g{n}": {"video_sha256": f"v{n // 3}"} for n in range(6)}
     Path("data/ost_build.json").write_text(json.dumps({"groups": groups}))
     said = ok("subset", "--size", 1, "--output", "a", "--rest", "b", "--share-donors").out
-    assert "the rest has 3." in said and "the rest has 4." in said
+    assert "1 of 2 groups; the rest has 1." in said and "the rest has 4." in said
     a, b = ({r["question"] for r in read(Path(own, "data/clash.jsonl"))} for own in "ab")
     assert a.isdisjoint(b)
 
@@ -148,3 +150,88 @@ def test_a_rare_donor_is_drawn_as_often_as_a_common_one():
     ]
     drawn = [own for seed in range(300) for own in splits.draw(clusters, 10, seed)]
     assert np.mean(["rare" in own.donors[0][0] for own in drawn]) == pytest.approx(0.4, abs=0.04)
+
+
+def material_of(folder):
+    """Return all that a model could learn by heart from a dataset, as its own files tell it."""
+    found = set()
+    for name in ("targets", "donors"):
+        found |= {row["source_sha256"] for row in read(folder / f"data/{name}.jsonl")}
+    built = json.loads((folder / "data/ost_build.json").read_text())["groups"]
+    for row in read(folder / "data/ost_diagbench.jsonl"):
+        found |= {(folder / row[key]).read_bytes() for key in ("media_path", "audio_path")}
+        found |= {
+            row["group_id"],
+            row.get("donor_sound"),
+            built[row["group_id"]].get("video_sha256"),
+        }
+        found |= {(row["question"], row["audio_answer"])} if "question" in row else set()
+    return found - {None}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_halves_share_nothing(seed):
+    ok("subset", "--size", 4 + seed, "--seed", seed, "--output", "a", "--rest", "b")
+    assert material_of(Path("a")).isdisjoint(material_of(Path("b")))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_near_copies_stay_on_one_side(seed):
+    """A suite from elsewhere, in which the second half of the targets are exports of the first."""
+    ok(*coco(Path("photos"), 8), "--output", "s")
+    Path("s/data/otc_build.json").unlink()
+    rows, photos = (
+        read(Path("s/data/targets.jsonl")),
+        sorted(reference("real/photos").glob("*.jpg")),
+    )
+    exports = (
+        ImageOps.mirror,
+        lambda own: ImageEnhance.Brightness(own).enhance(1.3),
+        lambda own: own.crop((3, 2, own.width, own.height)),
+        lambda own: own.resize((own.width // 2, own.height // 2)),
+    )
+    for n, row in enumerate(rows):
+        picture = Image.open(photos[n % 4]).convert("RGB")
+        (exports[n % 4](picture) if n >= 4 else picture).save(f"s/sources/{row['source_filename']}")
+    ok("subset", "--release", "s", "--size", 2, "--seed", seed, "--output", "a", "--rest", "b")
+    a, b = (
+        {(int(r["target_id"][1:]) - 1) % 4 for r in read(Path(own, "data/targets.jsonl"))}
+        for own in "ab"
+    )
+    assert a and b and a.isdisjoint(b)
+
+
+def test_no_two_real_photographs_are_taken_for_copies():
+    photos = {path.name: path for path in reference("real/photos").glob("*.jpg")}
+    assert len(set(near_copies.families(photos).values())) == len(photos) > 20
+
+
+def test_an_even_split_of_new_500_keeps_most_pairs():
+    given = ("--cohort", "new_500", "--size", 250, "--output", "a", "--rest", "b")
+    ok("subset", "--release", reference("otc-release"), *given)
+    a, b = ([r["donor_id"] for r in read(Path(own, "data/assignments.jsonl"))] for own in "ab")
+    assert len(a + b) >= 700 and set(a).isdisjoint(b)
+
+
+def test_a_subset_scores_with_its_parents_keys_and_holds_only_its_own_record():
+    events_run(run := Path("p.jsonl"), 0)
+    path = Path("data/audio_event.jsonl")
+    rows = [{key.replace("_sound", "_label"): v for key, v in row.items()} for row in read(path)]
+    write(
+        path, [row | {"source_label": "train"} if row["group_id"] == "g0" else row for row in rows]
+    )
+    ok("subset", "--task", "events", "--size", 3, "--output", "a")
+    ok("score-events", "--release", "a", "--predictions", run, "--draws", 9)
+    ok("subset", "--release", ROOT, "--task", "otc", "--size", 3, "--output", "b")
+    assert not Path("b/data/ost_build.json").exists()
+    assert "--rest" in refused(
+        "subset", "--release", ROOT, "--size", 3, "--output", "c", "--rest", "b"
+    )
+
+
+def test_without_leaves_out_what_a_look_rejects():
+    ok("subset", "--task", "otc", "--without", "S0001,S0002__D15", "--output", "a")
+    pairs = {(row["target_id"], row["donor_id"]) for row in read(Path("a/data/assignments.jsonl"))}
+    assert len(pairs) == 125 and ("S0002", "D02") in pairs
+    ok("render", "--release", "a")
+    assert "s9999, which is no id" in refused("subset", "--without", "S9999", "--output", "b")

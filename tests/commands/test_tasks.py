@@ -54,7 +54,7 @@ def test_every_command(task, conditions, rule):
         ("study", a, b, "--baseline", "model=a", "--draws", "20"),
     ):
         assert result.signature in ok(*command, *options).out
-    assert result.signature in ok("diagnose", a, *options).out
+    assert result.signature in ok("diagnose", a, "--draws", 20, *options).err
     name = rows[0].get("id") or rows[0]["request_id"]
     assert ok("explain", name, "--predictions", a).out.startswith(name)
     ok("import", a, "--task", task, "--output", "again/a.jsonl")

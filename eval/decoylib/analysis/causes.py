@@ -122,7 +122,7 @@ def between(old: Path, new: Path) -> list[str]:
     before, after = _rows(old), _rows(new)
     if not any("ci_low" in row for row in before):
         signed.pop(METHOD, None)
-    found = list(signed.values() or _by_twin(old, new, after))
+    found = list(signed.values() if all(signatures) else _by_twin(old, new, after))
     if signed.keys().isdisjoint((_COHORT, _SUBSET)):
         found += _by_extent(before, after)
     return [*found, *_by_answers(_scored_rows(old, before), _scored_rows(new, after), bool(found))]

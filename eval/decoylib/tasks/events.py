@@ -192,9 +192,9 @@ class Events(ClipTask):
     def remarks(self, score: Score) -> list[str]:
         kept = []
         for group in ("SWAP", "MIX"):
-            both = [score.tallies.get(((group, mode), "donor_recall")) for mode in self.modes]
-            if both[0] and both[1] and (alone := both[1].among(both[0]).value):
-                kept.append(f"{group} {100 * (both[0].among(both[1]).value or 0) / alone:.1f}%")
+            both = [c for c in score.cases.values() if len(c) == 2 and c["av"].item.group == group]
+            seen, alone = (sum("donor" in c[m].ruling.meaning for c in both) for m in self.modes)
+            kept += [f"{group} {100 * seen / alone:.1f}%"] if alone else []
         meaning = "Retention (recall of the added sound with the picture, over that without)"
         return [f"{meaning}: {', '.join(kept)}"] if kept else []
 

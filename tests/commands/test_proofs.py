@@ -1,0 +1,178 @@
+"""What a run's record claims is shown first: the media arrive, the model and the cap are those."""
+
+import errno
+import fcntl
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, cli, completion, ok, program, read, refused, serving
+from samples import ADAPTER, command, images, shown
+
+pytestmark = pytest.mark.usefixtures("waits")
+
+
+def counting(count):
+    """Return a server whose prompt tokens are a function of the kinds of the parts that it gets."""
+
+    def respond(handler, body):
+        kinds = [part["type"] for part in body["messages"][0]["content"]]
+        return 200, completion("A bus, 64.", usage={"prompt_tokens": 9 + count(kinds)})
+
+    return serving(respond)
+
+
+def record():
+    return json.loads(Path("out.run.json").read_text())
+
+
+def with_adapter(source, task, *more):
+    Path("mine.py").write_text(source)
+    return cli(
+        "run",
+        "--task",
+        task,
+        "--model",
+        "m",
+        "--adapter",
+        "mine.py",
+        "--output",
+        "out.jsonl",
+        *more,
+    )
+
+
+def test_an_image_must_arrive_or_the_tables_say_that_nothing_showed_it():
+    images()
+    with counting(len) as url:
+        ok(*command(url, "--output", "seen.jsonl", checked=True))
+    with counting(lambda kinds: 0) as url:
+        assert "the image is dropped" in refused(*command(url, checked=True))
+        assert not Path("out.jsonl").exists()
+        ok(*command(url))
+    assert record()["image_check"] == "skipped"
+    for run, is_noted in (("seen.jsonl", False), ("out.jsonl", True)):
+        ok("tables", "--predictions", run)
+        ok("study", run, "--draws", 9)
+        for table in ("tables/otc.tex", "study/study.tex"):
+            assert ("was skipped" in Path("outputs", table).read_text()) == is_noted
+
+
+@pytest.mark.parametrize("task", ["events", "clash", "probes"])
+def test_an_adapter_must_show_that_it_hears(task):
+    program("ffmpeg")
+    asking = (task, "--frames", 2, "--limit", 2)
+    deaf = ADAPTER.replace("for _, path in media", "for kind, path in media if kind != 'audio'")
+    assert "the sound is dropped" in with_adapter(deaf, *asking).err
+    assert "reports no prompt_tokens" in with_adapter("answer = lambda *_: 'No.'", *asking).err
+    assert not Path("out.jsonl").exists()
+    assert with_adapter(ADAPTER, *asking).status == 0
+    assert all(record()[f"{kind}_check"].startswith("passed") for kind in ("sound", "frame"))
+
+
+@pytest.mark.parametrize("frames", [3, 4])
+def test_frames_that_are_merged_in_pairs_are_not_dropped(frames):
+    program("ffmpeg")
+    with counting(lambda k: (k.count("image_url") + 1) // 2 + k.count("input_audio")) as url:
+        ok(*command(url, "--preset", "llama.cpp", "--frames", frames, "--limit", 1, task="clash"))
+
+
+def test_a_newer_qwen_takes_frames_with_a_sound():
+    program("ffmpeg")
+    export = ("run", "--task", "clash", "--preset", "dashscope", "--frames", 2, "--export-batch")
+    export += ("--sound", "separate", "--limit", 1, "--output", "out.jsonl", "--model")
+    assert "no sound beside" in refused(*export, "qwen3-omni-flash")
+    ok(*export, "qwen3.5-omni-plus")
+    assert record()["sound_check"] == "not possible in a batch"
+
+
+def test_pictures_that_cannot_be_checked_stop_the_run(monkeypatch):
+    ok("subset", "--release", ROOT, "--task", "otc", "--size", 1, "--output", "s")
+    ok("render", "--release", "s")
+    monkeypatch.delattr("decoylib.building.pixels")
+    monkeypatch.setitem(sys.modules, "decoylib.building.pixels", None)
+    assert "only Pillow can show" in with_adapter(ADAPTER, "otc", "--release", "s").err
+
+
+def test_a_cap_that_the_adapter_cannot_take_is_not_recorded():
+    images()
+    assert "cannot take max_tokens" in with_adapter(ADAPTER, "otc", "--max-tokens", 9).err
+    assert with_adapter(ADAPTER, "otc").status == 0
+    assert "max_tokens" not in record()["settings"]["decoding"]
+
+
+def test_a_cut_off_answer_is_asked_again_with_a_larger_cap():
+    names, asked = images(), []
+
+    def respond(handler, body):
+        asked.append((shown(body), body["max_tokens"]))
+        is_cut = shown(body) == names[0] and body["max_tokens"] < 2000
+        choice = {"message": {"content": "It is a" if is_cut else "A bus"}}
+        return 200, {"choices": [choice | {"finish_reason": "length" if is_cut else "stop"}]}
+
+    with serving(respond) as url:
+        ok(*command(url))
+        assert asked[len(names) :] == [(names[0], 2048)] and record()["largest_cap"] == 2048
+        asked.clear()
+        for cap in (9, 9, 4000):
+            ok(*command(url, "--max-tokens", cap, "--output", "capped.jsonl"))
+        assert asked[len(names) :] == [(names[0], 4000)]
+    for run in ("out.jsonl", "capped.jsonl"):
+        assert [row["answer"] for row in read(Path(run))] == ["A bus"] * len(names)
+
+
+@pytest.mark.parametrize(
+    ("preset", "model", "temperature"),
+    [
+        ("openai", "gpt-5.1", 0),
+        ("openai", "gpt-5.4-mini", 0),
+        ("openai", "gpt-5", None),
+        ("gemini", "gemini-2.5-flash", 0),
+        ("gemini", "gemini-3.6-flash", None),
+    ],
+)
+def test_a_temperature_is_sent_and_recorded_only_where_it_acts(preset, model, temperature):
+    images()
+    asking = ("--preset", preset, "--model", model, "--output", "out.jsonl")
+    ok("run", "--task", "otc", "--export-batch", *asking)
+    for fields in (read(Path("out.jsonl"))[0]["body"], record()["settings"]["decoding"]):
+        assert fields.get("temperature") == temperature
+
+
+def test_a_spent_daily_quota_stops_the_run():
+    images()
+    violation = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel-FreeTier"}
+    error, bodies = [{"error": {"message": "Quota", "details": [{"violations": [violation]}]}}], []
+    with serving(lambda _, body: bodies.append(body) or (429, error)) as url:
+        assert "daily quota" in refused(*command(url, "--preset", "gemini", "--workers", 1))
+    assert len(bodies) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "reason", "said"),
+    [
+        ({"content": "A b"}, "server_interrupted", "server_interrupted"),
+        ({"content": None, "reasoning_content": "A bus"}, "stop", "reasoning parser"),
+    ],
+)
+def test_what_is_no_answer_is_named_and_not_saved(message, reason, said):
+    images()
+    with serving(
+        lambda *_: (200, {"choices": [{"message": message, "finish_reason": reason}]})
+    ) as url:
+        result = cli(*command(url, "--limit", 1))
+    assert result.status == 1 and said in result.err
+    assert not any(map(Path.read_bytes, Path().glob("out.jsonl")))
+
+
+def test_a_file_system_without_locks(monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    images()
+    monkeypatch.setattr(fcntl, "flock", flock)
+    assert with_adapter(ADAPTER, "otc", "--limit", 1).status == 0
+    Path(".out.jsonl.lock").touch()
+    assert "another run is writing" in with_adapter(ADAPTER, "otc").err
