@@ -1,5 +1,6 @@
 import os
 import random
+import subprocess
 import time
 from pathlib import Path
 
@@ -58,3 +59,20 @@ def waits(monkeypatch):
         type("Clock", (), {"sleep": slept.append, "monotonic": time.monotonic}),
     )
     return slept
+
+
+@pytest.fixture
+def clone():
+    """A git repository of the working tree's files, without anything that git ignores."""
+    listed = subprocess.check_output(
+        [helpers.program("git"), "ls-files", "-zco", "--exclude-standard"],
+        cwd=helpers.ROOT,
+        text=True,
+    )
+    for name in filter(lambda name: (helpers.ROOT / name).is_file(), listed.split("\0")):
+        Path("clone", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("clone", name).write_bytes((helpers.ROOT / name).read_bytes())
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "test"]):
+        subprocess.run(["git", *command], cwd="clone", check=True)
+    return Path("clone").resolve()

@@ -1,6 +1,5 @@
 """`diagnose`: causes, factors, and the next step."""
 
-import random
 import re
 import shlex
 from collections import Counter
@@ -9,12 +8,8 @@ from pathlib import Path
 import pytest
 
 import decoybench
-from decoylib.analysis import factors
-from decoylib.scoring import claims
-from decoylib.scoring.choices import Choices
-from decoylib.scoring.metrics import Is, Metric, Tally
-from decoylib.tasks.registry import TASKS
-from helpers import ROOT, ok, ost_release, read, read_csv, reference, refused, write
+import simulate
+from helpers import ROOT, ok, ost_release, read_csv, reference, refused, write
 from planted import clash_run, events_run, otc_run, probes_run
 from samples import coco
 
@@ -93,43 +88,11 @@ def test_a_dose_is_suggested_only_where_it_can_be_built(left, command):
     ok(*words)
 
 
-def layout(name):
-    """Return a suite and its cases: those under T in new_500, or 510 of MUTE with some fields."""
-    if name == "otc":
-        suite = TASKS["otc"].load(reference("otc-release"), Choices())
-        return suite, [i for i in suite.items.values() if (i.group, i.slot) == ("new_500", "T")]
-    ost_release(Path(), 510, ["MUTE", "SWAP"])
-    rng, path = random.Random(0), Path("data/audio_event.jsonl")
-    fields = [
-        {"indoors": rng.random() < 0.5, "seconds": rng.random(), "site": rng.choice("abcde")}
-        | {"source_sound": rng.choice(["guitar", "train", "violin", "bell", "goat", "drum"])}
-        for _ in range(510)
-    ]
-    write(path, [row | fields[int(row["group_id"][1:])] for row in read(path)])
-    suite = TASKS["events"].load(Path(), Choices())
-    return suite, [i for i in suite.items.values() if (i.group, i.mode) == ("MUTE", "av")]
-
-
-def named(name, planted, times):
-    """Return the leading factor, or None, in simulated runs. Half the clusters fail as one."""
-    suite, items = layout(name)
-    levels, rng, found = factors.candidates(factors.of_suite(suite), items), random.Random(1), []
-    first = planted and min(levels[planted])
-    rates = [0.3 + 0.2 * (level == first) for level in levels.get(planted, items)]
-    for seed in range(times):
-        shared = {item.cluster: rng.random() if rng.random() < 0.5 else None for item in items}
-        draws = (shared[item.cluster] or rng.random() for item in items)
-        counts = {i: (int(d < rate), 1) for i, d, rate in zip(items, draws, rates, strict=True)}
-        lead = factors.effects(Tally(Metric("", (), Is()), "", counts), items, levels, seed)[0]
-        found.append(lead.factor if claims.is_significant(lead.p) else None)
-    return found
-
-
 @pytest.mark.parametrize(("name", "planted"), [("otc", "r_share"), ("ost", "indoors")])
 def test_a_planted_factor_leads_and_chance_names_none(name, planted):
     """A quick form of tests/tools/simulate.py."""
-    assert named(name, planted, 10).count(planted) >= 9
-    assert named(name, None, 10).count(None) >= 9
+    assert simulate.leading_factors(name, planted, 10).count(planted) >= 9
+    assert simulate.leading_factors(name, None, 10).count(None) >= 9
 
 
 def test_study_slices_by_several_of_the_same_fields():

@@ -1,19 +1,27 @@
 """The size of our tests and the coverage of our intervals, in seeded simulations.
 
-`python tests/tools/simulate.py` prints the figures of SCORING.md. test_claims.py runs a quick form.
+`python tests/tools/simulate.py` prints the figures of SCORING.md. The tests run a quick form.
 """
 
+import random
 import sys
+import tempfile
+from contextlib import chdir
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "eval"))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from helpers import ost_release, read, reference, write  # isort: skip
+
+from decoylib.analysis import factors
 from decoylib.scoring import bootstrap, claims
+from decoylib.scoring.choices import Choices
 from decoylib.scoring.items import Item
 from decoylib.scoring.metrics import Is, Metric, Tally, share
+from decoylib.tasks.registry import TASKS
 
 RATE = Metric("rate", (), Is())
 RATES = (0.02, 0.1, 0.3, 0.5)
@@ -113,7 +121,44 @@ def otc_layout(targets=500):
     return [(f"t{n}", f"k{d % 8}", f"d{d}") for n, d in donors]
 
 
+def factor_layout(name):
+    """Return a suite and its cases: those under T in new_500, or 510 of MUTE with some fields."""
+    if name == "otc":
+        suite = TASKS["otc"].load(reference("otc-release"), Choices())
+        return suite, [i for i in suite.items.values() if (i.group, i.slot) == ("new_500", "T")]
+    ost_release(Path(), 510, ["MUTE", "SWAP"])
+    rng, path = random.Random(0), Path("data/audio_event.jsonl")
+    fields = [
+        {"indoors": rng.random() < 0.5, "seconds": rng.random(), "site": rng.choice("abcde")}
+        | {"source_sound": rng.choice(["guitar", "train", "violin", "bell", "goat", "drum"])}
+        for _ in range(510)
+    ]
+    write(path, [row | fields[int(row["group_id"][1:])] for row in read(path)])
+    suite = TASKS["events"].load(Path(), Choices())
+    return suite, [i for i in suite.items.values() if (i.group, i.mode) == ("MUTE", "av")]
+
+
+def leading_factors(name, planted, times):
+    """Return the leading factor, or None, in simulated runs. Half the clusters fail as one."""
+    suite, items = factor_layout(name)
+    levels, rng, found = factors.candidates(factors.of_suite(suite), items), random.Random(1), []
+    first = planted and min(levels[planted])
+    rates = [0.3 + 0.2 * (level == first) for level in levels.get(planted, items)]
+    for seed in range(times):
+        shared = {item.cluster: rng.random() if rng.random() < 0.5 else None for item in items}
+        draws = (shared[item.cluster] or rng.random() for item in items)
+        counts = {i: (int(d < rate), 1) for i, d, rate in zip(items, draws, rates, strict=True)}
+        lead = factors.effects(Tally(Metric("", (), Is()), "", counts), items, levels, seed)[0]
+        found.append(lead.factor if claims.is_significant(lead.p) else None)
+    return found
+
+
 if __name__ == "__main__":
+    print("of 100 runs, those that a planted factor leads, and those that name one by chance")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name, planted in (("otc", "r_share"), ("ost", "indoors")):
+            led = leading_factors(name, planted, 100).count(planted)
+            print(name, led, 100 - leading_factors(name, None, 100).count(None), flush=True)
     print("with donors drawn: spread, coverage of rates and of changes, and size")
     for layout, spread in product((mix_layout, otc_layout), (0, 0.2, 0.26)):
         print(layout.__name__, spread, np.round(with_donors(layout(), spread, 1000, 500), 3))

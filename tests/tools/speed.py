@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from itertools import cycle, product
 from pathlib import Path
 
@@ -243,6 +244,49 @@ def sounds():
         race(f"score-events on {name}, to {RELEASED}", *both, 5)
 
 
+def diagnose():
+    run = REFERENCE / "predictions/idefics3.jsonl"
+    ours = ("-S", BENCHMARK, "diagnose", "--release", REFERENCE, run)
+    race("diagnose, to evaluate", ours, scoring(REFERENCE), 5)
+
+
+def linear():
+    """Print each rule's worst ratio of the times on a text and on a quarter of it; 4 is linear."""
+    import decoybench
+
+    units = [
+        "_",
+        "*",
+        " ",
+        "\n",
+        "a",
+        "no ",
+        "yes, ",
+        "1,",
+        "a dog barks ",
+        "not 37 but ",
+        "(",
+        "<think>",
+    ]
+    rules = [("otc", rule) for rule in ("format_tolerant", "semantic", "assertion")]
+    rules += [("events", None), ("probes", None), ("clash", "occurs"), ("clash", "semantic")]
+    for task, rule in rules:
+        suite, ratios = decoybench.load(task, ROOT, scoring=rule), {}
+        question = suite.questions()[0]
+        right = suite.references(question.id)["answer"]
+        for unit in units:
+            times = []
+            for size in (1, 250_000, 999_000):
+                text = f"{right} {unit * (size // len(unit))} {right}"
+                start = time.process_time()
+                with suppress(decoybench.InputError):
+                    suite.reward(question.id, text)
+                    suite.label(question.id, text)
+                times.append(time.process_time() - start)
+            ratios[unit] = round(times[2] / times[1], 1), round(times[2], 1)
+        print(task, rule or "", max(ratios.items(), key=lambda own: own[1]), flush=True)
+
+
 def checkout(commit):
     """Return the benchmark.py of another commit."""
     subprocess.run(["git", "clone", "-q", ROOT, commit], check=True)
@@ -393,6 +437,8 @@ if __name__ == "__main__":
         "semantic",
         "ost",
         "sounds",
+        "diagnose",
+        "linear",
         "runner",
         "report",
         "coco",

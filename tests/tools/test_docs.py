@@ -1,0 +1,86 @@
+"""The manual: its links, its length, and its commands with their output."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, benchmark, completion, ok, process, serving
+from samples import coco
+
+MANUAL = ["README.md", "SCORING.md", "eval/README.md", "data/SCHEMA.md"]
+MANUAL += [f"docs/{page.name}" for page in ROOT.glob("docs/*.md")]
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, kind):
+    return re.findall(rf"(?s)```{kind}\n(.*?)```", text_of(page))
+
+
+def commands(page):
+    """Return the arguments of each of our commands in a page's shell blocks."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if "python benchmark" in line]
+
+
+@pytest.mark.parametrize("page", [*MANUAL, "CHANGELOG.md"])
+def test_links_lead_to_what_exists(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall("(?m)^#+ (.*)", text_of(target).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+
+
+def test_the_manual_is_short_and_names_every_command():
+    words = [len(text_of(page).split()) for page in MANUAL]
+    assert words[0] <= 1000 and sum(words) <= 12_500
+    assert [name for name in benchmark.COMMANDS if f"`{name}`" not in text_of("README.md")] == []
+
+
+def test_the_librarys_examples():
+    text = text_of("docs/library.md").replace("```", "\n```")
+    examples = doctest.DocTestParser().get_doctest(text, {}, "library", "library", 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
+    assert failed == 0 and tried > 2
+
+
+def test_the_readme(clone):
+    results = [process(*command, cwd=clone) for command in commands("README.md")]
+    assert [result.status for result in results] == [0] * 3
+    assert set(blocks("README.md", "text")[0].splitlines()) <= set(results[0].out.splitlines())
+
+
+@pytest.mark.parametrize("job", ["evaluate", "diagnose", "repair", "review"])
+def test_a_walkthrough_shows_real_output(clone, job):
+    for source in blocks(page := f"docs/{job}.md", "python"):
+        if named := re.match(r"# (\w+\.py)", source):
+            (clone / named[1]).write_text(source)
+    steps = re.split(r"(?m)^\$ python ", "".join(blocks(page, "console")))[1:]
+    assert len(steps) > 2
+    for command, *shown in map(str.splitlines, steps):
+        result = process(*shlex.split(command), cwd=clone)
+        assert result.status == any(line.startswith(("WORSE", "DIFFERENT")) for line in shown)
+        printed = iter(result.out.splitlines())
+        assert [line for line in shown if line not in printed] == [], command
+
+
+def test_the_commands_for_the_official_datasets(clone, monkeypatch):
+    """With stand-ins for the downloads and the server."""
+    monkeypatch.chdir(clone)
+    ok(*coco(Path("photos")), "--targets", 2, "--output", "OTC-Bench")
+    ok("subset", "--task", "clash", "--size", 3, "--output", "OST-DiagBench")
+
+    def respond(handler, body):
+        return 200, completion("A bus", usage={"prompt_tokens": len(str(body))})
+
+    with serving(respond) as address:
+        for command in commands("docs/evaluate.md"):
+            ok(*(word.replace("http://localhost:8000", address) for word in command[1:]))
+    assert Path("outputs/my-model.csv").exists() and Path("outputs/clash_scored.jsonl").exists()
