@@ -20,17 +20,13 @@ from decoylib.base.records import Row, read_json
 from decoylib.base.signatures import Signature
 from decoylib.scoring import bootstrap, judging
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.task import Task
+from decoylib.scoring.task import Score, Task
 from decoylib.tasks import otc_later, registry
 from decoylib.tasks.registry import changed_parts
 
 SHOWN_LINES = 20
-_VERSIONS = (
-    "rules",
-    "lexicon",
-    "stats",
-    "resample",
-)  # the parts of a signature that a later release may change
+# The parts of a signature that a later release may change.
+_VERSIONS = ("rules", "lexicon", "stats", "resample")
 
 
 def main(argv: list[str]) -> int:
@@ -157,11 +153,19 @@ def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str]
                 scored = judging.score(task, scores[0].suite, [source], rule, own)
                 files = task.files(scored, first) | files  # a name with no rule is the first's
         if is_wanted(*task.papers):
-            papers, _ = task.paper_tables(scores)
+            papers, _ = task.paper_tables(scores if wanted is None else _pinned(scores))
             files |= {Path(name): rows_csv(rows) for name, rows in papers.items()}
         for figure in task.figures(found.headline[task]) if is_wanted(".svg") else ():
             files[Path("figures", f"{figure.name}.svg")] = figure.svg
     return files, found
+
+
+def _pinned(scores: list[Score]) -> list[Score]:
+    """Return those of runs with pinned results, which a later run does not join in a table."""
+    listed = checksums.pinned(scores[0].suite.folder)
+    names = {own: first_result(own.task, own.model, own.rule).as_posix() for own in scores}
+    models = {own.model for own in scores if f"results/{names[own]}" in listed}
+    return [own for own in scores if own.model in models] or scores
 
 
 def _as_frozen(chosen: Choices, first: Path) -> Choices:

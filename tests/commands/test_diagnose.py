@@ -88,11 +88,10 @@ def test_a_dose_is_suggested_only_where_it_can_be_built(left, command):
     ok(*words)
 
 
-@pytest.mark.parametrize(("name", "planted"), [("otc", "r_share"), ("ost", "indoors")])
-def test_a_planted_factor_leads_and_chance_names_none(name, planted):
-    """A quick form of tests/tools/simulate.py."""
-    assert simulate.leading_factors(name, planted, 10).count(planted) >= 9
-    assert simulate.leading_factors(name, None, 10).count(None) >= 9
+@pytest.mark.parametrize("layout", ["otc", "ost"])
+def test_a_planted_factor_leads_and_chance_names_none(layout):
+    assert simulate.leading_factors(layout, 0.2, 10).count("planted") >= 9
+    assert simulate.leading_factors(layout, 0, 10).count(None) >= 9
 
 
 def test_study_slices_by_several_of_the_same_fields():

@@ -277,7 +277,7 @@ def test_a_log_of_another_suite_with_the_same_ids_is_refused(ost):
 
 
 def test_merged_cells_keep_their_condition():
-    ok("import", FORMS / "xlsx_cells/merged_cells.xlsx", "--task", "clash", "--output", "o.jsonl")
+    ok("import", FORMS / "xlsx_cells/merged_cells.xlsx", "--task", "events", "--output", "o.jsonl")
     assert [row["condition"] for row in read(Path("o.jsonl"))] == ["audio_only"] * 3
 
 

@@ -63,7 +63,7 @@ def test_an_image_must_arrive_or_the_tables_say_that_nothing_showed_it():
 @pytest.mark.parametrize("task", ["events", "clash", "probes"])
 def test_an_adapter_must_show_that_it_hears(task):
     program("ffmpeg")
-    asking = (task, "--frames", 2, "--limit", 2)
+    asking = (task, "--frames", 2, "--sound", "separate", "--limit", 2)
     deaf = ADAPTER.replace("for _, path in media", "for kind, path in media if kind != 'audio'")
     assert "the sound is dropped" in with_adapter(deaf, *asking).err
     assert "reports no prompt_tokens" in with_adapter("answer = lambda *_: 'No.'", *asking).err

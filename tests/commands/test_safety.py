@@ -120,7 +120,7 @@ def test_import_does_not_replace_a_run_that_is_being_written():
 def test_a_minus_sign_on_a_console_of_another_code_page():
     for seed, name in enumerate("ab"):
         otc_run(Path(f"{name}.jsonl"), seed)
-    study = ("study", "a.jsonl", "b.jsonl", "--baseline", "model=a", "--draws", 9)
+    study = ("study", "a.jsonl", "b.jsonl", "--baseline", "model=b", "--draws", 9)
     assert "−" in ok(*study).out
     result = process(BENCHMARK, *study, env={"PYTHONIOENCODING": "cp1252"})
     assert result.status == 0 and "\\u" not in result.out

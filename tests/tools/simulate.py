@@ -138,12 +138,13 @@ def factor_layout(name):
     return suite, [i for i in suite.items.values() if (i.group, i.mode) == ("MUTE", "av")]
 
 
-def leading_factors(name, planted, times):
+def leading_factors(name, effect, times):
     """Return the leading factor, or None, in simulated runs. Half the clusters fail as one."""
     suite, items = factor_layout(name)
     levels, rng, found = factors.candidates(factors.of_suite(suite), items), random.Random(1), []
-    first = planted and min(levels[planted])
-    rates = [0.3 + 0.2 * (level == first) for level in levels.get(planted, items)]
+    sides = {item.cluster: rng.choice("ab") for item in items}
+    levels["planted"] = [sides[item.cluster] for item in items]
+    rates = [0.3 + effect * (level == "a") for level in levels["planted"]]
     for seed in range(times):
         shared = {item.cluster: rng.random() if rng.random() < 0.5 else None for item in items}
         draws = (shared[item.cluster] or rng.random() for item in items)
@@ -156,9 +157,9 @@ def leading_factors(name, planted, times):
 if __name__ == "__main__":
     print("of 100 runs, those that a planted factor leads, and those that name one by chance")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name, planted in (("otc", "r_share"), ("ost", "indoors")):
-            led = leading_factors(name, planted, 100).count(planted)
-            print(name, led, 100 - leading_factors(name, None, 100).count(None), flush=True)
+        for name in ("otc", "ost"):
+            led = leading_factors(name, 0.2, 100).count("planted")
+            print(name, led, 100 - leading_factors(name, 0, 100).count(None), flush=True)
     print("with donors drawn: spread, coverage of rates and of changes, and size")
     for layout, spread in product((mix_layout, otc_layout), (0, 0.2, 0.26)):
         print(layout.__name__, spread, np.round(with_donors(layout(), spread, 1000, 500), 3))
