@@ -407,9 +407,8 @@ def test_probes_show_what_is_right_in_order_and_no_difference_as_a_count(page):
     expect(page.locator("#probes + details")).to_contain_text("CLEAN, MUTE, SWAP, MIX")
     first = page.locator("article").first
     headings = first.locator(".answers > div > .about:first-child").all_text_contents()
-    assert [own.split(",")[0] for own in headings] == sorted(
-        (own.split(",")[0] for own in headings), key=["CLEAN", "MUTE", "SWAP", "MIX"].index
-    )
+    operations = [re.match("[A-Z]+", heading)[0] for heading in headings]
+    assert operations == sorted(operations, key=["CLEAN", "MUTE", "SWAP", "MIX"].index)
     assert first.locator(".right, .wrong").count() == len(headings)
 
 

@@ -165,7 +165,7 @@ def side_by_side(
     for own, (path, model) in zip(found, named, strict=True):
         if len(fitting := [one for one in own.scores if model in (None, one.model)]) != 1:
             models = some(one.model for one in own.scores)
-            raise InputError(f"{path} holds {models}. Name one: see --model in the help.")
+            raise InputError(f"{path} holds {models}. Choose one with --model (compare: --models).")
         scores += fitting
     if len({(one.task, one.signature.data) for one in scores}) > 1:
         places = " and ".join(f"{one.task.name} of {one.suite.location}" for one in scores)
