@@ -193,9 +193,10 @@ def main(argv: list[str]) -> int:
     console.show("\n".join(["", rates_table(shown), *notes, ""]))
     _show_flips(flips, len(shared))
     found.sign_off()
-    for row in (worse_rows := [row for row in guarded if _is_worse(row, better)]):
-        console.show(f"WORSE: {_spellings(row)[-1]} (p = {row['p']:.3g})")
-    return 1 if worse_rows else 0
+    for row in guarded:
+        verdict = "WORSE" if _is_worse(row, better) else "not shown to be worse"
+        console.show(f"{verdict}: {_spellings(row)[-1]} (p = {row['p']:.3g})")
+    return int(any(_is_worse(row, better) for row in guarded))
 
 
 def _show_flips(flips: list[tuple[str, str, str, str, str]], total: int) -> None:

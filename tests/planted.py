@@ -114,3 +114,6 @@ def assert_holds(bounds, replicates):
     """Our interval holds NumPy's percentile bootstrap, and is not twice as wide."""
     (low, high), (least, most) = map(float, bounds), interval(replicates)
     assert low - 1e-9 <= least and most <= high + 1e-9 and high - low < 2 * (most - least)
+
+
+PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run, "probes": probes_run}

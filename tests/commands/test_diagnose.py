@@ -10,11 +10,10 @@ import pytest
 import decoybench
 import simulate
 from helpers import ROOT, ok, ost_release, read_csv, reference, refused, write
-from planted import clash_run, events_run, otc_run, probes_run
+from planted import PLANT, events_run
 from samples import coco
 
 RUN = Path("m.jsonl")
-PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run, "probes": probes_run}
 
 
 def suggestion(screen):
@@ -99,6 +98,15 @@ def test_study_slices_by_several_of_the_same_fields():
     assert "r_share" in refused(*study, "colour")
     ok(*study, "r_share", "--slice", "p_side")
     assert read_csv(Path("outputs/study/slices.csv"))[0].keys() >= {"r_share", "p_side"}
+
+
+def test_the_suggested_run_is_made_as_the_first_was():
+    ok("subset", "--task", "events", "--size", 2, "--output", "s")
+    Path("mine.py").write_text("answer = lambda *_: 'A dog barks.'")
+    asking = ("--task", "events", "--model", "m", "--adapter", "mine.py", "--skip-sound-check")
+    ok("run", "--release", "s", *asking, "--output", RUN)
+    ok(*suggestion(ok("diagnose", RUN, "--release", "s", "--draws", 9).out))
+    assert "undetermined" not in ok("diagnose", "outputs/all.jsonl", "--release", "s").out
 
 
 def test_retention():

@@ -18,6 +18,7 @@ from helpers import (
     pythons,
     read,
     read_csv,
+    refused,
     write,
 )
 from planted import clash_run, events_run, otc_run, probes_run
@@ -97,6 +98,12 @@ def test_an_honest_and_a_doctored_claim(task):
     rows[0][column] = int(rows[0][column]) + 1
     claim.write_text(rows_csv(rows), encoding="utf-8")
     assert len(re.findall(rf"(?m)^.*: {column}: \d+ -> \d+$", failed(*replay))) == 1
+
+
+def test_an_honest_table_of_another_command_is_not_called_different():
+    run = ("--predictions", ROOT / "predictions/smolvlm-500m.jsonl", "--draws", 9)
+    ok("tables", *run)
+    assert "use `diff`" in refused("replay", *run, "--claimed", "outputs/tables/main_table.csv")
 
 
 def test_a_result_that_is_not_pinned_is_matched_to_its_run():

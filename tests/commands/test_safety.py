@@ -8,7 +8,7 @@ import pytest
 from decoylib.running import chat_format
 from decoylib.running.chat_server import Server
 from helpers import BENCHMARK, cli, completion, jsonl, ok, process, read, refused, serving, write
-from planted import otc_run
+from planted import PLANT, otc_run
 from samples import KEY, command, images
 
 pytestmark = pytest.mark.usefixtures("waits")
@@ -124,3 +124,18 @@ def test_a_minus_sign_on_a_console_of_another_code_page():
     assert "−" in ok(*study).out
     result = process(BENCHMARK, *study, env={"PYTHONIOENCODING": "cp1252"})
     assert result.status == 0 and "\\u" not in result.out
+
+
+def test_a_command_replaces_its_own_output_for_any_other_task():
+    for task in (*PLANT, "otc"):
+        for seed, run in enumerate(runs := (Path(task, "a.jsonl"), Path(task, "b.jsonl"))):
+            PLANT[task](run, seed)
+            write(run, [row | {"model": run.stem} for row in read(run)])
+        for words in (
+            ("diagnose", runs[0], "--baseline", runs[1]),
+            ("compare", *runs, "--output", "c.csv"),
+            ("study", *runs, "--baseline", "model=a"),
+            ("tables", "--predictions", *runs),
+            ("report", "--predictions", *runs),
+        ):
+            ok(*words, "--draws", 9)

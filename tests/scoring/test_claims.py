@@ -110,7 +110,8 @@ def test_fail_if_worse():
         for name in ("audio", "av/subtitle", "both,subtitle"):
             assert cli("compare", *BOTH, "--fail-if-worse", name).status == status
     assert "WORSE: av/audio" in cli("compare", *BOTH, "--fail-if-worse", "audio").out
-    assert "No difference" not in ok("compare", *BOTH[::-1], "--fail-if-worse", "audio").out
+    passed = ok("compare", *BOTH[::-1], "--fail-if-worse", "audio").out
+    assert "not shown to be worse: av/audio" in passed and "No difference" not in passed
     assert "Choose from audio" in refused("compare", *BOTH, "--fail-if-worse", "donor_T")
     clash_pair(4, 4)
     assert "could never fail" in refused("compare", *BOTH, "--fail-if-worse", "audio")

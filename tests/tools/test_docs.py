@@ -71,16 +71,27 @@ def test_a_walkthrough_shows_real_output(clone, job):
         assert [line for line in shown if line not in printed] == [], command
 
 
-def test_the_commands_for_the_official_datasets(clone, monkeypatch):
-    """With stand-ins for the downloads and the server."""
-    monkeypatch.chdir(clone)
-    ok(*coco(Path("photos")), "--targets", 2, "--output", "OTC-Bench")
-    ok("subset", "--task", "clash", "--size", 3, "--output", "OST-DiagBench")
+def follow(page):
+    """Run a page's shell blocks, with a stand-in for the server."""
 
     def respond(handler, body):
         return 200, completion("A bus", usage={"prompt_tokens": len(str(body))})
 
     with serving(respond) as address:
-        for command in commands("docs/evaluate.md"):
+        for command in commands(page):
             ok(*(word.replace("http://localhost:8000", address) for word in command[1:]))
+
+
+def test_the_commands_for_the_official_datasets(clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    ok(*coco(Path("photos")), "--targets", 2, "--output", "OTC-Bench")
+    ok("subset", "--task", "clash", "--size", 3, "--output", "OST-DiagBench")
+    follow("docs/evaluate.md")
     assert Path("outputs/my-model.csv").exists() and Path("outputs/clash_scored.jsonl").exists()
+
+
+def test_the_commands_for_a_change_of_ones_own(clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    ok("subset", "--task", "otc", "--size", 4, "--output", "outputs/test")
+    follow("docs/repair.md")
+    assert "look-around" in Path("outputs/study/study.md").read_text(encoding="utf-8")

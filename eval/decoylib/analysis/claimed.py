@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import checksums
-from ..base.console import InputError
+from ..base.console import InputError, some
 from ..base.output_files import write_files
 from ..base.records import Row, fold_key, scalar
 from ..base.signatures import Signature
@@ -100,9 +100,14 @@ def _differing(task: Task, scores: list[Score], claim: Path, columns: set[str]) 
         write_files(files := task.files(scores, Path(folder, Path(task.frozen).name)))
         kind = [own for own in files if (own.suffix == ".json") == (claim.suffix == ".json")]
         heads = {own: set(map(fold_key, (differences.read_rows(own) or [{}])[0])) for own in kind}
-        return differences.between(
-            claim, min(kind, key=lambda own: len(heads[own] ^ columns)), rounded=True
-        )
+        like = min(kind, key=lambda own: len(heads[own] ^ columns))
+        if foreign := sorted(columns - heads[like]):
+            raise InputError(
+                f"{claim} has columns that `{task.scorer}` does not write: {some(foreign)}. So it "
+                "is not checked. Name the scorer's own file; for one of `tables` or `study`, run "
+                "that command again and use `diff`."
+            )
+        return differences.between(claim, like, rounded=True)
 
 
 def unpinned(
@@ -124,12 +129,18 @@ def unpinned(
             own = [
                 run for run in cached if any(part.startswith(run.stem) for part in name.parts[1:])
             ]
-            matches = [nearest(run, path, chosen) for run in own]
-            if best := min(matches, key=lambda match: len(match.lines), default=None):
-                found[name] = (
-                    not best.lines,
-                    [f"{best.score.sources[0].name}, by {best.command}", *best.lines],
-                )
-            else:
-                found[name] = False, ["no run in predictions/ has its name, and it is not pinned"]
+            found[name] = _given_by(own, path, chosen)
     return found
+
+
+def _given_by(named: list[Path], claim: Path, chosen: Choices) -> tuple[bool, list[str]]:
+    """Return whether one of some runs gives a result, and how, or why not."""
+    matches, why = [], "no run in predictions/ has its name, and it is not pinned"
+    for run in named:
+        try:
+            matches.append(nearest(run, claim, chosen))
+        except InputError as error:
+            why = str(error)
+    if not (best := min(matches, key=lambda match: len(match.lines), default=None)):
+        return False, [why]
+    return not best.lines, [f"{best.score.sources[0].name}, by {best.command}", *best.lines]

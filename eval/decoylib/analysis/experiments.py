@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from pathlib import Path
 
 from ..base import console
 from ..base.releases import SCRIPTS
@@ -14,16 +15,16 @@ def _asking_all(score: Score) -> str:
     """Return the options of `run` that ask every condition, as far as the run's record tells."""
     task, settings = score.task, score.sources[0].settings
     own = f"--task {task.name} --model {shlex.quote(str(settings.get('model', score.model)))}"
-    adapter = SCRIPTS / str(settings.get("via")).removeprefix("adapter ")
-    own += (
-        f" --adapter {_path(adapter)}"
-        if adapter.is_file()
-        else " --base-url http://localhost:8000/v1"
-    )
+    way, _, name = str(settings.get("via")).partition(" ")
+    if way == "adapter":  # a record has its name, and not its folder
+        own += f" --adapter {_path(SCRIPTS / name if (SCRIPTS / name).is_file() else Path(name))}"
+    else:
+        own += " --base-url http://localhost:8000/v1"
     route = settings.get("preprocessing", {})
     if frames := re.match(r"\d+", str(route.get("video"))):
         own += f" --frames {frames[0]}"
     own += f" --sound {route.get('sound_route', 'separate')}" * task.has_clips
+    own += " --skip-sound-check" * bool(score.unproven and way == "adapter")
     return f"{own} --conditions {','.join(task.conditions)}"
 
 
@@ -51,7 +52,7 @@ def suggested(kind: str, score: Score) -> tuple[str, str]:
     if not drawn or not (size := len({i.cluster for i in score.suite.items.values()}) // 3):
         return "", ""
     why = "Split the suite, so that a repair is made on one part and tested on the other:"
-    own = f"--task {drawn[0]} --size {size} --output outputs/test --rest outputs/train"
+    own = f"--task {drawn[0]} --size {size} --output outputs/split/test --rest outputs/split/train"
     return why, f"subset --release {release} {own}"
 
 

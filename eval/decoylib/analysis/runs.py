@@ -47,6 +47,8 @@ class Gathered(NamedTuple):
         say(labelled("signature", (score.signature for score in self.scores)))
         if unchecked := unproven(score.unproven for score in self.scores):
             say(unchecked)
+        if any(s.rule == BY_MEANING == s.task.usual_rule(s.suite, s.chosen) for s in self.scores):
+            note(f"note: the rule is {BY_MEANING}; the published one lacks this suite's names.")
         note_fields(*(suite.mapping for suite in suites))
         warn(*self.warnings)
 

@@ -82,7 +82,7 @@ def is_frozen(path: Path) -> bool:
 def _kind(text: str) -> object:
     """Return what tells one kind of output from another: a table's last columns, or a first word.
 
-    The first columns may be the user's factors, and a stored summary may lack `unread`.
+    The first columns may be the user's factors. Only some files have `unread` or `fields`.
     """
     text = text.removeprefix("\ufeff").lstrip()
     columns = text.partition("\n")[0].strip().split(",")
@@ -90,7 +90,7 @@ def _kind(text: str) -> object:
         return text.split()[0], "decoybench" in text and text.startswith("<!")
     with suppress(ValueError, TypeError, RecursionError):
         columns = list(json.JSONDecoder().raw_decode(text)[0])
-    return [column for column in columns if column != "unread"][-3:]
+    return [column for column in columns if column not in ("unread", "fields")][-3:]
 
 
 def _is_another_kind(path: Path, content: str | bytes) -> bool:

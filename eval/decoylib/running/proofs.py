@@ -77,9 +77,9 @@ def shown(kind: str, question: Request, route: Route, count: Count) -> str:
     whole: object = None
     try:
         if not isinstance(whole := count(question, route), int):
-            raise stop(
-                f"the model reports no prompt_tokens, so nothing shows that it gets the {kind}. An "
-                'adapter can return {"answer": ..., "prompt_tokens": ...}'
+            raise InputError(
+                f"the model reports no prompt_tokens, so nothing shows that it gets the {kind}.\n"
+                f'  An adapter can return {{"answer": ..., "prompt_tokens": ...}}. {_SKIP}'
             )
         less = count(question, control)
         if kind == "frame" and less == whole:  # frames may be merged in pairs, and none be lost

@@ -103,8 +103,8 @@ class Score:
     def resampled(self) -> str:
         """What its intervals and tests are over."""
         groups = dict.fromkeys(t.group for t in self.tallies.values() if self.sample(t).cells)
-        scope = "" if self.chosen.resample else f" for {' and '.join(groups)}"
-        return self.suite.clusters + f" and{scope} donors" * bool(groups)
+        also = " and donors" if self.chosen.resample else f" ({', '.join(groups)}: donors too)"
+        return self.suite.clusters + also * bool(groups)
 
     @cached_property
     def signature(self) -> Signature:
