@@ -410,6 +410,8 @@ def test_probes_show_what_is_right_in_order_and_no_difference_as_a_count(page):
     operations = [re.match("[A-Z]+", heading)[0] for heading in headings]
     assert operations == sorted(operations, key=["CLEAN", "MUTE", "SWAP", "MIX"].index)
     assert first.locator(".right, .wrong").count() == len(headings)
+    caused = page.locator(".answers > div", has_text="cause:")
+    assert caused.count() == caused.locator(".wrong").count() > 0
 
 
 def test_the_players_controls_lie_below_the_picture(page):

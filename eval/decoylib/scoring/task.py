@@ -143,13 +143,14 @@ class Score:
 
     @cached_property
     def causes(self) -> dict[str, tuple[Cause, Answer]]:
-        """Each case's cause, and the answer that the case goes by: the one that had to be right."""
+        """Each case's cause, and the answer that it goes by: the first that failed to be right."""
         table, found = self.task.causes, {}
         slots = [slot for cause in table if cause.name == RIGHT for slot, _ in cause.tests]
         for name, case in self.cases.items():
-            main = next((case[slot] for slot in slots if slot in case), next(iter(case.values())))
-            is_right = main.ruling.meaning == self.task.right(main.item)
-            plain = Cause(RIGHT, "is right") if is_right else Cause("wrong", "is wrong")
+            needed = [case[slot] for slot in slots if slot in case] or [next(iter(case.values()))]
+            failed = [own for own in needed if own.ruling.meaning != self.task.right(own.item)]
+            plain = Cause("wrong", "is wrong") if failed else Cause(RIGHT, "is right")
+            main = (failed or needed)[0]
             found[name] = cause_of(case, table) if table else plain, main
         return found
 
