@@ -27,6 +27,7 @@ def main(argv: list[str]) -> int:
     add.file("run", "predictions", metavar="RUN")
     add.file("--baseline", "an earlier run on the same cases", metavar="RUN")
     add("--model", "of a file that holds several", metavar="NAME")
+    add("--baseline-model", "the same for --baseline", metavar="NAME")
     add.folder("--output-dir", default="outputs/diagnosis")
     options.add_rule_option(parser)
     options.add_resample_option(parser)
@@ -35,14 +36,12 @@ def main(argv: list[str]) -> int:
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    named = [(args.run, args.model), *[(args.baseline, None)] * bool(args.baseline)]
+    named = [(args.run, args.model), *[(args.baseline, args.baseline_model)] * bool(args.baseline)]
     found = runs.side_by_side(named, args.scoring, Choices.of(args))
     diagnosis = Diagnosis(*found.scores)
     write_folder(args.output_dir, diagnosis.files(), found.inputs, args.force, ["moves.csv"])
     console.show(str(diagnosis))
-    console.note(f"signature: {found.scores[0].signature}")
-    runs.note_fields(found.scores[0].suite.mapping)
-    console.warn(*found.warnings)
+    found.sign_off(console.note)
     return 0
 
 

@@ -29,7 +29,7 @@ from decoylib.running.requests import Request
 from decoylib.scoring import gate
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.items import Key, Suite
-from decoylib.scoring.sources import read_record
+from decoylib.scoring.sources import read_record, unmade_checks
 from decoylib.scoring.task import Task
 from decoylib.tasks import manifest_keys, registry
 from decoylib.tasks.registry import TASKS
@@ -101,6 +101,8 @@ def merged_record(args: argparse.Namespace, suite: Suite) -> Row:
         _check_unrecorded(args.files, records[0])
     record = records[0] if complete else {"settings": {"task": args.task, "via": "import"}}
     record.setdefault("suite", suite.recorded())
+    for own in records:
+        record |= unmade_checks(own)
     if TASKS[args.task].has_clips and record["settings"].get("via") == "import":
         record["sound_check"] = "not possible in an import"
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}

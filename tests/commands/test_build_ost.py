@@ -376,3 +376,9 @@ def test_a_fact_whose_values_sound_alike_is_dropped_and_builds_repeat():
         assert "line 2" in result.out and "warning" not in result.err
     assert len(read(Path("a/data/clash.jsonl"))) == 1
     assert read(Path("a/data/clash.jsonl")) == read(Path("b/data/clash.jsonl"))
+
+
+def test_a_voice_that_writes_nothing_is_named():
+    write(Path("facts.jsonl"), [FACT])
+    result = cli("build-ost", "--facts", "facts.jsonl", "--output", "s", "--speech-command", "true")
+    assert result.status and "wrote no sound" in result.out + result.err

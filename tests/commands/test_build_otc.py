@@ -390,3 +390,21 @@ def test_a_first_build_needs_no_choice_and_a_failed_one_gives_a_command_that_wor
 def test_one_frame_of_a_video_is_used():
     said = build_from(FAULTS / "building/frames_of_one_video", "--targets", 4).err
     assert "only 3 of 4 targets" in said and "near copy" in said
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_donor_categories_share_a_picture(seed):
+    shown = [["dog", "apple"], ["dog"], ["apple"], ["apple"], *[["bus"]] * 4]
+    images, boxes = [], []
+    for n, names in enumerate(shown):
+        noise = random.Random(n).randbytes(32 * 24 * 3)
+        Image.frombytes("RGB", (32, 24), noise).resize((320, 240)).save(f"{n}.png")
+        images.append({"id": n, "file_name": f"{n}.png", "width": 320, "height": 240})
+        for at, name in enumerate(names):
+            box = {"image_id": n, "category_id": name, "bbox": [20 + 150 * at, 50, 80, 80]}
+            boxes.append({"id": len(boxes)} | box)
+    categories = [{"id": name, "name": name} for name in ("apple", "bus", "dog")]
+    write(Path("a.json"), [{"images": images, "annotations": boxes, "categories": categories}])
+    ok("build-otc", "--annotations", "a.json", "--images", ".", "--output", "s", "--seed", seed)
+    donors = Counter(row["category"] for row in read(Path("s/data/donors.jsonl")))
+    assert donors == {"apple": 2, "dog": 2}

@@ -113,3 +113,16 @@ def test_retention():
     reported = events_run(RUN, 0)
     seen, alone = (reported["SWAP", mode][1].sum() for mode in ("av", "audio_only"))
     assert f"SWAP {100 * seen / alone:.1f}%" in ok("diagnose", RUN, "--draws", 9).out
+
+
+def test_one_file_holds_a_run_and_its_baseline(ost):
+    write(Path("two.jsonl"), [row | {"model": name} for name in "ab" for row in ost[1]])
+    both = ("diagnose", "two.jsonl", "--model", "a", "--baseline", "two.jsonl")
+    assert "--baseline-model" in refused(*both)
+    ok(*both, "--baseline-model", "b")
+    assert Path("outputs/diagnosis/moves.csv").exists()
+
+
+def test_a_mistyped_path_gets_the_nearest(otc):
+    assert "Did you mean p.jsonl?" in refused("diagnose", "pp.jsonl")
+    assert "--release" in refused("diagnose", "elsewhere/unlike.txt")

@@ -176,3 +176,16 @@ def test_a_file_system_without_locks(monkeypatch):
     assert with_adapter(ADAPTER, "otc", "--limit", 1).status == 0
     Path(".out.jsonl.lock").touch()
     assert "another run is writing" in with_adapter(ADAPTER, "otc").err
+
+
+def test_a_skipped_check_stays_with_its_answers():
+    images()
+    with counting(len) as url:
+        ok(*command(url, "--limit", 1))
+        ok(*command(url, checked=True))
+        assert record()["image_check"] == "skipped"
+        for n in (1, 2):
+            ok(*command(url, "--shard", f"{n}/2", "--output", f"{n}.jsonl", checked=n == 1))
+    assert json.loads(Path("1.run.json").read_text())["image_check"].startswith("passed")
+    ok("import", "--task", "otc", "1.jsonl", "2.jsonl", "--output", "both.jsonl")
+    assert json.loads(Path("both.run.json").read_text())["image_check"] == "skipped"

@@ -168,8 +168,8 @@ def test_five_wordings_from_run_to_the_headline():
     ok("tables", "--protocol", "0.3.0", "--predictions", "mine", "--output-dir", "t")
     assert Path("t/headline.md").read_text(encoding="utf-8").splitlines()[:3:2] == [
         "| Model | O | G | T | N | N − T | N − G | N − T, rule A |",
-        "| m | 100.0 ± 0.0 | 60.0 ± 0.0 | 30.0 ± 15.8 | 60.0 ± 31.6 | 30.0 ± 15.8 | 0.0 ± 31.6 "
-        "| 20.0 ± 15.8 |",
+        "| m \\* | 100.0 ± 0.0 | 60.0 ± 0.0 | 30.0 ± 15.8 | 60.0 ± 31.6 | 30.0 ± 15.8 "
+        "| 0.0 ± 31.6 | 20.0 ± 15.8 |",
     ]
     for path in Path("warm").glob("*.run.json"):
         record = json.loads(path.read_text())
@@ -178,8 +178,13 @@ def test_five_wordings_from_run_to_the_headline():
     result = ok("tables", "--protocol", "0.3.0", *both)
     mark = "w does not compare with upstream's rows: it has a system prompt, a temperature, missing"
     assert mark in result.err and mark in result.out and "\nw * " in result.out
-    assert "m does not" not in result.out
+    assert "m does not" not in result.out and "skipped or not possible for m" in result.out
     compile_latex("t/headline.tex")
+    rows = read(first := Path("mine/P1.jsonl"))
+    write(first, [rows[0] | {"served_model": "other"}, *rows[1:]])
+    ok("tables", "--protocol", "0.3.0", *both, "--as-is")
+    assert "answered" in Path("t/headline.tex").read_text(encoding="utf-8")
+    write(first, rows)
     assert "protocol 0.3.0\n" in ok("evaluate", "--predictions", "mine/P1.jsonl").out
     shutil.copyfile("mine/P1.run.json", "mine/P2.run.json")
     assert "not asked in the wording P2" in refused(

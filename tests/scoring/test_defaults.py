@@ -166,7 +166,17 @@ def test_another_models_answers_are_scored_only_with_a_note(otc):
     write(RUN, [row | {"served_model": "ab"[n % 2]} for n, row in enumerate(otc)])
     assert "more than one model answered: a, b" in refused("tables", "--predictions", RUN)
     ok("tables", "--predictions", RUN, "--as-is")
-    assert "more than one model answered" in Path("outputs/tables/otc.tex").read_text()
+    for name in ("otc.tex", "signatures.json"):
+        assert "more than one model answered" in Path("outputs/tables", name).read_text()
+    for command in (("evaluate", "--predictions", RUN), ("diagnose", RUN)):
+        result = ok(*command, "--as-is")
+        assert "more than one model answered" in result.out + result.err, command
+
+
+def test_another_models_answers_are_noted_in_a_scorers_summary(ost):
+    write(RUN, [row | {"served_model": "ab"[n % 2]} for n, row in enumerate(ost[1])])
+    result = ok("score-clash", "--predictions", RUN, "--as-is", "--json")
+    assert "more than one model answered" in result.out
 
 
 def test_mix_draws_its_donors():

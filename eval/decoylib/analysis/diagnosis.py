@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import cycle
 
 from ..base import charts, console, tables
 from ..base.charts import Figure
@@ -66,7 +67,7 @@ def figure(scores: list[Score]) -> Figure:
             task.name, model=model, group=group, cause=[*table, "|".join(table)][number]
         )
 
-    legend = list(zip((name.replace("_", " ") for name in table), _COLOURS, strict=False))
+    legend = list(zip((name.replace("_", " ") for name in table), cycle(_COLOURS), strict=False))
     svg = charts.stacked(("Why cases fail", origin(scores)), bars, legend, "% of cases", link)
     said = "; ".join(f"{name.replace('_', ' ')}: {own.meaning}" for name, own in table.items())
     return Figure(f"{task.name}_causes", svg, f"Each case has the first cause that fits. {said}.")

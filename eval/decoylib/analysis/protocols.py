@@ -1,6 +1,7 @@
 """The tables of OTC-Bench's later releases, from a user's runs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ..base import tables
@@ -10,11 +11,12 @@ from ..base.records import Row
 from ..base.signatures import Signature
 from ..scoring.choices import Choices
 from ..scoring.sources import from_file
+from ..scoring.task import unproven
 from ..tasks import otc_later
 from ..tasks.otc_later import CONDITIONS, MODES, TOKEN_CAP, cohort_of, wordings
 from ..tasks.registry import TASKS
 from . import contrasts, grids, runs
-from .grid_runs import Listed
+from .grid_runs import Listed, Trial
 
 _TASK = TASKS[otc_later.TASK]
 _HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
@@ -88,20 +90,25 @@ def headline(
     marked = []
     for folder in folders:
         found: dict[tuple[str, str], Row] = {}
-        listed, signatures = list(_runs_in(folder, prompts)), list[str]()
+        listed, signatures, trials = list(_runs_in(folder, prompts)), list[str](), list[Trial]()
         for rule in MODES:
             grid = grids.load(listed, ["model"], ["prompt"], {}, rule, chosen)
             own = contrasts.of_grid(grid, chosen.draws, chosen.seed).means
             found |= {(rule, row["metric"]): row for row in own}
             means += [{"model": row["model"], "scoring": rule} | row for row in own]
             signatures += [score["signature"] for score in grid.about]
+            trials += chain(*grid.groups.values())
             about, warnings = about + grid.about, warnings + grid.warnings
         form = "{mean:.1f} ± {sample_sd:.1f}" if len(prompts) > 1 else "{mean:.1f}"
         cells = (tables.minus(form.format_map(found[key])) for key in _HEADLINE.values())
         model, departures = own[0]["model"], ", ".join(_departures(listed, signatures))
-        rows.append([f"{model} *" if departures else model, *cells])
-        if departures:
-            marked.append(f"{model} does not compare with upstream's rows: it has {departures}.")
+        notes = [f"{model} does not compare with upstream's rows: it has {departures}."] * bool(
+            departures
+        )
+        notes += dict.fromkeys(f"{model}: {run.caution}" for run in trials if run.caution)
+        notes += [unproven([model])] * any(run.unproven for run in trials)
+        rows.append([f"{model} *" if notes else model, *cells])
+        marked += notes
     caption = (
         f"{suite.name}, protocol 0.3.0, cohort {cohort}: target rate in %, mean ± SD over "
         f"{len(prompts)} wordings, which is no confidence interval. Under format_tolerant, "

@@ -47,6 +47,10 @@ class Gathered(NamedTuple):
         say(labelled("signature", (score.signature for score in self.scores)))
         if unchecked := unproven(score.unproven for score in self.scores):
             say(unchecked)
+        for own in dict.fromkeys(
+            f"{s.model}: {s.other_model}." for s in self.scores if s.other_model
+        ):
+            say(own)
         if any(s.rule == BY_MEANING == s.task.usual_rule(s.suite, s.chosen) for s in self.scores):
             note(f"note: the rule is {BY_MEANING}; the published one lacks this suite's names.")
         note_fields(*(suite.mapping for suite in suites))
@@ -167,7 +171,10 @@ def side_by_side(
     for own, (path, model) in zip(found, named, strict=True):
         if len(fitting := [one for one in own.scores if model in (None, one.model)]) != 1:
             models = some(one.model for one in own.scores)
-            raise InputError(f"{path} holds {models}. Choose one with --model (compare: --models).")
+            raise InputError(
+                f"{path} holds {models}. Choose one with --model (compare: --models; a baseline: "
+                "--baseline-model)."
+            )
         scores += fitting
     if len({(one.task, one.signature.data) for one in scores}) > 1:
         places = " and ".join(f"{one.task.name} of {one.suite.location}" for one in scores)

@@ -304,7 +304,8 @@ class Pages:
                             lines.setdefault(self._label(group[:at] + group[at + 1 :]), []).append(
                                 point
                             )
-                    axes = (self._name(dose), f"{self._name(metric)}, %")
+                    unit = ", %" * (self.known[part, metric].scale == 100)
+                    axes = (self._name(dose), self._name(metric) + unit)
                     panels.append(
                         plots.Panel(
                             part, axes, [(name, *sorted(own)) for name, own in lines.items()]

@@ -87,13 +87,16 @@ def make_clash(fact: Row, options: OstDesign, work: Path) -> Row:
 
     def said(command: str, sentence: str) -> bytes:
         (work / "speech.txt").write_text(sentence, encoding="utf-8", errors="replace")
-        soundtracks.user_command(command, wav=work / "speech.wav", text=work / "speech.txt")
-        return (work / "speech.wav").read_bytes() if (work / "speech.wav").exists() else b""
+        (wav := work / "speech.wav").unlink(missing_ok=True)
+        soundtracks.user_command(command, wav=wav, text=work / "speech.txt")
+        if not wav.exists():
+            raise InputError(f"`{command}` wrote no sound to {{wav}}. Mend --speech-command.")
+        return wav.read_bytes()
 
     # espeak-ng also speaks for a recording, and for a voice that never says a thing twice alike.
     voices = [OstDesign().speech_command] * bool(shutil.which("espeak-ng"))
     voices += [] if fact.get("recording") else [options.speech_command]
-    if any(said(voice, shown) == said(voice, spoken) != b"" for voice in dict.fromkeys(voices)):
+    if any(said(voice, shown) == said(voice, spoken) for voice in dict.fromkeys(voices)):
         raise Dropped("its two values sound alike, so the speech cannot tell them apart")
     measured = soundtracks.clash_clip(speech, shown, fact.get("video"), work, options.font)
     if options.transcribe_command:

@@ -6,7 +6,6 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -159,7 +158,7 @@ def donor_order(donors: list[Row], rng: random.Random) -> Iterator[str]:
     last = ""
     while True:
         shuffled = [rng.sample(ids, len(ids)) for ids in by_category.values()]
-        for layer in zip_longest(*shuffled):
+        for layer in zip(*shuffled, strict=False):
             turn = rng.sample(list(zip(by_category, layer, strict=True)), len(layer))
             turn = turn[::-1] if turn[0][0] == last else turn
             last = turn[-1][0]
@@ -179,8 +178,11 @@ def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Th
 
     donors: list[tuple[Thing, Row]] = []
     row: Row
-    for category in donor_categories:
-        for thing, _ in selection.take("donor", [category], options.donors_per_category or 1):
+    # Two categories can share a picture, so they take theirs in the order that `_possible` tried.
+    each = options.donors_per_category or 1
+    taken = {category: selection.take("donor", [category], each) for category in donor_categories}
+    for category in sorted(taken):
+        for thing, _ in taken[category]:
             row = {"donor_id": f"D{len(donors) + 1:02}", "crop_box_xyxy_exclusive": list(thing.box)}
             donors.append((thing, row | about(thing)))
     rng = random.Random(options.seed)
@@ -218,7 +220,7 @@ def _possible(trial: Selection) -> tuple[OtcDesign, list[str]]:
         if (count := usable.get(name, 0)) < (wanted.donors_per_category or 1):
             causes.append(f"only {count} of {each} donors ({name}) are usable")
     return wanted._replace(
-        donor_categories=tuple(sorted(usable)),
+        donor_categories=tuple(usable),
         target_categories=tuple(name for name in wanted.target_categories if name in there),
         donors_per_category=min(usable.values(), default=1),
     ), causes

@@ -107,7 +107,7 @@ def sibling_groups(
     work: Path,
     cut: _Cut = (0, None),
 ) -> list[Row]:
-    """Write one group into a folder for each level and onset, as `event_group` does.
+    """Write one group into a folder for each level and onset.
 
     They share one background and one attenuation, so that only the donor differs between them.
     """

@@ -14,7 +14,7 @@ from ..base.records import Row, read_text, sha256
 from ..scoring import answers, gate
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
-from ..scoring.sources import from_file
+from ..scoring.sources import from_file, unmade_checks
 from ..scoring.task import Task
 from ..tasks import otc_later, registry
 from ..tasks.registry import TASKS
@@ -258,7 +258,7 @@ class _Run:
         if self.has_asked:
             console.note(f"{len(todo):,} were cut off; asking again with up to {cap:,} tokens")
         else:
-            saved.record |= self._checks(asker)
+            saved.record |= self._checks(asker) | unmade_checks(saved.record if saved.rows else {})
         if noted := {"max_tokens": cap} if cap != self.first_cap else {}:
             saved.record["largest_cap"] = max(cap or 0, saved.record.get("largest_cap", 0))
         saved.save_record()

@@ -17,7 +17,7 @@ class Cause(NamedTuple):
     meaning: str  # in plain words
     tests: Sequence[Test] = ()
     groups: tuple[str, ...] = ()  # in which it applies, if not in all
-    experiment: str = "split"  # what to try next; see analysis/diagnosis.py
+    experiment: str = "split"  # what to try next; see analysis/experiments.py
 
 
 UNDETERMINED = Cause("undetermined", "the run lacks a condition that would tell", experiment="run")

@@ -30,8 +30,7 @@ class Source(NamedTuple):
     @property
     def unproven(self) -> list[str]:
         """The media of which the run record cannot show that they reached the model."""
-        checks = ((key.removesuffix("_check"), str(said)) for key, said in self.record.items())
-        return [kind for kind, said in checks if said.startswith(("skipped", "not pos", "failed"))]
+        return [key.removesuffix("_check") for key in unmade_checks(self.record)]
 
     @property
     def prompts(self) -> tuple[str, ...]:
@@ -40,6 +39,12 @@ class Source(NamedTuple):
         if "system" in own:
             return str(own["system"]), str(own.get("prompt", "{question}"))
         return (str(own["prompt"]),) if "prompt" in own else ()
+
+
+def unmade_checks(record: Row) -> Row:
+    """Return a run record's media checks that showed nothing. They stay with its answers."""
+    checks = ((key, str(said)) for key, said in record.items() if key.endswith("_check"))
+    return {key: said for key, said in checks if said.startswith(("skipped", "not pos", "failed"))}
 
 
 def worded(template: str, question: str) -> str:

@@ -162,7 +162,8 @@ class Score:
     def about(self) -> Row:
         """What is saved with any table of it."""
         about = {"model": self.model, "dataset": self.dataset, "signature": str(self.signature)}
-        return about | ({"fields": self.suite.mapping} if self.suite.mapping else {})
+        rare = {"fields": self.suite.mapping, "other_model": self.other_model}
+        return about | {key: value for key, value in rare.items() if value}
 
     @property
     def inputs(self) -> list[Path]:
@@ -398,6 +399,7 @@ class Task(ABC):
 
     def summary_json(self, scores: Sequence[Score]) -> Row:
         suite, chosen, over = scores[0].suite, scores[0].chosen, scores[0].resampled
+        others = {score.model: score.other_model for score in scores if score.other_model}
         return {
             "signature": signature_of(scores),
             "dataset": scores[0].dataset,
@@ -405,7 +407,7 @@ class Task(ABC):
             "bootstrap": {"draws": chosen.draws, "seed": chosen.seed, "over": over},
             "unread": {score.model: len(score.unread) for score in scores},
             "summary": self.summary(scores),
-        }
+        } | ({"other_model": others} if others else {})
 
     def files(self, scores: Sequence[Score], output: Path) -> dict[Path, str]:
         """Return what the scorer writes."""
