@@ -133,14 +133,15 @@ def test_every_labelled_text_has_one_label_everywhere(task, key, suite, monkeypa
         ok("report", "--predictions", RUN, "--draws", 2, "--allow-partial", "--as-is", *named)
         page = report_data(Path("outputs/report.html"))[task]
         reported = {name: page["readings"][number] for name, *_, number, _, _, _ in page["answers"]}
-        explained = explanations(names, monkeypatch)
+        explained = explanations(names[::-4], monkeypatch)  # a command each, so every fourth
         for rule in page["rules"] or [""]:
             library = decoybench.load(task, scoring=rule or None)
             scored = scorers_labels(task, rule)
-            assert len(scored) > 0.98 * len(rows)
+            assert len(scored) > 0.98 * len(rows) and len(explained) > 0.24 * len(rows)
+            for name in explained.keys() & scored.keys():
+                assert scored[name] == explained[name][rule or "label"], texts[name]
             for name, label in scored.items():
                 assert label == library.label(name, texts[name]).label, texts[name]
-                assert label == explained[name][rule or "label"], texts[name]
                 assert (
                     tables.label_name(MEANINGS.get(label, label)) == reported[name][rule]["label"]
                 ), texts[name]

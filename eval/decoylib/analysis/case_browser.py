@@ -12,7 +12,7 @@ from urllib.parse import quote
 from ..base.console import InputError
 from ..base.records import Row, as_text, fingerprint
 from ..base.tables import label_name
-from ..rules.rulings import Ruling, explained
+from ..rules.rulings import explained
 from ..scoring.items import Item
 from ..scoring.task import Score, Task
 
@@ -71,24 +71,15 @@ def of_task(
     distinct: dict[str, tuple[int, Row]] = {}  # few readings differ, so answers share them
     listed, cards, members = list[list[object]](), [], {}
 
-    @cache
-    def grounds(ruling: Ruling) -> Row:
-        return {"marks": ruling.marks(), "reason": ruling.reason()}
-
     def read_by(score: Score, item: Item, label: str) -> Row:
         _, _, reading, ruling = score.answers[item]
         is_final = task.reads_final(score.rule, score.chosen)
         text = reading.final if is_final and reading.final else reading.text
         shift = len(text) - len(text.lstrip())
-        marks = [
-            (a - shift, b - shift, why and explained(why)) for a, b, why in grounds(ruling)["marks"]
-        ]
+        marks = [(a - shift, b - shift, why and explained(why)) for a, b, why in ruling.marks()]
         is_right = ruling.meaning == task.right(item)
-        return (
-            {"label": label, "right": is_right, "text": text.strip()}
-            | grounds(ruling)
-            | {"marks": marks}
-        )
+        said = {"label": label, "right": is_right, "text": text.strip()}
+        return said | {"marks": marks, "reason": ruling.reason()}
 
     for score, every in runs.items():
         places = {item: at for at, item in enumerate(score.answers, len(listed))}

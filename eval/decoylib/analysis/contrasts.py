@@ -118,7 +118,7 @@ def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
         for key, (_, n) in runs[0].slices.items():
             if pool := _pooled([run.slices[key][0] for run in runs if key in run.slices]):
                 names = dict(zip((*grid.by, "cohort", "metric"), (*group, *key[:2]), strict=True))
-                names |= dict.fromkeys(grid.slice, "") | {key[2]: key[3]}
+                names |= dict.fromkeys(grid.chosen.slice, "") | {key[2]: key[3]}
                 rows.append((names | pool[0], n))
                 samples.append(pool[1])
     bounds = zip(claims.intervals(samples, draws, seed), samples, strict=True)

@@ -23,7 +23,7 @@ CASE_KEYS = (
     ["id", "model", "condition"],
     ["mode", "model", "t", "n"],
 )
-_STUDY_VALUES = frozenset(  # every other column of a study's files is a key
+STUDY_VALUES = frozenset(  # every other column of a study's files is a key
     """mean sample_sd n_runs ci_low ci_high difference p p_holm rules_low rules_high detectable
     count n percent""".split()
 )
@@ -80,7 +80,7 @@ def keyed(rows: Iterable[Row]) -> dict[tuple[object, ...], Entry]:
         }
         columns = next((keys for keys in CASE_KEYS if keys[0] in cells), SUMMARY_KEYS)
         if cells.keys() & {"n_runs", "p_holm", "percent"}:
-            columns = sorted(cells.keys() - _STUDY_VALUES)
+            columns = sorted(cells.keys() - STUDY_VALUES)
         values = [unguarded(cells[column][1]) for column in columns if column in cells]
         seen[key := tuple(map(fold_id, values))] += 1
         found[key, seen[key]] = (" ".join(values) or "(top level)", cells)

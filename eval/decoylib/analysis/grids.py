@@ -16,15 +16,12 @@ from ..scoring.metrics import Metric
 from ..scoring.misreadings import BY_MEANING
 from ..scoring.task import Score, Task
 from ..tasks.registry import TASKS, task_of
-from . import grid_runs
+from . import differences, grid_runs
 from .grid_runs import Key, Listed, Trial
 from .runs import folder_of, unused_options
 
 Levels = tuple[str, ...]  # a value of each of some factors
-_COLUMNS = frozenset(
-    """cohort metric mean sample_sd n_runs ci_low ci_high difference p p_holm from to count n
-    percent rules_low rules_high detectable""".split()
-)
+_COLUMNS = differences.STUDY_VALUES | {"cohort", "metric", "from", "to"}
 
 
 class Grid(NamedTuple):
@@ -35,13 +32,11 @@ class Grid(NamedTuple):
         Levels, list[Trial]
     ]  # by their `by` levels, and in one order of their `over` levels
     baselines: dict[Levels, Levels]  # of each group that is not one itself
-    doses: Sequence[str]  # the factors that tell sibling suites apart
     about: list[Row]  # of each distinct dataset and signature
     clusters: str
     inputs: list[Path]
     warnings: list[str]
-    slice: Sequence[str] = ()
-    resample: Sequence[str] = ()
+    chosen: Choices
 
     @property
     def metrics(self) -> dict[Key, Metric]:
@@ -78,8 +73,6 @@ def load(
     return grid._replace(
         baselines=_baselines(list(grid.groups), by, baseline),
         warnings=merged([*warnings, *grid.warnings]),
-        slice=chosen.slice,
-        resample=chosen.resample,
     )
 
 
@@ -120,7 +113,7 @@ def _of_task(
             f"no answer of any run matched {some(map(repr, unmatched))}. See with `explain` "
             "whether the models or the names are at fault."
         )
-    return Grid([task], by, over, groups, {}, doses, about, score.resampled, inputs, warnings)
+    return Grid([task], by, over, groups, {}, about, score.resampled, inputs, warnings, chosen)
 
 
 def _sought(score: Score) -> Iterator[tuple[str, bool]]:

@@ -239,7 +239,7 @@ class Pages:
         """Those of the scores, with the method of the tests and intervals."""
         grid = self.grid
         return [
-            str(claims.signed(Signature.parse(own["signature"]), grid.resample))
+            str(claims.signed(Signature.parse(own["signature"]), grid.chosen.resample))
             for own in grid.about
         ]
 
@@ -325,7 +325,7 @@ class Pages:
         }
         columns = [*by, "cohort", "from", "to", "count", "n", "percent"]
         files["flows.csv"] = csv_text(columns, map(dict.values, found.flows))
-        if self.grid.slice:
+        if self.grid.chosen.slice:
             files["slices.csv"] = rows_csv(self.slices(draws, seed))
         for table in made:
             name = "study" if table is made[0] else re.sub(r"[^\w-]", "_", f"study_{table.title}")

@@ -111,17 +111,12 @@ def read_records(
 
 def folded(row: Row, line: int, faults: Faults) -> Row:
     """Return a row with its keys folded by `fold_key`."""
-    if (keys := _folded_keys(given := tuple(row))) == given:
+    if (keys := tuple(map(fold_key, row))) == tuple(row):
         return row
     tidy = dict(zip(keys, row.values(), strict=True))
     if any(tidy[key] not in (value,) for key, value in zip(keys, row.values(), strict=True)):
         faults.add(line, "two keys differ only in case or spaces. Keep one.")
     return tidy
-
-
-@lru_cache(maxsize=256)
-def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(fold_key, keys))
 
 
 def _values(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:

@@ -152,17 +152,15 @@ class Selection:
 
 def donor_order(donors: list[Row], rng: random.Random) -> Iterator[str]:
     """Yield donor ids for ever: each once per round, and neighbours never of one category."""
-    by_category: dict[str, list[str]] = {}
-    for donor in donors:
-        by_category.setdefault(donor["category"], []).append(donor["donor_id"])
+    by_category = grouped(donors, lambda donor: donor["category"])
     last = ""
     while True:
-        shuffled = [rng.sample(ids, len(ids)) for ids in by_category.values()]
+        shuffled = [rng.sample(own, len(own)) for own in by_category.values()]
         for layer in zip(*shuffled, strict=False):
-            turn = rng.sample(list(zip(by_category, layer, strict=True)), len(layer))
-            turn = turn[::-1] if turn[0][0] == last else turn
-            last = turn[-1][0]
-            yield from (donor_id for _, donor_id in turn)
+            turn = rng.sample(layer, len(layer))
+            turn = turn[::-1] if turn[0]["category"] == last else turn
+            last = turn[-1]["category"]
+            yield from (donor["donor_id"] for donor in turn)
 
 
 def choose(selection: Selection) -> tuple[list[tuple[Thing, Row]], list[tuple[Thing, Row]]]:

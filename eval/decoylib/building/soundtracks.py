@@ -4,7 +4,7 @@ Every check is made on the finished files. A failed one raises Dropped.
 """
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
@@ -54,7 +54,9 @@ def _normalised(clip: Path, cut: _Cut, work: Path) -> tuple[float, int, int]:
     filters = media.square_pixels(video)
     if seconds < video["seconds"]:
         filters += [f"trim=start={skipped:.3f}:duration={seconds:.3f}", "setpts=PTS-STARTPTS"]
-    video_stream(clip, video["codec_name"], work, filters)
+    encoded = f"libx264 -pix_fmt yuv420p -vf {','.join([*filters, media.EVEN_SIDES])}"
+    codec = "copy" if video["codec_name"] == "h264" and not filters else encoded
+    ffmpeg("-i", clip, f"-map 0:V:0 -c:v {codec} -map_metadata -1", work / "video.mp4")
     rate, channels = min(48000, int(audio["sample_rate"])), min(2, audio["channels"])
     # Silence fills whatever the timestamps leave out, at the start or in between.
     chain = f"aresample=async=1:min_comp={_IN_STEP}:min_hard_comp={_IN_STEP}:first_pts=0"
@@ -70,14 +72,6 @@ def _normalised(clip: Path, cut: _Cut, work: Path) -> tuple[float, int, int]:
 
 def _form(seconds: float, rate: int, channels: int) -> str:
     return f"{PCM} -ar {rate} -ac {channels} -t {seconds}"
-
-
-def video_stream(clip: Path, codec_name: str, work: Path, filters: Sequence[str] = ()) -> Path:
-    """Return the clip's picture alone: copied if it is H.264 and needs no filter."""
-    encoded = f"libx264 -pix_fmt yuv420p -vf {','.join([*filters, media.EVEN_SIDES])}"
-    codec = "copy" if codec_name == "h264" and not filters else encoded
-    ffmpeg("-i", clip, f"-map 0:V:0 -c:v {codec} -map_metadata -1", work / "video.mp4")
-    return work / "video.mp4"
 
 
 def _donor_sound(donor: Path, form: str, work: Path) -> tuple[Path, float]:

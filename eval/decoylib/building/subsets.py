@@ -27,10 +27,6 @@ _COMMON = (
 _OTC_FILES = ("requests", "model_inputs", "assignments", "human_votes", "targets", "donors")
 
 
-def _rows(path: Path) -> list[Row]:
-    return [row for _, row in read_records(path)] if path.exists() else []
-
-
 def clusters_of(
     suite: Suite, cohort: str | None, without: set[str], *, for_split: bool
 ) -> list[Cluster]:
@@ -44,10 +40,7 @@ def clusters_of(
 
 def _photos(suite: Pairs, *, for_split: bool) -> dict[str, str]:
     """Return a name for the photograph of each target and donor. Near copies have one name."""
-    rows = [
-        row for name in ("targets", "donors") for row in _rows(suite.folder / f"data/{name}.jsonl")
-    ]
-    names = {fold_id(row.get("target_id") or row.get("donor_id")): row for row in rows}
+    names = suite.targets | suite.donors
     photos = {name: scalar(row.get("source_sha256")) or name for name, row in names.items()}
     folder = releases.sources_folder(suite.folder)
     paths = {

@@ -12,15 +12,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 from ..base import credentials, media
 from ..base.console import InputError
 from ..base.records import Row, fingerprint
 from ..base.releases import SCRIPTS
-from . import chat_format
-from .chat_format import Media, Preset
+from .chat_format import Media
 from .requests import Request
 from .retries import Failure, Refused
 
@@ -102,21 +100,6 @@ def kept(question: Request, route: Route, place: str | os.PathLike[str] | None) 
     return staged_files(folder)
 
 
-def chat_body(
-    preset: Preset, fields: Row, extra: Row, system: str = ""
-) -> Callable[[str, Media, bool], Row]:
-    """Return the function that makes a request's body."""
-
-    def body(prompt: str, files: Media, sounding: bool) -> Row:
-        listening = chat_format.merged(fields, preset.video_sound_body if sounding else {})
-        own = chat_format.merged(listening, extra)
-        if not sounding and any(kind == "video" for kind, _ in files):
-            own = chat_format.merged(own, preset.video_deaf_body)
-        return chat_format.request_body(prompt, files, preset, own, system)
-
-    return body
-
-
 def call(ask: Ask, question: Request, route: Route) -> Row:
     sounding = question.kind == "video" and route.sound == "in-video"
     try:
@@ -134,16 +117,6 @@ def _taken(function: object, options: Row) -> Row:
     own = inspect.signature(function).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
     return {name: value for name, value in options.items() if takes_any or name in own}
-
-
-def _check_options(path: Path, module: ModuleType, options: Row) -> None:
-    """Refuse an adapter that would not get an option, which the run record would yet show."""
-    taken = _taken(getattr(module, "setup", None), options) | _taken(module.answer, options)
-    if lost := sorted(options.keys() - taken.keys() - {"max_tokens"}):
-        raise InputError(
-            f"{path} cannot take {' or '.join(lost)}. Drop the option, or give the adapter's "
-            f"setup(model, ...) or answer(prompt, media, ...) a parameter {lost[0]}."
-        )
 
 
 class Adapter(NamedTuple):
@@ -167,10 +140,14 @@ def load_adapter(path: Path, model: str, options: Row) -> Adapter:
     sys.path[:] = [str(path.resolve().parent), *others]
     try:
         spec.loader.exec_module(module)
-        _check_options(path, module, options)
         setup = getattr(module, "setup", None)
         once = _taken(setup, options)
         each = _taken(module.answer, {key: options[key] for key in options.keys() - once.keys()})
+        if lost := sorted(options.keys() - {*once, *each, "max_tokens"}):  # yet in the record
+            raise InputError(
+                f"{path} cannot take {' or '.join(lost)}. Drop the option, or give the adapter's "
+                f"setup(model, ...) or answer(prompt, media, ...) a parameter {lost[0]}."
+            )
         answer, about = partial(module.answer, **each), dict((setup and setup(model, **once)) or {})
     except InputError:
         raise

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ..analysis.runs import note_fields
@@ -183,9 +184,14 @@ class _Run:
         console.note(f"dataset: {release.resolve()}")
         note_fields(suite.mapping)
 
-    def _body(self, cap: int | None) -> models.Ask:
-        args = self.args
-        return models.chat_body(self.preset, _fields(args, cap), args.extra_body, self.system)
+    def _body(self, cap: int | None, prompt: str, files: chat_format.Media, sounding: bool) -> Row:
+        """Return the body of a request to a server."""
+        preset, fields = self.preset, _fields(self.args, cap)
+        listening = chat_format.merged(fields, preset.video_sound_body if sounding else {})
+        own = chat_format.merged(listening, self.args.extra_body)
+        if not sounding and any(kind == "video" for kind, _ in files):
+            own = chat_format.merged(own, preset.video_deaf_body)
+        return chat_format.request_body(prompt, files, preset, own, self.system)
 
     def export(self) -> int:
         if credentials.among(self.args.extra_body):
@@ -201,13 +207,13 @@ class _Run:
             "note: a batch cannot show that its media arrive; try --base-url with --limit 1."
         )
         return batches.export(
-            asked, self.route, self._body(self.first_cap), record, self.args.output
+            asked, self.route, partial(self._body, self.first_cap), record, self.args.output
         )
 
     def _model(self, saved: Journal, cap: int | None) -> models.Ask:
         args, preset = self.args, self.preset
         if not args.adapter:
-            secrets, body = credentials.among(args.extra_body), self._body(cap)
+            secrets, body = credentials.among(args.extra_body), partial(self._body, cap)
             server = Server(args.base_url, args.key_env, args.timeout, preset, secrets)
             return lambda prompt, files, sounding: server.ask(body(prompt, files, sounding))
         system = {"system": self.system} if self.system else {}

@@ -42,7 +42,6 @@ _FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort|interrupted")
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)
-_RARE_STATUS_KEYS = frozenset(STATUS_KEYS) - {"finish_reason"}
 _UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
 
 
@@ -121,8 +120,6 @@ def ending(row: Row) -> str:
     >>> ending({"finish_reason": "content_filter: OTHER"}), ending({"error": None})
     ('failed', '')
     """
-    if row.get("finish_reason", "stop") == "stop" and _RARE_STATUS_KEYS.isdisjoint(row):
-        return ""
     if "error" in row and str(row["error"]).strip().lower() not in _UNSET:
         return "failed"
     if "status" in row and scalar(row["status"]).lower() in ("failed", "failure", "error"):

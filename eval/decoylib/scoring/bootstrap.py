@@ -105,23 +105,8 @@ def bounded(block: list[int], n: int) -> list[int]:
     return [product >> 32 for value in block if (product := value * n) & BITS_32 >= threshold]
 
 
-def resampled_sums(columns: dict[int, list[int]], draws: int, seed: int) -> dict[int, list[int]]:
-    """Return, for each n, the sums of `draws` resamples of its column of n values.
-
-    Every n starts from the same seed, so one pass over the generator serves them all.
-    """
-    sums: dict[int, list[int]] = {n: [] for n in columns}
-    drawn: dict[int, list[int]] = {n: [] for n in columns}
-    for block in random_blocks(seed):
-        if not (unfinished := [n for n in columns if len(sums[n]) < draws]):
-            break
-        for n in unfinished:
-            values = drawn[n]
-            values += map(columns[n].__getitem__, bounded(block, n))
-            whole = len(values) - len(values) % n
-            sums[n] += [sum(values[at : at + n]) for at in range(0, whole, n)]
-            del values[:whole]
-    return {n: found[:draws] for n, found in sums.items()}
+def _indices(n: int, seed: int) -> Iterator[int]:
+    return chain.from_iterable(bounded(block, n) for block in random_blocks(seed))
 
 
 def intervals(
@@ -146,9 +131,11 @@ def replicates(statistics: Sequence[Statistic], draws: int, seed: int) -> Iterat
     by_size: dict[int, dict[_Column, None]] = {}
     for column in chain.from_iterable(own_columns):
         by_size.setdefault(len(column), {})[column] = None
-    packed = {n: _Packed(list(columns), n) for n, columns in by_size.items()}
-    sums = resampled_sums({n: own.integers for n, own in packed.items()}, draws, seed)
-    totals = {n: own.unpack(sums.pop(n), [n] * draws) for n, own in packed.items()}
+    totals = {}
+    for n, distinct in by_size.items():
+        packed = _Packed(list(distinct), n)
+        drawn = map(packed.integers.__getitem__, _indices(n, seed))
+        totals[n] = packed.unpack([sum(islice(drawn, n)) for _ in range(draws)], [n] * draws)
     for (clusters, value), columns in zip(statistics, own_columns, strict=True):
         yield list(map(value, *map(totals[len(clusters)], columns)))
 
@@ -181,7 +168,7 @@ def crossed_replicates(
 def _times_drawn(names: Sequence[str], seed: int) -> Iterator[Iterator[int]]:
     """Yield, for each resample of the distinct names, how often each was drawn; "" is kept."""
     distinct = sorted(set(names) - {""})
-    indices = chain.from_iterable(bounded(block, len(distinct)) for block in random_blocks(seed))
+    indices = _indices(len(distinct), seed)
     while True:
         times = Counter(["", *map(distinct.__getitem__, islice(indices, len(distinct)))])
         yield map(times.get, names, repeat(0))

@@ -103,8 +103,8 @@ class Pairs(Suite):
 
     def about(self, item: Item) -> Row:
         own = super().about(item)
-        target = self._targets.get(fold_id(item.cluster), {})
-        donor = self._donors.get(fold_id(own.get("donor_id")), {})
+        target = self.targets.get(fold_id(item.cluster), {})
+        donor = self.donors.get(fold_id(own.get("donor_id")), {})
         own |= {key: value for key, value in target.items() if key not in (*own, "category")}
         own = {f"donor_{key.removeprefix('donor_')}": value for key, value in donor.items()} | own
         pair = self.pairs.get(item.case)
@@ -112,11 +112,11 @@ class Pairs(Suite):
         return own | votes | otc_layout.geometry(target)
 
     @cached_property
-    def _targets(self) -> dict[str, Row]:
+    def targets(self) -> dict[str, Row]:
         return self._described("target")
 
     @cached_property
-    def _donors(self) -> dict[str, Row]:
+    def donors(self) -> dict[str, Row]:
         return self._described("donor")
 
     def _described(self, kind: str) -> dict[str, Row]:
