@@ -5,6 +5,7 @@ Metric("N_minus_T", ("N-near", "T"), Minus("target"))
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..rules.rulings import Ruling
@@ -42,7 +43,9 @@ class Minus:
         self.labels = labels
 
     def __call__(self, first: Ruling, second: Ruling) -> Counts:
-        return (first.meaning in self.labels) - (second.meaning in self.labels), 1
+        if (is_first := first.meaning in self.labels) == (second.meaning in self.labels):
+            return 0, 1
+        return (1, 1) if is_first else (-1, 1)
 
 
 def share(hits: int, out_of: int) -> float:
@@ -127,12 +130,18 @@ def count(metrics: Sequence[Metric], groups: Mapping[str, Sequence[Case]]) -> li
     An answer that several cases share, as a target's pairs share O, counts once.
     """
 
+    @cache
+    def in_slots(group: str, slots: tuple[str, ...]) -> tuple[list[Item], list[list[Ruling]]]:
+        needed = set(slots)
+        cases = [case for case in groups.get(group, ()) if case.keys() >= needed]
+        rulings = [[case[slot].ruling for case in cases] for slot in slots]
+        return [case[slots[0]].item for case in cases], rulings
+
     def counted(metric: Metric, group: str) -> dict[Item, Counts]:
         found: dict[Item, Counts] = {}
         for slots in zip(metric.slots) if metric.pooled else [metric.slots]:
-            for case in groups.get(group, ()):
-                if case.keys() >= set(slots):
-                    found[case[slots[0]].item] = metric.count(*(case[s].ruling for s in slots))
+            items, rulings = in_slots(group, slots)
+            found.update(zip(items, map(metric.count, *rulings), strict=True))
         return found
 
     tallies = []
