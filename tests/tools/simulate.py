@@ -155,11 +155,11 @@ def leading_factors(name, effect, times):
 
 
 if __name__ == "__main__":
-    print("of 100 runs, those that a planted factor leads, and those that name one by chance")
+    print("runs that a planted factor leads, of 100, and that name one by chance, of 500")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in ("otc", "ost"):
             led = leading_factors(name, 0.2, 100).count("planted")
-            print(name, led, 100 - leading_factors(name, 0, 100).count(None), flush=True)
+            print(name, led, 500 - leading_factors(name, 0, 500).count(None), flush=True)
     print("with donors drawn: spread, coverage of rates and of changes, and size")
     for layout, spread in product((mix_layout, otc_layout), (0, 0.2, 0.26)):
         print(layout.__name__, spread, np.round(with_donors(layout(), spread, 1000, 500), 3))

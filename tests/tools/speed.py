@@ -32,6 +32,7 @@ from helpers import (
 
 REFERENCE = Path(os.environ.get("DECOYBENCH_REFERENCE", ".")).resolve() / "otc-release"
 RELEASED = "4d20031"
+UNCHECKED = ("--workers", 16, "--skip-sound-check")  # a mock server counts no tokens
 FLOOR = (
     "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): "
     "json.loads(line)"
@@ -248,6 +249,11 @@ def diagnose():
     run = REFERENCE / "predictions/idefics3.jsonl"
     ours = ("-S", BENCHMARK, "diagnose", "--release", REFERENCE, run)
     race("diagnose, to evaluate", ours, scoring(REFERENCE), 5)
+    for targets in (8000, 800):
+        rows = otc_release(Path(str(targets)), targets)
+        write(Path(f"{targets}.jsonl"), rows)
+    both = ((BENCHMARK, "diagnose", "--release", n, f"{n}.jsonl") for n in (8000, 800))
+    race("diagnose, 10 times the size", *both, 2)
 
 
 def linear():
@@ -322,7 +328,7 @@ def runner():
         for row in rows:
             os.link(image, f"{name}/images/{row['request_id']}.png")
         with serving(lambda handler, body: time.sleep(0.1) or (200, completion("bus"))) as url:
-            command = ("run", "--task", "otc", "--model", "m", "--base-url", url, "--workers", 16)
+            command = ("run", "--task", "otc", "--model", "m", "--base-url", url, *UNCHECKED)
             seconds, megabytes = measure(
                 BENCHMARK, *command, "--release", name, "--output", f"{name}.jsonl"
             )
@@ -331,7 +337,7 @@ def runner():
             f"of ideal, {megabytes:.0f} MB"
         )
     with serving(lambda handler, body: (200, completion("bus"))) as url:
-        command = ("run", "--task", "otc", "--model", "m", "--base-url", url, "--workers", 16)
+        command = ("run", "--task", "otc", "--model", "m", "--base-url", url, *UNCHECKED)
         ours, _ = measure(
             BENCHMARK, *command, "--release", "many", "--output", "out/m.jsonl", cpu=True
         )
@@ -349,7 +355,8 @@ def report():
         said = ["Bus", "A cat or a dog", "UNKNOWN", "Buses"]
         own = [row | {"answer": f"{rng.choice(said)} {rng.randrange(300)}"} for row in rows]
         write(Path(f"six/predictions/{number}.jsonl"), own)
-    seconds, _ = measure(BENCHMARK, "report", "--release", "six", "--output", "six.html")
+    options = "--release six --output six.html --scoring format_tolerant".split()
+    seconds, _ = measure(BENCHMARK, "report", *options)
     timed = """view => { const start = performance.now(); go(view); document.body.offsetHeight;
         return performance.now() - start; }"""
     views = [
