@@ -302,7 +302,9 @@ def test_folders_and_tables_and_a_bad_donor():
     )
 
 
-def test_every_real_recording_serves_at_its_level():
+def test_every_real_recording_serves_at_its_level(monkeypatch):
+    # These checks are a third of ffmpeg's work, bear on no level, and run in the other tests.
+    monkeypatch.setattr(media, "stream_hash", lambda path, kind: "")
     donors = reference("real/sounds")
     noise = ("-f", "lavfi", "-i", "anoisesrc=d=6:r=22050:c=brown:a=0.3:seed=1")
     ffmpeg("-f", "lavfi", "-i", "color=size=32x32:rate=2:duration=6", *noise, "c.mp4")
