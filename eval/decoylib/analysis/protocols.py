@@ -8,7 +8,6 @@ from ..base import tables
 from ..base.console import InputError
 from ..base.output_files import json_text, rows_csv
 from ..base.records import Row
-from ..base.signatures import Signature
 from ..scoring.choices import Choices
 from ..scoring.sources import from_file
 from ..scoring.task import unproven
@@ -60,7 +59,7 @@ def _runs_in(folder: Path, prompts: dict[str, str]) -> Iterator[Listed]:
         yield source, {"model": settings.get("name", folder.absolute().name), "prompt": name}
 
 
-def _departures(listed: Iterable[Listed], signatures: Iterable[str]) -> list[str]:
+def _departures(listed: Iterable[Listed], trials: Iterable[Trial]) -> list[str]:
     """Return how some runs were asked or scored otherwise than upstream's."""
     found = set()
     for settings in (source.settings for source, _ in listed):
@@ -70,7 +69,7 @@ def _departures(listed: Iterable[Listed], signatures: Iterable[str]) -> list[str
         is_sampled = decoding.get("temperature") or decoding.get("do_sample")
         found |= {"a temperature"} if is_sampled else set()
         found |= {"another token cap"} if cap != TOKEN_CAP else set()
-    for signed in map(Signature.parse, signatures):
+    for signed in (signed for run in trials for signed in run.signatures):
         found |= {"missing answers"} if signed.partial else set()
         found |= {"--final-answer"} if signed.final_answer else set()
     return sorted(found)
@@ -90,21 +89,19 @@ def headline(
     marked = []
     for folder in folders:
         found: dict[tuple[str, str], Row] = {}
-        listed, signatures, trials = list(_runs_in(folder, prompts)), list[str](), list[Trial]()
+        listed, trials = list(_runs_in(folder, prompts)), list[Trial]()
         for rule in MODES:
             grid = grids.load(listed, ["model"], ["prompt"], {}, rule, chosen)
             own = contrasts.of_grid(grid, chosen.draws, chosen.seed).means
             found |= {(rule, row["metric"]): row for row in own}
             means += [{"model": row["model"], "scoring": rule} | row for row in own]
-            signatures += [score["signature"] for score in grid.about]
             trials += chain(*grid.groups.values())
             about, warnings = about + grid.about, warnings + grid.warnings
         form = "{mean:.1f} ± {sample_sd:.1f}" if len(prompts) > 1 else "{mean:.1f}"
         cells = (tables.minus(form.format_map(found[key])) for key in _HEADLINE.values())
-        model, departures = own[0]["model"], ", ".join(_departures(listed, signatures))
-        notes = [f"{model} does not compare with upstream's rows: it has {departures}."] * bool(
-            departures
-        )
+        model, notes = own[0]["model"], []
+        if departures := ", ".join(_departures(listed, trials)):
+            notes.append(f"{model} does not compare with upstream's rows: it has {departures}.")
         notes += dict.fromkeys(f"{model}: {run.caution}" for run in trials if run.caution)
         notes += [unproven([model])] * any(run.unproven for run in trials)
         rows.append([f"{model} *" if notes else model, *cells])

@@ -128,7 +128,8 @@ class Adapter(NamedTuple):
 def load_adapter(path: Path, model: str, options: Row) -> Adapter:
     """Return an adapter that is set up.
 
-    Each option goes to `setup` if that has a parameter for it, and else to `answer`.
+    Each option goes to `setup` if that has a parameter for it, and else to `answer`. One that
+    neither takes is refused, since the run record would show it.
     """
     secrets = credentials.among(options)
     spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
@@ -143,7 +144,7 @@ def load_adapter(path: Path, model: str, options: Row) -> Adapter:
         setup = getattr(module, "setup", None)
         once = _taken(setup, options)
         each = _taken(module.answer, {key: options[key] for key in options.keys() - once.keys()})
-        if lost := sorted(options.keys() - {*once, *each, "max_tokens"}):  # yet in the record
+        if lost := sorted(options.keys() - {*once, *each, "max_tokens"}):
             raise InputError(
                 f"{path} cannot take {' or '.join(lost)}. Drop the option, or give the adapter's "
                 f"setup(model, ...) or answer(prompt, media, ...) a parameter {lost[0]}."
