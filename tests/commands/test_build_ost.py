@@ -380,7 +380,8 @@ def test_a_fact_whose_values_sound_alike_is_dropped_and_builds_repeat():
     assert read(Path("a/data/clash.jsonl")) == read(Path("b/data/clash.jsonl"))
 
 
-def test_a_voice_that_writes_nothing_is_named():
+@pytest.mark.parametrize("voice", ["true", "touch {wav}"])
+def test_a_voice_that_writes_nothing_is_named(voice):
     write(Path("facts.jsonl"), [FACT])
-    result = cli("build-ost", "--facts", "facts.jsonl", "--output", "s", "--speech-command", "true")
+    result = cli("build-ost", "--facts", "facts.jsonl", "--output", "s", "--speech-command", voice)
     assert result.status and "wrote no sound" in result.out + result.err

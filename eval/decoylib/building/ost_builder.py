@@ -89,7 +89,7 @@ def make_clash(fact: Row, options: OstDesign, work: Path) -> Row:
         (work / "speech.txt").write_text(sentence, encoding="utf-8", errors="replace")
         (wav := work / "speech.wav").unlink(missing_ok=True)
         soundtracks.user_command(command, wav=wav, text=work / "speech.txt")
-        if not wav.exists():
+        if not (wav.exists() and wav.stat().st_size):
             raise InputError(f"`{command}` wrote no sound to {{wav}}. Mend --speech-command.")
         return wav.read_bytes()
 
