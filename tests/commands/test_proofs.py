@@ -93,7 +93,17 @@ def test_pictures_that_cannot_be_checked_stop_the_run(monkeypatch):
     ok("render", "--release", "s")
     monkeypatch.delattr("decoylib.building.pixels")
     monkeypatch.setitem(sys.modules, "decoylib.building.pixels", None)
-    assert "only Pillow can show" in with_adapter(ADAPTER, "otc", "--release", "s").err
+    with monkeypatch.context() as bare:
+        bare.setenv("PATH", "")
+        assert "only Pillow can show" in with_adapter(ADAPTER, "otc", "--release", "s").err
+    program("ffmpeg")
+    first, second, *_ = sorted(Path("s/images").glob("*.png"))
+    own = first.read_bytes()
+    for wrong in (second.read_bytes(), b"no picture"):
+        first.write_bytes(wrong)
+        assert "do not match" in with_adapter(ADAPTER, "otc", "--release", "s").err
+    first.write_bytes(own)
+    assert with_adapter(ADAPTER, "otc", "--release", "s").status == 0
 
 
 def test_a_cap_that_the_adapter_cannot_take_is_not_recorded():

@@ -13,7 +13,10 @@ RELEASED = ROOT / "tests/released"
 def test_the_interface_the_stored_files_and_a_users_program():
     program("ffmpeg")
     copy(reference("otc-release"), Path("otc-release"))
-    result = process(copy(RELEASED, Path("released").resolve()) / "check", cwd=ROOT)
+    Path("bare").mkdir()
+    Path("bare/PIL.py").write_text("raise ModuleNotFoundError(name='PIL')")
+    bare = {"PYTHONPATH": str(Path("bare").resolve())}  # the promises hold without Pillow
+    result = process(copy(RELEASED, Path("released").resolve()) / "check", cwd=ROOT, env=bare)
     assert result.status == 0 and result.out.startswith("0 broken"), result.out + result.err
 
 

@@ -100,6 +100,15 @@ def stream_hash(path: Path, kind: str) -> bytes:
     return ffmpeg("-i", path, f"-map 0:{kind}:0 -c copy -f hash -").stdout
 
 
+def has_pixels(path: Path, expected: str) -> bool:
+    """Return whether a file is a picture with these pixels. Pillow says so faster."""
+    try:
+        printed = ffmpeg("-i", path, "-pix_fmt rgb24 -f hash -").stdout.decode()
+    except MediaError:
+        return False
+    return printed.strip() == f"SHA256={expected}"
+
+
 class Levels(NamedTuple):
     loudness: float  # LUFS, by EBU R 128
     true_peak: float  # dBTP

@@ -3,9 +3,10 @@
 A kind of media arrives if a request takes more prompt tokens with it than without.
 """
 
+import shutil
 from collections.abc import Callable, Sequence
 
-from ..base import workers
+from ..base import media, workers
 from ..base.console import InputError, note, some
 from ..base.records import Row
 from .models import Route
@@ -35,15 +36,19 @@ def check_media(asked: Sequence[Request], *, may_skip: bool = False) -> None:
         return
     try:
         from ..building import pixels
+
+        has_pixels = pixels.file_matches
     except ImportError:
         if may_skip:
             return
-        raise InputError(
-            "only Pillow can show that the images are this suite's, by their rgb_sha256.\n  "
-            f"Install it: python -m pip install Pillow. {_SKIP}"
-        ) from None
+        if not shutil.which("ffmpeg"):
+            raise InputError(
+                "without ffmpeg, only Pillow can show that the images are this suite's, by their "
+                f"rgb_sha256.\n  Install it: python -m pip install Pillow. {_SKIP}"
+            ) from None
+        has_pixels = media.has_pixels
     checked = workers.each(
-        lambda q: pixels.file_matches(q.media, q.item.rgb_sha256), hashed, workers.cores()
+        lambda q: has_pixels(q.media, q.item.rgb_sha256), hashed, workers.cores()
     )
     if wrong := sorted(question.media for question, matches in checked if not matches):
         raise InputError(f"these images do not match their rgb_sha256: {some(wrong)}.\n  {remedy}")
