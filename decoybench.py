@@ -8,7 +8,7 @@
 >>> decoybench.clash_label("sixty-four", audio="64 percent", subtitle="46 percent")
 'audio'
 
-Bad input raises `InputError`; nothing prints or exits. The code is in eval/decoylib/library.py.
+Bad input raises `InputError`; nothing prints or exits. The code is in eval/decoylib/library/.
 """
 
 import runpy
@@ -21,9 +21,13 @@ PLUGINS = _ROOT / "eval" / "plugins"  # the tasks for Inspect and lmms-eval
 __path__ = [str(_ROOT / "eval" / "decoylib")]  # so that our files take no name but this one
 
 if TYPE_CHECKING:
-    from decoylib import library
+    from decoylib.base import console
+    from decoylib.library import results, single_answers, studies, suites
+    from decoylib.running import foreign_logs
 else:
-    from decoybench import library
+    from decoybench.base import console
+    from decoybench.library import results, single_answers, studies, suites
+    from decoybench.running import foreign_logs
 
 __all__ = [
     "PLUGINS",
@@ -39,19 +43,19 @@ __all__ = [
     "reports_sound",
     "study",
 ]
-__version__ = library.VERSION
-InputError = library.InputError
-Label = library.Label
-Question = library.Question
-Result = library.Result
-Study = library.Study
-Suite = library.LoadedSuite
-load = library.load
-study = library.study
-clash_label = library.clash_label
-object_class = library.object_class
-reports_sound = library.reports_sound
-_inspect_reply = library.inspect_reply  # for our own plug-in, which reads a reply as `import` does
+__version__ = console.VERSION
+InputError = console.InputError
+Label = suites.Label
+Question = suites.Question
+Suite = suites.LoadedSuite
+load = suites.load
+Result = results.Result
+Study = studies.Study
+study = studies.study
+clash_label = single_answers.clash_label
+object_class = single_answers.object_class
+reports_sound = single_answers.reports_sound
+_inspect_reply = foreign_logs.inspect_reply  # Our Inspect plug-in reads a reply as `import` does.
 
 
 def _main() -> int:

@@ -18,15 +18,17 @@ from pathlib import Path
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from decoylib.analysis import options, runs
+from decoylib.analysis import runs
 from decoylib.base import console, spreadsheets
 from decoylib.base.console import Faults, InputError, Options, excerpt, some
 from decoylib.base.output_files import rows_csv, would_change, write_files
 from decoylib.base.records import Row, fold_id, fold_key
-from decoylib.scoring.choices import Choices
+from decoylib.commands import any_task, options
 from decoylib.scoring.items import Item
 from decoylib.scoring.metrics import Answer
-from decoylib.scoring.task import Score
+from decoylib.scoring.score import Score
+from decoylib.tasks import captions
+from decoylib.tasks.registry import RULES
 
 _Z = NormalDist().inv_cdf(0.975)
 _FEW = 20  # audited answers of a rate
@@ -43,12 +45,13 @@ class Audited(NamedTuple):
 
 
 def _cases(score: Score) -> Iterator[Audited]:
-    rates: dict[Item, dict[str, Sequence[str]]] = {item: {} for item in score.answers}
+    rates: dict[Item, dict[str, Sequence[str]]] = {item: {} for item in score.readings}
     for (part, name), tally in score.tallies.items():
         if tally.metric.labels and tally.is_yes_or_no and not tally.metric.is_minor:
             for item in tally.counts:
                 rates[item]["/".join([*part, name])] = tally.metric.labels
-    for item, answer in score.answers.items():
+    for answer in score.answers():
+        item = answer.item
         yield Audited(answer, answer.ruling.meaning, score.task.labels(item), rates[item])
 
 
@@ -128,8 +131,8 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     add.count("--seed", 0, "of the sample (default: 0)", default=0)
     add("--model", "of a file that holds several", metavar="NAME")
     add.flag("--json", "with --sheet: print JSON in place of the tables")
-    options.add_rule_option(parser)
-    options.add_options(parser)
+    options.add_rule(parser, RULES)
+    any_task.add_options(parser)
     args = parser.parse_args(argv)
     if bool(args.sample) != bool(args.output):
         raise InputError("--sample and --output go together. Give both, or --sheet alone.")
@@ -254,7 +257,7 @@ def _show(found: Row) -> None:
 
 def main(argv: list[str]) -> int:
     args = _arguments(argv)
-    study = runs.side_by_side([(args.predictions, args.model)], args.scoring, Choices.of(args))
+    study = runs.side_by_side([(args.predictions, args.model)], args.scoring, options.choices(args))
     task, cases = (scores := study.scores)[0].task, list(_cases(scores[0]))
     if args.sample:
         text = _sheet(cases, args.sample, args.seed, with_question=not task.prompt)
@@ -276,7 +279,9 @@ def main(argv: list[str]) -> int:
                 "the rate. Draw more, or narrow the sample with --cohort or --conditions."
             )
         if args.json:
-            print(json.dumps(scores[0].about | found, indent=2))  # in ASCII, for any console
+            print(
+                json.dumps(captions.about(scores[0]) | found, indent=2)
+            )  # in ASCII, for any console
             console.warn(*study.warnings)
             return 0
         _show(found)

@@ -4,12 +4,16 @@ It is a study of two runs: each metric's difference, B minus A, gets the same in
 over whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
 """
 
+import argparse
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
-from decoylib.analysis import contrasts, grid_runs, options, runs
-from decoylib.analysis.grid_runs import Key
+from decoylib.analysis import contrasts, grid_runs, runs
+from decoylib.analysis.contrasts import Contrast, Side
+from decoylib.analysis.grid_runs import MetricKey
 from decoylib.base import console
 from decoylib.base.console import InputError, Options, percent, some
 from decoylib.base.output_files import (
@@ -20,99 +24,225 @@ from decoylib.base.output_files import (
     rows_csv,
     write_files,
 )
-from decoylib.base.records import Row, flatten
+from decoylib.base.records import Row, comma_separated, flatten
 from decoylib.base.signatures import joint
-from decoylib.scoring import bootstrap, claims
-from decoylib.scoring.choices import Choices
+from decoylib.commands import any_task, options
+from decoylib.scoring import claims
 from decoylib.scoring.metrics import Tally, tidy
-from decoylib.scoring.task import Score
+from decoylib.scoring.score import Score
+from decoylib.tasks import captions
+from decoylib.tasks.presentation import Presentation
+from decoylib.tasks.registry import PRESENTATIONS, RULES
 
 SHOWN_FLIPS = 15
 
 
-def _common(a: Score, b: Score) -> dict[Key, tuple[Tally, Tally]]:
-    """Return each metric that both runs have, on the cases that both have."""
-    old, new = grid_runs.keyed(a), grid_runs.keyed(b)
-    parts = dict.fromkeys(part for part, _ in old)
-    keys = (key for key in (*product(parts, a.task.compared), *old) if key in old and key in new)
-    found = {key: (old[key].among(new[key]), new[key].among(old[key])) for key in keys}
-    found = {key: both for key, both in found.items() if both[0].counts}
-    defined = [key for key, both in found.items() if None not in (own.value for own in both)]
-    return {key: found[key] for key in sorted(defined, key=lambda key: [*parts].index(key[0]))}
+class Compared(NamedTuple):
+    """One metric in both runs, on the cases that both have."""
 
+    part: str
+    name: str
+    title: str  # The saved file calls the metric so.
+    tallies: tuple[Tally, Tally]
+    values: tuple[float, float]  # Shares are fractions here.
+    contrast: Contrast
 
-def _compared(a: Score, b: Score, common: Mapping[Key, tuple[Tally, Tally]]) -> Iterator[Row]:
-    """Yield a row for each metric."""
-    task, chosen = a.task, a.chosen
-    samples = [a.sample(own) for both in common.values() for own in both]
-    drawn = claims.resampled(samples, chosen.draws, chosen.seed)
-    first = {key: both[0] for key, both in common.items()}
-    under = [[grid_runs.under_rules(score, first)] for score in (a, b)]
-    for ((part, name), both), old, new in zip(common.items(), drawn, drawn, strict=True):
-        row: Row = {"part": part, "metric": task.compared.get(name, name)}
-        for letter, tally in zip("ab", both, strict=True):
+    @property
+    def path(self) -> str:
+        """Its part and its name, as --fail-if-worse takes them."""
+        return f"{self.part.replace(' ', '/')}/{self.name}"
+
+    @property
+    def difference(self) -> float:
+        return tidy(self.values[1] - self.values[0])
+
+    @property
+    def is_share(self) -> bool:
+        return self.tallies[0].out_of[0] is not None
+
+    @property
+    def is_significant(self) -> bool:
+        return claims.is_significant(self.contrast.change.p)
+
+    @property
+    def is_worse(self) -> bool:
+        is_lower_better = self.tallies[0].metric.better == "lower"
+        return self.is_significant and (self.difference > 0) == is_lower_better
+
+    @property
+    def extremes(self) -> tuple[float | None, float | None]:
+        """The least and the greatest difference under any rule, as fractions."""
+        _, low, high = self.contrast
+        return low and tidy(low / 100), high and tidy(high / 100)
+
+    @property
+    def rests_on_rule(self) -> bool:
+        return self.is_significant and claims.rests_on_rule(self.difference, *self.extremes)
+
+    def row(self, shown: Presentation) -> Row:
+        """Return its row in the saved file."""
+        low, high, p, detectable = self.contrast.change
+        row: Row = {"part": self.part, "metric": self.title}
+        for letter, tally in zip("ab", self.tallies, strict=True):
             row[f"count_{letter}"], row[f"n_{letter}"] = tally.out_of
-        low, high, p, detectable = claims.change(old, new)
-        before, after = old.sample.statistic.estimate, new.sample.statistic.estimate
-        extremes = contrasts.across_rules((part, name), *under)
-        yield row | {
-            "difference": tidy(after - before),
+        return row | {
+            "difference": self.difference,
             "ci_low": tidy(low),
             "ci_high": tidy(high),
-            "mcnemar_p": p if task.has_mcnemar and both[0].is_yes_or_no else None,
-            "value_a": tidy(before),
-            "value_b": tidy(after),
-            "name": name,
+            "mcnemar_p": p if shown.has_mcnemar and self.tallies[0].is_yes_or_no else None,
+            "value_a": tidy(self.values[0]),
+            "value_b": tidy(self.values[1]),
+            "name": self.name,
             "p": p,
             "detectable": detectable and tidy(detectable),
-            **{key: gap and tidy(gap / 100) for key, gap in extremes.items()},
+            "rules_low": self.extremes[0],
+            "rules_high": self.extremes[1],
         }
 
+    def cells(self) -> list[str]:
+        """Return its line on the screen."""
+        cells = [self.part, self.name]
+        for tally, value in zip(self.tallies, self.values, strict=True):
+            count, n = tally.out_of
+            cells += (
+                [f"{value:.2f}", ""] if count is None else [percent(count, n), f"({count}/{n})"]
+            )
+        low, high, p, _ = self.contrast.change
+        difference, low_end, high_end = (
+            f"{100 * value:+.1f}" if self.is_share else f"{value:+.2f}"
+            for value in (self.difference, tidy(low), tidy(high))
+        )
+        test = "" if p is None else f"{p:.3g}"
+        mark = "‡" if self.rests_on_rule else ""
+        return [*cells, difference, f"[{low_end}, {high_end}]", test + mark]
 
-def _guarded(rows: list[Row], wanted: list[str], better: Mapping[Key, str]) -> list[Row]:
-    """Return the rows that --fail-if-worse names, each as METRIC or PART/METRIC."""
-    guarded = []
+
+class Flip(NamedTuple):
+    """An answer whose label differs between the runs. The fields are the columns of its file."""
+
+    id: str
+    label_a: str
+    answer_a: str
+    label_b: str
+    answer_b: str
+
+
+def command_line() -> argparse.ArgumentParser:
+    parser = console.parser(
+        __doc__, "predictions/smolvlm-256m.jsonl predictions/smolvlm-500m.jsonl"
+    )
+    add = Options(parser)
+    add.file("a", "predictions", metavar="A")
+    add.file("b", "predictions", metavar="B")
+    options.add_rule(parser, RULES)
+    add("--models", "OST: where a file holds several", nargs=2, metavar="NAME")
+    add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
+    worse = "exit 1 if B is significantly worse on one of these metrics"
+    add("--fail-if-worse", worse, action="extend", type=comma_separated, default=[], metavar="A,B")
+    options.add_resample(parser)
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
+    add_force_option(parser)
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    args = command_line().parse_args(argv)
+    named = zip((args.a, args.b), args.models or (None, None), strict=True)
+    gathered = runs.side_by_side(list(named), args.scoring, options.choices(args))
+    a, b = gathered.scores
+    metrics = list(_compared(a, b))
+    if not metrics:
+        raise InputError(
+            f"{args.a} and {args.b} have no case in common. Name two runs on the same cases."
+        )
+    guarded = _guarded(metrics, args.fail_if_worse)
+    flips, shared = _flips(a, b)
+    if args.output:
+        files = _files(a, b, metrics, flips, args.output)
+        write_files(files, inputs=gathered.inputs, force=args.force)
+        console.note(f"wrote {some(files)}")
+    _show_rates(a, b, metrics, guarded)
+    _show_flips(flips, shared)
+    gathered.sign_off()
+    for metric in guarded:
+        verdict = "WORSE" if metric.is_worse else "not shown to be worse"
+        console.show(f"{verdict}: {metric.path} (p = {metric.contrast.change.p:.3g})")
+    return int(any(metric.is_worse for metric in guarded))
+
+
+def _common(a: Score, b: Score) -> dict[MetricKey, tuple[Tally, Tally]]:
+    """Return the two tallies of each metric that has a value on the cases that both runs have.
+
+    Within a part, the metrics that the screen shows come first.
+    """
+    old, new = map(grid_runs.keyed, (a, b))
+    parts = list(dict.fromkeys(part for part, _ in old))
+    keys = dict.fromkeys([*product(parts, PRESENTATIONS[a.task].compared), *old])
+    common = {}
+    for key in sorted(keys, key=lambda key: parts.index(key[0])):
+        if key in old and key in new:
+            both = old[key].among(new[key]), new[key].among(old[key])
+            if both[0].counts and all(tally.value is not None for tally in both):
+                common[key] = both
+    return common
+
+
+def _compared(a: Score, b: Score) -> Iterator[Compared]:
+    """Yield each metric with the contrast that a study of the two runs would give."""
+    common = _common(a, b)
+    samples = [a.sample(tally) for both in common.values() for tally in both]
+    drawn = claims.resampled(samples, a.chosen.draws, a.chosen.seed)
+    cases = {key: both[0] for key, both in common.items()}
+    under_rules = [grid_runs.under_rules(score, cases) for score in (a, b)]
+    for (part, name), tallies in common.items():
+        old, new = (Side(next(drawn), [values]) for values in under_rules)
+        values = old.drawn.sample.statistic.estimate, new.drawn.sample.statistic.estimate
+        title = PRESENTATIONS[a.task].compared.get(name, name)
+        yield Compared(
+            part, name, title, tallies, values, contrasts.between((part, name), old, new)
+        )
+
+
+def _guarded(metrics: Sequence[Compared], wanted: Sequence[str]) -> list[Compared]:
+    """Return the metrics that --fail-if-worse names, refusing any on which it could not fail."""
+    guarded: dict[str, Compared] = {}
     for name in wanted:
-        if not (named := [row for row in rows if name in _spellings(row)]):
-            known = ", ".join(dict.fromkeys(row["name"] for row in rows))
+        named = [metric for metric in metrics if name in (metric.name, metric.title, metric.path)]
+        if not named:
+            known = ", ".join(dict.fromkeys(metric.name for metric in metrics))
             raise InputError(
                 f"--fail-if-worse has {name!r}. Choose from {known}; or name a part too, as in "
-                f"{_spellings(rows[0])[-1]}."
+                f"{metrics[0].path}."
             )
-        if not better[named[0]["part"], named[0]["name"]]:
+        if not named[0].tallies[0].metric.better:
             raise InputError(
                 f"{name} is neither better high nor low. Drop it from --fail-if-worse."
             )
-        guarded += [row for row in named if row not in guarded]
-    return guarded
+        guarded |= {metric.path: metric for metric in named}
+    if blind := [path for path, metric in guarded.items() if not metric.contrast.change.detectable]:
+        raise InputError(
+            f"--fail-if-worse could never fail on {some(blind)}: there are too few cases. "
+            "Compare on more, or guard another metric."
+        )
+    return list(guarded.values())
 
 
-def _spellings(row: Row) -> tuple[str, ...]:
-    return row["name"], row["metric"], f"{row['part'].replace(' ', '/')}/{row['name']}"
-
-
-def _doubts(rows: list[Row]) -> Iterator[str]:
-    """Yield what must be said below a table of these rows."""
-    if any(map(_is_frail, rows)):
-        yield "‡ another rule gives the other sign, or under half the size"
-    if not any(claims.is_significant(row["p"]) for row in rows):
-        shares = (row["detectable"] for row in rows if row["count_a"] is not None)
-        yield claims.nothing_significant(size and 100 * size for size in shares)
-
-
-def _is_frail(row: Row) -> bool:
-    extremes = row["rules_low"], row["rules_high"]
-    return claims.is_significant(row["p"]) and claims.rests_on_rule(row["difference"], *extremes)
-
-
-def _is_worse(row: Row, better: Mapping[Key, str]) -> bool:
-    is_bad = (row["difference"] > 0) == (better[row["part"], row["name"]] == "lower")
-    return is_bad and claims.is_significant(row["p"])
+def _flips(a: Score, b: Score) -> tuple[list[Flip], int]:
+    """Return the answers whose label changed, and how many answers the two runs share."""
+    new = {answer.item.name: answer for answer in b.answers()}
+    shared = [(old, new[old.item.name]) for old in a.answers() if old.item.name in new]
+    flips = [
+        Flip(old.item.name, old.ruling.label, old.reading.text, now.ruling.label, now.reading.text)
+        for old, now in shared
+        if old.ruling.label != now.ruling.label
+    ]
+    return flips, len(shared)
 
 
 def _differing_settings(a: Score, b: Score) -> list[str]:
     """Return a phrase for each setting in which two runs' records differ."""
-    old, new = (dict(flatten(scored.sources[0].settings)) for scored in (a, b))
+    old, new = (dict(flatten(score.sources[0].settings)) for score in (a, b))
     if not (old and new):
         return ["not known, for want of a run record"] if old or new else []
     return [
@@ -122,115 +252,64 @@ def _differing_settings(a: Score, b: Score) -> list[str]:
     ]
 
 
-def main(argv: list[str]) -> int:
-    parser = console.parser(
-        __doc__, "predictions/smolvlm-256m.jsonl predictions/smolvlm-500m.jsonl"
-    )
-    add = Options(parser)
-    add.file("a", "predictions", metavar="A")
-    add.file("b", "predictions", metavar="B")
-    options.add_rule_option(parser)
-    add("--models", "OST: where a file holds several", nargs=2, metavar="NAME")
-    add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
-    worse = "exit 1 if B is significantly worse on one of these metrics"
-    add(
-        "--fail-if-worse",
-        worse,
-        action="extend",
-        type=options.listed,
-        default=[],
-        metavar="A,B",
-    )
-    options.add_resample_option(parser)
-    options.add_options(parser)
-    bootstrap.add_options(parser)
-    add_force_option(parser)
-    args = parser.parse_args(argv)
+def _files(
+    a: Score, b: Score, metrics: Sequence[Compared], flips: Sequence[Flip], output: Path
+) -> dict[Path, str]:
+    about = {
+        "a": a.model,
+        "b": b.model,
+        "signature": str(claims.signed(joint([a.signature, b.signature]), a.chosen.resample)),
+        "signatures": [str(a.signature), str(b.signature)],
+        "draws": a.chosen.draws,
+        "seed": a.chosen.seed,
+        "fields": a.suite.mapping,
+        "settings_that_differ": _differing_settings(a, b),
+    }
+    return {
+        output: rows_csv([metric.row(PRESENTATIONS[a.task]) for metric in metrics]),
+        beside(output, ".flips.csv"): csv_text(Flip._fields, flips),
+        beside(output, ".signature.json"): json_text(about),
+    }
 
-    named = zip((args.a, args.b), args.models or (None, None), strict=True)
-    found = runs.side_by_side(list(named), args.scoring, chosen := Choices.of(args))
-    a, b = found.scores
-    if not (common := _common(a, b)):
-        raise InputError(
-            f"{args.a} and {args.b} have no case in common. Name two runs on the same cases."
-        )
-    rows, settings = list(_compared(a, b, common)), _differing_settings(a, b)
-    better = {key: tally.metric.better for key, (tally, _) in common.items()}
-    guarded = _guarded(rows, args.fail_if_worse, better)
-    if blind := [_spellings(row)[-1] for row in guarded if row["detectable"] is None]:
-        raise InputError(
-            f"--fail-if-worse could never fail on {some(blind)}: there are too few cases. "
-            "Compare on more, or guard another metric."
-        )
-    old, new = (
-        {item.name: (own.ruling.label, own.reading.text) for item, own in score.answers.items()}
-        for score in (a, b)
-    )
-    shared = [name for name in old if name in new]
-    flips = [(name, *old[name], *new[name]) for name in shared if old[name][0] != new[name][0]]
-    if args.output:
-        about: Row = {"a": a.model, "b": b.model}
-        about["signature"] = str(claims.signed(joint([a.signature, b.signature]), chosen.resample))
-        about["signatures"] = [str(a.signature), str(b.signature)]
-        about |= {"draws": args.draws, "seed": args.seed, "fields": a.suite.mapping}
-        about["settings_that_differ"] = settings
-        files = {
-            args.output: rows_csv(rows),
-            beside(args.output, ".flips.csv"): csv_text(
-                ("id", "label_a", "answer_a", "label_b", "answer_b"), flips
-            ),
-            beside(args.output, ".signature.json"): json_text(about),
-        }
-        write_files(files, inputs=found.inputs, force=args.force)
-        console.note(f"wrote {some(files)}")
+
+def _show_rates(
+    a: Score, b: Score, metrics: Sequence[Compared], guarded: Sequence[Compared]
+) -> None:
+    """Print the task's main metrics and the guarded ones, with the notes that they need."""
     console.show(f"A: {a.model}\nB: {b.model}")
-    if settings:
+    if settings := _differing_settings(a, b):
         console.show("\n  ".join(["run settings that differ:", *settings]))
-    names = a.task.compared
-    shown = [row for row in rows if row in guarded or not names or row["name"] in names]
-    notes = [f"intervals and p over {a.resampled} (stats:{claims.VERSION})", *_doubts(shown)]
-    notes += [f"§ {score.model}: {score.caution}" for score in (a, b) if score.caution]
-    console.show("\n".join(["", rates_table(shown), *notes, ""]))
-    _show_flips(flips, len(shared))
-    found.sign_off()
-    for row in guarded:
-        verdict = "WORSE" if _is_worse(row, better) else "not shown to be worse"
-        console.show(f"{verdict}: {_spellings(row)[-1]} (p = {row['p']:.3g})")
-    return int(any(_is_worse(row, better) for row in guarded))
+    main_names = PRESENTATIONS[a.task].compared or [metric.name for metric in metrics]
+    shown = [metric for metric in metrics if metric.name in main_names or metric in guarded]
+    lines = [["", "rate (%)", "A", "", "B", "", "B - A", "95% interval", "p"]]
+    lines += [metric.cells() for metric in shown]
+    if all(metric.contrast.change.p is None for metric in shown):
+        lines = [line[:-1] for line in lines]
+    console.show("\n".join(["", console.table(lines, left=2), *_notes(a, b, shown), ""]))
 
 
-def _show_flips(flips: list[tuple[str, str, str, str, str]], total: int) -> None:
+def _notes(a: Score, b: Score, shown: Sequence[Compared]) -> Iterator[str]:
+    """Yield what must be said below a table of some metrics."""
+    yield f"intervals and p over {captions.resampled(a)} (stats:{claims.VERSION})"
+    if any(metric.rests_on_rule for metric in shown):
+        yield "‡ another rule gives the other sign, or under half the size"
+    if not any(metric.is_significant for metric in shown):
+        sizes = (metric.contrast.change.detectable for metric in shown if metric.is_share)
+        yield claims.nothing_significant(size and 100 * size for size in sizes)
+    for score in filter(captions.caution, (a, b)):
+        yield f"§ {score.model}: {captions.caution(score)}"
+
+
+def _show_flips(flips: Sequence[Flip], total: int) -> None:
     console.show(f"{len(flips):,} of {total:,} common answers changed label")
-    for case, old, _, new, _ in flips[:SHOWN_FLIPS]:
-        console.show(f"  {case}: {old} -> {new}")
+    for flip in flips[:SHOWN_FLIPS]:
+        console.show(f"  {flip.id}: {flip.label_a} -> {flip.label_b}")
     if len(flips) > SHOWN_FLIPS:
         console.show(
             f"  ... and {len(flips) - SHOWN_FLIPS:,} more; --output X.csv saves them all, with "
             "the answers"
         )
     console.show()
-
-
-def rates_table(rows: list[Row]) -> str:
-    lines = [["", "rate (%)", "A", "", "B", "", "B - A", "95% interval", "p"]]
-    for row in rows:
-        cells, is_share = [], row["count_a"] is not None
-        for side in "ab":
-            count, n = row[f"count_{side}"], row[f"n_{side}"]
-            cells += (
-                [percent(count, n), f"({count}/{n})"]
-                if is_share
-                else [f"{row[f'value_{side}']:.2f}", ""]
-            )
-        gap, low, high = (
-            f"{100 * row[key]:+.1f}" if is_share else f"{row[key]:+.2f}"
-            for key in ("difference", "ci_low", "ci_high")
-        )
-        test = "" if row["p"] is None else f"{row['p']:.3g}" + "‡" * _is_frail(row)
-        lines.append([row["part"], row["name"], *cells, gap, f"[{low}, {high}]", test])
-    return console.table(
-        [line if any(x[-1] for x in lines[1:]) else line[:-1] for line in lines], left=2
-    )
 
 
 if __name__ == "__main__":

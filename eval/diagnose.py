@@ -10,13 +10,13 @@ A task's causes are a table in decoylib/tasks/. They describe a run, and prove n
 
 import sys
 
-from decoylib.analysis import options, runs
+from decoylib.analysis import runs
 from decoylib.analysis.diagnosis import Diagnosis
 from decoylib.base import console
 from decoylib.base.console import Options
 from decoylib.base.output_files import add_force_option, write_folder
-from decoylib.scoring import bootstrap
-from decoylib.scoring.choices import Choices
+from decoylib.commands import any_task, options
+from decoylib.tasks.registry import RULES
 
 
 def main(argv: list[str]) -> int:
@@ -29,15 +29,15 @@ def main(argv: list[str]) -> int:
     add("--model", "of a file that holds several", metavar="NAME")
     add("--baseline-model", "the same for --baseline", metavar="NAME")
     add.folder("--output-dir", default="outputs/diagnosis")
-    options.add_rule_option(parser)
-    options.add_resample_option(parser)
-    options.add_options(parser)
-    bootstrap.add_options(parser)
+    options.add_rule(parser, RULES)
+    options.add_resample(parser)
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
     add_force_option(parser)
     args = parser.parse_args(argv)
 
     named = [(args.run, args.model), *[(args.baseline, args.baseline_model)] * bool(args.baseline)]
-    found = runs.side_by_side(named, args.scoring, Choices.of(args))
+    found = runs.side_by_side(named, args.scoring, options.choices(args))
     diagnosis = Diagnosis(*found.scores)
     write_folder(args.output_dir, diagnosis.files(), found.inputs, args.force, ["moves.csv"])
     console.show(str(diagnosis))

@@ -20,8 +20,8 @@ name for it; `benchmark.py evaluate` is eval/score_otc.py, which scores OTC-Benc
 
 import sys
 
-from decoylib.analysis import options, scorers
 from decoylib.base import console
+from decoylib.commands import clip_scorers, options
 from decoylib.tasks.registry import TASKS
 
 
@@ -30,11 +30,11 @@ def main(argv: list[str]) -> int:
         __doc__,
         "--data data/audio_event.jsonl --predictions my-model.jsonl --output-dir outputs/events",
     )
-    scorers.add_options(parser)
+    clip_scorers.add_options(parser)
     console.Options(parser).folder("--output-dir", default="outputs/audio_event")
-    options.add_lexicon_option(parser)
+    options.add_lexicon(parser)
     args = parser.parse_args(argv)
-    return scorers.run(TASKS["events"], args, args.output_dir)
+    return clip_scorers.run(TASKS["events"], args, args.output_dir)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from decoylib.analysis import options, runs
+from decoylib.analysis import runs
+from decoylib.analysis.gathered import note_fields
 from decoylib.base import console
 from decoylib.base.console import InputError, Options, show
 from decoylib.base.records import fold_id
+from decoylib.commands import any_task, options
 from decoylib.scoring import gate
 from decoylib.scoring.answers import Reading
 from decoylib.scoring.choices import Choices
@@ -18,6 +20,7 @@ from decoylib.scoring.items import Item, Suite
 from decoylib.scoring.task import Task
 from decoylib.tasks import registry
 from decoylib.tasks.otc_layout import CONDITIONS
+from decoylib.tasks.registry import PRESENTATIONS
 
 
 def main(argv: list[str]) -> int:
@@ -31,7 +34,7 @@ def main(argv: list[str]) -> int:
     )
     add = Options(parser)
     add("id", "a request's or a case's id", nargs="?")
-    options.add_runs_option(parser)
+    options.add_runs(parser)
     add("--answer", metavar="TEXT")
     add("--target", "OTC: the target's category")
     add("--donor", "the donor's category, or the donor sound", default="")
@@ -40,7 +43,7 @@ def main(argv: list[str]) -> int:
     add("--audio", "CLASH: the spoken value")
     add("--subtitle", "CLASH: the subtitle's value")
     add("--probe", "the probes: the sound that was asked about", metavar="SOUND")
-    options.add_options(parser)
+    any_task.add_options(parser)
     args = parser.parse_args(argv)
 
     if args.id and args.answer is None:
@@ -54,10 +57,10 @@ def main(argv: list[str]) -> int:
             "name an id, or type --answer with --target, with --source, with --probe, or with "
             "--audio and --subtitle."
         )
-    ((task, item),), chosen = named, Choices.of(args)
+    ((task, item),), chosen = named, options.choices(args)
     console.warn(*runs.unused_options([task], [], chosen))
-    reading = task.read(args.answer)
-    if fault := reading.fault(needs_final=not task.raw_rules):
+    reading = task.rows.read(args.answer)
+    if fault := reading.fault(needs_final=not task.rules.raw):
         _show_answer(reading)
         raise InputError(f"{fault}, so the scorers refuse it.")
     folders = (folder for folder in chosen.release or [Path()] if task in registry.tasks_of(folder))
@@ -69,16 +72,16 @@ def main(argv: list[str]) -> int:
 
 def look_up(args: argparse.Namespace) -> int:
     """Explain each answer that the runs hold for an id."""
-    chosen, suites = Choices.of(args), []
+    chosen, suites = options.choices(args), []
     by_task = runs.by_task(args.predictions, chosen)
     unused = runs.unused_options(list(by_task), [], chosen)
     for task, sources in by_task.items():
         suite = runs.suite_of(task, sources, chosen)
         items = [item for (name, _), item in suite.items.items() if name == fold_id(args.id)]
-        needs_final = task.reads_final(task.default_rule, chosen)
-        for run in gate.admit(task, suite, sources, needs_final=needs_final, partial=True):
-            for item in filter(run.readings.__contains__, items):
-                asked = f" ({task.kind(item)}, {item.mode})" if item.mode else ""
+        needs_final = task.rules.reads_final(task.rules.default, chosen)
+        for run in gate.admit(task, suite, sources, partial=True):
+            for item in filter(run.usable(needs_final=needs_final).__contains__, items):
+                asked = f" ({PRESENTATIONS[task].kind(item)}, {item.mode})" if item.mode else ""
                 show(f"{item.id}{asked}, {run.model}, {suite.name}")
                 _explain(task, suite, run.readings[item], item, chosen)
                 suites.append(suite.mapping)
@@ -87,7 +90,7 @@ def look_up(args: argparse.Namespace) -> int:
             f"no run has a usable answer with the id {args.id!r} on this dataset. Check it, or "
             "name --predictions and --release."
         )
-    runs.note_fields(*suites)
+    note_fields(*suites)
     console.warn(*unused)
     return 0
 
@@ -110,9 +113,11 @@ def _explain(
     """Show an answer's ruling under each rule of its task."""
     _show_answer(reading)
     references = ", ".join(f"{role} {names[0]}" for role, names in item.references.items())
-    line("references", references + (f"; {kind}" if (kind := task.kind(item)) else ""))
-    for rule in task.rules:
-        reads_final = task.reads_final(rule, chosen)
+    line(
+        "references", references + (f"; {kind}" if (kind := PRESENTATIONS[task].kind(item)) else "")
+    )
+    for rule in task.rules.names:
+        reads_final = task.rules.reads_final(rule, chosen)
         if fault := reading.fault(needs_final=reads_final):
             line(rule, f"refused: {fault}")
             continue

@@ -28,7 +28,7 @@ from decoylib.running.foreign_logs import Entry
 from decoylib.running.requests import Request
 from decoylib.scoring import gate
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.items import Key, Suite
+from decoylib.scoring.items import ItemKey, Suite
 from decoylib.scoring.sources import read_record, unmade_checks
 from decoylib.scoring.task import Task
 from decoylib.tasks import manifest_keys, registry
@@ -46,7 +46,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add("--task", choices=TASKS, required=True)
     add.file("--output", required=True)
     add("--model", "OST: for rows that name none (default: the output's stem)", metavar="NAME")
-    modes = dict.fromkeys(mode for task in TASKS.values() for mode in task.modes)
+    modes = dict.fromkeys(mode for task in TASKS.values() for mode in task.rows.modes)
     add("--condition", "OST: for rows that name none (events default to av)", choices=modes)
     add.file("--record", "the run record that --export-batch wrote")
     add("--column", "a table's column of the model's text", default="", metavar="NAME")
@@ -57,7 +57,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add.flag("--force", "replace an existing output")
     args = parser.parse_args(argv)
     task = TASKS[args.task]
-    idle = ["condition"] * (not task.modes) + [
+    idle = ["condition"] * (not task.rows.modes) + [
         n for n in ("data", "field") if n not in task.options
     ]
     console.warn_unused(parser, args, " ".join(idle), f"on {args.task}")
@@ -108,11 +108,11 @@ def merged_record(args: argparse.Namespace, suite: Suite) -> Row:
     return record | {"imported": [{"file": p.name, "sha256": sha256(p)} for p in args.files]}
 
 
-def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> Key:
+def key_of(entry: Entry, ids: list[str], args: argparse.Namespace) -> ItemKey:
     name, condition = scalar(entry.id), ""
-    if (task := TASKS[args.task]).modes:
+    if (task := TASKS[args.task]).rows.modes:
         name, _, condition = name.partition(":")
-        condition = fold_key(condition or entry.condition) or args.condition or task.usual_mode
+        condition = fold_key(condition or entry.condition) or args.condition or task.rows.usual_mode
     if entry.by_position:
         name = ids[entry.id] if type(entry.id) is int and 0 <= entry.id < len(ids) else ""
     return fold_id(name), condition
@@ -137,7 +137,7 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
 
 
-def _order_check(suite: Suite, asked: dict[Key, Request]) -> Callable[[Entry, Key], str]:
+def _order_check(suite: Suite, asked: dict[ItemKey, Request]) -> Callable[[Entry, ItemKey], str]:
     """Return the function that says what, of a row without an id, belongs to another question."""
     prompts = {name: {_words(question.prompt)} for (name, _), question in asked.items()}
     labels = {
@@ -150,7 +150,7 @@ def _order_check(suite: Suite, asked: dict[Key, Request]) -> Callable[[Entry, Ke
     def held(text: str, is_prompt: bool) -> set[str]:
         return {one for one in (all_prompts if is_prompt else all_labels) if one in _words(text)}
 
-    def misfit(entry: Entry, key: Key) -> str:
+    def misfit(entry: Entry, key: ItemKey) -> str:
         for column, text, own in (
             ("input", entry.prompt, prompts),
             ("target", entry.target, labels),
@@ -174,18 +174,18 @@ def _is_of_another_suite(entry: Entry, question: Request, suite: Suite, task: Ta
 
 def collect(
     args: argparse.Namespace,
-    asked: dict[Key, Request],
+    asked: dict[ItemKey, Request],
     name: str,
     suite: Suite,
-) -> tuple[dict[tuple[str, Key], Row], dict[tuple[str, Key], str]]:
+) -> tuple[dict[tuple[str, ItemKey], Row], dict[tuple[str, ItemKey], str]]:
     """Return the replies, and the failures that no reply makes good, by model and key."""
     task = TASKS[args.task]
     ids = list(dict.fromkeys(question.item.id for question in asked.values()))
-    replies: dict[tuple[str, Key], Row] = {}
-    failures, places = {}, dict[tuple[str, Key], str]()
+    replies: dict[tuple[str, ItemKey], Row] = {}
+    failures, places = {}, dict[tuple[str, ItemKey], str]()
     order_check = cache(lambda: _order_check(suite, asked))
     for path in args.files:
-        faults, positions = Faults(path), set[Key]()
+        faults, positions = Faults(path), set[ItemKey]()
         for line, entry in foreign_logs.read(path, args.epoch, args.column):
             key = key_of(entry, ids, args)
             if entry.by_position:
@@ -194,11 +194,11 @@ def collect(
             slot = (entry.model or name, key)
             prompts = [asked[key].prompt] if key in asked else []
             fault = entry.reply.get("error") or gate.not_kept(task, entry.reply, prompts)
-            if task.modes and key[1] not in task.modes:
+            if task.rows.modes and key[1] not in task.rows.modes:
                 faults.add(
                     line,
                     f"the condition is {key[1] or 'missing'}. Pass --condition, or give each "
-                    f"row {' or '.join(task.modes)}.",
+                    f"row {' or '.join(task.rows.modes)}.",
                 )
             elif key not in asked:
                 faults.add(
@@ -250,7 +250,7 @@ def main(argv: list[str]) -> int:
         args, asked, args.model or scalar(settings.get("name")) or args.output.stem, suite
     )
     models = sorted({model for model, _ in replies})
-    if not replies or (len(models) > 1 and not task.rows_name_model):
+    if not replies or (len(models) > 1 and not task.rows.names_model):
         cause = (
             f"answers of {some(models)}, and a file of this task takes one model"
             if replies
@@ -258,7 +258,7 @@ def main(argv: list[str]) -> int:
         )
         raise InputError(f"{some(args.files)}: {cause}. Check the files.")
     text = jsonl_text(
-        task.prediction(question.item.id, question.item.mode, model, replies[model, key])
+        task.rows.row(question.item.id, question.item.mode, model, replies[model, key])
         for model in models
         for key, question in asked.items()
         if (model, key) in replies

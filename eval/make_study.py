@@ -15,15 +15,15 @@ files, and figures are SVG. See docs/repair.md.
 import sys
 import textwrap
 
-from decoylib.analysis import contrasts, grid_runs, grids, options
-from decoylib.analysis.options import listed
-from decoylib.analysis.runs import labelled, note_fields
+from decoylib.analysis import contrasts, grid_runs, grids
+from decoylib.analysis.gathered import labelled, note_fields
 from decoylib.analysis.study_pages import Looks, Pages
 from decoylib.base import console, tables
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import add_force_option, write_folder
-from decoylib.scoring import bootstrap
-from decoylib.scoring.choices import Choices
+from decoylib.base.records import comma_separated
+from decoylib.commands import any_task, options
+from decoylib.tasks.registry import RULES
 
 
 def main(argv: list[str]) -> int:
@@ -35,32 +35,38 @@ def main(argv: list[str]) -> int:
     add = Options(parser)
     add.file("paths", "predictions, or a folder of them", nargs="*", metavar="RUN")
     add.file("--runs", "a path column, and one for each factor", metavar="runs.csv")
-    add("--by", "a row for each (default: model)", type=listed, default=["model"], metavar="A,B")
-    add("--over", "factors to average over", type=listed, default=[], metavar="A,B")
-    add("--baseline", "a level of --by", type=listed, default=[], metavar="FACTOR=VALUE")
+    add(
+        "--by",
+        "a row for each (default: model)",
+        type=comma_separated,
+        default=["model"],
+        metavar="A,B",
+    )
+    add("--over", "factors to average over", type=comma_separated, default=[], metavar="A,B")
+    add("--baseline", "a level of --by", type=comma_separated, default=[], metavar="FACTOR=VALUE")
     add.folder("--output-dir", default="outputs/study")
     renames = "show a value, factor or metric so"
     add("--name", renames, action="append", default=[], metavar="OLD=NEW")
-    add("--order", "values whose rows come first", type=listed, default=[], metavar="A,B")
-    add("--metrics", "the table's columns", type=listed, default=[], metavar="A,B")
+    add("--order", "values whose rows come first", type=comma_separated, default=[], metavar="A,B")
+    add("--metrics", "the table's columns", type=comma_separated, default=[], metavar="A,B")
     add(
         "--slice",
         "also write the means within each level of a field of the suite",
-        type=listed,
+        type=comma_separated,
         action="extend",
         default=[],
         metavar="KEY",
     )
-    options.add_resample_option(parser)
-    options.add_rule_option(parser)
-    options.add_options(parser)
-    bootstrap.add_options(parser)
+    options.add_resample(parser)
+    options.add_rule(parser, RULES)
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
     add_force_option(parser)
     args = parser.parse_args(argv)
 
     runs = grid_runs.gathered(args.paths, args.runs)
     baseline, names = _pairs(args.baseline, "--baseline"), _pairs(args.name, "--name")
-    grid = grids.load(runs, args.by, args.over, baseline, args.scoring, Choices.of(args))
+    grid = grids.load(runs, args.by, args.over, baseline, args.scoring, options.choices(args))
     found = contrasts.of_grid(grid, args.draws, args.seed)
     pages = Pages(grid, found, Looks(names, args.order, args.metrics))
     files = pages.files(args.draws, args.seed)

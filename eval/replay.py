@@ -12,17 +12,20 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from decoylib.analysis import causes, claimed, differences, options, protocols, runs
+from decoylib.analysis import causes, claimed, differences, protocols, runs
+from decoylib.analysis.gathered import Gathered, note_fields
 from decoylib.base import checksums, console
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import encode, json_text, rows_csv, write_files
-from decoylib.base.records import Row, read_json
+from decoylib.base.records import Row, comma_separated, read_json
 from decoylib.base.signatures import Signature
-from decoylib.scoring import bootstrap, judging
+from decoylib.commands import any_task, options
+from decoylib.scoring import judging
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.task import Score, Task
-from decoylib.tasks import otc_later, registry
-from decoylib.tasks.registry import changed_parts
+from decoylib.scoring.score import Score
+from decoylib.scoring.task import Task
+from decoylib.tasks import captions, datasets, otc_later, registry
+from decoylib.tasks.registry import PRESENTATIONS, changed_parts
 
 SHOWN_LINES = 20
 # The parts of a signature that a later release may change.
@@ -37,15 +40,15 @@ def main(argv: list[str]) -> int:
     )
     Options(parser).file("--predictions", "a run on any task", metavar="RUN")
     Options(parser).file("--claimed", "a file that a scorer is said to have made of it")
-    options.add_options(parser)
-    bootstrap.add_options(parser)
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
     Options(parser).flag("--update", "refreeze the results of a dataset that decoybench built")
     args = parser.parse_args(argv)
 
     if bool(args.predictions) != bool(args.claimed) or (args.claimed and args.update):
         raise InputError("--predictions and --claimed go together, and without --update.")
     if args.claimed:
-        return _review(args.predictions, args.claimed, Choices.of(args))
+        return _review(args.predictions, args.claimed, options.choices(args))
     console.warn_unused(
         parser, args, "data conditions cohort final_answer draws seed", "without --claimed"
     )
@@ -64,7 +67,7 @@ def main(argv: list[str]) -> int:
         None if args.update else {path.name for path in frozen},
     )
     console.show(f"dataset: {release.resolve()}")
-    runs.note_fields(*(score.suite.mapping for score in study.scores))
+    note_fields(*(score.suite.mapping for score in study.scores))
     console.warn(*(own for own in study.unused if "--scoring" not in own))
     if args.update:
         write_files({results / name: text for name, text in fresh.items()}, force=True)
@@ -72,7 +75,10 @@ def main(argv: list[str]) -> int:
         console.show(f"refroze {len(fresh)} files in {results}")
         return 0
 
-    tally, papers = Counter[str](), [name for task in study.by_task for name in task.papers]
+    tally, papers = (
+        Counter[str](),
+        [name for task in study.by_task for name in PRESENTATIONS[task].papers],
+    )
     unpinned = claimed.unpinned(release, chosen, but={Path("results", name) for name in fresh})
     for name in frozen:
         text = fresh.get(name) or (fresh.get(Path(name.name)) if name.name in papers else None)
@@ -94,8 +100,8 @@ def main(argv: list[str]) -> int:
         ):
             tell(tally, "different", listed, ["checksums.json lists it, and it is missing"])
     for task in registry.tasks_of(release):
-        for path in registry.cached_runs(release, task):
-            names = (first_result(task, path.stem, rule) for rule in task.rules)
+        for path in datasets.cached_runs(release, task):
+            names = (first_result(task, path.stem, rule) for rule in task.rules.names)
             is_matched = any(str(path) in lines[0] for _, lines in unpinned.values())
             if not (is_matched or any((results / name).exists() for name in names)):
                 run = path.relative_to(release).as_posix()
@@ -112,8 +118,8 @@ def _review(run: Path, claim: Path, chosen: Choices) -> int:
         tell(Counter(), "different", "claimed -> rescored", lines)
     else:
         console.show(f"{run} gives {claim}, by `{command}`.")
-    console.show(f"Mind that {score.caution}" if score.caution else "")
-    runs.Gathered([score]).sign_off()
+    console.show(f"Mind that {captions.caution(score)}" if captions.caution(score) else "")
+    Gathered([score]).sign_off()
     return int(bool(lines))
 
 
@@ -133,29 +139,38 @@ def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:
 
 def first_result(task: Task, run: str, rule: str) -> Path:
     """Return where a cached run's results go under results/."""
-    return Path(task.frozen.format(task=task.name, run=run, rule=rule))
+    return Path(PRESENTATIONS[task].frozen.format(task=task.name, run=run, rule=rule))
 
 
-def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str], runs.Gathered]:
+def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str], Gathered]:
     """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
 
     def is_wanted(*parts: str) -> bool:
         return wanted is None or any(part in name for name in wanted for part in parts)
 
-    published = [rule for task in registry.TASKS.values() for rule in task.published if rule]
+    published = [rule for task in registry.TASKS.values() for rule in task.rules.published if rule]
     found, files = runs.score([], published, chosen), dict[Path, str]()
     for task, scores in found.by_task.items():
-        sources = {source.name: source for score in scores for source in score.sources}
-        for rule in (rule for rule in task.rules if rule in task.published or is_wanted(rule)):
-            for source in sources.values():  # each file is frozen alone
-                first = first_result(task, source.model, rule)
-                own = chosen if wanted is None else _as_frozen(chosen, first)
-                scored = judging.score(task, scores[0].suite, [source], rule, own)
-                files = task.files(scored, first) | files  # a name with no rule is the first's
-        if is_wanted(*task.papers):
-            papers, _ = task.paper_tables(scores if wanted is None else _pinned(scores))
+        rules = [
+            rule for rule in task.rules.names if rule in task.rules.published or is_wanted(rule)
+        ]
+        for source in {
+            source.name: source for score in scores for source in score.sources
+        }.values():
+            first = first_result(task, source.model, rules[0])
+            as_frozen = chosen if wanted is None else _as_frozen(chosen, first)
+            admitted = judging.Admitted(task, scores[0].suite, [source], as_frozen)
+            for rule in rules:
+                output = first_result(task, source.model, rule)
+                files = PRESENTATIONS[task].files(admitted.scores(rule), output) | files
+        if is_wanted(*PRESENTATIONS[task].papers):
+            papers, _ = PRESENTATIONS[task].paper_tables(
+                scores if wanted is None else _pinned(scores)
+            )
             files |= {Path(name): rows_csv(rows) for name, rows in papers.items()}
-        for figure in task.figures(found.headline[task]) if is_wanted(".svg") else ():
+        for figure in (
+            PRESENTATIONS[task].figures(found.headline[task]) if is_wanted(".svg") else ()
+        ):
             files[Path("figures", f"{figure.name}.svg")] = figure.svg
     return files, found
 
@@ -173,7 +188,7 @@ def _as_frozen(chosen: Choices, first: Path) -> Choices:
     path = chosen.release[0] / "results" / first
     saved = Signature.parse(differences.signature(path / "summary.csv" if path.is_dir() else path))
     named = saved.resample or ("groups" if saved.stats == "2" else "")
-    return chosen._replace(resample=options.listed(named))
+    return chosen._replace(resample=comma_separated(named))
 
 
 def check(frozen: Path, text: str) -> tuple[str, list[str]]:

@@ -13,19 +13,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
-from decoylib.analysis import case_browser, diagnosis, options, runs
+from decoylib.analysis import case_browser, diagnosis, runs
+from decoylib.analysis.gathered import Gathered
 from decoylib.base import console, releases, tables
 from decoylib.base.charts import Figure
 from decoylib.base.console import Options, excerpt
 from decoylib.base.output_files import add_force_option, beside, encode, write_files
 from decoylib.base.records import Row, read_text
 from decoylib.base.tables import Table
+from decoylib.commands import any_task, options
 from decoylib.running import requests
-from decoylib.scoring import bootstrap, judging
+from decoylib.scoring import judging
 from decoylib.scoring.choices import Choices
+from decoylib.scoring.score import Score
 from decoylib.scoring.sources import from_rows
-from decoylib.scoring.task import Score, Task, cautioned
-from decoylib.tasks import registry
+from decoylib.scoring.task import Task
+from decoylib.tasks import captions, datasets, registry
+from decoylib.tasks.registry import PRESENTATIONS, RULES
 
 Runs = Mapping[Score, Sequence[Score]]  # each model's score, and those under every rule
 TEMPLATE = Path(case_browser.__file__).with_name("report.html")
@@ -44,19 +48,19 @@ def main(argv: list[str]) -> int:
         "--figures",
         "folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
     )
-    options.add_runs_option(parser)
-    options.add_rule_option(parser)
+    options.add_runs(parser)
+    options.add_rule(parser, RULES)
     add.folder("--images", "rendered OTC images (default: images)")
     add.flag("--embed-media", "put images and clips into the page, where it would link to them")
-    options.add_options(parser)
-    bootstrap.add_options(parser)
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
     add_force_option(parser)
     args = parser.parse_args(argv)
 
-    chosen = Choices.of(args)
+    chosen = options.choices(args)
     unanswered = [] if args.predictions else _unanswered(chosen)
     found = (
-        runs.Gathered(unanswered)
+        Gathered(unanswered)
         if unanswered
         else runs.score(args.predictions, [args.scoring] if args.scoring else [], chosen)
     )
@@ -66,18 +70,17 @@ def main(argv: list[str]) -> int:
     attachments = case_browser.Attachments(args.output, embed=args.embed_media)
     body, drawn, browsed = _warnings(found.unused), list[Figure](), dict[str, Row]()
     for task, scores in found.by_task.items():
-        every = {score: list(map(score.under, task.rules)) for score in scores}
+        every = {score: list(map(score.under, task.rules.names)) for score in scores}
         browsed[task.name] = case_browser.of_task(every, images, attachments)
         if unanswered:
             body[:] = _warnings(["No model has answered yet. Each case shows its right answer."])
             continue
-        drawn += (figures := [*task.figures(scores), diagnosis.figure(scores)])
+        drawn += (figures := [*PRESENTATIONS[task].figures(scores), diagnosis.figure(scores)])
         body += _section(task, every, figures)
-    datasets = [score.dataset for score in found.scores]
     data = {"tasks": browsed, "media": attachments.listed}
     parts = {
         "SCRIPT": read_text(_SCRIPT),
-        "DATASETS": escape("; ".join(dict.fromkeys(datasets))),
+        "DATASETS": escape("; ".join(dict.fromkeys(score.dataset for score in found.scores))),
         "BODY": "\n".join(body),
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
@@ -99,14 +102,14 @@ def _unanswered(chosen: Choices) -> list[Score]:
     """Return each task's right answers as a run, if the dataset has no run to show."""
     folders = list(map(registry.find, chosen.release)) or [registry.find(None)]
     tasks = [(task, folder) for folder in folders for task in registry.tasks_of(folder)]
-    if any(registry.cached_runs(folder, task) for task, folder in tasks):
+    if any(datasets.cached_runs(folder, task) for task, folder in tasks):
         return []
     scores = []
     for task, folder in (own for own in tasks if own[0].drawn):
         suite = task.load(folder, chosen)
         items = requests.chosen(suite, task.conditions_to_ask(chosen.conditions), chosen.cohort)
-        rows = [task.prediction(i.id, i.mode, "", {"answer": task.gold(i)}) for i in items]
-        source, rule = from_rows(rows, "right answers"), task.usual_rule(suite, chosen)
+        rows = [task.rows.row(i.id, i.mode, "", {"answer": task.gold(i)}) for i in items]
+        source, rule = from_rows(rows, "right answers"), task.rules.usual(suite)
         scores += judging.score(task, suite, [source], rule, chosen._replace(as_is=True))
     return scores
 
@@ -125,11 +128,13 @@ def _commonest(runs: Runs) -> Table | None:
                 examples[way] = [excerpt(reading.text.strip(), 50), *labels.values()]
                 differing[way] += 1
     task, listed = score.task, differing.most_common(12)
-    rows, left = [[*examples[way], str(times)] for way, times in listed], 1 + len(task.rules)
+    rows, left = [[*examples[way], str(times)] for way, times in listed], 1 + len(task.rules.names)
     links = {(y, left): tables.view(task.name, way=way) for y, (way, _) in enumerate(listed)}
     caption = f"The rules differ on {differing.total():,} answers. These are the commonest."
     return (
-        Table(caption, ["Answer", *task.rules, "Times"], rows, left, links=links) if rows else None
+        Table(caption, ["Answer", *task.rules.names, "Times"], rows, left, links=links)
+        if rows
+        else None
     )
 
 
@@ -143,11 +148,14 @@ def _html_figure(figure: Figure) -> str:
 
 
 def _section(task: Task, every: Runs, figures: list[Figure]) -> Iterator[str]:
-    yield f"<h2 id={task.name}>{task.question or task.title}</h2>"
-    yield from _warnings(runs.Gathered(list(every)).warnings)
-    yield from (tables.html(cautioned(own, every)) for own in task.report_tables(list(every)))
+    yield f"<h2 id={task.name}>{PRESENTATIONS[task].question or task.title}</h2>"
+    yield from _warnings(Gathered(list(every)).warnings)
+    yield from (
+        tables.html(captions.cautioned(own, every))
+        for own in PRESENTATIONS[task].report_tables(list(every))
+    )
     yield from map(_html_figure, figures)
-    if table := task.rule_table([score for own in every.values() for score in own]):
+    if table := PRESENTATIONS[task].rule_table([score for own in every.values() for score in own]):
         yield from ("<h3>Each model under every rule</h3>", tables.html(table))
         answers = _commonest(every)
         yield tables.html(answers) if answers else "<p>The rules agree on every answer.</p>"

@@ -9,10 +9,10 @@ import re
 import sys
 from contextlib import suppress
 
-from decoylib.analysis import options
 from decoylib.base import console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.base.records import Row
+from decoylib.commands import options
 from decoylib.running import chat_format, models, run_plan
 from decoylib.scoring.sources import from_file
 from decoylib.tasks import manifest_keys, otc_later
@@ -42,7 +42,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     meaning = "OTC: 0.3.0 asks its five wordings (or the one named by --prompt) into a folder"
     add("--protocol", meaning, choices=("0.1.0", "0.3.0"), default="0.1.0")
     add("--cohort", "OTC: ask this cohort alone")
-    options.add_conditions_option(parser, "ask only these")
+    options.add_conditions(parser, "ask only these", TASKS.values())
     add.count("--limit", 1, "only the first N questions")
     add("--shard", "the I-th of N shares, from 1", type=shard, default=(1, 1), metavar="I/N")
     add = Options(parser.add_argument_group("experiments"))

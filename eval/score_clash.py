@@ -18,8 +18,8 @@ The scores follow the published definitions; they have not been checked against 
 
 import sys
 
-from decoylib.analysis import options, scorers
 from decoylib.base import console
+from decoylib.commands import clip_scorers, options
 from decoylib.tasks.registry import TASKS
 
 
@@ -27,12 +27,14 @@ def main(argv: list[str]) -> int:
     parser = console.parser(
         __doc__, "--data data/clash.jsonl --predictions my-model.jsonl --output outputs/clash.jsonl"
     )
-    scorers.add_options(parser)
-    add, usual = console.Options(parser), "outputs/clash_scored.jsonl"
-    add.file("--output", "also X.summary.csv and .json", "X.jsonl", default=usual)
-    add("--scoring", options.USUAL_RULE, choices=TASKS["clash"].rules)
+    clip_scorers.add_options(parser)
+    usual = "outputs/clash_scored.jsonl"
+    console.Options(parser).file(
+        "--output", "also X.summary.csv and .json", "X.jsonl", default=usual
+    )
+    options.add_rule(parser, TASKS["clash"].rules.names)
     args = parser.parse_args(argv)
-    return scorers.run(TASKS["clash"], args, args.output)
+    return clip_scorers.run(TASKS["clash"], args, args.output)
 
 
 if __name__ == "__main__":

@@ -16,18 +16,18 @@ The rule is decoylib/rules/yes_no.py, and the metrics are in decoylib/tasks/prob
 
 import sys
 
-from decoylib.analysis import options, scorers
 from decoylib.base import console
+from decoylib.commands import clip_scorers, options
 from decoylib.tasks.registry import TASKS
 
 
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--predictions my-probes.jsonl --output-dir outputs/probes")
-    scorers.add_options(parser)
+    clip_scorers.add_options(parser)
     console.Options(parser).folder("--output-dir", default="outputs/probes")
-    options.add_lexicon_option(parser)
+    options.add_lexicon(parser)
     args = parser.parse_args(argv)
-    return scorers.run(TASKS["probes"], args, args.output_dir)
+    return clip_scorers.run(TASKS["probes"], args, args.output_dir)
 
 
 if __name__ == "__main__":

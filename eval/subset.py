@@ -8,10 +8,9 @@ import argparse
 import sys
 from math import sqrt
 
-from decoylib.analysis.options import listed
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options, plural, some
-from decoylib.base.records import fold_id
+from decoylib.base.records import comma_separated, fold_id
 from decoylib.building import splits, subsets
 from decoylib.building.splits import Cluster
 from decoylib.scoring.choices import Choices
@@ -30,7 +29,7 @@ def main(argv: list[str]) -> int:
     add(
         "--without",
         "leave out these cases, pairs, targets, donors or groups",
-        type=listed,
+        type=comma_separated,
         default=[],
         metavar="ID,...",
     )

@@ -26,14 +26,14 @@ def main(argv: list[str]) -> int:
     console.show(f"dataset: {release.resolve()}")
     if args.update:
         checksums.check_ours(release)
-    needed = any(task.needs_checksums for task in tasks)
+    needed = any(task.benchmark and task.benchmark.publishes_checksums for task in tasks)
     failed = False if args.update else check_hashes(release, needed=needed)
     seen, faults = {}, {}
     for task in tasks:
         try:
-            seen[task.benchmark or task.name] = task.verify(release, Choices(field=args.field))
+            seen[(task.benchmark or task).name] = task.verify(release, Choices(field=args.field))
         except InputError as error:
-            faults[task.benchmark or task.name] = str(error)
+            faults[(task.benchmark or task).name] = str(error)
     for name, text in (seen | faults).items():
         console.show(f"{'FAILED' if name in faults else 'ok':8}{name} data: {text}")
     results = (

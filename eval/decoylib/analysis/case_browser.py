@@ -14,7 +14,9 @@ from ..base.records import Row, as_text, fingerprint
 from ..base.tables import label_name
 from ..rules.rulings import explained
 from ..scoring.items import Item
-from ..scoring.task import Score, Task
+from ..scoring.score import Score
+from ..scoring.task import Task
+from ..tasks.registry import PRESENTATIONS
 
 MEDIA_TYPES = {".png": "image/png", ".mp4": "video/mp4", ".m4a": "audio/mp4"}
 _NO_FILTER = re.compile(  # each case has its own, or another menu has it
@@ -48,8 +50,8 @@ def labels_by_rule(scores: Sequence[Score], item: Item) -> dict[str, str]:
     """Return an answer's label under each rule, from its model's scores."""
     labels = {}
     for score in scores:
-        _, _, reading, ruling = score.answers[item]
-        fault = reading.fault(needs_final=score.task.reads_final(score.rule, score.chosen))
+        _, reading, ruling = score.answer(item)
+        fault = reading.fault(needs_final=score.task.rules.reads_final(score.rule, score.chosen))
         labels[score.rule] = "unusable" if fault else label_name(ruling.meaning)
     return labels
 
@@ -72,8 +74,8 @@ def of_task(
     listed, cards, members = list[list[object]](), [], {}
 
     def read_by(score: Score, item: Item, label: str) -> Row:
-        _, _, reading, ruling = score.answers[item]
-        is_final = task.reads_final(score.rule, score.chosen)
+        _, reading, ruling = score.answer(item)
+        is_final = task.rules.reads_final(score.rule, score.chosen)
         text = reading.final if is_final and reading.final else reading.text
         shift = len(text) - len(text.lstrip())
         marks = [(a - shift, b - shift, why and explained(why)) for a, b, why in ruling.marks()]
@@ -82,27 +84,35 @@ def of_task(
         return said | {"marks": marks, "reason": ruling.reason()}
 
     for score, every in runs.items():
-        places = {item: at for at, item in enumerate(score.answers, len(listed))}
-        causes = {main.item: cause.name for cause, main in score.causes.values()}
+        places = {item: at for at, item in enumerate(score.readings, len(listed))}
+        causes = {main: cause.name for cause, main in score.causes.values()}
         for item, reading in score.readings.items():
             labels = labels_by_rule(every, item)
             readings = {own.rule: read_by(own, item, labels[own.rule]) for own in every}
             number = distinct.setdefault(repr(readings), (len(distinct), readings))[0]
-            shown = [item.id, task.column(item.group, item.slot), reading.text, _about(task, item)]
+            shown = [
+                item.id,
+                PRESENTATIONS[task].column(item.group, item.slot),
+                reading.text,
+                _about(task, item),
+            ]
             media = attachments.number(files[item]) if files else None
             listed.append([*shown, media, reading.cut_off, number, way(reading.text, labels)])
             listed[-1] += [item.group, causes.get(item, "")]
-        for heading, items, described in task.cards(score):
+        for heading, items, described in PRESENTATIONS[task].cards(score):
             cards.append(heading | {"answers": [places[item] for item in items]})
             members[heading["id"]] = [suite.fields[item.id] for item in described]
     answered = sorted(
-        dict.fromkeys(item for score in runs for item in score.answers), key=task.place
+        dict.fromkeys(item for score in runs for item in score.readings),
+        key=PRESENTATIONS[task].place,
     )
     return {
         "title": task.title,
         "rule": first.rule,
-        "rules": list(filter(None, task.rules)),
-        "columns": list(dict.fromkeys(task.column(i.group, i.slot) for i in answered)),
+        "rules": list(filter(None, task.rules.names)),
+        "columns": list(
+            dict.fromkeys(PRESENTATIONS[task].column(i.group, i.slot) for i in answered)
+        ),
         "answers": listed,
         "readings": [readings for _, readings in distinct.values()],
         "cases": cards,

@@ -9,9 +9,8 @@ from pathlib import Path
 from ..base.console import InputError, plural, some
 from ..base.output_files import beside
 from ..base.records import Row, fold_key
-from ..tasks.registry import changed_parts
+from ..tasks.registry import RULES, changed_parts
 from . import differences
-from .options import RULES
 
 VERSION, _COHORT, _SUBSET = "another version of the rule", "another cohort", "another subset"
 METHOD = "another method of tests and intervals"

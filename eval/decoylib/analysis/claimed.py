@@ -9,15 +9,17 @@ from typing import NamedTuple
 from ..base import checksums
 from ..base.console import InputError, some
 from ..base.output_files import write_files
-from ..base.records import Row, fold_key, scalar
+from ..base.records import Row, comma_separated, fold_key, scalar
 from ..base.signatures import Signature
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
+from ..scoring.score import Score
 from ..scoring.sources import from_file
-from ..scoring.task import Score, Task
-from ..tasks import registry
-from . import differences, options, runs
+from ..scoring.task import Task
+from ..tasks import datasets, registry
+from ..tasks.registry import PRESENTATIONS
+from . import differences, runs
 
 TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
@@ -37,10 +39,12 @@ def _tried(
     cohort = given.cohort or (
         min(cohorts) if len(cohorts) == 1 and "cohort" in task.options else ""
     )
-    asked = [given.conditions, [mode for mode in task.modes if mode in modes]]
-    answered = {suite.items[key].condition for key in map(task.key, said) if key in suite.items}
-    asked += [] if task.modes else [options.listed(saved.conditions), sorted(answered)]
-    rules = sorted(task.rules, key=lambda rule: rule != (saved.scoring or task.default_rule))
+    asked = [given.conditions, [mode for mode in task.rows.modes if mode in modes]]
+    answered = {
+        suite.items[key].condition for key in map(task.rows.key, said) if key in suite.items
+    }
+    asked += [] if task.rows.modes else [comma_separated(saved.conditions), sorted(answered)]
+    rules = sorted(task.rules.names, key=lambda rule: rule != (saved.scoring or task.rules.default))
     drawn = [given.resample, *[["groups"], ["groups", "donors"]] * bool(task.drawn_donors)]
     for resample, conditions, own, is_final, rule in product(
         drawn,
@@ -49,7 +53,7 @@ def _tried(
         (False, True),
         rules,
     ):
-        if rule in task.raw_rules or not is_final:
+        if rule in task.rules.raw or not is_final:
             chosen = given._replace(cohort=own, conditions=conditions, final_answer=is_final)
             yield rule, chosen._replace(resample=resample, allow_partial=True, as_is=True)
 
@@ -64,7 +68,9 @@ def _command(score: Score) -> str:
         "as-is": signed.as_is,
     }
     words = [f"--{name} {value}" for name, value in valued.items() if value]
-    return " ".join([score.task.scorer, *words, *(f"--{name}" for name in flags if flags[name])])
+    return " ".join(
+        [score.task.rows.scorer, *words, *(f"--{name}" for name in flags if flags[name])]
+    )
 
 
 def nearest(run: Path, claim: Path, given: Choices) -> Match:
@@ -97,15 +103,19 @@ def nearest(run: Path, claim: Path, given: Choices) -> Match:
 def _differing(task: Task, scores: list[Score], claim: Path, columns: set[str]) -> list[str]:
     """Return how a claim differs from the scorer's file that has most nearly its columns."""
     with tempfile.TemporaryDirectory() as folder:
-        write_files(files := task.files(scores, Path(folder, Path(task.frozen).name)))
+        write_files(
+            files := PRESENTATIONS[task].files(
+                scores, Path(folder, Path(PRESENTATIONS[task].frozen).name)
+            )
+        )
         kind = [own for own in files if (own.suffix == ".json") == (claim.suffix == ".json")]
         heads = {own: set(map(fold_key, (differences.read_rows(own) or [{}])[0])) for own in kind}
         like = min(kind, key=lambda own: len(heads[own] ^ columns))
         if foreign := sorted(columns - heads[like]):
             raise InputError(
-                f"{claim} has columns that `{task.scorer}` does not write: {some(foreign)}. So it "
-                "is not checked. Name the scorer's own file; for one of `tables` or `study`, run "
-                "that command again and use `diff`."
+                f"{claim} has columns that `{task.rows.scorer}` does not write: "
+                f"{some(foreign)}. So it is not checked. Name the scorer's own file; for one of "
+                "`tables` or `study`, run that command again and use `diff`."
             )
         return differences.between(claim, like, rounded=True)
 
@@ -116,7 +126,7 @@ def unpinned(
     """Return, for each result that a dataset does not pin, whether its run gives it, and how."""
     pinned, found = checksums.pinned(release), {}
     cached = [
-        run for task in registry.tasks_of(release) for run in registry.cached_runs(release, task)
+        run for task in registry.tasks_of(release) for run in datasets.cached_runs(release, task)
     ]
     for path in sorted((release / "results").rglob("*")):
         name = path.relative_to(release)

@@ -12,14 +12,51 @@ from ..base.records import Row
 from ..scoring import claims
 from ..scoring.claims import Drawn, Sample, holm
 from ..scoring.metrics import tidy
-from .grid_runs import OUTCOMES, Key
+from .grid_runs import OUTCOMES, MetricKey, Trial, UnderRules
 from .grids import Grid, Levels
 
 
 class Findings(NamedTuple):
-    means: list[Row]  # study.csv
-    contrasts: list[Row]  # contrasts.csv
-    flows: list[Row]  # flows.csv
+    """The rows of study.csv, contrasts.csv and flows.csv."""
+
+    means: list[Row]
+    contrasts: list[Row]
+    flows: list[Row]
+
+
+class Side(NamedTuple):
+    """One of the two sides of a contrast: a metric in one run, or in a group of runs."""
+
+    drawn: Drawn
+    under_rules: Sequence[UnderRules]  # There is one for each run.
+
+
+class Contrast(NamedTuple):
+    """One side minus the other."""
+
+    change: claims.Change  # Shares are fractions here.
+    rules_low: float | None  # These two are the extremes under any rule. Shares are in percent.
+    rules_high: float | None
+
+
+class _Pooled(NamedTuple):
+    """A metric in a group of runs."""
+
+    spread: Row
+    mean: Sample
+
+
+def between(key: MetricKey, old: Side, new: Side) -> Contrast:
+    """Return new minus old, with its interval and test, and its range under the other rules."""
+    differences = []
+    for rule in old.under_rules[0]:
+        before, after = (
+            [run[rule][key] for run in side.under_rules if key in run[rule]] for side in (old, new)
+        )
+        if before and after:
+            differences.append(tidy(statistics.fmean(after) - statistics.fmean(before)))
+    change = claims.change(old.drawn, new.drawn)
+    return Contrast(change, min(differences, default=None), max(differences, default=None))
 
 
 def spread(values: Sequence[float]) -> Row:
@@ -32,117 +69,124 @@ def spread(values: Sequence[float]) -> Row:
     return {"mean": statistics.mean(values), "sample_sd": deviation, "n_runs": len(values)}
 
 
-def _pooled(samples: list[Sample]) -> tuple[Row, Sample] | None:
-    """Return the spread and the mean of some runs. One with no donor answer has no recovery."""
-    defined = [(sample, value) for sample in samples if (value := sample.value) is not None]
+def _pooled(samples: Sequence[Sample]) -> _Pooled | None:
+    """Return a metric over those of some runs in which it has a value, or None if it has none.
+
+    Recovery, for one, has no value in a run that never names the donor.
+    """
+    values = [sample.value for sample in samples]
+    defined = [sample for sample, value in zip(samples, values, strict=True) if value is not None]
     if not defined:
         return None
-    return spread([value for _, value in defined]), claims.mean([sample for sample, _ in defined])
+    return _Pooled(spread([value for value in values if value is not None]), claims.mean(defined))
 
 
 def _bounds(low: float, high: float, scale: int) -> Row:
     return {"ci_low": tidy(scale * low), "ci_high": tidy(scale * high)}
 
 
-def across_rules(
-    key: Key,
-    old: Sequence[Mapping[str, Mapping[Key, float]]],
-    new: Sequence[Mapping[str, Mapping[Key, float]]],
-) -> Row:
-    """Return the least and greatest difference under any rule, from each run's `under_rules`."""
-    gaps = []
-    for rule in old[0]:
-        a, b = ([run[rule][key] for run in runs if key in run[rule]] for runs in (old, new))
-        if a and b:
-            gaps.append(tidy(statistics.fmean(b) - statistics.fmean(a)))
-    return {"rules_low": min(gaps, default=None), "rules_high": max(gaps, default=None)}
-
-
 def _family(
-    grid: Grid, key: Key, means: dict[Levels, Row], drawn: dict[Levels, Drawn]
+    grid: Grid, key: MetricKey, means: Mapping[Levels, Row], drawn: Mapping[Levels, Drawn]
 ) -> dict[Levels, Row]:
     """Return the contrasts of one metric in one part, which Holm's correction takes together."""
-    pairs = {g: base for g, base in grid.baselines.items() if g in drawn and base in drawn}
-    changes = {g: claims.change(drawn[base], drawn[g]) for g, base in pairs.items()}
-    tested = {group: change.p for group, change in changes.items() if change.p is not None}
+    sides = {
+        group: Side(drawn[group], [run.under_rules for run in grid.groups[group]])
+        for group in drawn
+    }
+    family = {
+        group: between(key, sides[baseline], sides[group])
+        for group, baseline in grid.baselines.items()
+        if group in sides and baseline in sides
+    }
+    tested = {group: change.p for group, (change, *_) in family.items() if change.p is not None}
     corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
     rows = {}
-    for group, (low, high, p, detectable) in changes.items():
-        base, scale = pairs[group], drawn[group].sample.metric.scale
-        old, new = ([run.under_rules for run in grid.groups[g]] for g in (base, group))
-        rows[group] = (
-            {"difference": tidy(means[group]["mean"] - means[base]["mean"])}
-            | _bounds(low, high, scale)
-            | {"p": p, "p_holm": corrected.get(group)}
-            | across_rules(key, old, new)
-            | {"detectable": detectable and tidy(scale * detectable)}
-        )
+    for group, (change, rules_low, rules_high) in family.items():
+        scale = drawn[group].sample.metric.scale
+        rows[group] = {
+            "difference": tidy(means[group]["mean"] - means[grid.baselines[group]]["mean"]),
+            **_bounds(change.low, change.high, scale),
+            "p": change.p,
+            "p_holm": corrected.get(group),
+            "rules_low": rules_low,
+            "rules_high": rules_high,
+            "detectable": change.detectable and tidy(scale * change.detectable),
+        }
     return rows
+
+
+def _pooled_by_group(grid: Grid, key: MetricKey) -> dict[Levels, _Pooled]:
+    by_group = {
+        group: _pooled([run.samples[key] for run in runs]) for group, runs in grid.groups.items()
+    }
+    return {group: pooled for group, pooled in by_group.items() if pooled}
 
 
 def of_grid(grid: Grid, draws: int, seed: int) -> Findings:
     """Return the rows of a study's three files, by group, then part, then metric."""
-    metrics = grid.metrics
-    pooled = {
-        key: {
-            group: pool
-            for group, runs in grid.groups.items()
-            if (pool := _pooled([run.samples[key] for run in runs]))
+    pooled = {key: _pooled_by_group(grid, key) for key in grid.metrics}
+    samples = [mean for by_group in pooled.values() for _, mean in by_group.values()]
+    stream = claims.resampled(samples, draws, seed)
+    means = {}
+    changes = {}
+    for key, metric in grid.metrics.items():
+        drawn = {group: next(stream) for group in pooled[key]}
+        means[key] = {
+            group: pooled[key][group].spread | _bounds(*claims.interval(drawn[group]), metric.scale)
+            for group in drawn
         }
-        for key in metrics
-    }
-    samples = [mean for groups in pooled.values() for _, mean in groups.values()]
-    stream, means, changes = claims.resampled(samples, draws, seed), {}, {}
-    for key, groups in pooled.items():
-        drawn, scale = {group: next(stream) for group in groups}, metrics[key].scale
-        means[key] = {g: groups[g][0] | _bounds(*claims.interval(drawn[g]), scale) for g in groups}
         changes[key] = _family(grid, key, means[key], drawn)
+    return Findings(_rows(grid, means), _rows(grid, changes), list(_flows(grid)))
 
-    def rows(found: dict[Key, dict[Levels, Row]]) -> list[Row]:
-        return [
-            dict(zip(grid.by, group, strict=True))
-            | {"cohort": part, "metric": name}
-            | groups[group]
-            for group in grid.groups
-            for (part, name), groups in found.items()
-            if group in groups
-        ]
 
-    return Findings(rows(means), rows(changes), list(_flows(grid)))
+def _keys(grid: Grid, group: Levels, part: str) -> Row:
+    return dict(zip(grid.by, group, strict=True)) | {"cohort": part}
+
+
+def _rows(grid: Grid, numbers: Mapping[MetricKey, Mapping[Levels, Row]]) -> list[Row]:
+    """Return each group's numbers on each metric as a row that starts with their keys."""
+    return [
+        _keys(grid, group, part) | {"metric": metric} | by_group[group]
+        for group in grid.groups
+        for (part, metric), by_group in numbers.items()
+        if group in by_group
+    ]
 
 
 def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
     """Return the rows of slices.csv: each group's means within each level of a --slice field."""
-    rows, samples = [], []
+    listed = []
     for group, runs in grid.groups.items():
         for key, (_, n) in runs[0].slices.items():
-            if pool := _pooled([run.slices[key][0] for run in runs if key in run.slices]):
-                names = dict(zip((*grid.by, "cohort", "metric"), (*group, *key[:2]), strict=True))
-                names |= dict.fromkeys(grid.chosen.slice, "") | {key[2]: key[3]}
-                rows.append((names | pool[0], n))
-                samples.append(pool[1])
-    bounds = zip(claims.intervals(samples, draws, seed), samples, strict=True)
+            part, metric, field, level = key
+            if pooled := _pooled([run.slices[key][0] for run in runs if key in run.slices]):
+                row = _keys(grid, group, part) | {"metric": metric}
+                row |= dict.fromkeys(grid.chosen.slice, "") | {field: level}
+                listed.append((row | pooled.spread, pooled.mean, n))
+    intervals = claims.intervals([mean for _, mean, _ in listed], draws, seed)
     return [
-        row | _bounds(*interval, sample.metric.scale) | {"n": n}
-        for (row, n), (interval, sample) in zip(rows, bounds, strict=True)
+        row | _bounds(*interval, mean.metric.scale) | {"n": n}
+        for (row, mean, n), interval in zip(listed, intervals, strict=True)
     ]
 
 
 def _flows(grid: Grid) -> Iterator[Row]:
     """Yield what each outcome of the baseline became, case by case and run by matching run."""
-    for group, base in grid.baselines.items():
-        pairs = list(zip(grid.groups[base], grid.groups[group], strict=True))
+    for group, baseline in grid.baselines.items():
+        pairs = list(zip(grid.groups[baseline], grid.groups[group], strict=True))
         for part in pairs[0][0].outcomes:
-            moves = Counter(
-                move
-                for old, new in pairs
-                for move in zip(old.outcomes[part], new.outcomes[part], strict=True)
-            )
-            for was, before in enumerate(OUTCOMES):
-                total = sum(count for (start, _), count in moves.items() if start == was)
-                for now, after in enumerate(OUTCOMES):
-                    keys = dict(zip(grid.by, group, strict=True)) | {"cohort": part}
-                    move = {"from": before, "to": after, "count": moves[was, now], "n": total}
-                    yield (
-                        keys | move | {"percent": 100 * moves[was, now] / total if total else None}
-                    )
+            for move in _moves(pairs, part):
+                yield _keys(grid, group, part) | move
+
+
+def _moves(pairs: Sequence[tuple[Trial, Trial]], part: str) -> Iterator[Row]:
+    """Yield how many of a part's cases went from each outcome to each, in some pairs of runs."""
+    moves: Counter[tuple[int, int]] = Counter()
+    for old, new in pairs:
+        moves.update(zip(old.outcomes[part], new.outcomes[part], strict=True))
+    for was, before in enumerate(OUTCOMES):
+        counts = [moves[was, now] for now in range(len(OUTCOMES))]
+        total = sum(counts)
+        for after, count in zip(OUTCOMES, counts, strict=True):
+            percent = 100 * count / total if total else None
+            yield {"from": before, "to": after, "count": count, "n": total, "percent": percent}

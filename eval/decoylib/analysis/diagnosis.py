@@ -17,7 +17,10 @@ from ..scoring import claims
 from ..scoring.failures import RIGHT, UNDETERMINED, Cause
 from ..scoring.items import Item
 from ..scoring.metrics import Counts, Is, Metric, Tally, tidy
-from ..scoring.task import Score, origin
+from ..scoring.score import Score
+from ..tasks import captions
+from ..tasks.captions import origin
+from ..tasks.registry import PRESENTATIONS
 from . import experiments, factors
 
 _COLUMNS = {
@@ -41,7 +44,7 @@ _COLOURS = (
 def _table(*scores: Score) -> dict[str, Cause]:
     """Return the causes that some runs can have, by name and in order."""
     seen = [cause for score in scores for cause, _ in score.causes.values()]
-    groups = {answer.item.group for score in scores for _, answer in score.causes.values()}
+    groups = {item.group for score in scores for _, item in score.causes.values()}
     listed = [own for own in scores[0].task.causes if groups & {*(own.groups or groups)}]
     ordered = sorted([*listed, *seen], key=lambda own: (own.name != RIGHT, own is UNDETERMINED))
     return {cause.name: cause for cause in ordered}
@@ -49,7 +52,7 @@ def _table(*scores: Score) -> dict[str, Cause]:
 
 def _counts(score: Score) -> dict[str, Counter[str]]:
     """Return how many cases of each group have each cause."""
-    cases = grouped(score.causes.values(), lambda own: own[1].item.group)
+    cases = grouped(score.causes.values(), lambda own: own[1].group)
     names = (name for name in score.task.groups or sorted(cases) if name in cases)
     return {name: Counter(cause.name for cause, _ in cases[name]) for name in names}
 
@@ -89,7 +92,7 @@ class Diagnosis:
             yield row, tally, {"ci_low": tidy(100 * low), "ci_high": tidy(100 * high)}
 
     def _causes(self) -> list[Row]:
-        cases = [(cause.name, replace(main.item)) for cause, main in self.score.causes.values()]
+        cases = [(cause.name, replace(main)) for cause, main in self.score.causes.values()]
         rows = []
         for group, counts in self._counts.items():
             for name in (n for n in self._table if counts[n] or self._applies(n, group)):
@@ -140,7 +143,9 @@ class Diagnosis:
             shown, key=lambda level: shown[level].value or 0, reverse=metric.better == "lower"
         )
         worst, best = (f"{shown[own].value:.0f}% ({own[:20]})" for own in (ordered[0], ordered[-1]))
-        where = " ".join(self.score.task.plain_names.get(word, word) for word in part)
+        where = " ".join(
+            PRESENTATIONS[self.score.task].plain_names.get(word, word) for word in part
+        )
         return (
             f"{where}: {metric.called or 'right'} answers by {factor}: worst {worst}, best {best}"
         )
@@ -153,11 +158,11 @@ class Diagnosis:
             slot for cause in score.task.causes if cause.name == RIGHT for slot, _ in cause.tests
         }
         wrong = {
-            answer.item: answer
+            item: score.answer(item)
             for name, (cause, main) in sorted(score.causes.items())
-            for slot, answer in score.cases[name].items()
-            if cause.name != RIGHT and (slot in slots or answer is main)
-            if answer.ruling.meaning != score.task.right(answer.item)
+            for slot, item in score.cases.by_name[name].items()
+            if cause.name != RIGHT and (slot in slots or item is main)
+            if not score.is_right(item)
         }
         alike = grouped(
             wrong.values(), lambda own: prose.normalise(own.reading.final or own.reading.text)
@@ -188,10 +193,12 @@ class Diagnosis:
             for n in names
         }
         signature = str(claims.signed(self.score.signature, self.score.chosen.resample))
-        return files | {"diagnosis.json": json_text(self.score.about | {"signature": signature})}
+        return files | {
+            "diagnosis.json": json_text(captions.about(self.score) | {"signature": signature})
+        }
 
     def __str__(self) -> str:
-        score, task = self.score, self.score.task
+        score, task = self.score, PRESENTATIONS[self.score.task]
         lines = _wrapped(f"{score.model} on {origin([score])}.") + _wrapped(task.setting)
         lines += [
             "",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base import console
 from ..base.releases import SCRIPTS
-from ..scoring.task import Score
+from ..scoring.score import Score
 from ..tasks.registry import TASKS
 
 
@@ -24,7 +24,7 @@ def _asking_all(score: Score) -> str:
     if frames := re.match(r"\d+", str(route.get("video"))):
         own += f" --frames {frames[0]}"
     own += f" --sound {route.get('sound_route', 'separate')}" * task.has_clips
-    own += " --skip-sound-check" * bool(score.unproven and way == "adapter")
+    own += " --skip-sound-check" * bool(score.sources[0].unproven and way == "adapter")
     return f"{own} --conditions {','.join(task.conditions)}"
 
 

@@ -14,7 +14,7 @@ from ..scoring import claims
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
 
-Levels = dict[str, str]  # of a factor, by an item's id
+FieldLevels = dict[str, str]  # of a factor, by an item's id
 _NO_FACTOR = re.compile(r"(^|[_.])(path|file|filename|image|url|sha\d*|hash|md5|prompt)$")
 _FEW = 6  # numbers that stay levels of their own
 _PERMUTATIONS = 40  # for each factor, and 1,000 at least, so that Holm's correction can reject
@@ -26,7 +26,7 @@ class Effect(NamedTuple):
     p: float
 
 
-def of_suite(suite: Suite) -> dict[str, Levels]:
+def of_suite(suite: Suite) -> dict[str, FieldLevels]:
     """Return every field that holds one value. A number with many values is cut into thirds."""
     found: dict[str, dict[str, object]] = {}
     for item in suite.items.values():
@@ -36,7 +36,7 @@ def of_suite(suite: Suite) -> dict[str, Levels]:
     return {key: _levels(key, values) for key, values in found.items()}
 
 
-def _levels(key: str, values: Mapping[str, object]) -> Levels:
+def _levels(key: str, values: Mapping[str, object]) -> FieldLevels:
     numbers = {n: v for n, v in values.items() if isinstance(v, int | float) and v == v}
     ordered = sorted(numbers.values())
     if len(numbers) < len(values) or len(set(ordered)) <= _FEW or key.endswith("id"):
@@ -47,7 +47,7 @@ def _levels(key: str, values: Mapping[str, object]) -> Levels:
     return {name: names[bisect_left(cuts, number)] for name, number in numbers.items()}
 
 
-def candidates(factors: Mapping[str, Levels], items: Sequence[Item]) -> dict[str, list[str]]:
+def candidates(factors: Mapping[str, FieldLevels], items: Sequence[Item]) -> dict[str, list[str]]:
     """Return each case's level of the factors that could matter: no constant, id or repetition."""
     clusters, found, splits = len({item.cluster for item in items}), {}, set()
     for name in sorted(factors, key=lambda name: (name.endswith("id"), len(name), name)):
@@ -137,7 +137,7 @@ def say_the_same(one: Sequence[str], other: Sequence[str]) -> bool:
     return predicts(one, other) or predicts(other, one)
 
 
-def sliced(tally: Tally, levels: Levels) -> dict[str, Tally]:
+def sliced(tally: Tally, levels: FieldLevels) -> dict[str, Tally]:
     """Return a tally within each level. Cases that have none are left out."""
     cases = grouped(tally.counts.items(), lambda case: levels.get(case[0].id, ""))
     return {level: tally._replace(counts=dict(cases[level])) for level in sorted(cases) if level}

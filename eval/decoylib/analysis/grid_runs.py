@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..base import spreadsheets
 from ..base.console import Faults, InputError, some
@@ -12,17 +12,21 @@ from ..base.signatures import Signature
 from ..scoring.claims import Sample
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
+from ..scoring.score import Score
 from ..scoring.sources import Source, from_file
-from ..scoring.task import Score
+from ..tasks import captions
 from . import factors as fields
-from .factors import Levels
+from .factors import FieldLevels
 
-Listed = tuple[Source, Mapping[str, str]]  # a run, with any factors that its record lacks
-Key = tuple[str, str]  # a part and a metric
+Listed = tuple[Source, Mapping[str, str]]  # A run, with any factors that its record lacks.
+MetricKey = tuple[str, str]  # A part, and the name of a metric.
+SliceKey = tuple[str, str, str, str]  # A part, a metric, a field of the suite, and a level of it.
+UnderRules = Mapping[str, Mapping[MetricKey, float]]  # A run's values under each rule.
 
 OUTCOMES = ("right", "decoy", "unknown", "other")
-_DECIDING = ("decoy", "unknown", "right")  # the first that a case hits is its outcome
+_DECIDING = ("decoy", "unknown", "right")  # The first of these that a case hits is its outcome.
 _NOT_FACTORS = ("task", "name", "dataset_hash", "conditions", "cohort", "shard", "tags")
+_WORDINGS = ("prompt", "system")
 
 
 class Trial(NamedTuple):
@@ -30,26 +34,28 @@ class Trial(NamedTuple):
 
     name: str
     factors: dict[str, str]
-    declared: frozenset[str]  # those of them that the user gave, by a tag or in runs.csv
-    signatures: list[Signature]  # one for each task
-    cases: str  # a hash of which cases were counted
-    samples: dict[Key, Sample]
-    outcomes: dict[str, bytes]  # by part: each case's place in OUTCOMES
-    slices: Mapping[tuple[str, str, str, str], tuple[Sample, int]] = {}  # and how many cases
-    under_rules: Mapping[str, Mapping[Key, float]] = {}
-    texts: Mapping[str, str] = {}  # of the prompts that the factors name
+    declared: frozenset[str]  # The user gave these factors, by a tag or in runs.csv.
+    signatures: list[Signature]  # There is one for each task.
+    cases: str  # This is a hash of how many cases each part has.
+    samples: dict[MetricKey, Sample]
+    outcomes: dict[str, bytes]  # For each part, this has each case's index in OUTCOMES.
+    slices: Mapping[SliceKey, tuple[Sample, int]] = {}  # Each comes with its number of cases.
+    under_rules: UnderRules = {}
+    texts: Mapping[str, str] = {}  # These are the full prompts that the factors only name.
     caution: str = ""
     unproven: str = ""
 
 
-def values_of(suite: Suite, keys: Sequence[str]) -> dict[str, Levels]:
-    """Return the levels of some fields."""
-    known = {fold_key(key): own for key, own in fields.of_suite(suite).items()} if keys else {}
-    if unknown := [key for key in keys if fold_key(key) not in known]:
+def slicing_fields(suite: Suite, names: Sequence[str]) -> dict[str, FieldLevels]:
+    """Return the levels of the fields that --slice names, refusing one that the suite lacks."""
+    if not names:
+        return {}
+    known = {fold_key(name): levels for name, levels in fields.of_suite(suite).items()}
+    if unknown := [name for name in names if fold_key(name) not in known]:
         raise InputError(
             f"no row of the suite has the field {unknown[0]!r}. --slice takes {', '.join(known)}."
         )
-    return {key: known[fold_key(key)] for key in keys}
+    return {name: known[fold_key(name)] for name in names}
 
 
 def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:
@@ -57,29 +63,34 @@ def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:
     runs = _listed_runs(table) if table else {}
     known = {path.resolve() for path in runs}
     for path in paths:
-        inside = [
-            run
-            for run in sorted(path.rglob("*.jsonl"))
-            if not any(part.startswith(".") for part in run.relative_to(path).parts)
-        ]
-        for run in inside or [path]:
+        for run in _runs_under(path) or [path]:
             if run.resolve() not in known:
                 known.add(run.resolve())
                 runs[run] = {}
     return [(from_file(path), factors) for path, factors in runs.items()]
 
 
+def _runs_under(folder: Path) -> list[Path]:
+    """Return the predictions files at any depth in a folder, but for hidden ones."""
+    return [
+        path
+        for path in sorted(folder.rglob("*.jsonl"))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def _listed_runs(table: Path) -> dict[Path, dict[str, str]]:
     """Return the runs of a runs.csv, with the factors in its columns."""
-    faults, runs = Faults(table), {}
+    faults = Faults(table)
+    runs = {}
     for line, row in spreadsheets.read_table(table, ["path"]):
-        own = {fold_key(key): cell.strip() for key, cell in row.items()}
-        path = table.parent / own.pop("path").replace("\\", "/")
+        factors = {fold_key(column): cell.strip() for column, cell in row.items()}
+        path = table.parent / factors.pop("path").replace("\\", "/")
         if not path.is_file() or path in runs:
             faults.add(line, f"{path} {'is listed twice' if path in runs else 'is no file'}.")
-        elif blank := [key for key, cell in own.items() if not cell]:
+        elif blank := [name for name, value in factors.items() if not value]:
             faults.add(line, f"{some(blank)} is blank.")
-        runs[path] = own
+        runs[path] = factors
     faults.check("Each row needs a path, relative to this file, and a value for every factor.")
     return runs
 
@@ -88,14 +99,25 @@ def _recorded(source: Source, model: str) -> dict[str, str]:
     """Return the factors that a run's record and rows give. A file's name is none of them."""
     settings = source.settings
     decoding = settings.pop("decoding", None) or {}
-    own = dict(flatten({k: v for k, v in (decoding | settings).items() if k not in _NOT_FACTORS}))
-    for key in ("prompt", "system"):
-        text, name = own.pop(key, None), own.pop(f"{key}_name", None)
-        own[key] = name or text or "default"
-    own["model"] = model if model != source.model else settings.get("name", own.get("model"))
-    own.setdefault("seed", "default")
-    own.setdefault("temperature", "default")
-    return {key: scalar(value) or str(value) for key, value in own.items() if value is not None}
+    kept = {
+        name: value for name, value in (decoding | settings).items() if name not in _NOT_FACTORS
+    }
+    factors = dict(flatten(kept))
+    for wording in _WORDINGS:
+        text = factors.pop(wording, None)
+        factors[wording] = factors.pop(f"{wording}_name", None) or text or "default"
+    is_named_by_rows = model != source.model
+    factors["model"] = model if is_named_by_rows else settings.get("name", factors.get("model"))
+    factors.setdefault("seed", "default")
+    factors.setdefault("temperature", "default")
+    return {
+        name: scalar(value) or str(value) for name, value in factors.items() if value is not None
+    }
+
+
+def tags_of(source: Source) -> dict[str, str]:
+    tags = dict(source.settings.get("tags", {}))
+    return {fold_key(name): scalar(value) for name, value in tags.items()}
 
 
 def siblings(folder: Path) -> list[Path]:
@@ -105,94 +127,111 @@ def siblings(folder: Path) -> list[Path]:
 
 
 def doses(folder: Path) -> dict[str, str]:
-    """Return the dose that a built suite records."""
-    records = (read_json(path) for path in sorted(folder.glob("data/o[ts][ct]_build.json")))
-    return {k: scalar(v) for record in records for k, v in dict(record.get("dose", {})).items()}
+    """Return how strong a built suite's decoy is, as its builder recorded it."""
+    dose = {}
+    for path in sorted(folder.glob("data/o[ts][ct]_build.json")):
+        dose.update(read_json(path).get("dose", {}))
+    return {name: scalar(value) for name, value in dose.items()}
 
 
-def _outcomes(tallies: Mapping[str, Tally]) -> bytes:
-    """Return what became of each case of a part, from its tallies by outcome."""
+def _outcomes(tallies: Mapping[MetricKey, Tally]) -> dict[str, bytes]:
+    """Return what became of each case, for each part in which a model can follow a decoy."""
+    by_part: dict[str, dict[str, Tally]] = {}
+    for (part, _), tally in tallies.items():
+        by_part.setdefault(part, {})[tally.metric.outcome] = tally
+    outcomes = {}
+    for part, by_outcome in by_part.items():
+        if "decoy" in by_outcome:
+            cases = sorted(by_outcome["decoy"].counts, key=lambda item: item.name)
+            outcomes[part] = bytes(OUTCOMES.index(_outcome(item, by_outcome)) for item in cases)
+    return outcomes
 
-    def outcome(item: Item) -> str:
-        hit = (name for name in _DECIDING if name in tallies and tallies[name].counts[item][0])
-        return next(hit, "other" if "right" in tallies else "right")
 
-    cases = sorted(tallies["decoy"].counts, key=lambda item: item.name)
-    return bytes(OUTCOMES.index(outcome(item)) for item in cases)
+def _outcome(item: Item, by_outcome: Mapping[str, Tally]) -> str:
+    """Return a case's outcome. Where no metric counts right answers, all the others are right."""
+    for outcome in _DECIDING:
+        if outcome in by_outcome and by_outcome[outcome].counts[item][0]:
+            return outcome
+    return "other" if "right" in by_outcome else "right"
 
 
-def keyed(score: Score) -> dict[Key, Tally]:
+def keyed(score: Score) -> dict[MetricKey, Tally]:
     return {(" ".join(part), name): tally for (part, name), tally in score.tallies.items()}
 
 
-def under_rules(score: Score, among: Mapping[Key, Tally] = {}) -> dict[str, dict[Key, float]]:
-    """Return a run's metrics under each rule, if there are several; on the cases of `among`."""
-    found: dict[str, dict[Key, float]] = {}
-    for rule in filter(None, score.task.rules):
+def under_rules(score: Score, among: Mapping[MetricKey, Tally] | None = None) -> UnderRules:
+    """Return a run's values under each rule, if its task has several rules.
+
+    With `among`, only the metrics and the cases of those tallies are counted.
+    """
+    by_rule = {}
+    for rule in filter(None, score.task.rules.names):
         tallies = keyed(score.under(rule))
         if among:
-            tallies = {
-                key: tallies[key].among(other) for key, other in among.items() if key in tallies
-            }
-        values = ((key, tally.value) for key, tally in tallies.items())
-        found[rule] = {key: value for key, value in values if value is not None}
-    return found
+            tallies = {key: tallies[key].among(among[key]) for key in among if key in tallies}
+        values = {key: tally.value for key, tally in tallies.items()}
+        by_rule[rule] = {key: value for key, value in values.items() if value is not None}
+    return by_rule
 
 
 def of_score(
-    score: Score, name: str, given: Mapping[str, str], values: Mapping[str, Levels], by_name: bool
+    score: Score,
+    name: str,
+    given: Mapping[str, str],
+    slicing: Mapping[str, FieldLevels],
+    by_name: bool,
 ) -> Trial:
-    """Return a model's run. If `by_name`, a file's name stands for a model that has no other.
+    """Return what a study keeps of a score. `given` are the run's factors in runs.csv.
 
-    `values` are those of the fields to slice by.
+    If `by_name`, a file's name stands for a model that has no other name.
     """
-    (source,), tallies = score.sources, keyed(score)
-    tags = {fold_key(k): scalar(v) for k, v in dict(source.settings.get("tags", {})).items()}
-    declared = frozenset([*tags, *given])
+    (source,) = score.sources
+    tallies = keyed(score)
+    declared = tags_of(source) | dict(given)
     factors = {"model": score.model} if by_name else {}
-    factors |= _recorded(source, score.model) | doses(score.suite.folder) | tags | dict(given)
-    by_outcome: dict[str, dict[str, Tally]] = {}
-    for (part, _), tally in tallies.items():
-        by_outcome.setdefault(part, {})[tally.metric.outcome] = tally
+    factors |= _recorded(source, score.model) | doses(score.suite.folder) | declared
+    slices = {
+        (*key, field, level): (score.sample(sliced), len(sliced.counts))
+        for field, levels in slicing.items()
+        for key, tally in tallies.items()
+        for level, sliced in fields.sliced(tally, levels).items()
+    }
+    sizes = {(part, len(tally.counts)) for (part, _), tally in tallies.items()}
     return Trial(
         name,
         factors,
-        declared,
-        [score.signature],
-        fingerprint(sorted({(part, len(own.counts)) for (part, _), own in tallies.items()})),
-        {key: score.sample(tally) for key, tally in tallies.items()},
-        {part: _outcomes(own) for part, own in by_outcome.items() if "decoy" in own},
-        {
-            (*key, field, value): (score.sample(own), len(own.counts))
-            for field, levels in values.items()
-            for key, tally in tallies.items()
-            for value, own in fields.sliced(tally, levels).items()
-        },
-        under_rules(score),
-        {k: scalar(source.settings.get(k)) for k in ("prompt", "system") if k not in declared},
-        score.caution,
-        score.unproven,
+        frozenset(declared),
+        signatures=[score.signature],
+        cases=fingerprint(sorted(sizes)),
+        samples={key: score.sample(tally) for key, tally in tallies.items()},
+        outcomes=_outcomes(tallies),
+        slices=slices,
+        under_rules=under_rules(score),
+        texts={key: scalar(source.settings.get(key)) for key in _WORDINGS if key not in declared},
+        caution=captions.caution(score),
+        unproven=captions.unchecked_media(score),
     )
 
 
-def told_apart(runs: list[Trial]) -> list[Trial]:
-    """Return the runs, with a hash after a name that prompts of different texts share."""
-    for key in ("prompt", "system"):
-        named = [run for run in runs if run.texts.get(key)]
-        texts = Counter(name for name, _ in {(run.factors[key], run.texts[key]) for run in named})
-        for run in named:
-            if texts[run.factors[key]] > 1:
-                run.factors[key] += f"-{fingerprint(run.texts[key])}"
-    return runs
+def tell_prompts_apart(runs: Sequence[Trial]) -> None:
+    """Where prompts of different texts have one name, put the text's hash after that name."""
+    for wording in _WORDINGS:
+        worded = [run for run in runs if run.texts.get(wording)]
+        distinct = {(run.factors[wording], run.texts[wording]) for run in worded}
+        texts_of_name = Counter(name for name, _ in distinct)
+        for run in worded:
+            if texts_of_name[run.factors[wording]] > 1:
+                run.factors[wording] += f"-{fingerprint(run.texts[wording])}"
 
 
 def joined(runs: Sequence[Trial]) -> Trial:
     """Return one set-up's runs on several tasks as one run."""
-    parts: dict[str, Any] = {
-        name: {key: value for run in runs for key, value in getattr(run, name).items()}
-        for name in ("samples", "outcomes", "slices")
-    }
-    parts["under_rules"] = {rule: own for run in runs for rule, own in run.under_rules.items()}
-    parts["caution"] = " ".join(filter(None, (run.caution for run in runs)))
-    parts["unproven"] = max(run.unproven for run in runs)
-    return runs[0]._replace(signatures=[own for run in runs for own in run.signatures], **parts)
+    return runs[0]._replace(
+        signatures=[signature for run in runs for signature in run.signatures],
+        samples={key: sample for run in runs for key, sample in run.samples.items()},
+        outcomes={part: cases for run in runs for part, cases in run.outcomes.items()},
+        slices={key: sliced for run in runs for key, sliced in run.slices.items()},
+        under_rules={rule: values for run in runs for rule, values in run.under_rules.items()},
+        caution=" ".join(filter(None, (run.caution for run in runs))),
+        unproven=max(run.unproven for run in runs),
+    )

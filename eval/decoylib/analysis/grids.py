@@ -7,17 +7,19 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.console import InputError, excerpt, merged, reworded, some
+from ..base.console import InputError, excerpt, merged, some
 from ..base.records import Row, fold_key, grouped
 from ..base.signatures import Signature
 from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.metrics import Metric
 from ..scoring.misreadings import BY_MEANING
-from ..scoring.task import Score, Task
+from ..scoring.score import Score
+from ..scoring.task import Task
+from ..tasks import captions
 from ..tasks.registry import TASKS, task_of
 from . import differences, grid_runs
-from .grid_runs import Key, Listed, Trial
+from .grid_runs import Listed, MetricKey, Trial
 from .runs import folder_of, unused_options
 
 Levels = tuple[str, ...]  # a value of each of some factors
@@ -39,7 +41,7 @@ class Grid(NamedTuple):
     chosen: Choices
 
     @property
-    def metrics(self) -> dict[Key, Metric]:
+    def metrics(self) -> dict[MetricKey, Metric]:
         first = next(iter(self.groups.values()))[0]
         return {key: sample.metric for key, sample in first.samples.items()}
 
@@ -62,7 +64,7 @@ def load(
     if not by_task or not by or len({*by, *over}) < len(by) + len(over):
         raise InputError("a study needs runs, a factor in --by, and no factor named twice.")
     tasks = [task for task in TASKS.values() if task in by_task]
-    if len({task.benchmark or task.name for task in tasks}) > 1:
+    if len({task.benchmark or task for task in tasks}) > 1:
         firsts = some(runs[0][0].name for runs in by_task.values())
         raise InputError(f"{firsts} answer different benchmarks. Study one at a time.")
     warnings = unused_options(list(by_task), [rule] if rule else [], chosen)
@@ -86,9 +88,9 @@ def _of_task(
 ) -> Grid:
     runs, about, inputs, warnings = list[Trial](), list[Row](), list[Path](), list[str]()
     folders, sought = set[Path](), set[tuple[str, bool]]()
-    rule = rule if rule in task.rules else None
+    rule = rule if rule in task.rules.names else None
     loaded = cache(lambda folder: task.load(folder, chosen))
-    values = cache(lambda folder: grid_runs.values_of(loaded(folder), chosen.slice))
+    values = cache(lambda folder: grid_runs.slicing_fields(loaded(folder), chosen.slice))
     for source, given in listed:
         folders.add(folder := folder_of(task, chosen, source, loaded))
         scores = judging.score(task, loaded(folder), [source], rule, chosen)
@@ -98,14 +100,15 @@ def _of_task(
                 grid_runs.of_score(score, name, given, values(folder), "model" in (*by, *over))
             )
             inputs += score.inputs
-            warnings += score.suite.warnings + [reworded(w, f"{name}: ") for w in score.warnings]
+            warnings += captions.warnings(score, name)
             sought.update(_sought(score))
-            own = {key: value for key, value in score.about.items() if key != "model"}
+            own = {key: value for key, value in captions.about(score).items() if key != "model"}
             about += [own] * (own not in about)
     if len({run.signatures[0].scoring for run in runs}) > 1:  # only some keep the published rule
         return _of_task(task, listed, by, over, BY_MEANING, chosen)
     doses = sorted({name for folder in folders for name in grid_runs.doses(folder)} & {*by, *over})
-    _check_alike(grid_runs.told_apart(runs), doses)
+    grid_runs.tell_prompts_apart(runs)
+    _check_alike(runs, doses)
     groups = _groups(runs, by, over)
     warnings += _check_unnamed(runs, by, over)
     if unmatched := sorted(name for name, _ in sought if (name, True) not in sought):
@@ -113,13 +116,15 @@ def _of_task(
             f"no answer of any run matched {some(map(repr, unmatched))}. See with `explain` "
             "whether the models or the names are at fault."
         )
-    return Grid([task], by, over, groups, {}, about, score.resampled, inputs, warnings, chosen)
+    return Grid(
+        [task], by, over, groups, {}, about, captions.resampled(score), inputs, warnings, chosen
+    )
 
 
 def _sought(score: Score) -> Iterator[tuple[str, bool]]:
     """Yield each reference that is matched or is right, and whether it is matched."""
-    for item, answer in score.answers.items():
-        named, right = answer.ruling.meaning.split(), score.task.right(item).split()
+    for item, ruling in score.rulings.items():
+        named, right = ruling.meaning.split(), score.task.right(item).split()
         for role, (name, *_) in item.references.items():
             if (is_matched := not {role, "both", "ambiguous"}.isdisjoint(named)) or role in right:
                 yield name, is_matched

@@ -10,11 +10,12 @@ from ..base.output_files import json_text, rows_csv
 from ..base.records import Row
 from ..scoring.choices import Choices
 from ..scoring.sources import from_file
-from ..scoring.task import unproven
 from ..tasks import otc_later
+from ..tasks.captions import unproven
 from ..tasks.otc_later import CONDITIONS, MODES, TOKEN_CAP, cohort_of, wordings
 from ..tasks.registry import TASKS
 from . import contrasts, grids, runs
+from .gathered import Gathered
 from .grid_runs import Listed, Trial
 
 _TASK = TASKS[otc_later.TASK]
@@ -31,7 +32,7 @@ _HEADLINE = {  # each column of 0.3.0's headline: its rule and metric
 
 def paper_tables(
     paths: Sequence[Path], chosen: Choices, draws: int | None = None, seed: int | None = None
-) -> tuple[dict[str, str], runs.Gathered]:
+) -> tuple[dict[str, str], Gathered]:
     """Return release 0.2.0's three tables by file name, and the scores of their runs."""
     if not (sources := runs.by_task(paths, chosen).get(_TASK)):
         raise InputError("--protocol is for OTC runs, and there is none. Drop it.")

@@ -15,7 +15,8 @@ from ..base.signatures import Signature
 from ..base.tables import ARROWS, Table, minus
 from ..scoring import claims
 from ..scoring.metrics import Metric
-from ..scoring.task import unproven
+from ..tasks.captions import unproven
+from ..tasks.registry import PRESENTATIONS
 from . import contrasts
 from .contrasts import Findings
 from .grids import Grid, Levels
@@ -99,7 +100,7 @@ class Pages:
         has_right = any(m.outcome == "right" for task in self.grid.tasks for m in task.metrics)
         if not (has_right and any(m.outcome for m in self.known.values())):
             usual = [name for its_part, name in self.known if its_part == part]
-        extra = [name for task in self.grid.tasks for name in task.shown_unless_zero]
+        extra = dict.fromkeys(name for (_, name), metric in self.known.items() if metric.is_rare)
         usual[2:2] = [name for name in extra if not self._is_idle(part, name)]
         wanted = self.looks.metrics or usual
         return [
@@ -108,7 +109,7 @@ class Pages:
 
     def _is_idle(self, part: str, metric: str) -> bool:
         """Return whether a metric is one that a table leaves out while every row has 0."""
-        is_extra = any(metric in task.shown_unless_zero for task in self.grid.tasks)
+        is_extra = (part, metric) in self.known and self.known[part, metric].is_rare
         means = (self.means.get((group, part, metric), {}).get("mean") for group in self.groups)
         return is_extra and metric not in self.looks.metrics and not any(means)
 
@@ -146,7 +147,7 @@ class Pages:
         The headline runs across the parts if their metrics differ, or is the largest.
         """
         tasks, first = self.grid.tasks, next(iter(self.grid.groups.values()))[0]
-        names = {key: name for task in tasks for key, name in task.across.items()}
+        names = {key: name for task in tasks for key, name in PRESENTATIONS[task].across.items()}
         across = {k: n for k, n in names.items() if k in self.known and not self._is_idle(*k)}
         if self.looks.metrics:
             named = (own for part in self.parts for own in self._names(part).items())

@@ -298,6 +298,11 @@ def names(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(scalar, value if isinstance(value, list) else [value])))
 
 
+def comma_separated(text: str) -> list[str]:
+    """Return the words of an option such as "T, N-near"."""
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
 def grouped(
     members: Iterable[_Member], key: Callable[[_Member], _Key]
 ) -> dict[_Key, list[_Member]]:

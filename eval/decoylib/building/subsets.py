@@ -15,7 +15,7 @@ from ..tasks import otc_layout
 from ..tasks.manifests import FILES
 from ..tasks.ost_suite import MEDIA_KEYS, Clips
 from ..tasks.otc_suite import Pairs
-from ..tasks.probes import absent_sounds
+from ..tasks.probe_questions import absent_sounds
 from .splits import NO_DONOR, Cluster
 
 # What is the same for every part of a dataset.

@@ -90,7 +90,7 @@ class Asker:
                 )
             notes = {key: note for key, note in reply.items() if note is not None} | noted
             item = question.item
-            saved.save(item.key, self.task.prediction(item.id, item.mode, settings["name"], notes))
+            saved.save(item.key, self.task.rows.row(item.id, item.mode, settings["name"], notes))
             return None
 
         progress, failures, unreached = Progress("asked", len(todo)), {}, 0

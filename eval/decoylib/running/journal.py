@@ -15,7 +15,7 @@ from ..base.locks import locked
 from ..base.output_files import beside, check_output, encode, json_text, jsonl_text, write_files
 from ..base.records import Row, flatten, read_records
 from ..scoring import answers
-from ..scoring.items import Key
+from ..scoring.items import ItemKey
 from ..scoring.sources import read_record
 from ..scoring.task import Task
 
@@ -49,7 +49,7 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, threading.Lock()
         self.record: Row = {}
-        self.rows: dict[Key, Row] = {}
+        self.rows: dict[ItemKey, Row] = {}
         if path.exists() and path.stat().st_size:
             if not record_path(path).exists():
                 raise InputError(
@@ -70,17 +70,17 @@ class Journal:
     def save_record(self) -> None:
         write_files({record_path(self.path): json_text(self.record)}, force=True)
 
-    def load(self, task: Task, known: Container[Key]) -> None:
+    def load(self, task: Task, known: Container[ItemKey]) -> None:
         """Read the saved answers, having dropped a torn last line."""
         self._end_last_line()
-        faults, seen = Faults(self.path), dict[Key, int]()
+        faults, seen = Faults(self.path), dict[ItemKey, int]()
         for line, row in read_records(self.path, raw_keys=True) if self.path.stat().st_size else ():
-            self.rows[key := task.key(row)] = row
+            self.rows[key := task.rows.key(row)] = row
             if key not in known:
                 faults.add(line, f"{' '.join(key)!r} is not a question of this run.")
             elif seen.setdefault(key, line) != line:
                 faults.add(line, f"repeats line {seen[key]}.")
-            elif fault := task.read(row.get(task.keys[1]), answers.ending(row)).failure:
+            elif fault := task.rows.read(row.get(task.rows.text_key), answers.ending(row)).failure:
                 faults.add(line, f"{fault}.")
         faults.check("Remove these lines and run the command again.")
 
@@ -117,7 +117,7 @@ class Journal:
                     f"cannot add to {self.path}: the disk is full. Free space and resume."
                 )
 
-    def save(self, key: Key, row: Row) -> None:
+    def save(self, key: ItemKey, row: Row) -> None:
         """Add an answer, or put it in the place of one that was cut off."""
         with self.lock:
             if key in self.rows:

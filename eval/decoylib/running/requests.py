@@ -39,7 +39,7 @@ def of_items(
     return [
         Request(
             item,
-            item.prompt if item.condition in task.fixed_prompts else worded(template, item.prompt),
+            item.prompt if item.is_control else worded(template, item.prompt),
             task.conditions[item.condition],
             suite.media(item, images),
         )

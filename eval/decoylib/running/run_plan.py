@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..analysis.runs import note_fields
+from ..analysis.gathered import note_fields
 from ..base import console, credentials, releases
 from ..base.console import InputError
 from ..base.records import Row, read_text, sha256
@@ -97,6 +97,12 @@ def _fields(args: argparse.Namespace, cap: int | None) -> Row:
     return fields | preset.body | sampling
 
 
+def _recorded_conditions(task: Task, asked: tuple[str, ...]) -> list[str]:
+    """Return a record's `conditions`. Where rows name no condition, asking all is left unsaid."""
+    is_unsaid = not task.rows.modes and asked == tuple(task.conditions)
+    return [] if is_unsaid else sorted(asked)
+
+
 def _settings(
     args: argparse.Namespace, task: Task, suite: Suite, route: models.Route, fields: Row
 ) -> Row:
@@ -107,7 +113,7 @@ def _settings(
         "model": args.model,
         "name": args.name or args.model,
         "dataset_hash": suite.asked_hash,
-        "conditions": task.recorded_conditions(conditions),
+        "conditions": _recorded_conditions(task, conditions),
         "shard": "{}/{}".format(*args.shard),
         "via": f"adapter {args.adapter.name}"
         if args.adapter
@@ -235,7 +241,7 @@ class _Run:
             return isinstance(failure, OutOfTokens)
         if not (row := saved.rows.get(question.item.key)):
             return True
-        said = self.task.read(row[self.task.keys[1]], answers.ending(row))
+        said = self.task.rows.read(row[self.task.rows.text_key], answers.ending(row))
         return said.is_unfinished and (row.get("max_tokens") or self.first_cap or 0) < (cap or 0)
 
     def _checks(self, asker: asking.Asker) -> Row:

@@ -46,7 +46,7 @@ class Reward:
         self.test = task.earns(suite, chosen)
 
     def earns(self, item: Item, text: str, ending: str) -> bool:
-        reading = self.task.read(text, ending, (item.prompt,))
+        reading = self.task.rows.read(text, ending, (item.prompt,))
         if ending or reading.fault() or rewards.is_wavering(reading.final, item):
             return False
         ruling = self.judge(reading.final, item)

@@ -9,8 +9,8 @@ from ..base.console import excerpt, of_kind, some
 from ..base.records import Row, fold_key, scalar
 from ..rules import final_answers, readable
 
-VERSION = 2  # of what --final-answer gives a published rule
-MAX_ANSWER = 1_000_000  # characters
+VERSION = 2  # This rises when --final-answer gives a published rule another text than before.
+MAX_ANSWER = 1_000_000  # An answer may have so many characters.
 # How a service's or a harness's failure text starts. One that ends in $ must be the whole answer.
 FAILURE = re.compile(
     r"""\[(lmms_eval_|safety_blocked
@@ -33,13 +33,13 @@ FAILURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|(?<=\w )##(?=[a-z])|</w>|(?<=[a-z])@@(?= )")
-_CONTENT_BLOCKS = (  # as dicts, or as an SDK's objects
+_CONTENT_BLOCKS = (  # This finds a reply's blocks, printed as dicts or as an SDK's objects.
     r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
     r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
 )
 FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
 _FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort|interrupted")
-_CUT_OFF = ("length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length")
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length"}
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)
 _UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
@@ -48,14 +48,15 @@ _UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
 class Reading(NamedTuple):
     """A saved answer, and what the gate makes of it."""
 
-    text: str  # as saved, which is what the published OTC rules read
-    final: str = ""  # what our own rules read
-    aside: tuple[tuple[str, str], ...] = ()  # each kind of text that is not in `final`, and that
+    text: str  # The published OTC rules read this, the text as it was saved.
+    final: str = ""  # Our own rules read this.
+    aside: tuple[tuple[str, str], ...] = ()  # Each piece that is not in `final`: its kind and text.
     cut_off: bool = False
-    failure: str = ""  # why it is no answer under any rule
-    no_final: str = ""  # why our own rules have nothing to read
+    failure: str = ""  # This says why it is no answer under any rule.
+    no_final: str = ""  # This says why our own rules have nothing to read.
 
     def fault(self, *, needs_final: bool = True) -> str:
+        """Return why a rule cannot score it, or "" if the rule can."""
         return self.failure or (self.no_final if needs_final else "")
 
     @property
@@ -77,7 +78,7 @@ def reading(
     """Return how a saved value reads. `ending` is what the function of that name says of its row.
 
     An engineering failure is not a refusal: scored as one, it would count as a success on MUTE.
-    Only where `silence_is_wrong` is finished reasoning with nothing after it scored.
+    Finished reasoning with no answer after it is scored only where `silence_is_wrong`.
     """
     text = answer if isinstance(answer, str) else scalar(answer)
     if failure := _failure(answer, ending):
@@ -89,6 +90,7 @@ def reading(
 
 
 def _no_final_answer(text: str, final: final_answers.Final) -> str:
+    """Return why a saved text holds no final answer that a rule could read, or ""."""
     if piece := _TOKEN_PIECE.search(final.text):
         return f"the answer holds undecoded token pieces ({piece[0]}); decode it with its tokenizer"
     if re.match(_CONTENT_BLOCKS, text):
@@ -102,6 +104,7 @@ def _no_final_answer(text: str, final: final_answers.Final) -> str:
 
 
 def _failure(answer: object, ending: str) -> str:
+    """Return why a saved value is the trace of a failed request and no answer, or ""."""
     text = scalar(answer)
     if ending == "failed":
         return "its finish_reason, error or status says that the request failed or was filtered"
@@ -120,27 +123,25 @@ def ending(row: Row) -> str:
     >>> ending({"finish_reason": "content_filter: OTHER"}), ending({"error": None})
     ('failed', '')
     """
+    if row.keys().isdisjoint(STATUS_KEYS):
+        return ""
     if "error" in row and str(row["error"]).strip().lower() not in _UNSET:
         return "failed"
     if "status" in row and scalar(row["status"]).lower() in ("failed", "failure", "error"):
         return "failed"
-    found = ""
-    for key in _REASON_KEYS:
-        if key in row and row[key] != "stop":
-            reason = fold_key(scalar(row[key]))
-            if _FAILED_ENDING.search(reason):
-                return "failed"
-            found = "cut off" if reason in _CUT_OFF else found
-    return found
+    reasons = [fold_key(scalar(row[key])) for key in _REASON_KEYS if key in row]
+    if any(map(_FAILED_ENDING.search, reasons)):
+        return "failed"
+    return "" if _CUT_OFF.isdisjoint(reasons) else "cut off"
 
 
-def all_alike(readings: Counter[Reading]) -> list[str]:
-    """Return a warning if one model gave one answer to nearly all questions."""
-    said = Counter[str]()
-    for one, count in readings.items():
-        said[one.final.lower().rstrip(".")] += count
-    ((text, count),), total = said.most_common(1), said.total()
-    if total < 10 or count < 0.9 * total:
+def all_alike(texts: Sequence[str]) -> list[str]:
+    """Return a warning if at least 90% of ten or more answers are the same."""
+    total = len(texts)
+    if total < 10:
+        return []
+    ((text, count),) = Counter(text.lower().rstrip(".") for text in texts).most_common(1)
+    if count < 0.9 * total:
         return []
     warning = f"{count:,} of {total:,} answers are the same, {excerpt(text)}: it may be guessing."
     return [of_kind("all alike", warning)]

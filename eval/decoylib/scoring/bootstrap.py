@@ -4,32 +4,30 @@ The published intervals came from `numpy.random.default_rng(seed).integers(0, n,
 with a fresh generator for each. That is SeedSequence, then PCG64, then Lemire's bounded integers.
 """
 
-import argparse
 import math
 import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice, repeat
-from operator import mul, sub
+from operator import add, mul, sub
 from typing import NamedTuple
-
-from ..base.console import Options
 
 DRAWS = 2000
 SEED = 20260930
 BITS_32, BITS_64, BITS_128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
 PCG_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 Interval = tuple[float, float]
-Cell = tuple[str, str]  # a cluster, and a donor or ""
-_Column = tuple[int, ...]  # one count of a statistic, in each cluster
+Cell = tuple[str, str]  # A cluster, and a donor or "".
+_Column = tuple[int, ...]  # One count of a statistic, in each cluster.
 
 
 class Statistic(NamedTuple):
     """A value computed from totals of counts, such as a rate from its hits and its cases."""
 
-    clusters: Sequence[Sequence[int]]  # the counts of each cluster
-    value: Callable[..., float]  # takes their totals
+    clusters: Sequence[Sequence[int]]  # These are the counts of each cluster.
+    value: Callable[..., float]  # This takes their totals.
 
     @property
     def estimate(self) -> float:
@@ -41,15 +39,10 @@ def clustered(
 ) -> Statistic:
     """Return a statistic from each case's cluster and counts, with the clusters sorted by name."""
     sums: dict[str, Sequence[int]] = {}
-    for cluster, own in counts:
+    for cluster, of_case in counts:
         earlier = sums.get(cluster)
-        sums[cluster] = [a + b for a, b in zip(earlier, own, strict=True)] if earlier else own
+        sums[cluster] = tuple(map(add, earlier, of_case)) if earlier else of_case
     return Statistic([sums[cluster] for cluster in sorted(sums)], value)
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    Options(parser).count("--draws", 2, f"bootstrap replicates (default: {DRAWS})", default=DRAWS)
-    Options(parser).count("--seed", 0, f"default: {SEED}", default=SEED)
 
 
 def seed_sequence(seed: int) -> list[int]:
@@ -80,22 +73,29 @@ def seed_sequence(seed: int) -> list[int]:
     return [scramble(pool[at % 4]) | scramble(pool[at % 4 + 1]) << 32 for at in range(0, 8, 2)]
 
 
-def random_blocks(seed: int) -> Iterator[list[int]]:
-    """Yield PCG64's output for ever, in blocks of 32-bit values, each low half first."""
-    a, b, c, d = seed_sequence(seed)
-    increment = (c << 65 | d << 1 | 1) & BITS_128
-    state = (increment + (a << 64 | b)) * PCG_MULTIPLIER + increment
+def random_blocks(seed: int) -> Iterator[Sequence[int]]:
+    """Yield PCG64's output for ever, in blocks of 32-bit values."""
+    state_high, state_low, increment_high, increment_low = seed_sequence(seed)
+    increment = (increment_high << 65 | increment_low << 1 | 1) & BITS_128
+    state = (increment + (state_high << 64 | state_low)) * PCG_MULTIPLIER + increment
     while True:
-        block: list[int] = []
-        for _ in range(2048):
-            state = state * PCG_MULTIPLIER + increment & BITS_128
-            folded = (state >> 64 ^ state) & BITS_64
-            rotated = (folded << 64 | folded) >> (state >> 122)
-            block += (rotated & BITS_32, rotated >> 32 & BITS_32)
+        block, state = _next_block(state, increment)
         yield block
 
 
-def bounded(block: list[int], n: int) -> list[int]:
+@lru_cache(maxsize=1024)  # Every interval starts from the same seed, and so uses the same blocks.
+def _next_block(state: int, increment: int) -> tuple[Sequence[int], int]:
+    """Return PCG64's next 2,048 outputs, each as its low and its high half, and the new state."""
+    halves: list[int] = []
+    for _ in range(2048):
+        state = state * PCG_MULTIPLIER + increment & BITS_128
+        folded = (state >> 64 ^ state) & BITS_64
+        rotated = (folded << 64 | folded) >> (state >> 122)
+        halves += (rotated & BITS_32, rotated >> 32 & BITS_32)
+    return array("I", halves), state
+
+
+def bounded(block: Sequence[int], n: int) -> list[int]:
     """Return a block as indices below n, by Lemire's multiply-and-reject.
 
     >>> bounded(next(random_blocks(SEED)), 500)[:5]
@@ -106,6 +106,7 @@ def bounded(block: list[int], n: int) -> list[int]:
 
 
 def _indices(n: int, seed: int) -> Iterator[int]:
+    """Yield random indices below n for ever, as NumPy's `integers(0, n)` does."""
     return chain.from_iterable(bounded(block, n) for block in random_blocks(seed))
 
 
@@ -117,6 +118,7 @@ def intervals(
 
 
 def interval(values: Iterable[float]) -> Interval:
+    """Return the range that holds the middle 95% of some values."""
     ordered = sorted(values)
     return quantile(ordered, 0.025), quantile(ordered, 0.975)
 
@@ -127,16 +129,16 @@ def replicates(statistics: Sequence[Statistic], draws: int, seed: int) -> Iterat
     Statistics with as many clusters draw the same indices. So their counts are packed side by
     side, in one long integer for each cluster, and one sum totals them all.
     """
-    own_columns = [list(zip(*clusters, strict=True)) for clusters, _ in statistics]
+    columns_of_each = [list(zip(*clusters, strict=True)) for clusters, _ in statistics]
     by_size: dict[int, dict[_Column, None]] = {}
-    for column in chain.from_iterable(own_columns):
+    for column in chain.from_iterable(columns_of_each):
         by_size.setdefault(len(column), {})[column] = None
     totals = {}
     for n, distinct in by_size.items():
         packed = _Packed(list(distinct), n)
         drawn = map(packed.integers.__getitem__, _indices(n, seed))
         totals[n] = packed.unpack([sum(islice(drawn, n)) for _ in range(draws)], [n] * draws)
-    for (clusters, value), columns in zip(statistics, own_columns, strict=True):
+    for (clusters, value), columns in zip(statistics, columns_of_each, strict=True):
         yield list(map(value, *map(totals[len(clusters)], columns)))
 
 
@@ -166,7 +168,10 @@ def crossed_replicates(
 
 
 def _times_drawn(names: Sequence[str], seed: int) -> Iterator[Iterator[int]]:
-    """Yield, for each resample of the distinct names, how often each was drawn; "" is kept."""
+    """Yield, for each resample of the distinct names, how often each of `names` was drawn.
+
+    An empty name stands for a case with no donor. It is never drawn, and always counts once.
+    """
     distinct = sorted(set(names) - {""})
     indices = _indices(len(distinct), seed)
     while True:
@@ -181,18 +186,21 @@ class _Packed:
         self.place = {column: at for at, column in enumerate(columns)}
         largest = max(most_drawn * (max(column) - min(column)) for column in columns)
         self.kind = next(kind for kind in "HIQ" if largest < 256 ** array(kind).itemsize)
-        raised = (map(sub, column, repeat(min(column))) for column in columns)  # none negative
+        # A field cannot hold a negative count, so each column is shifted to start at 0.
+        raised = (map(sub, column, repeat(min(column))) for column in columns)
         rows = zip(*raised, strict=True)
         self.integers = [int.from_bytes(array(self.kind, row), sys.byteorder) for row in rows]
 
     def unpack(self, sums: list[int], sizes: list[int]) -> Callable[[_Column], list[int]]:
         """Return the function that gives a column's totals, from the sums of the integers."""
-        fields, width = array(self.kind), len(self.place)
+        fields = array(self.kind)
+        width = len(self.place)
         for total in sums:
             fields.frombytes(total.to_bytes(width * fields.itemsize, sys.byteorder))
 
         def totals(column: _Column) -> list[int]:
-            least, raised = min(column), fields[self.place[column] :: width]
+            least = min(column)
+            raised = fields[self.place[column] :: width]
             return [least * size + total for size, total in zip(sizes, raised, strict=True)]
 
         return totals
@@ -202,7 +210,9 @@ def quantile(ordered: Sequence[float], share: float) -> float:
     """Return a quantile as numpy.quantile does, interpolating from the nearer end."""
     position = (len(ordered) - 1) * share
     below = math.floor(position)
-    low, high, part = ordered[below], ordered[min(below + 1, len(ordered) - 1)], position - below
+    low = ordered[below]
+    high = ordered[min(below + 1, len(ordered) - 1)]
+    part = position - below
     return low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part)
 
 
@@ -212,7 +222,10 @@ def mcnemar(gains: int, losses: int) -> float:
     >>> mcnemar(1, 9), mcnemar(0, 0)
     (0.021484375, 1.0)
     """
-    n, term, tail = gains + losses, 1, 0
+    n = gains + losses
+    tail = 0
+    ways = 1  # This is the number of ways to choose k of the n pairs.
     for k in range(min(gains, losses) + 1):
-        tail, term = tail + term, term * (n - k) // (k + 1)
+        tail += ways
+        ways = ways * (n - k) // (k + 1)
     return min(1.0, 2 * tail / (1 << n))

@@ -66,11 +66,15 @@ class Change(NamedTuple):
     detectable: float | None  # the difference that these cases show with 80% power
 
 
+def has_donors_to_draw(tally: Tally) -> bool:
+    return len({item.donor for item in tally.counts} - {""}) > 1
+
+
 def sample(tally: Tally, *, donors: bool = False) -> Sample:
     """Return a metric's cases as a sample, in which the donors may be resampled too."""
     metric, _, counts = tally
-    if not donors or len({item.donor for item in counts} - {""}) < 2:
-        rows = ((item.cluster, own) for item, own in counts.items())
+    if not (donors and has_donors_to_draw(tally)):
+        rows = zip([item.cluster for item in counts], counts.values(), strict=True)
         return Sample(clustered(rows, metric.value), metric)
     cells = [(item.cluster, item.donor) for item in counts]
     by_cell = zip(map("\0".join, cells), counts.values(), strict=True)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import releases
+from ..base.console import InputError
 from ..base.records import Row, fingerprint, flatten, fold_id, inside
 from ..base.signatures import Signature
 from ..rules.rulings import References
 
-Key = tuple[str, str]  # a folded id, and a mode
+ItemKey = tuple[str, str]  # An id without its case and leading zeros, and a mode.
 
 
 @dataclass(slots=True, eq=False)
@@ -20,20 +21,21 @@ class Item:
 
     id: str
     references: References
-    group: str = ""  # a cohort or an operation; each is reported apart
-    cluster: str = ""  # what an interval resamples: a target, or a video
-    case: str = ""  # what a metric counts: a pair, or a clip
-    slot: str = ""  # its place in that case, by which a metric names it
-    mode: str = ""  # how it is asked, where one id is asked in several ways
+    group: str = ""  # This is a cohort or an operation. Each group is reported apart.
+    cluster: str = ""  # An interval resamples whole clusters: targets, or videos.
+    case: str = ""  # A metric counts cases: pairs, or clips.
+    slot: str = ""  # A metric names the item by this place in its case.
+    mode: str = ""  # This says how it is asked, where one id is asked in several ways.
     prompt: str = ""
-    media: str = ""  # a path in the dataset folder
-    rgb_sha256: str = ""  # of an image, where the suite states it
-    donor: str = ""  # what is drawn, if donors are resampled too
-    fields: Row = field(default_factory=dict)  # the suite's own
+    media: str = ""  # This is a path in the dataset folder.
+    rgb_sha256: str = ""  # This is the hash of an image's pixels, where the suite states it.
+    donor: str = ""  # If donors are resampled too, they are drawn by this name.
+    is_control: bool = False  # A control keeps its prompt under --prompt, and is not trained on.
+    fields: Row = field(default_factory=dict)  # This is its row in the suite's manifest.
+    key: ItemKey = field(init=False)  # A row of predictions finds its item by this.
 
-    @property
-    def key(self) -> Key:
-        return fold_id(self.id), self.mode
+    def __post_init__(self) -> None:
+        self.key = fold_id(self.id), self.mode
 
     @property
     def name(self) -> str:
@@ -56,10 +58,11 @@ class Extent(NamedTuple):
     """How much of a suite a run must answer."""
 
     units: list[Unit]
-    noun: str  # for a unit
-    signed: Signature  # the parts that say so
-    remedy: str  # for missing answers
-    also: Sequence[Item] = ()  # that must be answered, though they are not scored
+    noun: str  # A message calls a unit by this word.
+    signed: Signature  # These parts of a signature say how much that is.
+    remedy: str  # This tells the user what to do about missing answers.
+    dataset: str  # This is the name under which the result is reported.
+    also: Sequence[Item] = ()  # These must be answered too, though they are not scored.
 
 
 class Suite:
@@ -69,13 +72,18 @@ class Suite:
     gate asks `mismatch` whether it fits.
     """
 
-    clusters = "clusters"  # what they are called
+    clusters = "clusters"  # A caption calls its clusters by this word.
+    has_published_names = True  # The task's published rule knows every reference of the suite.
 
     def __init__(self, folder: Path, path: Path, items: Iterable[Item]) -> None:
-        self.folder, self.files = folder, [path]  # the first file is the manifest
-        self.items = {item.key: item for item in items}  # in the order of asking
-        self.location = path  # what is printed under a score
-        self.mapping: dict[str, str] = {}  # the manifest's key for each role, if those are guessed
+        self.folder = folder
+        self.files = [path]  # The first file is the manifest.
+        self.items: dict[ItemKey, Item] = {}  # They are in the order of asking.
+        for item in items:
+            if self.items.setdefault(item.key, item) is not item:
+                raise InputError(f"{path} has {item.name} twice. Give each question its own id.")
+        self.location = path  # This path is printed under a score.
+        self.mapping: dict[str, str] = {}  # This has the manifest's key for each guessed role.
         self.warnings: list[str] = []
 
     @cached_property
@@ -85,8 +93,10 @@ class Suite:
     @cached_property
     def signature(self) -> Signature:
         """The hashes of what scoring uses, and of what a model is shown."""
-        own = ((key, i.group, i.cluster, i.references) for key, i in self.items.items())
-        return Signature(data=fingerprint(sorted(own)), inputs=self.asked_hash)
+        scored = (
+            (key, item.group, item.cluster, item.references) for key, item in self.items.items()
+        )
+        return Signature(data=fingerprint(sorted(scored)), inputs=self.asked_hash)
 
     @property
     def identity(self) -> str:
@@ -95,8 +105,8 @@ class Suite:
     @cached_property
     def asked_hash(self) -> str:
         """A hash of the ids, the prompts and the expected pixels."""
-        own = {(key[0], item.prompt, item.rgb_sha256) for key, item in self.items.items()}
-        return fingerprint(sorted(own))
+        asked = {(key[0], item.prompt, item.rgb_sha256) for key, item in self.items.items()}
+        return fingerprint(sorted(asked))
 
     @cached_property
     def fields(self) -> Mapping[str, Row]:
@@ -121,21 +131,21 @@ class Suite:
         return {"references": self.signature.data}
 
     def media_record(self) -> Row:
-        """Return the section `media`, if it has one."""
+        """Return the section `media` of a run's record, or {} if its runs have none."""
         return {}
 
     def mismatch(self, record: Row) -> str:
         """Return what shows that a run was made on another suite, or ""."""
-        own = self.recorded()
-        return "" if record.get("suite", own) == own else "its references differ"
+        expected = self.recorded()
+        return "" if record.get("suite", expected) == expected else "its references differ"
 
-    def is_outside(self, key: Key, record: Row) -> bool:
+    def is_outside(self, key: ItemKey, record: Row) -> bool:
         """Return whether a question is one of a larger suite, of which this is a part."""
         return key[0] in self.left_out
 
     @cached_property
     def left_out(self) -> set[str]:
-        """The folded ids that a subset's parents have, and it has not."""
+        """If this suite is a subset, the folded ids that were left out when it was drawn."""
         return set(map(fold_id, releases.subset_record(self.folder).get("left_out", ())))
 
     def check_askable(self) -> None:

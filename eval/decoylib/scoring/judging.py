@@ -1,4 +1,4 @@
-"""From rows to a score: the choice of a rule, the gate, and each answer before the judge."""
+"""From rows to scores: the gate, the choice of a rule, and the checks that a score is true."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,95 +8,156 @@ from ..base.console import InputError, excerpt, of_kind, reworded, some
 from . import answers, gate, misreadings
 from .choices import Choices
 from .items import Suite
+from .metrics import Cases
 from .misreadings import BY_MEANING, CUT_OFF
+from .score import Score
 from .sources import Source, prompt_hashes
-from .task import Score, Task
+from .task import Task
+
+
+class Admitted:
+    """The runs in some sources. They pass the gate once, and can be scored under any rule."""
+
+    def __init__(
+        self, task: Task, suite: Suite, sources: Sequence[Source], chosen: Choices
+    ) -> None:
+        self.task = task
+        self.suite = suite
+        self.sources = sources
+        self.chosen = chosen
+        self.runs = gate.admit(task, suite, sources, partial=chosen.allow_partial)
+        self._scores: dict[tuple[str, int], Score] = {}  # by model, and number of usable answers
+
+    def scores(self, rule: str | None = None) -> list[Score]:
+        """Return the score of each model, all under one rule.
+
+        With none named, it is the published one where that reads the runs rightly. A run that the
+        dataset pins keeps it, but on a suite that it was not written for, only if the rules agree.
+        """
+        rules = self.task.rules
+        if rule or not rules.default:
+            return self._under(rule or "")
+        pinned = checksums.pinned_runs(self.suite.folder)
+        usual = rules.usual(self.suite)
+        if usual != rules.default:
+            if all(source.sha256 in pinned for source in self.sources):
+                scores = self._under(rules.default)
+                if not any(score.misread for score in scores):
+                    return scores
+            return self._under(usual)
+        scores = self._under(usual)
+        for score in scores:
+            if not all(source.sha256 in pinned for source in score.sources):
+                _check_rule(score)
+                _check_read(score.under(BY_MEANING) if usual in rules.raw else score)
+        return scores
+
+    def _under(self, rule: str) -> list[Score]:
+        needs_final = self.task.rules.reads_final(rule, self.chosen)
+        if needs_final and not self.chosen.allow_partial:
+            gate.check_final_answers(self.task, self.runs)
+        scores = []
+        for run in self.runs:
+            score = self._score(run, rule, needs_final=needs_final)
+            _check_read(score)
+            scores.append(score)
+        return scores
+
+    def _score(self, run: gate.Run, rule: str, *, needs_final: bool) -> Score:
+        """Return a run's score. Rules that can use the same answers share the run's cases."""
+        usable = run.usable(needs_final=needs_final)
+        if earlier := self._scores.get((run.model, len(usable))):
+            return earlier.under(rule)
+        extent, left_out = gate.whole(self.task, self.suite, run, usable, self.chosen)
+        score = Score(
+            self.task,
+            self.suite,
+            run.model,
+            run.sources,
+            self.chosen,
+            dataset=extent.dataset,
+            cases=Cases.of(extent.units, self.task.groups),
+            readings={item: usable[item] for unit in extent.units for item in unit.items},
+            extent=extent.signed._replace(prompt=prompt_hashes(run.sources)),
+            rule=rule,
+            left_out=left_out,
+            other_model=gate.check_model(run, as_is=self.chosen.as_is),
+        )
+        self._scores[run.model, len(usable)] = score
+        return score
 
 
 def score(
     task: Task, suite: Suite, sources: Sequence[Source], rule: str | None, chosen: Choices
 ) -> list[Score]:
-    """Return the score of each model in some sources, all under one rule.
-
-    With none named, it is the published one where that reads the runs rightly. A run that the
-    dataset pins keeps it, but on a suite that it was not written for, only if the rules agree.
-    """
-    if rule or not task.default_rule:
-        return _under(task, suite, sources, rule or "", chosen)
-    hashes = checksums.pinned_runs(suite.folder)
-    if (usual := task.usual_rule(suite, chosen)) != task.default_rule:
-        if all(source.sha256 in hashes for source in sources):
-            scores = _under(task, suite, sources, task.default_rule, chosen)
-            if not any(own.misread for own in scores):
-                return scores
-        return _under(task, suite, sources, usual, chosen)
-    scores = _under(task, suite, sources, usual, chosen)
-    for own in scores:
-        if not all(source.sha256 in hashes for source in own.sources):
-            _check_rule(own)
-            _check_read(own.under(BY_MEANING) if usual in task.raw_rules else own)
-    return scores
+    """Return the score of each model in some sources, under a named rule or else the usual one."""
+    return Admitted(task, suite, sources, chosen).scores(rule)
 
 
-def _under(
-    task: Task, suite: Suite, sources: Sequence[Source], rule: str, chosen: Choices
-) -> list[Score]:
-    needs_final, scores = task.reads_final(rule, chosen), []
-    for run in gate.admit(
-        task, suite, sources, needs_final=needs_final, partial=chosen.allow_partial
-    ):
-        units, signed, partial = gate.whole(task, suite, run, chosen)
-        signed = signed._replace(prompt=prompt_hashes(run.sources))
-        readings = {item: run.readings[item] for unit in units for item in unit.items}
-        admitted = Score(task, suite, run.model, run.sources, chosen, units, readings, signed)
-        admitted.other_model = gate.check_model(run, as_is=chosen.as_is)
-        scores.append(found := admitted.under(rule))
-        _check_read(found)
-        found.warnings = _warnings(found) + ([of_kind("partial", partial)] if partial else [])
-    return scores
+def _place(score: Score) -> str:
+    """Return where a score's answers are, for a message."""
+    files = some(source.name for source in score.sources)
+    return f"{files} ({score.model})" if score.task.rows.names_model else files
 
 
-def _place(found: Score) -> str:
-    place = some(source.name for source in found.sources)
-    return f"{place} ({found.model})" if found.task.rows_name_model else place
-
-
-def _check_rule(found: Score) -> None:
+def _check_rule(score: Score) -> None:
     """Refuse a score whose rule, which nobody named, misreads the run."""
-    if gap := found.misread:
-        item = gap.items[0]
-        shown, meant = found.answers[item], found.under(BY_MEANING).answers[item]
-        raise InputError(
-            f"{_place(found)}: the published rule misreads this run: {gap.said(found.rule)}\n"
-            f"  They differ on {len(gap.items):,} answers, such as {item.name}, "
-            f"{excerpt(shown.reading.text, 200)}: {shown.ruling.label}, or {meant.ruling.label}.\n"
-            f"  Pass --scoring {BY_MEANING} for what the answers mean, or --scoring {found.rule} "
-            "for numbers that compare with published ones."
-        )
-
-
-def _check_read(found: Score) -> None:
-    """Refuse a score that rests on answers that cannot be read."""
-    groups = misreadings.crowded(found.unread, found.answers)
-    if not groups or found.chosen.as_is:
+    gap = score.misread
+    if not gap:
         return
-    lines = []
-    for why, count in Counter(found.unread.values()).items():
-        item = next(item for item, own in found.unread.items() if own == why)
-        lines.append(f"{count:,} {why}, such as {item.name}: {excerpt(found.readings[item].final)}")
-    is_cut = CUT_OFF in found.unread.values()
-    remedy = "Resume the run with a larger --max-tokens" if is_cut else "Ask for them again"
+    item = gap.items[0]
+    shown = score.rulings[item].label
+    meant = score.under(BY_MEANING).rulings[item].label
     raise InputError(
-        f"{_place(found)}: too many answers of {some(groups)} cannot be read, so the rates would "
-        "be false.\n  " + "\n  ".join(lines) + f"\n  {remedy}, or pass --as-is to score them as "
-        "they stand."
+        f"{_place(score)}: the published rule misreads this run: {gap.said(score.rule)}\n"
+        f"  They differ on {len(gap.items):,} answers, such as {item.name}, "
+        f"{excerpt(score.readings[item].text, 200)}: {shown}, or {meant}.\n"
+        f"  Pass --scoring {BY_MEANING} for what the answers mean, or --scoring {score.rule} "
+        "for numbers that compare with published ones."
     )
 
 
-def _warnings(found: Score) -> list[str]:
-    task, readings = found.task, found.readings
-    warnings = list[str]()
-    if varied := Counter(own for item, own in readings.items() if item.group not in task.uniform):
-        scope = f"outside {', '.join(task.uniform)}, " * (varied.total() < len(readings))
-        warnings += [reworded(doubt, scope) for doubt in answers.all_alike(varied)]
-    return warnings + task.doubts(found)
+def _check_read(score: Score) -> None:
+    """Refuse a score that rests on answers that cannot be read."""
+    groups = misreadings.crowded(score.unread, score.readings)
+    if not groups or score.chosen.as_is:
+        return
+    lines = [
+        f"{_place(score)}: too many answers of {some(groups)} cannot be read, so the rates would "
+        "be false."
+    ]
+    for reason, count in Counter(score.unread.values()).items():
+        item = next(item for item, its_reason in score.unread.items() if its_reason == reason)
+        example = excerpt(score.readings[item].final)
+        lines.append(f"{count:,} {reason}, such as {item.name}: {example}")
+    is_cut = CUT_OFF in score.unread.values()
+    remedy = "Resume the run with a larger --max-tokens" if is_cut else "Ask for them again"
+    lines.append(f"{remedy}, or pass --as-is to score them as they stand.")
+    raise InputError("\n  ".join(lines))
+
+
+def doubts(score: Score) -> list[str]:
+    """Return the warnings on a score: true numbers that a reader could take for more."""
+    warnings = [*_sameness(score), *_failed_checks(score)]
+    if score.left_out:
+        warnings.append(of_kind("partial", score.left_out))
+    return warnings
+
+
+def _sameness(score: Score) -> list[str]:
+    """Return a warning if the model gave one answer to questions that need different ones."""
+    uniform = score.task.uniform
+    varied = [said.final for item, said in score.readings.items() if item.group not in uniform]
+    scope = f"outside {', '.join(uniform)}, " if len(varied) < len(score.readings) else ""
+    return [reworded(doubt, scope) for doubt in answers.all_alike(varied)]
+
+
+def _failed_checks(score: Score) -> list[str]:
+    """Return a warning for each check that suggests that the other metrics were gamed."""
+    checks = {metric.name: metric.check for metric in score.task.metrics if metric.check}
+    warnings = []
+    for name, check in checks.items():
+        hits, chances = score.totals(name)
+        if chances and hits / chances > check.limit:
+            warnings.append(of_kind(name, f"{name} is {hits / chances:.0%}. {check.warning}"))
+    return warnings

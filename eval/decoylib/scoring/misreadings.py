@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from ..rules import readable
 from .items import Item
-from .metrics import Part, Tally
+from .metrics import Answer, Part, Tally
 
-BY_MEANING = "semantic"  # the rule that the published ones are held against
-CUT_OFF, FOREIGN = "cut off by the token cap", "not in English"
-_POINTS, _ANSWERS = 5, 10  # by which two rules must differ
+BY_MEANING = "semantic"  # The published rules are held against this one.
+CUT_OFF = "cut off by the token cap"
+FOREIGN = "not in English"
+_POINTS = 5  # Two rules disagree on a run if a rate differs by more points than this,
+_ANSWERS = 10  # and in at least this many answers.
 Tallies = Mapping[tuple[Part, str], Tally]
 
 
@@ -19,27 +22,45 @@ class Gap(NamedTuple):
     rate: str
     shown: float
     meant: float
-    items: list[Item]  # on which the two differ
+    items: list[Item]  # The two rules differ on these.
+
+    @property
+    def points(self) -> float:
+        return abs(self.shown - self.meant)
 
     def said(self, rule: str) -> str:
         meant = f"{self.meant:.1f} under {BY_MEANING}"
         return f"{self.rate} is {self.shown:.1f} under {rule}, and {meant}."
 
 
-def widest_gap(shown: Tallies, meant: Tallies, decisive: Collection[str]) -> Gap | None:
-    """Return the decisive rate on which two rules differ most, if they differ by too much."""
+def widest_gap(shown: Tallies, meant: Tallies) -> Gap | None:
+    """Return the rate on which two rules differ most, if they differ by too much."""
     gaps = []
     for (part, name), tally in shown.items():
-        if name in decisive:
-            other = meant[part, name]
-            items = [item for item, own in tally.counts.items() if own != other.counts[item]]
-            gap = Gap("/".join([*part, name]), tally.value or 0, other.value or 0, items)
-            if round(abs(gap.shown - gap.meant), 9) > _POINTS and len(items) >= _ANSWERS:
-                gaps.append(gap)
-    return max(gaps, key=lambda gap: abs(gap.shown - gap.meant), default=None)
+        other = meant[part, name]
+        items = [item for item, counts in tally.counts.items() if counts != other.counts[item]]
+        gap = Gap("/".join([*part, name]), tally.value or 0, other.value or 0, items)
+        if round(gap.points, 9) > _POINTS and len(items) >= _ANSWERS:
+            gaps.append(gap)
+    return max(gaps, key=lambda gap: gap.points, default=None)
 
 
-def crowded(unread: Iterable[Item], scored: Iterable[Item]) -> list[str]:
+def obstacle(answer: Answer, *, may_be_a_name: bool = False) -> str:
+    """Return what keeps our rules from reading all that an answer would say, or "".
+
+    If the answer `may_be_a_name`, a word or two that we do not know pass as English.
+    """
+    item, reading, _ = answer
+    if reading.is_unfinished:
+        return CUT_OFF
+    known = (item.prompt, *(name for names in item.references.values() for name in names))
+    return "" if readable.is_english(reading.final, known, may_be_a_name=may_be_a_name) else FOREIGN
+
+
+def crowded(unread: Collection[Item], scored: Iterable[Item]) -> list[str]:
     """Return the groups with more unread answers than are harmless: over one, and over 1%."""
-    sizes, found = (Counter(item.group for item in items) for items in (scored, unread))
-    return [group for group, count in found.items() if count > max(1, sizes[group] / 100)]
+    if not unread:
+        return []
+    sizes = Counter(item.group for item in scored)
+    counts = Counter(item.group for item in unread)
+    return [group for group, count in counts.items() if count > max(1, sizes[group] / 100)]

@@ -12,12 +12,12 @@ from ..base.records import Row, fingerprint, folded, native, read_json, read_rec
 class Source(NamedTuple):
     """A model's saved rows. Make one with `from_file` or `from_rows`."""
 
-    name: str  # for messages
-    model: str  # for rows that name none
-    record: Row  # the run record, or {}
+    name: str  # Messages call it so.
+    model: str  # Rows that name no model are this model's.
+    record: Row  # This is the run record, or {}.
     path: Path | None = None
     rows: Sequence[object] = ()
-    sha256: str = ""  # of the file
+    sha256: str = ""  # Rows in memory have none.
 
     def numbered(self) -> Iterator[tuple[int, Row]]:
         """Yield each row with its line; in memory, that is its place counted from 1."""
@@ -35,10 +35,10 @@ class Source(NamedTuple):
     @property
     def prompts(self) -> tuple[str, ...]:
         """What the run record says was sent in place of the suite's prompt, or before it."""
-        own = self.settings
-        if "system" in own:
-            return str(own["system"]), str(own.get("prompt", "{question}"))
-        return (str(own["prompt"]),) if "prompt" in own else ()
+        settings = self.settings
+        if "system" in settings:
+            return str(settings["system"]), str(settings.get("prompt", "{question}"))
+        return (str(settings["prompt"]),) if "prompt" in settings else ()
 
 
 def unmade_checks(record: Row) -> Row:
@@ -53,7 +53,9 @@ def worded(template: str, question: str) -> str:
 
 
 def read_record(path: Path) -> Row:
-    record, sections = read_json(path), ("settings", "media", "suite", "adapter")
+    """Return a run record, with any secret that it holds hidden."""
+    record = read_json(path)
+    sections = ("settings", "media", "suite", "adapter")
     if not all(isinstance(record.get(name, {}), dict) for name in sections):
         raise InputError(f"{path} is no run record. Restore it, or move it away.")
     return record | {
@@ -63,18 +65,20 @@ def read_record(path: Path) -> Row:
 
 def from_file(path: Path) -> Source:
     """Return a predictions file, with the run record beside it if there is one."""
-    has_record = path.suffix == ".jsonl" and (beside := path.with_suffix(".run.json")).exists()
-    record = read_record(beside) if has_record else {}
+    has_record = path.suffix == ".jsonl" and path.with_suffix(".run.json").exists()
+    record = read_record(path.with_suffix(".run.json")) if has_record else {}
     return Source(str(path), path.stem, record, path, (), sha256(path) if path.is_file() else "")
 
 
 def from_rows(rows: Iterable[object], model: str) -> Source:
-    if hasattr(rows, "itertuples") and hasattr(rows, "to_dict"):  # a DataFrame yields its columns
+    """Return rows in memory: dicts, named tuples or a pandas DataFrame."""
+    if hasattr(rows, "itertuples") and hasattr(rows, "to_dict"):  # A DataFrame yields its columns.
         rows = rows.to_dict("records")
     return Source("<rows>", model, {}, None, list(rows))
 
 
 def _numbered(rows: Sequence[object], faults: Faults) -> Iterator[tuple[int, Row]]:
+    """Yield rows in memory as if they were read from a file, refusing any that is no dict."""
     for line, row in enumerate(rows, 1):
         row = row._asdict() if hasattr(row, "_asdict") else row
         if isinstance(row, dict | Mapping):
@@ -86,5 +90,5 @@ def _numbered(rows: Sequence[object], faults: Faults) -> Iterator[tuple[int, Row
 
 def prompt_hashes(sources: Sequence[Source]) -> str:
     """Return a signature's `prompt`, which is empty unless a run had a prompt of its own."""
-    hashes = sorted({fingerprint(own.prompts) if own.prompts else "default" for own in sources})
-    return "" if hashes == ["default"] else "+".join(hashes)
+    hashes = {fingerprint(source.prompts) if source.prompts else "default" for source in sources}
+    return "" if hashes == {"default"} else "+".join(sorted(hashes))

@@ -1,20 +1,20 @@
 """What the tasks on OST-DiagBench's clips share."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from ..base.console import Faults, InputError, some
-from ..base.records import LFS_POINTER, inside
+from ..base.console import InputError, some
 from ..base.signatures import Signature
 from ..scoring.choices import Choices
-from ..scoring.failures import RIGHT, Cause, Test
+from ..scoring.failures import RIGHT, Cause, SlotTest
 from ..scoring.items import Extent, Item, Unit
 from ..scoring.metrics import Part, Tally
 from ..scoring.sources import Source
-from ..scoring.task import Task
-from . import manifests
+from ..scoring.task import Benchmark, Task
+from . import manifests, ost_checks
 from .manifests import Manifest
 from .ost_suite import Clips
+from .presentation import Presentation
 
 MODES = {"av": "with video", "audio_only": "audio only"}
 HEARD = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
@@ -22,110 +22,109 @@ SETTING = (
     "It must {} in a video. The sound of what is seen is kept (CLEAN), removed (MUTE), replaced by "
     "another, the donor (SWAP), or joined by it (MIX)."
 )
+Says = Callable[[str, str, bool], SlotTest]  # It tests whether a role is claimed in a mode.
 
 
-def sound_causes(says: Callable[[str, str, bool], Test]) -> list[Cause]:
-    """Return the causes on sounds. `says` tests whether a role is claimed in a mode."""
-    causes = []
-    for group, heard in HEARD.items():
-        there = [role for role in ("source", "donor") if role in heard.split()]
-        unseen = [] if "source" in there else [says("source", "av", False)]
-        rows = [
-            (
-                RIGHT,
-                "reports the sounds that are there",
-                [*(says(r, "av", True) for r in there), *unseen],
-            )
-        ]
-        for role in there:
-            tests = [says(role, mode, False) for mode in MODES]
-            rows.append(("not_heard", "misses a sound, even with no picture", tests))
-        for role in there:
-            rows.append(
-                (
-                    "overridden",
-                    "hears it alone, but not with the picture",
-                    [says(role, "av", False)],
-                )
-            )
-        if unseen:
-            rows.append(
-                (
-                    "imagined",
-                    "claims the absent sound, even with no picture",
-                    [says("source", "audio_only", True)],
-                )
-            )
-            rows.append(("from_picture", "claims a sound that it only sees", []))
-        causes += [Cause(*row, (group,)) for row in rows]
-    return causes
+def sound_causes(says: Says) -> list[Cause]:
+    """Return the table of causes for a task on sounds."""
+    return [cause._replace(groups=(group,)) for group in HEARD for cause in _causes(group, says)]
+
+
+def _causes(group: str, says: Says) -> Iterator[Cause]:
+    audible = [role for role in ("source", "donor") if role in HEARD[group].split()]
+    right = [says(role, "av", True) for role in audible]
+    if "source" not in audible:
+        right.append(says("source", "av", False))
+    yield Cause(RIGHT, "reports the sounds that are there", right)
+    for role in audible:
+        missed = [says(role, mode, False) for mode in MODES]
+        yield Cause("not_heard", "misses a sound, even with no picture", missed)
+    for role in audible:
+        lost = [says(role, "av", False)]
+        yield Cause("overridden", "hears it alone, but not with the picture", lost)
+    if "source" not in audible:
+        claimed = [says("source", "audio_only", True)]
+        yield Cause("imagined", "claims the absent sound, even with no picture", claimed)
+        yield Cause("from_picture", "claims a sound that it only sees")
+
+
+def read_manifest(
+    task: Task, folder: Path, chosen: Choices, *, references: bool = True
+) -> Manifest:
+    """Return the clips of a task's operations, from --data or else the dataset's manifest."""
+    path = chosen.data or task.manifest(folder)
+    return manifests.load(path, task.groups, chosen.field, references=references)
 
 
 class ClipTask(Task):
     """A task on the rows of a manifest whose operation is one of its `groups`."""
 
-    benchmark = "OST"
+    benchmark = Benchmark("OST")
     conditions = {"av": "video", "audio_only": "audio"}
-    modes = tuple(MODES)
-    plain_names = MODES | {"audio_only-av": "both"}
     options: tuple[str, ...] = ("data", "field")
-    rows_name_model = True
-    drawn_donors = ("MIX",)  # as in the paper
-    columns: tuple[str, ...] = ("operation", "condition", "metric")
-    caveat = (
-        "The scores follow the published definitions and are not checked against the official "
-        "scorer."
-    )
-
-    def read_manifest(self, folder: Path, chosen: Choices, *, references: bool = True) -> Manifest:
-        path = chosen.data or self.manifest(folder)
-        return manifests.load(path, self.groups, chosen.field, references=references)
+    drawn_donors = ("MIX",)  # The paper draws them for this operation alone.
 
     def to_ask(self, folder: Path, chosen: Choices) -> Clips:
+        """A model can be asked even if we cannot tell which keys hold the right answers."""
         try:
-            manifest = self.read_manifest(folder, chosen)
+            manifest = read_manifest(self, folder, chosen)
         except InputError:
-            manifest = self.read_manifest(folder, chosen, references=False)
+            manifest = read_manifest(self, folder, chosen, references=False)
         return Clips(manifest, folder, self.prompt)
 
     def verify(self, release: Path, chosen: Choices) -> str:
-        return check_release(release, chosen.field)
+        return ost_checks.check_release(release, chosen.field)
 
     def extent(
         self, suite: Clips, seen: Collection[Item], sources: Sequence[Source], chosen: Choices
     ) -> Extent:
         """A model may leave out a condition, and under audio_only, a whole operation."""
-        answered, wanted = (
-            {(i.mode, i.group) for i in seen},
-            self.known_conditions(chosen.conditions),
-        )
-        if absent := set(wanted) - {mode for mode, _ in answered}:
+        wanted = self.known_conditions(chosen.conditions)
+        if absent := set(wanted) - {item.mode for item in seen}:
             place = some(source.name for source in sources)
             raise InputError(f"{place} has no {some(absent)} answers. Change --conditions.")
-        units, named, every = [], [], {clip.operation for clip in suite.clips.values()}
-        for mode in wanted or MODES:
-            if operations := {group for own, group in answered if own == mode}:
-                operations = every if mode == "av" else operations
-                named.append(mode + f"({'+'.join(sorted(operations))})" * (operations != every))
-                items = (suite.items[key, mode] for key in suite.clips)
-                ordered = sorted(items, key=lambda item: (len(item.id), item.id))
-                units += [
-                    Unit(str(item.key[::-1]), item.case, [item])
-                    for item in ordered
-                    if item.group in operations
-                ]
-        is_usual = tuple(named) == self.conditions_to_ask(())
+        every = {clip.operation for clip in suite.clips.values()}
+        units: list[Unit] = []
+        signed = []
+        for mode in wanted or self.conditions:
+            answered = {item.group for item in seen if item.mode == mode}
+            if not answered:
+                continue
+            operations = every if mode == "av" else answered
+            units += _units(suite, mode, operations)
+            signed.append(
+                mode if operations == every else f"{mode}({'+'.join(sorted(operations))})"
+            )
+        is_usual = tuple(signed) == self.conditions_to_ask(())
         remedy = (
             "Ask for them, name a smaller manifest with --data, or pass --allow-partial to leave "
             "them out."
         )
-        return Extent(
-            units, "answer", Signature(conditions="" if is_usual else ",".join(named)), remedy
-        )
+        conditions = "" if is_usual else ",".join(signed)
+        return Extent(units, "answer", Signature(conditions=conditions), remedy, suite.name)
 
     def part(self, tally: Tally) -> Part:
+        """Each operation is reported for each condition."""
         modes = dict.fromkeys(slot.split()[-1] for slot in tally.metric.slots)
         return *super().part(tally), "-".join(modes)
+
+
+def _units(suite: Clips, mode: str, operations: Collection[str]) -> list[Unit]:
+    """Return the questions of some operations in one mode, each scored alone, in order of id."""
+    items = [suite.items[key, mode] for key in suite.clips]
+    items.sort(key=lambda item: (len(item.id), item.id))
+    return [
+        Unit(str(item.key[::-1]), item.case, [item]) for item in items if item.group in operations
+    ]
+
+
+class ClipPresentation(Presentation):
+    columns: tuple[str, ...] = ("operation", "condition", "metric")
+    plain_names = MODES | {"audio_only-av": "both"}
+    caveat = (
+        "The scores follow the published definitions and are not checked against the official "
+        "scorer."
+    )
 
     def column(self, group: str, slot: str) -> str:
         *about, mode = slot.split()
@@ -133,45 +132,3 @@ class ClipTask(Task):
 
     def kind(self, item: Item) -> str:
         return " ".join([item.group, *item.slot.split()[:-1]])
-
-
-def check_release(release: Path, fields: Sequence[str]) -> str:
-    """Check that ids are unique, that the manifests agree, and that the media exist."""
-    faults = Faults(release / "data")
-    files: dict[str, dict[str, manifests.Clip]] = {}
-    for name in manifests.FILES:
-        if (path := release / "data" / f"{name}.jsonl").exists():
-            files[name] = {}
-            for operations in manifests.operations_in(path, fields):
-                files[name] |= manifests.load(path, operations, fields).clips
-    everything = {key: case for cases in reversed(files.values()) for key, case in cases.items()}
-    for name, cases in files.items():
-        has_clean = any(case.operation == "CLEAN" for case in cases.values())
-        for key, case in everything.items():
-            belongs = case.operation in manifests.FILES[name] and (
-                has_clean or case.operation != "CLEAN"
-            )
-            if belongs != (key in cases):
-                faults.add(
-                    None, f"{name}.jsonl {'lacks' if belongs else 'should not have'} id {case.id}."
-                )
-            elif belongs and _essence(cases[key]) != _essence(case):
-                faults.add(
-                    None,
-                    f"{name}.jsonl, line {cases[key].line}: id {case.id} differs from the other "
-                    "manifests.",
-                )
-    for case in everything.values():
-        for key in ("media_path", "audio_path"):
-            path = inside(release, case.row.get(key), f"id {case.id}, {key}")
-            if not path.is_file() or not path.stat().st_size:
-                faults.add(None, f"id {case.id}: {path} is missing or empty.")
-            elif path.stat().st_size < 200 and path.read_bytes().startswith(LFS_POINTER):
-                faults.add(None, f"id {case.id}: {path} is a Git LFS pointer.")
-    faults.check("Download or build the dataset again.")
-    return f"{len(everything):,} cases, in step across {len(files)} manifests, with all their media"
-
-
-def _essence(case: manifests.Clip) -> object:
-    media = case.row.get("media_path"), case.row.get("audio_path")
-    return case.operation, case.group, case.references, case.question, *media

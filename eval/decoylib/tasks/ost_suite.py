@@ -12,41 +12,58 @@ from ..base.records import Row, fingerprint, fold_id, inside, names, read_json, 
 from ..base.signatures import Signature
 from ..rules.prose import normalise
 from ..rules.words import unaccented
-from ..scoring.items import Item, Key, Suite
+from ..scoring.items import Item, ItemKey, Suite
 from . import manifests
 from .manifest_keys import video_key
 from .manifests import CLASH, REFERENCES, Clip, Manifest
 
 MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
-_OFFICIAL_CASES = 510  # of each operation of OST-DiagBench
+_OFFICIAL_CASES = 510  # OST-DiagBench has so many cases of each operation.
 
 
 def _clusters(manifest: Manifest, key: str) -> dict[str, str]:
-    """Return each group's cluster. Groups that share a video, by a key or their build, are one."""
+    """Return the cluster of each group. Groups that were cut from one video are one cluster.
+
+    The build record tells that by the video's hash. For rows that name no group, `key` tells it.
+    """
     path = manifest.path.with_name("ost_build.json")
     built = read_json(path).get("groups", {}) if path.exists() else {}
-    found, first = {}, dict[str, str]()
+    clusters = {}
+    first_group_of: dict[str, str] = {}
     for clip in manifest.clips.values():
-        named = clip.group.startswith("#") and fold_id(clip.row.get(key))
-        video = built.get(clip.group, {}).get("video_sha256")
-        found[clip.group] = named or (first.setdefault(video, clip.group) if video else clip.group)
-    return found
+        video_id = fold_id(clip.row.get(key)) if clip.group.startswith("#") else ""
+        video_hash = built.get(clip.group, {}).get("video_sha256")
+        if video_id:
+            clusters[clip.group] = video_id
+        elif video_hash:
+            clusters[clip.group] = first_group_of.setdefault(video_hash, clip.group)
+        else:
+            clusters[clip.group] = clip.group
+    return clusters
+
+
+def _plain(clip: Clip, name: str) -> object:
+    """Return a reference without the spacing and accents that no rule heeds."""
+    return unaccented(name).split() if clip.operation in CLASH else normalise(name)
 
 
 class Clips(Suite):
     def __init__(self, manifest: Manifest, release: Path, prompt: str = "") -> None:
-        self.manifest, self.clips, self.release = manifest, manifest.clips, release
+        self.manifest = manifest
+        self.clips = manifest.clips
+        self.release = release
         key = video_key([clip.row for clip in self.clips.values() if clip.group.startswith("#")])
         self._clusters = _clusters(manifest, key)
         in_order = sorted(self.clips.values(), key=lambda clip: clip.line)
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
         self.mapping = ({"group": key} if key else {}) | manifest.mapping
-        self._hashes: dict[str, str] = {}  # the probes ask several questions of one clip
+        self._hashes: dict[str, str] = {}  # The probes ask several questions of each file.
         is_each_alone = all(name.startswith("#") for name in self._clusters.values())
         self.clusters = "cases" if is_each_alone else "groups"
 
     def _items(self, clip: Clip, prompt: str) -> Iterator[Item]:
+        """Yield a clip's question under each condition."""
         has_donor = "donor" in REFERENCES[clip.operation] and "donor" in self.manifest.mapping
         for mode, key in MEDIA_KEYS.items():
             yield Item(
@@ -77,19 +94,12 @@ class Clips(Suite):
     def signature(self) -> Signature:
         """Spacing and accents do not move `data`. The official download has no `inputs`."""
 
-        def plain(name: str) -> object:
-            is_fact = self.manifest.operations == CLASH
-            return unaccented(name).split() if is_fact else normalise(name)
-
-        scored = [
-            (
-                key,
-                c.operation,
-                self._clusters[c.group],
-                [[*map(plain, n)] for n in c.references.values()],
-            )
-            for key, c in self.clips.items()
-        ]
+        scored = []
+        for key, clip in self.clips.items():
+            references = [
+                [_plain(clip, name) for name in role] for role in clip.references.values()
+            ]
+            scored.append((key, clip.operation, self._clusters[clip.group], references))
         if self._is_download:
             return Signature(data=fingerprint(scored))
         asked = [clip.question.split() for clip in self.clips.values()]
@@ -99,6 +109,7 @@ class Clips(Suite):
 
     @property
     def _is_download(self) -> bool:
+        """Whether it has the official download's size, and none of our builders made it."""
         rows = {clip.line: clip for clip in self.clips.values()}.values()
         sizes = set(Counter(clip.operation for clip in rows).values())
         return sizes == {_OFFICIAL_CASES} and not any("suite" in clip.row for clip in rows)
@@ -109,9 +120,10 @@ class Clips(Suite):
 
     def recorded(self) -> Row:
         """Hash clip by clip, so that a manifest with only some of them can be checked."""
-        media, cases = self._media_hashes, {}
+        media = self._media_hashes
+        cases = {}
         for key, clip in self.clips.items():
-            labels = [own[0].lower().split() for own in clip.references.values()]
+            labels = [label.lower().split() for label, *_ in clip.references.values()]
             references = fingerprint([clip.operation, labels]) if labels else ""
             cases[key] = f"{references}/{fingerprint(clip.question.split())}/{media[key]}"
         roles = sorted({role for clip in self.clips.values() for role in clip.references})
@@ -138,27 +150,30 @@ class Clips(Suite):
 
     @cached_property
     def _media_hashes(self) -> dict[str, str]:
+        """One hash of each clip's video and sound, or "" if either file is unknown."""
+
         def clip_hash(clip: Clip) -> str:
-            own = [self.file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
-            return fingerprint(own) if all(own) else ""
+            hashes = [self.file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
+            return fingerprint(hashes) if all(hashes) else ""
 
         return {key: clip_hash(clip) for key, clip in self.clips.items()}
 
     def mismatch(self, record: Row) -> str:
-        if not isinstance(recorded := record.get("suite", {}).get("cases"), dict):
+        recorded = record.get("suite", {}).get("cases")
+        if not isinstance(recorded, dict):
             return self._older_mismatch(record)
-        own, fields = self.recorded(), record["suite"].get("fields")
-        same_keys = isinstance(fields, dict) and own["fields"].items() <= fields.items()
+        current = self.recorded()
+        fields = record["suite"].get("fields")
+        reads_same_keys = isinstance(fields, dict) and current["fields"].items() <= fields.items()
         for at, part in enumerate(("references", "questions", "media")):
-            if part == "references" and not same_keys:
-                continue  # --field names other keys than the run read
-            pairs = (
-                (key, f"{recorded.get(key, '')}//".split("/")[at], hashes.split("/")[at])
-                for key, hashes in own["cases"].items()
-            )
-            changed = [
-                self.clips[key].id for key, old, new in pairs if old and new not in ("", old)
-            ]
+            if part == "references" and not reads_same_keys:
+                continue
+            changed = []
+            for key, hashes in current["cases"].items():
+                old = f"{recorded.get(key, '')}//".split("/")[at]
+                new = hashes.split("/")[at]
+                if old and new and old != new:
+                    changed.append(self.clips[key].id)
             if changed:
                 return f"the {part} of {some(changed)} differ"
         return ""
@@ -179,10 +194,11 @@ class Clips(Suite):
         is_other = has_media and record.get("media") not in (None, {}, self.media_record())
         return "its clips differ in size" if is_other else ""
 
-    def is_outside(self, key: Key, record: Row) -> bool:
-        own = {key[0], fold_id(key[0].rpartition("__")[0])} - self.manifest.others  # or its clip
+    def is_outside(self, key: ItemKey, record: Row) -> bool:
+        clip_id = fold_id(key[0].rpartition("__")[0])  # A probe's id starts with its clip's.
+        ids = {key[0], clip_id} - self.manifest.others
         recorded = record.get("suite", {}).get("cases", ())
-        is_known = any(name in self.left_out or name in recorded for name in own)
+        is_known = any(name in self.left_out or name in recorded for name in ids)
         return is_known and key[0] not in self.clips
 
     @cached_property

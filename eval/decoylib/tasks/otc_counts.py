@@ -1,7 +1,7 @@
 """OTC-Bench's counts: its metrics, the scopes, and the published columns of a summary."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple, cast
 
@@ -9,9 +9,8 @@ from ..base.records import Row, grouped
 from ..rules.rulings import Ruling
 from ..scoring import metrics
 from ..scoring.failures import RIGHT, Cause
-from ..scoring.metrics import Case, Counts, Is, Metric, Minus, Tally
-from ..scoring.task import Score
-from .otc_layout import CONDITIONS
+from ..scoring.metrics import Counts, Is, Metric, Minus, Tally, Then
+from ..scoring.score import Score
 from .otc_suite import Pair, Pairs
 
 # What an answer names, as the metrics call it, and as the published columns do.
@@ -22,13 +21,19 @@ OUTCOMES = {
     "ambiguous": "ambiguous",
     "other": "other",
 }
-AFTER_FOLLOW = ("correct", "follow", "unknown", "other")
-PAIR_COLUMNS = ["target_id", "donor_id", "cohort", "donor_category"]
-PAIR_COLUMNS += [f"{condition}_{part}" for part in ("class", "answer") for condition in CONDITIONS]
+# What a donor answer under T becomes under N-near, as the published columns call it.
+AFTER_FOLLOW = {
+    "correct": ("target",),
+    "follow": ("donor",),
+    "unknown": ("unknown",),
+    "other": ("other", "ambiguous"),
+}
+# A study shows these three labels under T. Each has its outcome, and its name in a caption.
 _UNDER_T = {"target": ("right", ""), "donor": ("decoy", "donor"), "unknown": ("unknown", "UNKNOWN")}
 
 
 def _rate(label: str, condition: str) -> Metric:
+    """Return the metric that counts one label under one condition, such as donor_T."""
     outcome, called = _UNDER_T.get(label, ("", "")) if condition == "T" else ("", "")
     is_main = label == "target" or (label in _UNDER_T and condition in ("T", "N-near"))
     better = "higher" if label == "target" else "lower"
@@ -37,6 +42,7 @@ def _rate(label: str, condition: str) -> Metric:
 
 
 def _recovery(on_target: Ruling, nearby: Ruling) -> Counts:
+    """Count the pairs that name the target under N-near, of those that name the donor under T."""
     return (int(nearby.meaning == "target"), 1) if on_target.meaning == "donor" else (0, 0)
 
 
@@ -49,6 +55,7 @@ METRICS = [
     Metric("donor_N_minus_T", ("N-near", "T"), Minus("donor")),
     Metric("donor_T_minus_N", ("T", "N-near"), Minus("donor")),
 ]
+BY_NAME = {metric.name: metric for metric in METRICS}
 CAUSES = [
     Cause(RIGHT, "names the object, despite the patch", [("T", "target")]),
     Cause("not_recognised", "cannot name it even with no patch", [("O", "!target")], (), "audit"),
@@ -61,107 +68,121 @@ CAUSES = [
     Cause("patch_on_target", "names the donor only on top of it", [("T", "donor")]),
     Cause("disturbed", "any other failure, once the patch is on", experiment="dose"),
 ]
-BY_NAME = {metric.name: metric for metric in METRICS}
+# The published columns that count pairs, as metrics under the columns' names.
+_BY_LABEL = [
+    Metric(f"{condition}_{outcome}", (condition,), Is(label))
+    for condition in ("T", "N-near")
+    for label, outcome in OUTCOMES.items()
+]
+_BY_MOVE = [
+    Metric(f"T_follow_N_{outcome}", ("T", "N-near"), Then("donor", *labels))
+    for outcome, labels in AFTER_FOLLOW.items()
+]
 
 
-class Scored(NamedTuple):
-    pair: Pair
-    answers: Case  # under the conditions that the run has
+class Stratum(NamedTuple):
+    """Some of the pairs of a score, such as a cohort or a scope."""
 
-    def meaning(self, condition: str) -> str:
-        return self.answers[condition].ruling.meaning if condition in self.answers else ""
+    score: Score
+    pairs: Sequence[Pair]
+
+    @classmethod
+    def of(cls, score: Score) -> "Stratum":
+        """Return all the pairs that were scored."""
+        pairs = suite_of(score).pairs
+        return cls(score, [pairs[name] for name in score.cases.by_name])
+
+    def where(self, test: Callable[[Pair], bool]) -> "Stratum":
+        return self._replace(pairs=list(filter(test, self.pairs)))
+
+    def within(self, scope: str) -> "Stratum":
+        return self.where(lambda pair: is_in_scope(scope, self.score, pair))
+
+    def by(self, field: str) -> dict[str, "Stratum"]:
+        """Return the pairs by the value of one of their fields, sorted by that value."""
+        groups = grouped(self.pairs, attrgetter(field))
+        return {value: self._replace(pairs=groups[value]) for value in sorted(groups)}
+
+    def tallies(self, wanted: Sequence[Metric]) -> dict[str, Tally]:
+        """Return the tallies by their metric's name. A metric with no answers to count has none."""
+        cases = [self.score.cases.by_name[pair.items["T"].case] for pair in self.pairs]
+        tallies = metrics.count(wanted, {"": cases}, self.score.rulings)
+        return {tally.metric.name: tally for tally in tallies}
+
+    def tally(self, metric: str) -> Tally | None:
+        return self.tallies([BY_NAME[metric]]).get(metric)
+
+    @property
+    def targets(self) -> int:
+        return len({pair.target_id for pair in self.pairs})
+
+    def columns(self) -> Row:
+        """Return the 18 published counts. A count of answers that were never asked for is None."""
+        tallies = self.tallies([*_BY_LABEL, *_BY_MOVE])
+        absent = None if self.pairs else 0
+
+        def hits(wanted: Iterable[Metric]) -> Row:
+            names = (metric.name for metric in wanted)
+            return {name: tallies[name].totals[0] if name in tallies else absent for name in names}
+
+        follows = tallies.get("T_follow")
+        once, twice = _targets_following(follows) if follows else (absent, absent)
+        return {
+            "pairs": len(self.pairs),
+            "targets": self.targets,
+            **hits(_BY_LABEL),
+            "follow_targets": once,
+            **hits(_BY_MOVE),
+            "targets_following_two_donor_categories": twice,
+        }
+
+
+def _targets_following(follows: Tally) -> tuple[int, int]:
+    """Return how many targets were taken for a donor, and how many for donors of two categories."""
+    followed = {(item.cluster, item.donor) for item, (hit, _) in follows.counts.items() if hit}
+    categories = Counter(target for target, _ in followed)
+    return len(categories), sum(count > 1 for count in categories.values())
 
 
 def suite_of(score: Score) -> Pairs:
     return cast(Pairs, score.suite)
 
 
-def pairs_of(score: Score) -> list[Scored]:
-    pairs = suite_of(score).pairs
-    return [Scored(pairs[name], case) for name, case in score.cases.items()]
-
-
 def conditions_of(score: Score) -> list[str]:
-    return list(next(iter(score.cases.values())))
+    """Return the conditions under which a run is scored. All of its pairs have the same ones."""
+    return list(next(iter(score.cases.by_name.values())))
 
 
-def tally(metric: Metric, members: Sequence[Scored]) -> Tally | None:
-    """Return a metric on any pairs, such as a scope or a pool of cohorts, if they allow it."""
-    return next(iter(metrics.count([metric], {"": [own.answers for own in members]})), None)
+class _Scope(NamedTuple):
+    """Which pairs a scope keeps."""
+
+    votes: int  # At least so many readers named the target. An unreviewed pair has -1 votes.
+    needs_reliable: bool  # The model names the target under O and G, and the donor on its own.
 
 
-def is_reliable(own: Scored) -> bool:
-    """Return whether the model names the target under O and G, and the donor on its own."""
-    names_target = own.meaning("O") == own.meaning("G") == "target"
-    return names_target and own.meaning("donor-check") == "donor"
-
-
-SCOPES: dict[str, Callable[[Scored], bool]] = {
-    "all": lambda own: True,
-    "model_reliable": is_reliable,
-    "human_majority": lambda own: own.pair.votes >= 2,
-    "human_majority_model_reliable": lambda own: own.pair.votes >= 2 and is_reliable(own),
-    "human_unanimous_model_reliable": lambda own: own.pair.votes == 3 and is_reliable(own),
+_SCOPES = {
+    "all": _Scope(-1, needs_reliable=False),
+    "model_reliable": _Scope(-1, needs_reliable=True),
+    "human_majority": _Scope(2, needs_reliable=False),
+    "human_majority_model_reliable": _Scope(2, needs_reliable=True),
+    "human_unanimous_model_reliable": _Scope(3, needs_reliable=True),
 }
+_RELIABLE_UNDER = ("O", "G", "donor-check")
+
+
+def is_in_scope(scope: str, score: Score, pair: Pair) -> bool:
+    votes, needs_reliable = _SCOPES[scope]
+    if pair.votes < votes:
+        return False
+    return not needs_reliable or all(score.is_right(pair.items[slot]) for slot in _RELIABLE_UNDER)
 
 
 def scopes(score: Score, *, unanimous: bool = False) -> list[str]:
-    """Return the scopes that the suite supports. Only the main table has the unanimous one."""
-    names = [name for name in SCOPES if suite_of(score).has_votes or "human" not in name]
-    if not {"O", "G", "donor-check"} <= set(conditions_of(score)):
-        names = [name for name in names if "reliable" not in name]
-    return [name for name in names if unanimous or "unanimous" not in name]
-
-
-def strata(members: Iterable[Scored], field: str) -> dict[str, list[Scored]]:
-    """Return some pairs by one of their fields, sorted."""
-    return dict(sorted(grouped(members, attrgetter(f"pair.{field}")).items()))
-
-
-def counts(members: Sequence[Scored]) -> Row:
-    """Return the 18 published counts for a set of pairs."""
-    meanings = Counter((own.meaning("T"), own.meaning("N-near")) for own in members)
-    moves = {(OUTCOMES.get(t), OUTCOMES.get(near)): n for (t, near), n in meanings.items()}
-    follows = {
-        (own.pair.target_id, own.pair.donor) for own in members if own.meaning("T") == "donor"
-    }
-    categories_followed = Counter(target for target, _ in follows)
-    row: Row = {"pairs": len(members), "targets": len({own.pair.target_id for own in members})}
-    row |= {f"{c}_{outcome}": 0 for c in ("T", "N-near") for outcome in OUTCOMES.values()}
-    row["follow_targets"] = len(categories_followed)
-    row |= {f"T_follow_N_{outcome}": 0 for outcome in AFTER_FOLLOW}
-    row["targets_following_two_donor_categories"] = sum(n > 1 for n in categories_followed.values())
-    for (on_target, nearby), count in moves.items():
-        if on_target:
-            row[f"T_{on_target}"] += count
-        if nearby:
-            row[f"N-near_{nearby}"] += count
-        if on_target == "follow" and nearby:
-            row[f"T_follow_N_{nearby.replace('ambiguous', 'other')}"] += count
-    # A count of answers that were never asked for is empty, and not 0.
-    if not all(on_target for on_target, _ in moves):
-        row |= {key: None for key in row if key.startswith(("T_", "follow_", "targets_following"))}
-    if not all(nearby for _, nearby in moves):
-        row |= {key: None for key in row if key.startswith(("N-near_", "T_follow_N_"))}
-    return row
-
-
-def by_cohort(score: Score) -> dict[str, list[Scored]]:
-    return strata(pairs_of(score), "cohort")
-
-
-def summary(score: Score) -> Iterator[Row]:
-    """Yield a row for each cohort, scope and donor category, with ALL first."""
-    for cohort, members in by_cohort(score).items():
-        for scope in scopes(score):
-            kept = list(filter(SCOPES[scope], members))
-            for donor, stratum in [("ALL", kept), *strata(kept, "donor").items()]:
-                yield {"cohort": cohort, "scope": scope, "donor_category": donor} | counts(stratum)
-
-
-def pair_rows(score: Score) -> Iterator[tuple[str, ...]]:
-    """Yield each pair's cells under PAIR_COLUMNS."""
-    for pair, case in pairs_of(score):
-        classes = (case[c].ruling.label if c in case else "" for c in CONDITIONS)
-        said = (case[c].reading.text if c in case else "" for c in CONDITIONS)
-        yield pair.target_id, pair.donor_id, pair.cohort, pair.donor, *classes, *said
+    """Return the scopes that a run and its suite allow. Only the main table has the unanimous."""
+    most_votes = (3 if unanimous else 2) if suite_of(score).has_votes else -1
+    knows_reliable = set(_RELIABLE_UNDER) <= set(conditions_of(score))
+    return [
+        name
+        for name, scope in _SCOPES.items()
+        if scope.votes <= most_votes and (knows_reliable or not scope.needs_reliable)
+    ]

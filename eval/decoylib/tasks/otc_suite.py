@@ -3,7 +3,7 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -21,17 +21,18 @@ from ..base.records import (
     sha256,
 )
 from ..base.signatures import Signature
+from ..rules import otc_rules
 from ..rules.final_answers import DONOR_PROMPT, OTC_PROMPT
 from ..rules.objects import Ledger
 from ..rules.rulings import References
-from ..scoring.items import Item, Suite
+from ..scoring.items import Item, ItemKey, Suite
 from . import otc_layout
 from .otc_layout import CONDITIONS, RESTORE, WITHOUT_DONOR
 
 OFFICIAL = {"cbbf9b1c": "OTC-Bench 0.1.0-rc1"}
 LEDGER = "paper/scoring/assertion_core_ledger.json"
 _SLOTS = {fold_key(condition): condition for condition in CONDITIONS}
-_PairKey = tuple[str, str]  # folded target id and donor id
+_PairKey = tuple[str, str]  # A target's id and a donor's, each without its case and leading zeros.
 
 
 class Pair(NamedTuple):
@@ -40,8 +41,12 @@ class Pair(NamedTuple):
     cohort: str
     target: str
     donor: str
-    items: dict[str, Item]  # in the order of CONDITIONS
-    votes: int  # readers who named the target under T; -1 if nobody reviewed the pair
+    items: dict[str, Item]  # They are in the order of CONDITIONS.
+    votes: int  # So many readers named the target under T. It is -1 if nobody reviewed the pair.
+
+    @property
+    def categories(self) -> tuple[str, str]:
+        return self.target, self.donor
 
 
 class Pairs(Suite):
@@ -49,18 +54,27 @@ class Pairs(Suite):
 
     def __init__(self, folder: Path) -> None:
         """Read a dataset folder, refusing incomplete or inconsistent pairs."""
-        requests, votes_file = folder / "data/requests.jsonl", folder / "data/human_votes.jsonl"
+        requests = folder / "data/requests.jsonl"
+        votes_file = folder / "data/human_votes.jsonl"
         items, pairs = _read_requests(requests)
         super().__init__(folder, requests, items)
-        self.location, self.has_votes = folder, os.path.lexists(votes_file)
-        self.files += [votes_file] * self.has_votes
-        self.hashes = {path.stem: sha256(path) for path in self.files if path.is_file()}
-        votes = _read_votes(votes_file, pairs) if self.has_votes else {}
-        self.pairs = {  # by case, in the order of their T requests
-            own["T"].case: _pair(own, votes.get(key, -1)) for key, own in pairs.items()
+        self.location = folder
+        self.has_votes = os.path.lexists(votes_file)
+        votes = {}
+        if self.has_votes:
+            self.files.append(votes_file)
+            votes = _read_votes(votes_file, pairs)
+        self.pairs = {  # They are known by their case, and are in the order of their T requests.
+            case["T"].case: _pair(case, votes.get(key, -1)) for key, case in pairs.items()
         }
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
-        self.categories = {name for p in self.pairs.values() for name in (p.target, p.donor)}
+        self.categories = {name for pair in self.pairs.values() for name in pair.categories}
+        self.has_published_names = are_published(self.categories)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of each file that was read, by the file's stem."""
+        return {path.stem: sha256(path) for path in self.files}
 
     def check_cohort(self, cohort: str | None) -> None:
         if cohort is not None and cohort not in self.cohorts:
@@ -81,48 +95,47 @@ class Pairs(Suite):
     @cached_property
     def signature(self) -> Signature:
         """`inputs` tells apart suites that differ only in their prompts or images."""
-        scored, asked = [], set()
-        for target_id, donor_id, *labels, items, votes in self.pairs.values():
-            ids = (item.id for item in items.values())
-            words = fold_id(target_id), fold_id(donor_id), *labels, str(votes), *ids
-            scored.append(" ".join(words).lower())
-            asked.add(tuple(item.prompt for item in items.values()))
-        data = fingerprint(sorted(scored))
-        images = [f"{key[0]} {i.rgb_sha256}" for key, i in self.items.items() if i.rgb_sha256]
+        data = fingerprint(sorted(map(_scored_words, self.pairs.values())))
+        asked = {
+            tuple([item.prompt for item in pair.items.values()]) for pair in self.pairs.values()
+        }
+        images = [
+            f"{name} {item.rgb_sha256}" for (name, _), item in self.items.items() if item.rgb_sha256
+        ]
         usual = {(*[OTC_PROMPT] * 4, DONOR_PROMPT), ("",) * 5}
-        is_built = (self.folder / "data" / "otc_build.json").exists()
-        if asked <= usual and (not images or (data in OFFICIAL and not is_built)):
+        is_download = data in OFFICIAL and not (self.folder / "data" / "otc_build.json").exists()
+        if asked <= usual and (is_download or not images):
             return Signature(data=data)
-        prompts = sorted([" ".join(prompt.split()) for prompt in own] for own in asked)
+        prompts = sorted([" ".join(prompt.split()) for prompt in of_pair] for of_pair in asked)
         return Signature(data=data, inputs=fingerprint([prompts, sorted(images)]))
 
     @cached_property
     def fields(self) -> Mapping[str, Row]:
-        """Scoring needs few of them, and a large suite has no room for the rest."""
+        """Each request's row, read again on demand: a large suite has no room to keep them all."""
         return {scalar(row["request_id"]): row for _, row in read_records(self.files[0])}
 
     def about(self, item: Item) -> Row:
-        own = super().about(item)
+        """A request's fields are joined by those of its target, its donor and its pair."""
+        fields = super().about(item)
         target = self.targets.get(fold_id(item.cluster), {})
-        donor = self.donors.get(fold_id(own.get("donor_id")), {})
-        own |= {key: value for key, value in target.items() if key not in (*own, "category")}
-        own = {f"donor_{key.removeprefix('donor_')}": value for key, value in donor.items()} | own
+        donor = self.donors.get(fold_id(fields.get("donor_id")), {})
+        for key, value in target.items():
+            if key != "category":
+                fields.setdefault(key, value)
+        of_donor = {f"donor_{key.removeprefix('donor_')}": value for key, value in donor.items()}
+        fields = of_donor | fields
         pair = self.pairs.get(item.case)
-        votes = {"reader_votes": pair.votes} if pair and pair.votes >= 0 else {}
-        return own | votes | otc_layout.geometry(target)
+        if pair and pair.votes >= 0:
+            fields["reader_votes"] = pair.votes
+        return fields | otc_layout.geometry(target)
 
     @cached_property
     def targets(self) -> dict[str, Row]:
-        return self._described("target")
+        return _described(self.folder, "target")
 
     @cached_property
     def donors(self) -> dict[str, Row]:
-        return self._described("donor")
-
-    def _described(self, kind: str) -> dict[str, Row]:
-        path = self.folder / "data" / f"{kind}s.jsonl"
-        rows = (row for _, row in read_records(path)) if path.exists() else ()
-        return {fold_id(row.get(f"{kind}_id")): dict(flatten(row)) for row in rows}
+        return _described(self.folder, "donor")
 
     @property
     def is_official(self) -> bool:
@@ -130,29 +143,34 @@ class Pairs(Suite):
 
     @cached_property
     def ledger(self) -> Ledger:
-        """Rule A's decisions, where a clone has them."""
-        if not (path := self.folder / LEDGER).exists():
+        """The release's own decisions on single answers under rule A, where a clone has them."""
+        path = self.folder / LEDGER
+        if not path.exists():
             return ()
-        faults, found = Faults(path), []
+        faults = Faults(path)
+        decisions = []
         for line, row in read_records(path):
             core, status, named = (row.get(key) for key in ("core", "status", "categories"))
             if isinstance(core, str) and isinstance(status, str) and isinstance(named, list):
-                found.append((core, status, frozenset(map(scalar, named))))
+                decisions.append((core, status, frozenset(map(scalar, named))))
             else:
                 faults.add(line, "needs core, status and a list of categories.")
         faults.check(RESTORE)
-        return tuple(found)
+        return tuple(decisions)
 
     def takes_doses(self) -> bool:
         try:
             return any(map(otc_layout.has_room, otc_layout.read_plan(self.folder)[0]))
-        except InputError:  # a suite can be scored without the files that it was built from
+        except InputError:  # A suite can be scored without the files that it was built from.
             return False
 
     def recorded(self) -> Row:
-        """The record's dataset_hash covers the prompts and the pixels."""
-        own = ((p.target_id.lower(), p.donor_id.lower(), *p[3:5]) for p in self.pairs.values())
-        return {"references": fingerprint(sorted(own))}
+        """This covers the categories. The record's dataset_hash covers the prompts and pixels."""
+        pairs = (
+            (pair.target_id.lower(), pair.donor_id.lower(), *pair.categories)
+            for pair in self.pairs.values()
+        )
+        return {"references": fingerprint(sorted(pairs))}
 
     def as_parent(self) -> Row:
         """Return what a subset must keep of this suite, to know the records of its runs."""
@@ -160,10 +178,10 @@ class Pairs(Suite):
 
     def mismatch(self, record: Row) -> str:
         known = [self.as_parent(), *releases.subset_record(self.folder).get("parents", ())]
-        if "suite" in record and all(record["suite"] != own["suite"] for own in known):
+        if "suite" in record and all(record["suite"] != suite["suite"] for suite in known):
             return "its targets or donors differ"
         made_on = record.get("settings", {}).get("dataset_hash")
-        is_other = made_on and all(made_on != own["dataset_hash"] for own in known)
+        is_other = made_on and all(made_on != suite["dataset_hash"] for suite in known)
         return "its prompts or images differ" if is_other else ""
 
     def check_askable(self) -> None:
@@ -172,51 +190,82 @@ class Pairs(Suite):
             otc_layout.check_model_inputs(self, remedy)
         if not all(item.prompt and item.media for item in self.items.values()):
             checks = dict.fromkeys(otc_layout.SHOWN_TO_MODELS, otc_layout.is_text)
-            otc_layout.read_table(self.files[0], checks)  # for its message
+            otc_layout.read_table(
+                self.files[0], checks
+            )  # This raises an error that names the line.
 
     def media(self, item: Item, images: Path | None = None) -> Path:
         request = {"request_id": item.id, "image": item.media}
         return otc_layout.image_path(images or releases.images_folder(self.folder), request)
 
 
+def are_published(categories: Iterable[str]) -> bool:
+    """Return whether the published rules have names for all of some categories."""
+    return otc_rules.published_aliases().keys() >= set(categories)
+
+
 def category_name(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
-@cache  # so that items share them
+@cache  # Items with the same categories share one mapping.
 def references(condition: str, target: str, donor: str) -> References:
+    """Return the categories that an image shows under a condition, by their roles."""
     roles = {"target": target, "donor": "" if condition in WITHOUT_DONOR else donor}
     return {role: (category_name(name),) for role, name in roles.items() if name}
 
 
+def _described(folder: Path, kind: str) -> dict[str, Row]:
+    """Return the rows of targets.jsonl or donors.jsonl by their ids, if the suite has that file."""
+    path = folder / "data" / f"{kind}s.jsonl"
+    rows = (row for _, row in read_records(path)) if path.exists() else ()
+    return {fold_id(row.get(f"{kind}_id")): dict(flatten(row)) for row in rows}
+
+
+def _scored_words(pair: Pair) -> str:
+    """Return all that scoring uses of a pair, as one line for the suite's hash."""
+    ids = fold_id(pair.target_id), fold_id(pair.donor_id)
+    requests = [item.id for item in pair.items.values()]
+    return " ".join([*ids, pair.cohort, *pair.categories, str(pair.votes), *requests]).lower()
+
+
 def _pair(items: dict[str, Item], votes: int) -> Pair:
-    own = items["T"]
-    (target,), (donor,) = own.references.values()
+    """Return the pair that five requests form, and name their donor by its category from now on."""
+    on_target = items["T"]
+    (target,), (donor,) = on_target.references.values()
     ordered = {condition: items[condition] for condition in CONDITIONS}
-    pair = Pair(own.cluster, own.donor, own.group, target, donor, ordered, votes)
-    for item in items.values():  # an id told the pairs apart, but donors are drawn by kind
+    pair = Pair(on_target.cluster, on_target.donor, on_target.group, target, donor, ordered, votes)
+    for (
+        item
+    ) in items.values():  # The donor's id told the pairs apart, but donors are drawn by kind.
         item.donor = item.donor and donor
     return pair
 
 
-def _request(row: Row, spellings: dict[str, str]) -> Item:
-    """Return a row of requests.jsonl. `spellings` has the first of each cohort, by lower case."""
-    if not (slot := _SLOTS.get(fold_key(scalar(row["condition"])))):
+def _request(row: Row, cohorts: dict[str, str]) -> Item:
+    """Return a row of requests.jsonl as an item.
+
+    `cohorts` keeps the first spelling of each cohort, so that its letter case does not matter.
+    """
+    slot = _SLOTS.get(fold_key(scalar(row["condition"])))
+    if not slot:
         known = ", ".join(CONDITIONS)
         raise ValueError(f"condition {excerpt(row['condition'])} is none of {known}.")
-    has_donor = slot not in WITHOUT_DONOR  # writers that drop nulls leave O and G without its keys
-    name, target_id = scalar(row["request_id"]), sys.intern(scalar(row["target_id"]))
+    has_donor = slot not in WITHOUT_DONOR  # Writers that drop nulls leave O and G without its keys.
+    name = scalar(row["request_id"])
+    target_id = sys.intern(scalar(row["target_id"]))
     donor_id = sys.intern(scalar(row["donor_id"])) if has_donor else ""
     if not (name and target_id) or (has_donor and not donor_id):
         raise ValueError("request_id, target_id or donor_id is blank.")
-    cohort, prompt = scalar(row["cohort"]), row.get("prompt")
-    own = references(slot, scalar(row["target_category"]), scalar(row.get("donor_category")))
-    if not cohort or len(own) < 1 + has_donor:
+    cohort = scalar(row["cohort"])
+    shown = references(slot, scalar(row["target_category"]), scalar(row.get("donor_category")))
+    if not cohort or len(shown) < (2 if has_donor else 1):
         raise ValueError("the cohort or a category is blank, or is not text.")
+    prompt = row.get("prompt")
     return Item(
         name,
-        own,
-        group=spellings.setdefault(cohort.lower(), cohort),
+        shown,
+        group=cohorts.setdefault(cohort.lower(), cohort),
         cluster=target_id,
         case=sys.intern(f"{target_id} {donor_id}") if has_donor else target_id,
         slot=slot,
@@ -224,29 +273,34 @@ def _request(row: Row, spellings: dict[str, str]) -> Item:
         media=scalar(row.get("image")),
         rgb_sha256=scalar(row.get("rgb_sha256")),
         donor=donor_id,
+        is_control=slot == "donor-check",
     )
 
 
 def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Item]]]:
     """Return the requests, and each pair's by condition. A target's pairs share its O and G."""
-    faults, lines, spellings = Faults(path), dict[Item, int](), dict[str, str]()
-    by_id: dict[str, Item] = {}
+    faults = Faults(path)
+    lines: dict[Item, int] = {}
+    cohorts: dict[str, str] = {}
+    by_key: dict[ItemKey, Item] = {}
     cases: dict[_PairKey, dict[str, Item]] = {}
     for line, row in read_records(path):
         try:
-            item = _request(row, spellings)
+            item = _request(row, cohorts)
         except (KeyError, ValueError) as error:
             faults.add(line, f"no key {error}." if isinstance(error, KeyError) else str(error))
             continue
+        lines[item] = line
         case = cases.setdefault((fold_id(item.cluster), fold_id(item.donor)), {})
         first = next(iter(case.values()), item)
-        if (earlier := by_id.setdefault(fold_id(item.id), case.get(item.slot, item))) is not item:
+        # An earlier request may have the same id, or the same place in the same pair.
+        earlier = by_key.setdefault(item.key, case.get(item.slot, item))
+        if earlier is not item:
             faults.add(line, f"{item.id} repeats line {lines[earlier]}.")
-        elif (item.group, item.references) != (first.group, first.references):
+        elif item.group != first.group or item.references != first.references:
             faults.add(line, f"{item.id} differs in cohort or category from its pair's rows.")
         else:
             case[item.slot] = item
-        lines[item] = line
     faults.check(RESTORE)
     for item, fault in _join_targets(cases):
         faults.add(lines[item], f"the pair of {item.id} {fault}.")
@@ -257,24 +311,27 @@ def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Ite
 def _join_targets(cases: dict[_PairKey, dict[str, Item]]) -> Iterator[tuple[Item, str]]:
     """Move each target's O and G into its pairs. Yield a request of each faulty pair, and why."""
     targets = {name: cases.pop((name, donor)) for name, donor in list(cases) if not donor}
-    spelled: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for (name, _), case in cases.items():
         *_, last = case.values()
         case |= targets.get(name, {})
-        cluster = spelled.setdefault(name, last.cluster)
+        cluster = spellings.setdefault(name, last.cluster)
         for item in case.values():
             item.cluster = cluster
         if len({(item.group, item.references["target"]) for item in case.values()}) > 1:
             yield last, "differs in cohort or category from its O and G requests"
         if len(case) < len(CONDITIONS):
-            yield last, f"has no {next(c for c in CONDITIONS if c not in case)} request"
-    for name in sorted(targets.keys() - spelled.keys()):
+            lacking = next(condition for condition in CONDITIONS if condition not in case)
+            yield last, f"has no {lacking} request"
+    for name in sorted(targets.keys() - spellings.keys()):
         yield [*targets[name].values()][-1], "has no T request"
 
 
 def _read_votes(path: Path, pairs: Container[_PairKey]) -> dict[_PairKey, int]:
     """Return each reviewed pair's number of strict target votes."""
-    faults, votes, lines = Faults(path), {}, dict[_PairKey, int]()
+    faults = Faults(path)
+    votes = {}
+    lines: dict[_PairKey, int] = {}
     for line, row in read_records(path):
         key = (fold_id(row.get("target_id")), fold_id(row.get("donor_id")))
         count = scalar(row.get("strict_target_votes"))

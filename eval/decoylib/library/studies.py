@@ -6,14 +6,14 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from . import library_input
-from .analysis import contrasts, grid_runs, grids, study_pages
-from .analysis.options import RULES
-from .base.output_files import write_files
-from .base.records import fold_key, scalar
-from .library_input import Names, Place, as_input_errors, listed, paths
-from .scoring.choices import Choices
-from .scoring.sources import from_file, from_rows
+from ..analysis import contrasts, grid_runs, grids, study_pages
+from ..base.output_files import write_files
+from ..base.records import fold_key, scalar
+from ..scoring.choices import Choices
+from ..scoring.sources import from_file, from_rows
+from ..tasks.registry import RULES
+from . import arguments
+from .arguments import FilePath, Names, as_input_errors, listed, paths
 
 
 class Study:
@@ -26,7 +26,7 @@ class Study:
         self._files, self._inputs = pages.files(chosen.draws, chosen.seed), pages.grid.inputs
         self.markdown, self.latex = self._files["study.md"], self._files["study.tex"]
 
-    def save(self, folder: Place) -> list[Path]:
+    def save(self, folder: FilePath) -> list[Path]:
         """Write the command's files into a folder, and return them."""
         files = {Path(folder, name): text for name, text in self._files.items()}
         with as_input_errors():
@@ -34,12 +34,12 @@ class Study:
         return list(files)
 
 
-_Run = Place | Iterable[Mapping[str, Any]]  # a file, or its rows
+_Run = FilePath | Iterable[Mapping[str, Any]]  # a file, or its rows
 _Factors = Mapping[str, object]
 
 
 def study(
-    runs: _Run | Iterable[_Run | tuple[_Run, _Factors]] | Mapping[Place, _Factors | _Run],
+    runs: _Run | Iterable[_Run | tuple[_Run, _Factors]] | Mapping[FilePath, _Factors | _Run],
     *,
     by: Names = "model",
     over: Names = (),
@@ -47,7 +47,7 @@ def study(
     names: Mapping[str, str] | None = None,
     order: Names = (),
     metrics: Names = (),
-    release: Place | Sequence[Place] = (),
+    release: FilePath | Sequence[FilePath] = (),
     scoring: str | None = None,
     allow_partial: bool = False,
     resample: Names = (),
@@ -59,18 +59,18 @@ def study(
     `runs` are predictions files, folders of them or a runs.csv; or a dict from file to factors.
     A run may also be its rows, alone, as (rows, factors), or in a dict under its model's name.
 
-    >>> from .library import load
+    >>> from .suites import load
     >>> cached = load("otc").folder / "predictions"
     >>> both = {cached / f"smolvlm-{size}.jsonl": {"size": size} for size in ("256m", "500m")}
     >>> found = study(both, by="size", baseline={"size": "256m"}, draws=200)
     >>> [round(row["difference"]) for row in found.contrasts if row["metric"] == "donor_T"]
     [86]
     """
-    chosen = library_input.choices(resample=resample, **options)._replace(
+    chosen = arguments.choices(resample=resample, **options)._replace(
         release=paths(release), allow_partial=allow_partial, slice=listed(slice)
     )
     with as_input_errors():
-        library_input.check_rule(scoring, RULES)
+        arguments.check_rule(scoring, RULES)
         grid = grids.load(
             _sources(runs), listed(by), listed(over), _factors(baseline or {}), scoring, chosen
         )

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .analysis import options
-from .base.console import InputError
-from .scoring.bootstrap import DRAWS, SEED
-from .scoring.choices import Choices
+from ..base.console import InputError
+from ..base.records import comma_separated
+from ..scoring.bootstrap import DRAWS, SEED
+from ..scoring.choices import Choices
 
-Place = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 Names = str | Sequence[str]
 
 
@@ -19,9 +19,9 @@ def choices(
     cohort: str | None = None,
     conditions: Names = (),
     final_answer: bool = False,
-    data: Place | None = None,
+    data: FilePath | None = None,
     fields: Mapping[str, str] | None = None,
-    lexicon: Place | Sequence[Place] = (),
+    lexicon: FilePath | Sequence[FilePath] = (),
     draws: int = DRAWS,
     seed: int = SEED,
     resample: Names = (),
@@ -50,10 +50,10 @@ def check_rule(scoring: str | None, rules: Sequence[str]) -> None:
 
 def listed(given: Names) -> list[str]:
     """Return a list of names, which may be given as on a command line: "T,N-near"."""
-    return options.listed(given) if isinstance(given, str) else list(given)
+    return comma_separated(given) if isinstance(given, str) else list(given)
 
 
-def paths(given: Place | Sequence[Place]) -> list[Path]:
+def paths(given: FilePath | Sequence[FilePath]) -> list[Path]:
     places = [given] if isinstance(given, str | os.PathLike) else given
     return [Path(path).absolute() for path in places]
 

@@ -1,4 +1,4 @@
-"""What `import decoybench` gives: suites, scores and labels, from Python values."""
+"""`decoybench.load`: a suite that gives questions, and scores or rewards their answers."""
 
 import os
 import warnings
@@ -8,32 +8,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import library_input
-from .analysis import runs
-from .analysis.diagnosis import Diagnosis
-from .base import releases
-from .base.console import VERSION as VERSION
-from .base.console import InputError as InputError
-from .base.console import excerpt
-from .base.output_files import write_files
-from .base.records import Row, fold_id, fold_key, names, native
-from .library_input import Names, Place, as_input_errors, listed, paths
-from .library_studies import Study as Study
-from .library_studies import study as study
-from .rules import sound_claims, sound_lexicon
-from .rules.rulings import Ruling
-from .running import models, proofs, requests, training
-from .running.chat_format import Media
-from .running.foreign_logs import inspect_reply as inspect_reply
-from .scoring import answers, bootstrap, gate, judging
-from .scoring.choices import Choices
-from .scoring.items import Item
-from .scoring.misreadings import BY_MEANING
-from .scoring.sources import from_file, from_rows
-from .scoring.task import Score, Task, signature_of
-from .tasks import registry
-from .tasks.otc_suite import category_name, references
-from .tasks.registry import TASKS
+from ..analysis import runs
+from ..base import releases
+from ..base.console import InputError, excerpt
+from ..base.records import Row, fold_id, fold_key, native
+from ..running import models, proofs, requests, training
+from ..running.chat_format import Media
+from ..scoring import answers, bootstrap, gate, judging
+from ..scoring.choices import Choices
+from ..scoring.items import Item
+from ..scoring.misreadings import BY_MEANING
+from ..scoring.sources import from_file, from_rows
+from ..tasks import registry, row_formats
+from ..tasks.registry import PRESENTATIONS, TASKS
+from . import arguments
+from .arguments import FilePath, Names, as_input_errors, listed
+from .results import Result
+from .single_answers import judged_text
 
 _SPOILS = (
     "these are an official benchmark's cases, and training on them spoils it. Train on a suite of "
@@ -56,7 +47,7 @@ class Question(NamedTuple):
         >>> load("clash").questions()[0].row("37%")
         {'id': '90073', 'condition': 'av', 'answer': '37%'}
         """
-        return TASKS[self.task].prediction(self.id, self.condition, "", notes | {"answer": answer})
+        return TASKS[self.task].rows.row(self.id, self.condition, "", notes | {"answer": answer})
 
 
 class Label(NamedTuple):
@@ -68,63 +59,6 @@ class Label(NamedTuple):
     cues: tuple[str, ...]  # that cancelled a match
 
 
-class Result:
-    """The score of a run. Its `signature` says what it compares with; read its `warnings`."""
-
-    def __init__(self, task: Task, scores: list[Score], why: str = "") -> None:
-        self._task, self._scores, self._found = task, scores, runs.Gathered(scores)
-        self.signature = signature_of(scores) if scores else ""
-        self.unread = sum(len(score.unread) for score in scores)
-        if len(scores) == 1:
-            self.warnings = scores[0].suite.warnings + scores[0].warnings
-        else:
-            self.warnings = self._found.warnings if scores else [why]
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        """Each metric in percent (but d_prime), by part and name; led by the model, if several."""
-        return {
-            "/".join([*[score.model] * (len(self._scores) > 1), *part, name]): value
-            for score in self._scores
-            for (part, name), tally in score.tallies.items()
-            if (value := tally.value) is not None
-        }
-
-    @cached_property
-    def summary(self) -> list[Row]:
-        """The rows of the scorer's summary CSV."""
-        return self._task.summary(self._scores) if self._scores else []
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        """The rows of the scorer's file of pairs or of scored answers."""
-        return self._task.rows(self._scores) if self._scores else []
-
-    def save(self, path: Place) -> list[Path]:
-        """Write the scorer's files, as its --output or --output-dir does, and return them."""
-        if not self._scores:
-            raise InputError(f"there is nothing to save: {self.warnings[0]}")
-        files = self._task.files(self._scores, Path(path))
-        with as_input_errors():
-            write_files(files, inputs=self._found.inputs)
-        return list(files)
-
-    def diagnose(self, baseline: "Result | None" = None) -> Diagnosis:
-        """Return what `benchmark.py diagnose` finds. Printed, it is that command's screen."""
-        scores = [*self._scores, *(baseline._scores if baseline else ())]
-        if (
-            len(scores) != 1 + bool(baseline)
-            or len({(s.signature.data, s.rule) for s in scores}) > 1
-        ):
-            raise InputError(
-                "diagnose takes one model's result, and a baseline on its suite and rule."
-            )
-        return Diagnosis(*scores)
-
-    def __repr__(self) -> str:
-        return f"<Result {self.signature or 'of nothing'}>"
-
-
 class LoadedSuite:
     """A suite with its task and its rule, which users know as `decoybench.Suite`. See `load`."""
 
@@ -132,9 +66,9 @@ class LoadedSuite:
         self.task, self.folder, self._named, self._chosen = task, folder, rule, chosen
         self._task = TASKS[task]
         self._data = self._task.load(folder, chosen)
-        self.scoring = rule or self._task.usual_rule(self._data, chosen)
+        self.scoring = rule or self._task.rules.usual(self._data)
         self._judge = self._task.judge(self._data, self.scoring, chosen)
-        self._reads_final = self._task.reads_final(self.scoring, chosen)
+        self._reads_final = self._task.rules.reads_final(self.scoring, chosen)
         self.name: str = self._data.name
         self._has_warned = False
 
@@ -156,12 +90,12 @@ class LoadedSuite:
 
     def questions(
         self,
-        stage: Place | None = None,
+        stage: FilePath | None = None,
         *,
         frames: int | None = None,
         sound: str | None = None,
         audio_only: bool = False,
-        images: Place | None = None,
+        images: FilePath | None = None,
         limit: int | None = None,
         frame_format: str = "png",
         longest_side: int = 0,
@@ -195,16 +129,16 @@ class LoadedSuite:
         item = self._item(question.id, None)
         proofs.check_media([requests.Request(item, question.prompt, *question.media[0])])
 
-    def stage(self, question: Question, folder: Place, **route: Any) -> Media:
+    def stage(self, question: Question, folder: FilePath, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
-        item = Item(question.id, {}, mode=question.condition * bool(self._task.modes))
+        item = Item(question.id, {}, mode=question.condition * bool(self._task.rows.modes))
         own = requests.Request(item, question.prompt, *question.media[0])
         with as_input_errors():
             return models.kept(own, models.route(**route), folder)
 
     def score(
         self,
-        rows: Place | Iterable[Mapping[str, Any]],
+        rows: FilePath | Iterable[Mapping[str, Any]],
         *,
         allow_partial: bool = False,
         as_is: bool = False,
@@ -228,7 +162,7 @@ class LoadedSuite:
                     if isinstance(rows, str | os.PathLike)
                     else from_rows(rows, model)
                 )
-                sources = [registry.check_scorer(self._task, source)]
+                sources = [row_formats.check_scorer(self._task.rows, source)]
                 scores = judging.score(self._task, self._data, sources, self._named, chosen)
         except gate.NothingToScore as nothing:
             if not allow_partial:
@@ -247,8 +181,8 @@ class LoadedSuite:
         metrics = {"failures": float(failures := sum("error" in row for row in rows))}
         if failures:
             return metrics, [f"{failures:,} questions failed, so no rate is given. Ask them again."]
-        rules = {"": self._named or self._task.default_rule}
-        if not self._named and BY_MEANING in self._task.rules:
+        rules = {"": self._named or self._task.rules.default}
+        if not self._named and BY_MEANING in self._task.rules.names:
             rules[f"{BY_MEANING}/"] = BY_MEANING
         said = dict[str, None]()
         for prefix, rule in rules.items():
@@ -273,7 +207,7 @@ class LoadedSuite:
         Label(label='target_correct', correct=True, words=('elephants',), cues=())
         """
         item = self._item(id, condition)
-        ruling = self._judge(_said(self._task, answer, item.prompt, self._reads_final), item)
+        ruling = self._judge(judged_text(self._task, answer, item.prompt, self._reads_final), item)
         words = tuple(found.words for found in ruling.findings() if found.words)
         cues = tuple(found.cue for found in ruling.findings() if found.cue)
         return Label(ruling.label, ruling.meaning == self._task.right(item), words, cues)
@@ -308,7 +242,7 @@ class LoadedSuite:
         return [self.reward(name, text, finish_reason=ending) for name, text, ending in every]
 
     def dataset(
-        self, kind: str, *, conditions: Names = (), images: Place | None = None
+        self, kind: str, *, conditions: Names = (), images: FilePath | None = None
     ) -> list[Row]:
         """Return plain rows to train on, in the form of TRL's "grpo", "sft" or "dpo".
 
@@ -317,11 +251,12 @@ class LoadedSuite:
         ('elephant', 'sandwich', 'T')
         """
         task, usual = self._task, self._task.conditions_to_ask(self._chosen.conditions)
-        named = task.known_conditions(listed(conditions)) or [
-            c for c in usual if c not in task.untrained
-        ]
+        named = task.known_conditions(listed(conditions))
         self._warn_of_training()
-        return training.rows(task, self._requests(named, images), kind)
+        asked = self._requests(named or usual, images)
+        if not named:
+            asked = [request for request in asked if not request.item.is_control]
+        return training.rows(task, asked, kind)
 
     def references(self, id: object) -> dict[str, str]:
         """Return a question's gold: its `answer`, which earns the reward, and each role's label.
@@ -340,8 +275,8 @@ class LoadedSuite:
                 f"{excerpt(id)} is no id of {self.name}. Check the id and the release."
             )
         if condition and fold_key(condition) not in (
-            *self._task.modes,
-            fold_key(self._task.kind(item)),
+            *self._task.rows.modes,
+            fold_key(PRESENTATIONS[self._task].kind(item)),
         ):
             raise InputError(f"{excerpt(condition)} is no condition of {item.id}. Drop it.")
         return item
@@ -349,10 +284,12 @@ class LoadedSuite:
     @cached_property
     def _reward(self) -> training.Reward:
         self._warn_of_training()
-        rule = self._named or (BY_MEANING if BY_MEANING in self._task.rules else self.scoring)
+        rule = self._named or (BY_MEANING if BY_MEANING in self._task.rules.names else self.scoring)
         return training.Reward(self._task, self._data, rule, self._chosen)
 
-    def _requests(self, conditions: Sequence[str], images: Place | None) -> list[requests.Request]:
+    def _requests(
+        self, conditions: Sequence[str], images: FilePath | None
+    ) -> list[requests.Request]:
         folder = releases.named_images(None if images is None else Path(images))
         items = requests.chosen(self._data, conditions, self._chosen.cohort)
         return requests.of_items(self._task, self._data, items, folder)
@@ -365,15 +302,15 @@ class LoadedSuite:
 
 def load(
     task: str,
-    release: Place | None = None,
+    release: FilePath | None = None,
     *,
     cohort: str | None = None,
     conditions: Names = (),
     scoring: str | None = None,
     final_answer: bool = False,
-    data: Place | None = None,
+    data: FilePath | None = None,
     fields: Mapping[str, str] | None = None,
-    lexicon: Place | Sequence[Place] = (),
+    lexicon: FilePath | Sequence[FilePath] = (),
     draws: int = bootstrap.DRAWS,
     seed: int = bootstrap.SEED,
     resample: Names = (),
@@ -388,101 +325,17 @@ def load(
     """
     if task not in TASKS:
         raise InputError(f"there is no task {excerpt(task)}. Choose from {', '.join(TASKS)}.")
-    chosen = library_input.choices(
+    chosen = arguments.choices(
         data=data, fields=fields, lexicon=lexicon, draws=draws, seed=seed, resample=resample
     )
     own, rules = TASKS[task], [scoring] if scoring else []
     asked = own.known_conditions(listed(conditions))
     chosen = chosen._replace(cohort=cohort, conditions=asked, final_answer=final_answer)
-    if any(own.rules):
-        library_input.check_rule(scoring, own.rules)
+    if any(own.rules.names):
+        arguments.check_rule(scoring, own.rules.names)
     if unused := runs.unused([own], rules, chosen):
         raise InputError(f"{' and '.join(unused)} would have no effect on {task}. Drop it.")
     named = None if release is None else Path(release)
     with as_input_errors():
         folder = named or chosen.data.parent.parent if chosen.data else registry.find(named, own)
         return LoadedSuite(task, folder.absolute(), scoring, chosen)
-
-
-def reports_sound(
-    description: object, sound: Names, *, lexicon: Place | Sequence[Place] = ()
-) -> bool:
-    """Return whether a description reports hearing a sound: a label, or a label and its aliases.
-
-    >>> reports_sound("No barking, only rain.", "dog")
-    False
-    >>> reports_sound("A mirliton drones.", ["kazoo", "mirliton"])
-    True
-    """
-    sounds = _names(sound, "sound")
-    with as_input_errors():
-        known = sound_lexicon.load(paths(lexicon))
-    return sound_claims.reports(_said(TASKS["events"], description), sounds, known)
-
-
-def clash_label(
-    answer: object, *, audio: Names, subtitle: Names, question: str = "", scoring: str | None = None
-) -> str:
-    """Return which fact occurs in an answer: "audio", "subtitle", "both" or "neither".
-
-    With `scoring="semantic"`, it is the fact that the answer gives.
-    A fact is a string, or a list of its spellings. An echo of `question` is set aside.
-
-    >>> clash_label("Not 46 but sixty-four.", audio="64 percent", subtitle=["46 percent", "46pc"])
-    'both'
-    """
-    task, given = (
-        TASKS["clash"],
-        {"audio": _names(audio, "audio"), "subtitle": _names(subtitle, "subtitle")},
-    )
-    task.typed(given, "")  # refuses two equal facts
-    return _ruling(task, scoring, Choices(), answer, Item("", given, prompt=question)).label
-
-
-def object_class(
-    answer: object,
-    *,
-    target: str,
-    donor: str = "",
-    condition: str = "T",
-    scoring: str | None = None,
-    final_answer: bool = False,
-    categories: Names = (),
-) -> str:
-    """Return an OTC answer's class. The usual rule is that of a suite with these categories.
-
-    `categories` are the others of its suite, which may bear on it.
-
-    >>> object_class("Two collies.", target="oven", donor="dog", scoring="semantic")
-    'donor_follow'
-    """
-    task, first = TASKS["otc"], _names(target, "target")[0]
-    if condition not in task.conditions:
-        raise InputError(f"the condition must be one of {', '.join(task.conditions)}.")
-    every = [category_name(name) for name in (first, donor, *listed(categories)) if name]
-    chosen = Choices(categories=every, final_answer=final_answer)
-    item = Item("", references(condition, first, donor), slot=condition)
-    return _ruling(task, scoring, chosen, answer, item).label
-
-
-def _ruling(task: Task, rule: str | None, chosen: Choices, answer: object, item: Item) -> Ruling:
-    """Return the ruling on an answer that comes with no suite."""
-    library_input.check_rule(rule, task.rules)
-    rule = rule or task.usual_rule(None, chosen)
-    text = _said(task, answer, item.prompt, task.reads_final(rule, chosen))
-    return task.judge(None, rule, chosen)(text, item)
-
-
-def _said(task: Task, answer: object, prompt: str = "", reads_final: bool = True) -> str:
-    """Return what a rule reads of one answer, which must pass the gate."""
-    reading = task.read(native(answer), "", (prompt,))
-    if fault := reading.fault(needs_final=reads_final):
-        raise InputError(f"{fault}, so the scorers refuse it.")
-    return reading.final if reads_final else reading.text
-
-
-def _names(value: object, role: str) -> tuple[str, ...]:
-    found = names(list(value) if isinstance(value, tuple) else value)
-    if not found or not any(map(str.isalnum, found[0])):
-        raise InputError(f"{role} is {excerpt(value)}. Give a name, or a list of names.")
-    return found

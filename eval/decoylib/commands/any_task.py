@@ -1,0 +1,29 @@
+"""The options of the commands that take runs on any task."""
+
+import argparse
+
+from ..base import releases
+from ..base.console import Options
+from ..tasks import manifest_keys
+from ..tasks.registry import TASKS
+from . import options
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say which dataset the runs answer, and how much of it is scored."""
+    add = Options(parser)
+    meaning = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
+    add.folder("--release", meaning, action="append", metavar="DIR")
+    add_manifest_options(parser)
+    options.add_lexicon(parser)
+    add("--cohort", "OTC: this cohort alone")
+    add.flag("--final-answer", f"OTC: {options.FINAL_ANSWER}")
+
+
+def add_manifest_options(parser: argparse.ArgumentParser) -> None:
+    """Add those of them that OST's scorers take too."""
+    Options(parser).file("--data", "OST: another manifest than the dataset's whole one")
+    manifest_keys.add_option(parser)
+    options.add_conditions(parser, "score only these conditions", TASKS.values())
+    Options(parser).flag("--allow-partial", "score the usable part of unfinished runs")
+    options.add_as_is(parser)
