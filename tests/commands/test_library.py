@@ -25,7 +25,7 @@ SCORERS = {  # the command, where it writes, and its files of summary and rows
     "clash": ("score-clash", "--output", "x.jsonl", "x.summary.csv", "x.jsonl"),
 }
 PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run}
-WAYS = [*(("otc", rule) for rule in Otc.rules), ("events", None), ("clash", None)]
+WAYS = [*(("otc", rule) for rule in Otc.rules.names), ("events", None), ("clash", None)]
 
 
 def as_cells(rows):

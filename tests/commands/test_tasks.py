@@ -11,7 +11,7 @@ import pytest
 import decoybench
 from decoylib.tasks.otc import Otc
 from decoylib.tasks.otc_layout import CONDITIONS
-from helpers import ROOT, copy, ok, process, read, report_data, write
+from helpers import ROOT, cli, copy, ok, process, read, report_data, write
 from planted import clash_run, events_run, otc_run, probes_run
 
 PLANT = {"otc": otc_run, "events": events_run, "clash": clash_run, "probes": probes_run}
@@ -20,7 +20,7 @@ SCORER["probes"] = "score-probes"
 FOLDER = {"otc": "predictions", "events": "predictions/audio_event", "clash": "predictions/clash"}
 FOLDER["probes"] = "predictions/probes"
 MIXES = [
-    *(("otc", None, rule) for rule in Otc.rules),
+    *(("otc", None, rule) for rule in Otc.rules.names),
     *(("otc", " ".join(own), None) for n in (1, 2, 3, 4) for own in combinations(CONDITIONS, n)),
     *(
         (task, c, None)
@@ -62,7 +62,17 @@ def test_every_command(task, conditions, rule):
     Path("data/otc_build.json").write_text("{}")
     ok("replay", "--update")
     assert "0 same cells, 0 different, 0 unchecked" in ok("replay").out
-    assert "no differences" in ok("diff", "results", "results").out
+    if task == "otc":
+        fresh, frozen = Path("fresh/a.csv"), Path("results", f"a_{rule or 'format_tolerant'}.csv")
+        ok("evaluate", "--predictions", a, "--output", fresh, *options)
+    elif task == "clash":
+        fresh, frozen = Path("outputs/clash_scored.jsonl"), Path("results/clash/a.jsonl")
+    else:
+        folder = Path(FOLDER[task]).name
+        fresh, frozen = Path("outputs", folder), Path("results", folder, "a")
+    assert "no differences" in ok("diff", frozen, fresh).out
+    other = frozen.with_name(frozen.name.replace("a", "b", 1))
+    assert cli("diff", other, fresh).status == 1
 
 
 def test_the_suppression_gap_reaches_the_tables_and_the_report():
@@ -81,8 +91,10 @@ def test_a_fifth_task_is_one_file_and_a_line_in_the_registry():
         shutil.copyfile(ROOT / name, name)
     Path("eval/decoylib/tasks/stroop.py").write_text(source)
     text = (registry := Path("eval/decoylib/tasks/registry.py")).read_text()
-    text = text.replace("otc, probes\n", "otc, probes, stroop\n")
-    registry.write_text(text.replace("Probes(),\n", "Probes(),\n    stroop.Stroop(),\n"))
+    text = text.replace("probes, row_formats\n", "probes, row_formats, stroop\n")
+    registry.write_text(
+        text.replace("Probes()),\n", "Probes()),\n Presentation(stroop.Stroop()),\n")
+    )
     cards = [{"card": f"c{n}", "ink": "red", "word": "blue", "image": f"{n}.png"} for n in range(8)]
     write(Path("data/stroop.jsonl"), cards)
     for n in range(8):
@@ -123,3 +135,6 @@ def test_a_fifth_task_is_one_file_and_a_line_in_the_registry():
         " suite.label('c0', 'Blue').correct, suite.reward('c0', suite.references('c0')['answer']))"
     )
     assert output("-c", program).split() == ["100.0", "False", "1.0"]
+    write(Path("data/stroop.jsonl"), [*cards, cards[0] | {"ink": "green"}])
+    assert "has c0 twice" in process("benchmark.py", "verify").out
+    assert "has c0 twice" in process("benchmark.py", "tables", "--predictions", "a.jsonl").err

@@ -110,7 +110,7 @@ def test_the_names_of_rule_a():
     assert_all("target_correct", "A {}", "baseball glove", target="baseball glove")
 
 
-@pytest.mark.parametrize("rule", Otc.rules)
+@pytest.mark.parametrize("rule", Otc.rules.names)
 @pytest.mark.parametrize("final_answer", [False, True])
 def test_what_each_rule_reads_under_every_condition(rule, final_answer):
     plain = otc_release(Path(), 2)
@@ -127,7 +127,7 @@ def test_what_each_rule_reads_under_every_condition(rule, final_answer):
 
 def test_only_rule_a_reads_the_ledger_and_signs_it(otc):
     def signatures():
-        return [decoybench.load("otc", scoring=r).score(otc).signature for r in Otc.rules]
+        return [decoybench.load("otc", scoring=r).score(otc).signature for r in Otc.rules.names]
 
     path, seen = Path("paper/scoring/assertion_core_ledger.json"), [signatures()]
     for status, named in (("asserted", "ab"), ("asserted", "ba"), ("asserted", "a"), ("x", "a")):

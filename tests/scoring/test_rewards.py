@@ -15,7 +15,7 @@ from decoylib.rules import object_answers, sound_lexicon
 from decoylib.tasks.otc import Otc
 from helpers import ROOT, otc_release, read, reference, write
 
-SUITES = [("otc", rule) for rule in Otc.rules] + [
+SUITES = [("otc", rule) for rule in Otc.rules.names] + [
     (task, None) for task in ("events", "clash", "probes")
 ]
 EVENTS = decoybench.load("events", ROOT)

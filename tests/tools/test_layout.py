@@ -3,6 +3,7 @@
 import ast
 import doctest
 import importlib
+import inspect
 import re
 import sys
 from collections import Counter
@@ -14,7 +15,8 @@ import decoybench
 from helpers import BENCHMARK, ROOT, benchmark, process
 
 EVAL, LIBRARY = ROOT / "eval", ROOT / "eval/decoylib"
-FOLDERS = ["base", "rules", "scoring", "tasks", "analysis", "building", "running", "decoylib"]
+FOLDERS = ["base", "rules", "scoring", "tasks", "analysis", "building", "running"]
+FOLDERS += ["library", "commands"]
 SHARED = sorted(LIBRARY.rglob("*.py"))
 SCRIPTS = [EVAL / f"{name}.py" for name, _ in benchmark.COMMANDS.values()]
 TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in [*SHARED, *SCRIPTS]}
@@ -76,6 +78,38 @@ def test_a_public_class_name_means_one_thing():
     nodes = (node for tree in TREES.values() for node in tree.body)
     names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, times in names.items() if times > 1 and name[0] != "_"] == []
+
+
+def members(kind):
+    """Return the names that a class and its bases of ours define, or set on an instance."""
+    names = set()
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("decoylib")):
+        tree = ast.parse(inspect.getsource(base))
+        names |= {name for name in (*vars(base), *inspect.get_annotations(base)) if name[0] != "_"}
+        names |= {node.name for node in tree.body[0].body if isinstance(node, ast.FunctionDef)}
+        stored = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+        names |= {
+            node.attr
+            for node in stored
+            if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
+        }
+    return names
+
+
+def test_no_class_has_over_35_members():
+    sizes = {}
+    for path in SHARED:
+        module = importlib.import_module(".".join(path.relative_to(EVAL).with_suffix("").parts))
+        for node in TREES[path].body:
+            if isinstance(node, ast.ClassDef):
+                sizes[node.name] = len(members(getattr(module, node.name)))
+    assert sizes["Task"] > 25
+    assert {name: size for name, size in sizes.items() if size > 35} == {}
+
+
+def test_scoring_otc_loads_no_rule_for_sounds_or_facts():
+    loaded = process("-X", "importtime", BENCHMARK, "evaluate").err
+    assert "rules.otc_rules" in loaded and not re.search(r"rules\.(sound|fact)", loaded)
 
 
 def test_shared_code_never_asks_which_task_it_has():

@@ -117,8 +117,8 @@ def _tested(
         for name, own in places.items():
             squares = (sum(map(moved.__getitem__, level)) ** 2 / len(level) for level in own)
             found[name].append(round(sum(squares) / len(values), 12))
-        shuffled = sorted(movable, key=lambda at: block_of[at] + rng.random())
-        for at, other in zip(movable, shuffled, strict=True):
+        ranks = {at: block_of[at] + rng.random() for at in movable}
+        for at, other in zip(movable, sorted(ranks, key=ranks.__getitem__), strict=True):
             moved[at] = values[other]
     for name, (seen, *chance) in found.items():
         p = (1 + sum(own >= seen for own in chance)) / (1 + times)

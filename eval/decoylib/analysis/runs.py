@@ -64,9 +64,7 @@ def by_task(paths: Sequence[Path], chosen: Choices) -> dict[Task, list[Source]]:
     runs: dict[Task, list[Source]] = {task: [] for task in TASKS.values()}
     for source in map(from_file, paths):
         runs[registry.task_of(source)].append(source)
-    folders = (
-        [] if paths else list(map(registry.find, _named_folders(chosen))) or [registry.find(None)]
-    )
+    folders = [] if paths else dataset_folders(chosen)
     for folder in folders:
         for task in registry.tasks_of(folder):
             runs[task] += map(from_file, datasets.cached_runs(folder, task))

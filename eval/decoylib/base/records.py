@@ -15,11 +15,11 @@ Row = dict[str, Any]
 _Member = TypeVar("_Member")
 _Key = TypeVar("_Key")
 
-MAX_TEXT = 64 * 2**20  # characters in one line, or in a JSON array or pretty-printed file
-MAX_DOCUMENT = 2**30  # bytes in an annotation file, a harness's log or a table
+MAX_TEXT = 64 * 2**20  # A line, a JSON array or a pretty-printed file may have so many characters.
+MAX_DOCUMENT = 2**30  # An annotation file, a harness's log or a table may have so many bytes.
 MAX_DEPTH = 200
-LFS_POINTER = b"version https://git-lfs"  # how the stand-in for a file in Git LFS starts
-_GAP = re.compile(r"[\s\ufeff\x1a]*")  # joining files leaves BOMs, and in cmd.exe a Ctrl-Z
+LFS_POINTER = b"version https://git-lfs"  # The stand-in for a file in Git LFS starts so.
+_GAP = re.compile(r"[\s\ufeff\x1a]*")  # Joining files leaves BOMs, and in cmd.exe a Ctrl-Z.
 
 
 class _RepeatedKey(ValueError):
@@ -27,7 +27,9 @@ class _RepeatedKey(ValueError):
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Row:
-    if len(row := dict(pairs)) < len(pairs):
+    """Return the keys and values of a JSON object as a dict, refusing a key that is given twice."""
+    row = dict(pairs)
+    if len(row) < len(pairs):
         keys = sorted(key for key, _ in pairs)
         raise _RepeatedKey(next(a for a, b in pairwise(keys) if a == b))
     return row
@@ -92,10 +94,11 @@ def read_records(
 
     Keys are folded by `fold_key` unless `raw_keys`. Faults are raised after the last record.
     """
-    faults, empty = Faults(path), True
+    faults = Faults(path)
+    empty = True
     try:
         with open_text(path) as file:
-            is_large = path.stat().st_size > MAX_DOCUMENT  # so it can only be read by lines
+            is_large = path.stat().st_size > MAX_DOCUMENT  # Then it can be read only by lines.
             for line, value in _values(file, faults, MAX_TEXT if is_large else limit or MAX_TEXT):
                 if isinstance(value, dict):
                     empty = False
@@ -111,12 +114,18 @@ def read_records(
 
 def folded(row: Row, line: int, faults: Faults) -> Row:
     """Return a row with its keys folded by `fold_key`."""
-    if (keys := tuple(map(fold_key, row))) == tuple(row):
+    if _are_folded(tuple(row)):
         return row
+    keys = list(map(fold_key, row))
     tidy = dict(zip(keys, row.values(), strict=True))
     if any(tidy[key] not in (value,) for key, value in zip(keys, row.values(), strict=True)):
         faults.add(line, "two keys differ only in case or spaces. Keep one.")
     return tidy
+
+
+@lru_cache(maxsize=64)  # The rows of a file nearly always have the same keys.
+def _are_folded(keys: tuple[str, ...]) -> bool:
+    return all(fold_key(key) == key for key in keys)
 
 
 def _values(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
@@ -132,45 +141,47 @@ def _values(file: TextIO, faults: Faults, limit: int) -> Iterator[tuple[int, Any
             return
 
 
-def _whole_object(text: str) -> Row | None:
+def _whole_object(line: str) -> Row | None:
+    """Return the object on a line, if the line holds one whole object and nothing else."""
+    text = line.lstrip("\ufeff").strip(" \t\r\n")
     try:
-        value = _DECODER.decode(text.lstrip("\ufeff"))
+        value, end = _DECODER.raw_decode(text)
         if text.count("[") + text.count("{") > MAX_DEPTH:
             _check_depth([value])
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value if end == len(text) and isinstance(value, dict) else None
 
 
 def _free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[tuple[int, Any]]:
-    """Yield the values of a text in any layout; the items of an array count as values."""
-    if line == 1 and re.match(r"\s*[^\s\[{\ufeff]", text) and not re.search(r"(?m)^ *\{\"", text):
-        faults.add(1, f"this is not JSON; it starts with {excerpt(text, 30)}.")
-        if text.startswith(LFS_POINTER.decode()):
-            faults.check("It is a Git LFS pointer, not the file. Run `git lfs pull`.")
-        faults.check("If it is CSV or TSV, convert it with `benchmark.py import`.")
-    at, counted, in_array = 0, 0, False
-    while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, at), at
+    """Yield the values of a text in any layout, with their lines. An array's items are values."""
+    if line == 1:
+        _check_is_json(text, faults)
+    at = 0
+    counted_to = 0
+    in_array = False
+    while (at := _after_gap(text, at)) < len(text):
+        line += text.count("\n", counted_to, at)
+        counted_to = at
         if text[at] in (",]" if in_array else "["):
-            in_array, at = text[at] != "]", at + 1
+            in_array = text[at] != "]"
+            at += 1
             continue
         try:
             value, end = _DECODER.raw_decode(text, at)
             _check_depth([value])
-            at = end
         except (ValueError, RecursionError) as error:
             if len(text) > limit:
                 break
-            following = text.find("\n{", at)
-            cut = following < 0 and not text.rstrip().endswith(("}", "]"))
             if in_array and isinstance(error, json.JSONDecodeError):
                 line += text.count("\n", at, error.pos)
-            faults.add(line, cause(error) + ("; the file seems cut short." if cut else "."))
-            if following < 0 or in_array or faults.count >= 100:  # each error rescans the text
+            at = text.find("\n{", at)  # Reading goes on at the next line that starts an object.
+            is_cut = at < 0 and not text.rstrip().endswith(("}", "]"))
+            faults.add(line, cause(error) + ("; the file seems cut short." if is_cut else "."))
+            if at < 0 or in_array or faults.count >= 100:  # Each error scans the text again.
                 return
-            at = following
         else:
+            at = end
             yield line, value
     if len(text) > limit:
         faults.add(
@@ -180,18 +191,39 @@ def _free_values(text: str, line: int, faults: Faults, limit: int) -> Iterator[t
         faults.add(line, "the array is never closed; the file seems cut short.")
 
 
+def _after_gap(text: str, at: int) -> int:
+    gap = _GAP.match(text, at)
+    return gap.end() if gap else at
+
+
+def _check_is_json(text: str, faults: Faults) -> None:
+    """Refuse a file that neither starts like JSON, nor has a line that starts an object."""
+    if re.match(r"\s*[^\s\[{\ufeff]", text) and not re.search(r"(?m)^ *\{\"", text):
+        faults.add(1, f"this is not JSON; it starts with {excerpt(text, 30)}.")
+        if text.startswith(LFS_POINTER.decode()):
+            faults.check("It is a Git LFS pointer, not the file. Run `git lfs pull`.")
+        faults.check("If it is CSV or TSV, convert it with `benchmark.py import`.")
+
+
 def _check_depth(level: list[Any]) -> None:
     """Raise if values are nested past the limit, which Python's own limit would leave to chance."""
     for _ in range(MAX_DEPTH):
-        nested = (
-            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, dict | list)
-        )
-        if not (level := [v for items in nested for v in items if isinstance(v, dict | list)]):
+        level = [inner for outer in level for inner in _containers_in(outer)]
+        if not level:
             return
     raise RecursionError
 
 
+def _containers_in(value: Any) -> list[Any]:
+    """Return the objects and arrays that lie directly in a JSON value."""
+    if not isinstance(value, dict | list):
+        return []
+    members = value.values() if isinstance(value, dict) else value
+    return [member for member in members if isinstance(member, dict | list)]
+
+
 def cause(error: Exception) -> str:
+    """Return a JSON parser's error in a user's words."""
     if isinstance(error, _RepeatedKey):
         return f"the key {excerpt(error.args[0])} is given twice in one object"
     if isinstance(error, RecursionError):
@@ -211,7 +243,8 @@ def fold_key(key: str) -> str:
 
 def native(value: Any) -> Any:
     """Return a NumPy scalar as Python's own, and pandas' missing values as None."""
-    if (kind := type(value)).__name__ in ("NAType", "NaTType"):
+    kind = type(value)
+    if kind.__name__ in ("NAType", "NaTType"):
         return None
     return value.item() if kind.__module__ == "numpy" and getattr(value, "ndim", 1) == 0 else value
 
@@ -244,7 +277,7 @@ def fold_id(value: object) -> str:
     True
     """
     text = (value.strip() if type(value) is str else scalar(value)).lower()
-    digits = text.removesuffix(".0")  # a table's column of ids may have become floats
+    digits = text.removesuffix(".0")  # A table's column of ids may have become floats.
     return (digits.lstrip("0") or "0") if digits.isdigit() else text
 
 
@@ -289,6 +322,7 @@ def flatten(row: Row, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def tidy_key(key: str) -> str:
+    """Return a key in snake case: donorLabel and "Donor Label" both become donor_label."""
     plain = key.islower() and key.isidentifier()
     return key if plain else fold_key(re.sub("(?<=[a-z])(?=[A-Z])", "_", key))
 

@@ -4,8 +4,9 @@ Metric("donor_T", ("T",), Is("donor"), "lower")
 Metric("N_minus_T", ("N-near", "T"), Minus("target"))
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..base.records import grouped
@@ -234,12 +235,13 @@ def _side_by_side(first: dict[Item, Counts], second: dict[Item, Counts]) -> dict
     return left | {item: (0, 0, *counts) for item, counts in second.items()}
 
 
-def totals(counts: Iterable[Sequence[int]]) -> list[int]:
+def totals(counts: Collection[Sequence[int]]) -> list[int]:
     """Return the sum of each column of some cases' counts."""
-    return list(map(sum, zip(*counts, strict=True)))
+    columns = range(len(next(iter(counts), ())))
+    return [sum(map(itemgetter(column), counts)) for column in columns]
 
 
-def estimate(counts: Iterable[Sequence[int]], metric: Metric) -> float | None:
+def estimate(counts: Collection[Sequence[int]], metric: Metric) -> float | None:
     """Return a metric as people read it, or None for a share of nothing."""
     if metric.value is not share:
         return metric.scale * metric.value(*totals(counts))

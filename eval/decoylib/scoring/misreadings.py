@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..rules import readable
@@ -53,8 +54,16 @@ def obstacle(answer: Answer, *, may_be_a_name: bool = False) -> str:
     item, reading, _ = answer
     if reading.is_unfinished:
         return CUT_OFF
+    if _is_plain_english(reading.final, may_be_a_name):
+        return ""
     known = (item.prompt, *(name for names in item.references.values() for name in names))
     return "" if readable.is_english(reading.final, known, may_be_a_name=may_be_a_name) else FOREIGN
+
+
+@lru_cache(maxsize=4096)  # Few of a run's answers are distinct.
+def _is_plain_english(text: str, may_be_a_name: bool) -> bool:
+    """Return whether a text is English even without the words of its question and references."""
+    return readable.is_english(text, may_be_a_name=may_be_a_name)
 
 
 def crowded(unread: Collection[Item], scored: Iterable[Item]) -> list[str]:

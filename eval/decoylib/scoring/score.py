@@ -109,7 +109,7 @@ class Score:
     def totals(self, metric: str) -> list[int]:
         """Return a metric's hits and its cases, added up over all parts of the run."""
         named = (tally for (_, name), tally in self.tallies.items() if name == metric)
-        return metrics.totals(tally.totals for tally in named)
+        return metrics.totals([tally.totals for tally in named])
 
     def draws_donors(self, tally: Tally) -> bool:
         """Return whether a tally's interval resamples the donors, as well as the clusters."""

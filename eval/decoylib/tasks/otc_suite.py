@@ -284,6 +284,7 @@ def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Ite
     cohorts: dict[str, str] = {}
     by_key: dict[ItemKey, Item] = {}
     cases: dict[_PairKey, dict[str, Item]] = {}
+    folded = cache(fold_id)
     for line, row in read_records(path):
         try:
             item = _request(row, cohorts)
@@ -291,7 +292,7 @@ def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Ite
             faults.add(line, f"no key {error}." if isinstance(error, KeyError) else str(error))
             continue
         lines[item] = line
-        case = cases.setdefault((fold_id(item.cluster), fold_id(item.donor)), {})
+        case = cases.setdefault((folded(item.cluster), folded(item.donor)), {})
         first = next(iter(case.values()), item)
         # An earlier request may have the same id, or the same place in the same pair.
         earlier = by_key.setdefault(item.key, case.get(item.slot, item))
