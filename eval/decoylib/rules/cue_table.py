@@ -1,10 +1,17 @@
 r"""Every cue of the sound and object matchers, with an example and a counter-example.
 
-A row is `kind: name`, a regex for whole words of a statement (prose.py), and two cases. The first
-case needs this row, and a test shows that it fails without it. The second is close, and goes the
-other way. A case is + or -, a label, and a text: the sound is reported or not, or the [object] is
-offered or not. The code that uses a kind says how far it reaches. In a regex, line breaks are only
-for the reader, \s stands for a space at the end of a line, and AUX for an auxiliary verb.
+A cue is a word or phrase that bears on whether a mention counts, as "no" does in "no dog".
+
+A row of the table has three parts: the line `kind: name`, a regex for whole words of a statement
+(see prose.py), and two cases. The first case is an example that needs this row, and a test shows
+that it fails without the row. The second is a similar text that comes out the other way.
+
+A case is a sign, a label, a bar and a text. "+" means that the text reports the sound, or offers
+the [object], and "-" means that it does not.
+
+In a regex, line breaks are only for the reader, and \s stands for a space at the end of a line.
+AUX, PICTURE and PATCH stand for the lists of words in _SHORTHAND, below the table. The code that
+uses a kind of cue decides how far the cue reaches.
 """
 
 import re
@@ -15,7 +22,8 @@ AUXILIARY = (
 )
 
 _TABLE = r"""
-# Negation, of sounds and objects alike. It cancels what follows it.
+# These cues serve sounds and objects alike. A `negation` cancels what follows it, unless it is
+# part of a `no negation` phrase, which only looks like a denial.
 
 negation: plain
     no|not|non|never|without|neither|nor|none|nothing|nobody|zero|hardly any|minus|sans
@@ -58,7 +66,9 @@ no negation: degree
     + dog | Some not very loud barking.
     - dog | There is not any barking.
 
-# Sounds: what shows that a description narrates the picture. It takes one word, or two hints.
+# These cues show that a description of sounds narrates the picture. One `picture` cue is enough,
+# and so are two different `picture hint` cues. A `sound account` shows that the description also
+# says separately what is heard. A `citing` word shows that a quotation near it is said or written.
 
 picture: the medium
     camera(?! shutter| click)|footage|filmed|on ?screen|visuals?|visible|visually|close up|overlay
@@ -111,8 +121,10 @@ citing: said or written
     - duck | A man yells "Duck!"
     + duck | The main sound: "duck"
 
-# Sounds: signs of sound, which a thing needs where the picture is narrated, and where it does
-# something silent or has that done to it.
+# These cues bear on whether a thing is heard. A thing needs a sign of sound if the picture is
+# narrated, if the thing does a `silent act`, or if it is a `silent object` of someone's act.
+# The signs are words of `hearing`, `performing` music, a `working` device, and `resounding`.
+# A word of `writing` shows that what is "said" is only written.
 
 hearing: the sense
     hears?|heard|hearing|listen\w*|(?:my|the|your) ears?|audibl[ey]|audio|auditory|aurally
@@ -157,7 +169,8 @@ writing: on the screen
     - speech | A man smiles. The caption says hello.
     + speech | A man smiles. The voice says hello.
 
-# Sounds: doubt. It cancels what follows it, to the end of its aside.
+# These cues put a sound in doubt. A `hedge` cancels what follows it, up to the end of its aside.
+# A `trailing doubt` cancels the words before it.
 
 hedge: adverb
     possibl[ey](?! to hear)|perhaps|maybe|probabl[ey]|likely|presumably|potentially|conceivably
@@ -220,7 +233,7 @@ trailing doubt: afterthought
     - dog | A dog, I think.
     + dog | A dog, probably a small one.
 
-# Sounds: what is only said. It cancels what follows it.
+# A `quoting` cue cancels the sounds that follow it, because they are only talked about.
 
 quoting: a topic
     (?:talk|speak|sing|rap|complain|chat|ask|joke|song|story|lecture|poem|conversation|lyric)\w*\s
@@ -243,8 +256,10 @@ quoting: wording
     - rain | He repeats the word rain.
     + rain | The clip has rain.
 
-# Sounds: what is only seen. `seeing` cancels what follows it, and `seen` its subject. They cancel
-# a noise only where the description has a `sound account` too.
+# These cues show that a thing is only seen. A `seeing` cue cancels what follows it, and a `seen`
+# cue cancels its subject. They cancel a noise only if the description has a `sound account` too,
+# and they cancel nothing in a statement with a `heard it` cue. An `unseen` cue denies only that
+# a thing is in view, and not that it is heard.
 
 seeing: a viewer
     (?:i|we|you|one|viewers?)(?: can| could| also| only| clearly| do){0,3}\s
@@ -287,8 +302,10 @@ heard it: seen and heard
     + dog | I see a dog and hear it.
     - dog | I see a dog and hear rain.
 
-# Sounds: silence. `silent` and a denied `sounding` cancel their subject. `nothing heard` cancels
-# what came before it, unless that was said to be heard, or the silence comes `later`.
+# These cues speak of silence. A `silent` cue cancels its subject. So does a `denied verb` before
+# a `sounding` word, and so does `quiet` if the subject is a person or an animal. A `nothing heard`
+# cue cancels what came before it, unless that was said to be heard, or a `later` cue limits the
+# silence to a part of the clip.
 
 silent: a state
     (?:AUX|(?:remain|stay|seem|appear|sit|stand|keep)s?|[:(—])
@@ -390,7 +407,7 @@ later: an exception
     + dog | A dog barks twice. Otherwise the clip is silent.
     - dog | A dog barks twice. However, the clip is silent.
 
-# Sounds: headings, which cancel what is under them.
+# A heading with one of these cues cancels the sounds that stand under it.
 
 absent heading: not heard
     not|no|absent|missing|inaudible|silent|excluded|un(?:heard|detected)|ruled out
@@ -407,8 +424,9 @@ seen heading: the picture
     - sheep | Visual:\n- sheep bleating
     + sheep | Audio:\n- sheep bleating
 
-# Sounds: words that are not what they seem. A timbre or a quality is a noise that the lexicon calls
-# `figurative`; # stands for it.
+# These cues show that a word of the lexicon names no sound where it stands. `as timbre` and
+# `as quality` apply only to a noise that the lexicon calls `figurative`. In the regex of
+# `as timbre`, the sign # stands for that noise.
 
 as verb: a thing's name
     (?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)
@@ -434,7 +452,10 @@ as manner: what an engine does
     - dog | The engine revs, snarling and barking.
     + dog | The engine revs, and a dog is barking.
 
-# Objects: which statement is the answer. A conclusion outranks a claim, and that a remark.
+# These cues decide which statement of an answer names the object. A `concluding` statement
+# outranks a `correcting` one. Next comes a claim with an `anchoring` cue, which ties it to the
+# marked region, and then any other `claiming` statement. A `no subject` or `vague` cue shows that
+# a statement names no object, and a `refusal` declines to name one.
 
 concluding: an answer
     (?<=^ )(?:my |the )?(?:final |short |best )?
@@ -504,7 +525,9 @@ refusal: unknown, said of the object
     + [unknown] | The object is unknown.
     - [unknown] | A lamp of unknown make.
 
-# Objects: mentions that are no offer.
+# These cues show that an object is mentioned but not offered as the answer. The object is ruled
+# out, is a first thought, is in the surroundings, is the patch, or only stands in a `relation` or
+# a `likeness` to another thing. A `no relation` phrase only looks like a relation.
 
 denied: ruled out
     (?:AUX)(?: \w+ly)? (?:not (?:the|part of the|what) \w+|unlikely|ruled out|wrong|incorrect
@@ -609,6 +632,8 @@ PATCH = _SHORTHAND["PATCH"]
 
 
 class Cue(NamedTuple):
+    """A row of the cue table."""
+
     kind: str
     name: str
     regex: str
@@ -616,13 +641,16 @@ class Cue(NamedTuple):
     counter_example: str
 
 
-def _cue(row: str) -> Cue:
-    title, *regex, example, counter_example = (line.strip() for line in row.strip().splitlines())
-    spelled = "".join(regex)
-    for word, meaning in _SHORTHAND.items():
-        spelled = spelled.replace(word, meaning)
+def _parsed_row(row: str) -> Cue:
+    """Return the cue in a row of the table, with its regex joined and its shorthand spelled out."""
+    lines = [line.strip() for line in row.strip().splitlines()]
+    title, *regex_lines, example, counter_example = lines
+    regex = "".join(regex_lines)
+    for shorthand, words in _SHORTHAND.items():
+        regex = regex.replace(shorthand, words)
     kind, _, name = title.partition(": ")
-    return Cue(kind, name, spelled, example, counter_example)
+    return Cue(kind, name, regex, example, counter_example)
 
 
-CUES = [_cue(row) for row in re.findall(r"(?m)^\w.*\n(?: .*\n)+", _TABLE)]
+# A row is a line that starts with a word, and the indented lines below it.
+CUES = [_parsed_row(row) for row in re.findall(r"(?m)^\w.*\n(?: .*\n)+", _TABLE)]

@@ -48,7 +48,7 @@ def seen(text: str) -> Iterator[Scope]:
         return
 
     def unheard(match: re.Match[str]) -> bool:
-        return not HEARING.search(text, cues.subject(text, match.start()), match.start())
+        return not HEARING.search(text, cues.subject_start(text, match.start()), match.start())
 
     for match in SEEING.finditer(text):
         turn = cues.BREAK.search(text, match.end() + 2)
@@ -59,7 +59,7 @@ def seen(text: str) -> Iterator[Scope]:
             ends_its_clause = re.fullmatch(r"\w+ly|heard|audible|sounds?|noises?", heard[0])
             denied = cues.NEGATION.search(text, max(0, heard.start() - 20), heard.start())
             end = (
-                cues.subject(text, heard.start())
+                cues.subject_start(text, heard.start())
                 if ends_its_clause and not denied
                 else heard.start()
             )
@@ -93,7 +93,11 @@ def denied_subjects(text: str, noises: Collection[int]) -> Iterator[Scope]:
 def questioned(text: str) -> Iterator[Scope]:
     for mark in re.finditer(r"\?", text):
         bracketed = text.startswith(" )", mark.end())
-        start = text.rfind("(", 0, mark.start()) if bracketed else cues.subject(text, mark.start())
+        start = (
+            text.rfind("(", 0, mark.start())
+            if bracketed
+            else cues.subject_start(text, mark.start())
+        )
         yield Scope(start, mark.start(), "?")
 
 
@@ -123,7 +127,7 @@ def scopes(statement: Statement, noises: Collection[int], *, sight: bool = True)
         *negated(text, noises),
         *denied_subjects(text, noises),
         *cues.backward(text, SILENT),
-        *(cues.aside_end(text, scope) for scope in cues.forward(text, HEDGE)),
+        *(cues.cut_to_aside(text, scope) for scope in cues.forward(text, HEDGE)),
         *cues.backward(text, TRAILING_DOUBT),
         *questioned(text),
         *cues.forward(text, QUOTING),
@@ -141,7 +145,7 @@ def is_heard(statement: Statement, at: int) -> bool:
         return True
     if not (words := list(HEARING.finditer(text))):
         return False
-    start, end = cues.subject(text, at), cues.reach(text, at)
+    start, end = cues.subject_start(text, at), cues.reach(text, at)
     opener = max((own.end() for own in _OPENS_LIST.finditer(text, 0, at)), default=0)
     is_listed = opener and not (_PICTURE.search(text, opener, at) or _AS.search(text, opener, at))
     return bool(is_listed or HEARD_IT.search(text, at)) or any(

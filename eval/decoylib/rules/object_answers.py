@@ -36,7 +36,7 @@ class Named(NamedTuple):
     words: str
     cue: str  # what cancelled it, or ""
     with_person: bool = False  # ridden or held, which is on offer only as what a patch shows
-    place: prose.Place | None = None
+    place: prose.Passage | None = None
 
 
 class Offer(NamedTuple):
@@ -93,7 +93,7 @@ class Matcher:
                 scopes += object_roles.acted_on(text, end)
             for name in filter(None, names):
                 handled = about_patch and object_roles.goes_with_person(text, cue, name, start)
-                place = prose.Place(statement, start, end)
+                place = prose.Passage(statement, start, end)
                 yield Named(name, text[start:end], "" if handled else cue, handled, place)
 
     def read(self, answer: str, *, about_patch: bool = False) -> Offer:
@@ -168,7 +168,7 @@ def _placed(text: str, mentions: list[Named], so_far: _SoFar) -> list[Named]:
     placed = None if so_far.patch or _ANCHORING.search(text) else _PLACED.search(text)
     if not placed or not (so_far.begun or placed[0].endswith((" it", " them", "elsewhere"))):
         return mentions
-    start, end = cues.subject(text, placed.start()), placed.start()
+    start, end = cues.subject_start(text, placed.start()), placed.start()
     if end == 1 or text.startswith((" is ", " are "), placed.end()):
         start, end = 0, len(text)
     elif CLAIMING.search(text, 0, end):  # it is a bus in the distance

@@ -133,7 +133,7 @@ def relations(text: str, patches: list[int]) -> Iterator[Scope]:
         if cues.inside_match(NO_RELATION, text, at):
             continue
         if match[0] in ON_TOP:
-            start = cues.subject(text, at)
+            start = cues.subject_start(text, at)
             is_patch = any(start <= p < at for p in patches) or PATCH_WORD.search(text, start, at)
             if is_patch and not NAMES_OBJECT.search(text, start, at):
                 continue

@@ -102,7 +102,7 @@ class Offered(_Classed):
         statements, refusal = prose.claims(self.text), self.offer.refusal
         for statement in statements if refusal else ():
             if (at := statement.text.find(f" {refusal} ")) >= 0:
-                found.append((prose.Place(statement, at + 1, at + 1 + len(refusal)), ""))
+                found.append((prose.Passage(statement, at + 1, at + 1 + len(refusal)), ""))
         return in_prose(self.text, statements, found)
 
     def steps(self) -> Iterator[Step]:

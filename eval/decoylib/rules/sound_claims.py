@@ -94,7 +94,7 @@ def literal_events(
         )
         for group in groups:
             cue = max(cues.cue_at(scopes, hit.start) for hit in group)
-            place = prose.Place(statement, group[0].start, group[-1].end)
+            place = prose.Passage(statement, group[0].start, group[-1].end)
             yield Event("", "", text[place.start : place.end], cue, place=place)
 
 

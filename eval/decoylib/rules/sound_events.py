@@ -49,7 +49,7 @@ class Event(NamedTuple):
     heard: bool = False  # its clause speaks of hearing in so many words
     passing: bool = False  # a thing merely named, with nothing to show that it sounds
     later: bool = False  # said of one part of the clip
-    place: prose.Place | None = None
+    place: prose.Passage | None = None
     sign: str = ""  # what shows that it sounds
 
 
@@ -195,7 +195,7 @@ def statement_events(
             cue = cue or (quiet[0] if quiet else "")
         if not (sign or cue) and (picture or (not noise and silent_act(text, named, lexicon))):
             cue = NO_SIGN
-        place = prose.Place(statement, first.start, last.end)
+        place = prose.Passage(statement, first.start, last.end)
         passing = not (noise or heard or sign)
         return Event(
             thing, noise, text[first.start : last.end], cue, heard, passing, False, place, sign

@@ -59,7 +59,9 @@ def sounding_act(
     later = [mention for mention in found if mention.start > named.end]
     end = next((mention.start for mention in later if mention.things), len(text))
     if is_a(named, {"music"}, lexicon):
-        played = PERFORMING.search(text, cues.subject(text, at), max(end, cues.reach(text, at) + 1))
+        played = PERFORMING.search(
+            text, cues.subject_start(text, at), max(end, cues.reach(text, at) + 1)
+        )
         return played[0] if played else ""
     is_device = any(lexicon.noise(name).get("device") for name in named.noises)
     working = _WORKING.match(text, named.end + 1) or _WORKED.search(text, max(0, at - 30), at)

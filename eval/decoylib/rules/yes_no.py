@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 
 from . import cues, hearing, narration, prose, sound_claims, sound_events
 from .cues import pattern
-from .prose import Place, Statement
+from .prose import Passage, Statement
 from .rulings import Finding, Mark, Ruling, Step, in_prose
 from .sound_lexicon import Lexicon
 
@@ -52,18 +52,18 @@ _IT = re.compile(  # the sound that was asked about, by another name
 )
 _INSTEAD = pattern("actually|in fact|really|instead|only|just|turns out")
 _PLAIN_DENIALS = ("no", "not", "is not", "are not", "can not be")
-_Found = tuple[str, str, Place | None]  # a label, why, and where
+_Found = tuple[str, str, Passage | None]  # a label, why, and where
 _SILENCE = pattern(r"""
     silen(?:t|ce)|nothing|not (?:detected|heard|audible|present|\w+ anything)
     |(?:no|not \w+ any) (?:sound|audio|noise)s?
 """)
 
 
-def _places(words: re.Pattern[str], said: Sequence[Statement]) -> list[Place]:
-    return [Place(own, *match.span()) for own in said for match in words.finditer(own.text)]
+def _places(words: re.Pattern[str], said: Sequence[Statement]) -> list[Passage]:
+    return [Passage(own, *match.span()) for own in said for match in words.finditer(own.text)]
 
 
-def _clause(place: Place) -> tuple[str, int]:
+def _clause(place: Passage) -> tuple[str, int]:
     """Return a place's statement, and on which side of any "but" it is."""
     return place.statement.text, place.statement.text.count(" but ", 0, place.start)
 
@@ -93,7 +93,7 @@ class Verdict(Ruling):
             for label, words in _MARKED.items():
                 if match := words.search(own.text):
                     at = own.text.rindex(label, 0, match.end())
-                    return label, "its marked verdict is", Place(own, at, at + len(label))
+                    return label, "its marked verdict is", Passage(own, at, at + len(label))
         verdicts = {label: _places(words, self.said) for label, words in _VERDICTS.items()}
         given = [label for label in verdicts if verdicts[label]]
         if (
