@@ -1,6 +1,6 @@
-"""Amounts, with their signs and units, as values that can be compared.
+"""Parsers for amounts with their signs and units, which give quantities that can be compared.
 
-A value has *readings*, what it may mean, and *vaguer* readings with a detail left out:
+A quantity has *readings*, which are what it may mean, and *vaguer* readings with a detail left out.
 "7 pm" reads as 19:00, and more vaguely as seven o'clock or as 7.
 """
 
@@ -11,121 +11,197 @@ from typing import NamedTuple
 from ..base.records import read_records
 from ..base.releases import LEXICON
 from . import numerals
-from .numerals import SMALL, Tokens, past
+from .numerals import SMALL, Number, Tokens, past, past_phrase
 from .words import singular
 
 UNITS_FILE = LEXICON / "units.jsonl"
+# Before one of these words an ordinal may be a day of the month, as in "the 4th was a Monday".
 _AFTER_A_DAY = frozenset(
     "of day at in on and or but not is was as i the he she they it which according while".split()
 )
-Reading = tuple[object, ...]
+_MONEY_SCALES = {"m": 10**6, "b": 10**9}  # These count only after a currency, as in "$2.5M".
+_ZERO = ("zero", "0", "freezing")
+
+# A reading is a kind of quantity and its numbers, such as ("ordinal", 3). A bare number's kind is
+# "", and an amount's kind is what its unit measures.
+QuantityReading = tuple[object, ...]
+# Each meaning of a unit is what it measures and its size. A pound is a weight and also money.
+UnitMeanings = list[tuple[str, Fraction]]
 
 
-class Value(NamedTuple):
-    readings: set[Reading]
-    vaguer: set[Reading]
-    end: int  # the position after it
-    parts: frozenset[Reading] = frozenset()  # values that it states in passing: a date's year
+class Quantity(NamedTuple):
+    """An amount, a time or a date that was parsed, with all that it may mean."""
+
+    readings: set[QuantityReading]
+    vaguer: set[QuantityReading]
+    end: int  # This is the position of the token after it.
+    parts: frozenset[QuantityReading] = frozenset()  # It states these too, as a date does its year.
 
 
 @cache
-def units() -> dict[tuple[str, ...], list[tuple[str, Fraction]]]:
-    """Return each unit's meanings by its words: what it measures, and its size."""
-    table: dict[tuple[str, ...], list[tuple[str, Fraction]]] = {}
+def units() -> dict[tuple[str, ...], UnitMeanings]:
+    """Return the meanings of every unit, keyed by the singular words of each of its names."""
+    table: dict[tuple[str, ...], UnitMeanings] = {}
     for _, row in read_records(UNITS_FILE):
         for name in row["names"]:
-            table.setdefault(tuple(map(singular, name.split())), []).append(
-                (row["measures"], Fraction(row["size"]))
-            )
+            words = tuple(map(singular, name.split()))
+            table.setdefault(words, []).append((row["measures"], Fraction(row["size"])))
     return table
 
 
-def unit(tokens: Tokens, at: int) -> tuple[list[tuple[str, Fraction]], int]:
+def unit(tokens: Tokens, at: int) -> tuple[UnitMeanings, int]:
     """Return the meanings of the longest unit at a position, if any, and the position after it."""
     words = tuple(map(singular, tokens[at : at + 4]))
-    return next(
-        ((units()[words[:n]], at + n) for n in (4, 3, 2, 1) if words[:n] in units()), ([], at)
-    )
+    for length in (4, 3, 2, 1):
+        if words[:length] in units():
+            return units()[words[:length]], at + length
+    return [], at
 
 
-def amount(tokens: Tokens, at: int) -> Value | None:
-    """Parse a number with its sign and unit: -5 degrees, $2.5M, four dollars and ten cents."""
-    sign, at = (-1, at + 1) if tokens[at] in ("-", "minus", "negative") else (1, at)
-    money, after = unit(tokens, at)
-    money = [m for m in money if m[0].startswith("money") and not tokens[after - 1][3:]]  # $, USD
-    at = after if money else at
-    if money and tokens[at] == "-":
-        sign, at = -1, at + 1
-    found = numerals.in_pairs(tokens, at) or numerals.cardinal(tokens, at)
-    if (
-        not found
-        and tokens[at] in ("a", "an")
-        and tokens[at + 1] != "second"
-        and len(tokens[at + 1]) > 2
-        and unit(tokens, at + 1)[0]
-    ):
-        meanings, end = unit(tokens, at + 1)  # "an hour" is one hour, and never the number 1
-        number, end = numerals.mixed(tokens, Fraction(1), end)
-        return Value({(measures, number * size) for measures, size in meanings}, set(), end)
-    if not found:
-        return None
-    number, at = found
-    if money and tokens[at] in ("m", "b"):
-        number, at = number * 10 ** (6 if tokens[at] == "m" else 9), at + 1
-    is_of_a = tokens[at] == "of" and tokens[at + 1] in ("a", "an")
-    after_article = at + 2 if is_of_a else past(tokens, at, "a", "an")
-    meanings, end = unit(tokens, after_article if number < 1 else at)  # half an hour
-    meanings, end = (meanings, end) if meanings else (money, at)
+def starts_unit(tokens: Tokens, at: int) -> bool:
+    """Return whether the name of a unit starts at a position."""
+    meanings, _ = unit(tokens, at)
+    return bool(meanings)
+
+
+def amount(tokens: Tokens, at: int) -> Quantity | None:
+    """Parse a number with any sign and unit: -5 degrees, $2.5M, four dollars and ten cents."""
+    sign, currencies, at = _sign_and_currency(tokens, at)
+    number = numerals.in_pairs(tokens, at) or numerals.cardinal(tokens, at)
+    if not number:
+        return _single_unit(tokens, at)
+    if currencies and tokens[number.end] in _MONEY_SCALES:
+        number = Number(number.value * _MONEY_SCALES[tokens[number.end]], number.end + 1)
+    meanings, end = _unit_after(tokens, number)
+    meanings = meanings or currencies
+    value = number.value
     if meanings:
-        number, end = numerals.mixed(tokens, number, end)
-    if tokens[end] == "below" and (
-        tokens[end + 1] in ("zero", "0", "freezing") or not tokens[end + 1].isalnum()
-    ):
-        sign, end = -1, past(tokens, end + 1, "zero", "0", "freezing")
+        value, end = numerals.plus_fraction(tokens, value, end)
+    if _says_below_zero(tokens, end):
+        sign = -1
+        end = past(tokens, end + 1, *_ZERO)
     if not meanings:
-        return Value({("", sign * number)}, set(), end)
-    sizes = dict(meanings)
-    totals, end = with_remainder(tokens, end, {m: number * size for m, size in meanings}, sizes)
-    return Value(
-        {(m, sign * total) for m, total in totals.items()},
-        {("", sign * total / sizes[m]) for m, total in totals.items()},
-        end,
-    )
+        return Quantity({("", sign * value)}, set(), end)
+    return _measured(tokens, Number(value, end), sign, meanings)
 
 
-def with_remainder(
-    tokens: Tokens, at: int, totals: dict[str, Fraction], sizes: dict[str, Fraction]
-) -> tuple[dict[str, Fraction], int]:
-    """Add a smaller unit that follows: 5 feet 6 inches, two dollars fifty."""
-    start = past(tokens, at, "and")
-    if rest := numerals.plain(tokens, start):
-        meanings, end = unit(tokens, rest[1])
-        if not meanings and start == at and tokens[at] in SMALL:
-            meanings = [(m, Fraction(1, 100)) for m in totals if m.startswith("money")]
-        parts = {
-            m: rest[0] * size for m, size in meanings if m in totals and rest[0] * size < sizes[m]
-        }
-        if parts:
-            return {m: totals[m] + part for m, part in parts.items()}, end
-    return totals, at
+def _sign_and_currency(tokens: Tokens, at: int) -> tuple[int, UnitMeanings, int]:
+    """Parse what may stand before a number: a minus, and a currency such as "$" or "USD".
+
+    Return the sign as 1 or -1, the meanings of any currency, and the position of the number.
+    """
+    start = past(tokens, at, "-", "minus", "negative")
+    sign = -1 if start > at else 1
+    meanings, end = unit(tokens, start)
+    currencies = [(measure, size) for measure, size in meanings if measure.startswith("money")]
+    if not currencies or len(tokens[end - 1]) > 3:
+        return sign, [], start
+    if tokens[end] == "-":
+        return -1, currencies, end + 1
+    return sign, currencies, end
 
 
-def rank(tokens: Tokens, at: int) -> Value | None:
-    """Parse an ordinal, which is vaguely its number: the 21st floor is floor 21."""
-    if not (found := numerals.ordinal(tokens, at)):
+def _single_unit(tokens: Tokens, at: int) -> Quantity | None:
+    """Parse "an hour" or "an hour and a half". Unlike "1 hour", it never reads as a bare number.
+
+    "A second" is not parsed, and nor is a unit's name of one or two letters.
+    """
+    if tokens[at] not in ("a", "an") or tokens[at + 1] == "second" or len(tokens[at + 1]) <= 2:
         return None
-    number, end = found
-    is_alone = not tokens[end].isalpha() or tokens[end] in _AFTER_A_DAY  # and no "4th bridge"
-    return Value({("ordinal", number), *[("day", number)] * is_alone}, {("", number)}, end)
+    meanings, end = unit(tokens, at + 1)
+    if not meanings:
+        return None
+    count, end = numerals.plus_fraction(tokens, Fraction(1), end)
+    return Quantity({(measure, count * size) for measure, size in meanings}, set(), end)
 
 
-def ratio(tokens: Tokens, at: int) -> Value | None:
-    """Parse "one in four" or "3 out of 5"."""
-    if part := numerals.plain(tokens, at):
-        link = next(
-            (w for w in (["out", "of"], ["in"]) if tokens[part[1] : part[1] + len(w)] == w), []
-        )
-        total = numerals.cardinal(tokens, part[1] + len(link)) if link else None
-        if total and part[0] < total[0] <= 1000 and not unit(tokens, total[1])[0]:
-            return Value({("", part[0] / total[0])}, {("", part[0])}, total[1])
+def _unit_after(tokens: Tokens, number: Number) -> tuple[UnitMeanings, int]:
+    """Return the meanings of any unit that follows a number, and the position after the two.
+
+    After a number below 1 an article may come first, as in "half an hour".
+    """
+    start = number.end
+    if number.value < 1:
+        start = past_phrase(tokens, start, "of a", "of an", "a", "an")
+    meanings, end = unit(tokens, start)
+    if not meanings:
+        return [], number.end
+    return meanings, end
+
+
+def _says_below_zero(tokens: Tokens, at: int) -> bool:
+    """Return whether "below zero", "below freezing", or a "below" that ends its phrase is here."""
+    return tokens[at] == "below" and (tokens[at + 1] in _ZERO or not tokens[at + 1].isalnum())
+
+
+def _measured(tokens: Tokens, number: Number, sign: int, meanings: UnitMeanings) -> Quantity:
+    """Return a number of some unit as a quantity, with any smaller amount that follows added.
+
+    Its readings are in the base unit of each measure. Its vaguer readings are the bare number.
+    """
+    sizes = dict(meanings)
+    totals = {measure: number.value * size for measure, size in sizes.items()}
+    remainders, end = _remainders(tokens, number.end, sizes)
+    if remainders:
+        totals = {measure: totals[measure] + rest for measure, rest in remainders.items()}
+    readings: set[QuantityReading] = set()
+    vaguer: set[QuantityReading] = set()
+    for measure, total in totals.items():
+        readings.add((measure, sign * total))
+        vaguer.add(("", sign * total / sizes[measure]))
+    return Quantity(readings, vaguer, end)
+
+
+def _remainders(
+    tokens: Tokens, at: int, sizes: dict[str, Fraction]
+) -> tuple[dict[str, Fraction], int]:
+    """Parse a smaller amount after a unit: the 6 inches of "5 feet 6 inches".
+
+    `sizes` holds the size of the first unit in each thing that it measures. Return the smaller
+    amount in each of those measures that fits, and the position after it.
+    """
+    count = numerals.plain(tokens, past(tokens, at, "and"))
+    if not count:
+        return {}, at
+    meanings, end = unit(tokens, count.end)
+    if not meanings and tokens[at] in SMALL:  # The fifty of "two dollars fifty" is cents.
+        meanings = [(measure, Fraction(1, 100)) for measure in sizes if measure.startswith("money")]
+    remainders = {}
+    for measure, size in meanings:
+        if measure in sizes and count.value * size < sizes[measure]:
+            remainders[measure] = count.value * size
+    if not remainders:
+        return {}, at
+    return remainders, end
+
+
+def rank(tokens: Tokens, at: int) -> Quantity | None:
+    """Parse an ordinal. Its vaguer reading is its number, since the 21st floor is floor 21.
+
+    It also reads as a day of the month, unless it seems to qualify a noun, as in "the 4th bridge".
+    """
+    ordinal = numerals.ordinal(tokens, at)
+    if not ordinal:
+        return None
+    readings: set[QuantityReading] = {("ordinal", ordinal.value)}
+    next_token = tokens[ordinal.end]
+    if not next_token.isalpha() or next_token in _AFTER_A_DAY:
+        readings.add(("day", ordinal.value))
+    return Quantity(readings, {("", ordinal.value)}, ordinal.end)
+
+
+def ratio(tokens: Tokens, at: int) -> Quantity | None:
+    """Parse "one in four" or "3 out of 5" as a fraction, and more vaguely as its first number.
+
+    The second number must be the larger, be at most 1,000, and have no unit.
+    """
+    part = numerals.plain(tokens, at)
+    if not part:
+        return None
+    after_link = past_phrase(tokens, part.end, "out of", "in")
+    if after_link == part.end:
+        return None
+    total = numerals.cardinal(tokens, after_link)
+    if total and part.value < total.value <= 1000 and not starts_unit(tokens, total.end):
+        return Quantity({("", part.value / total.value)}, {("", part.value)}, total.end)
     return None
