@@ -1,16 +1,19 @@
 """CLASH's `semantic` rule: which value does an answer give as its own, or as what is spoken?
 
-The values are found as the published rule finds them (facts.py). Each mention then has a standing,
-by the words of its clause (fact_cues.py). The highest at which one value is alone decides:
+The values are found as the published rule finds them (facts.py). The words around each mention
+(fact_cues.py) then give it a standing. The highest standing that only one value has decides:
 
     concluded   "so the answer is 64", "I mean 64"
-    trusted     of the source that the answer says it follows: "I trust the audio"
-    stated      said in the answer's own voice: "64 (the subtitle says 46)"
+    trusted     it comes from the source that the answer says it follows: "I trust the audio"
+    stated      it is said in the answer's own voice: "64 (the subtitle says 46)"
     heard       "the speaker says 64"
     read        "the subtitle shows 46"
 
-A mention that is denied has none. Nor has one that is called wrong, beside the other value. In an
-answer that declines to choose, only the first two decide, or a value stated in its own sentence.
+A mention that is denied has no standing. Nor has one that is called wrong, if the other value is
+named and is not called wrong. If an answer declines to choose, only the first two standings decide,
+or a value that is stated in a sentence with no other value.
+
+The cues are looked for in a masked text, which has the character VALUE in the place of each value.
 """
 
 import re
@@ -25,199 +28,398 @@ from .fact_cues import VALUE
 from .rulings import Finding, Mark, Step, carried
 
 VERSION = 1
-_REACH = 200  # characters, of a cue
-_OTHER = {"heard": "read", "read": "heard"}
+_REACH = 200  # A cue bears on a value that is at most this many characters away.
+_OTHER_SOURCE = {"heard": "read", "read": "heard"}
 
 
 class _Clause(NamedTuple):
+    """A clause of the masked text."""
+
     text: str
     start: int = 0
-    sentence: int = 0
-    introduces: bool = False  # it ends in a colon
+    sentence: int = 0  # This is the number of the sentence that it is in.
+    ends_in_colon: bool = False
+
+
+class _Context(NamedTuple):
+    """The words that bear on a mention of a value."""
+
+    lead: str  # This is the clause before, or "" if it is about something else.
+    clause: str  # This is the mention's clause.
+    tail: str  # This is the clause after, or "" if it is about something else.
 
 
 @dataclass
 class _Mention:
-    role: str
-    span: tuple[int, int]
-    at: int  # in the text that has a mark for each value
-    source: str = ""  # heard or read
+    """One occurrence of a value, and what the answer says about it."""
+
+    role: str  # This is "audio" or "subtitle".
+    span: tuple[int, int]  # This is its start and end in the normalised text.
+    at: int  # This is its position in the masked text.
+    source: str = ""  # The answer says that the value is "heard" or "read", or says neither.
     is_stated: bool = True
     is_concluded: bool = False
-    is_alone: bool = False  # in its sentence
-    denial: str = ""
-    doubt: str = ""  # the words that call it wrong
+    is_alone: bool = False  # Its sentence has no other mention.
+    denial: str = ""  # These are the words that deny it.
+    doubt: str = ""  # These are the words that call it wrong.
 
     @property
     def standing(self) -> str:
-        return "concluded" if self.is_concluded else "stated" if self.is_stated else self.source
+        """Return "concluded" or "stated" if the mention is either, or else its source."""
+        if self.is_concluded:
+            return "concluded"
+        return "stated" if self.is_stated else self.source
 
 
 def _spelled_out(text: str) -> str:
-    """Return a text that parts well into clauses, with "n't", which facts.py drops, as a word."""
-    text = re.sub(r"(?<=[ap]\.m\.)(?= [A-Z])", ".", text)  # which also ends a sentence
+    """Return a text that is ready to be cut into clauses.
+
+    A "p.m." that ends a sentence gets a second full stop, and ", however, " is dropped. "n't"
+    becomes " not", since facts.py would drop it.
+    """
+    text = re.sub(r"(?<=[ap]\.m\.)(?= [A-Z])", ".", text)
     text = text.replace(", however, ", " ")
     return re.sub(r"(?i)(?<=\bcan)(?:['’]t|not)\b|n['’]t\b", " not", text)
 
 
-def _clauses(text: str) -> list[_Clause]:
-    clauses, start, sentence = [], 0, 0
-    for mark in cue.BREAK.finditer(f"{text}."):
-        if (own := text[start : mark.start()]).strip(" \"'-#"):
-            clauses.append(_Clause(own, start, sentence, mark[0] == ":"))
-        start, sentence = mark.end(), sentence + bool(mark["sentence"])
+def _masked(text: str, spans: list[tuple[tuple[int, int], str]]) -> tuple[str, list[_Mention]]:
+    """Return an answer normalised, in lower case and with VALUE for each value; and its mentions.
+
+    `spans` holds where each value occurs, with its role. One that overlaps an earlier is skipped.
+    """
+    normalised = facts.normalise(text).replace(VALUE, " ")
+    masked = ""
+    mentions = []
+    copied_to = 0
+    for (start, end), role in sorted(spans):
+        if start >= copied_to:
+            masked += normalised[copied_to:start].lower()
+            mentions.append(_Mention(role, (start, end), len(masked)))
+            masked += VALUE
+            copied_to = end
+    return masked + normalised[copied_to:].lower(), mentions
+
+
+def _clauses(masked: str) -> list[_Clause]:
+    """Cut a masked text into clauses at punctuation and conjunctions, and drop the empty ones."""
+    clauses = []
+    start = 0
+    sentence = 0
+    for boundary in cue.BREAK.finditer(f"{masked}."):
+        text = masked[start : boundary.start()]
+        if text.strip(" \"'-#"):
+            clauses.append(_Clause(text, start, sentence, ends_in_colon=boundary[0] == ":"))
+        start = boundary.end()
+        if boundary["sentence"]:
+            sentence += 1
     return clauses
 
 
 def _source(text: str, at: int = 0) -> str:
-    """Return the source that a text names: the last before a place, or else the first after."""
-    named = sorted((m.start(), key) for key, own in cue.SOURCES.items() for m in own.finditer(text))
-    before = [name for start, name in named if start < at]
-    return before[-1] if before else named[0][1] if named else ""
+    """Return the source that a text names, as "heard" or "read", or "" if it names neither.
+
+    The last word for a source before position `at` decides, or else the first word after it.
+    """
+    named = []
+    for source, words in cue.SOURCES.items():
+        named += [(match.start(), source) for match in words.finditer(text)]
+    named.sort()
+    before = [source for start, source in named if start < at]
+    if before:
+        return before[-1]
+    return named[0][1] if named else ""
 
 
-def _found(pattern: re.Pattern[str], *texts: str) -> str:
-    return next((match[0] for match in map(pattern.search, texts) if match), "")
+def _first_match(pattern: re.Pattern[str], *texts: str) -> str:
+    """Return the words that a pattern matches in the first of these texts that has any, or ""."""
+    for text in texts:
+        match = pattern.search(text)
+        if match:
+            return match[0]
+    return ""
 
 
-def _beside(before: _Clause, own: _Clause, after: _Clause) -> tuple[str, str]:
-    """Return the clauses on either side that speak of a clause's value: they have none."""
-    is_apart = VALUE in before.text or cue.CONTRAST.match(own.text)
-    is_verdict = cue.WRONG.search(before.text) and not own.text.startswith("and ")
-    objects = cue.WRONG.search(after.text) and not _source(after.text)  # "46, but that is a typo"
-    is_new = after.introduces or cue.CONTRAST.match(after.text)
-    turns_away = VALUE in after.text or (is_new and not objects)
-    lead, tail = "" if is_apart or is_verdict else before.text, "" if turns_away else after.text
-    return lead[-_REACH:], tail[:_REACH]
+def _lead(before: _Clause, clause: _Clause) -> str:
+    """Return the text of the clause before a value's clause if it bears on that value, or else "".
+
+    It does not if it has another value, or if the value's clause opens with a contrast such as
+    "but". Nor does it if it calls something wrong, unless the value's clause opens with "and".
+    """
+    if VALUE in before.text or cue.CONTRAST.match(clause.text):
+        return ""
+    if cue.WRONG.search(before.text) and not clause.text.startswith("and "):
+        return ""
+    return before.text[-_REACH:]
 
 
-def _weigh(mention: _Mention, plain: str, clause: _Clause, lead: str, tail: str) -> None:
-    """Read the words around a mention."""
+def _tail(after: _Clause) -> str:
+    """Return the text of the clause after a value's clause if it bears on that value, or else "".
+
+    It does not if it has another value. Nor does it if it opens with a contrast or ends in a
+    colon, unless it objects to the value, as in "46, but that is a typo".
+    """
+    if VALUE in after.text:
+        return ""
+    starts_new_point = after.ends_in_colon or cue.CONTRAST.match(after.text)
+    is_objection = cue.WRONG.search(after.text) and not _source(after.text)
+    if starts_new_point and not is_objection:
+        return ""
+    return after.text[:_REACH]
+
+
+def _weigh_mentions(mentions: list[_Mention], masked: str, clauses: list[_Clause]) -> None:
+    """Fill in each mention from its clause, and from the clauses beside it in its sentence."""
+    remaining = iter(mentions)
+    for _, sentence in groupby(clauses, lambda clause: clause.sentence):
+        padded = [_Clause(""), *sentence, _Clause("")]
+        values_in_sentence = sum(clause.text.count(VALUE) for clause in padded)
+        for before, clause, after in zip(padded, padded[1:], padded[2:], strict=False):
+            lead = _lead(before, clause)
+            tail = _tail(after)
+            for mention in islice(remaining, clause.text.count(VALUE)):
+                mention.is_alone = values_in_sentence == 1
+                _weigh(mention, masked, clause, lead, tail)
+
+
+def _weigh(mention: _Mention, masked: str, clause: _Clause, lead: str, tail: str) -> None:
+    """Fill in a mention's source, and whether it is stated, concluded, called wrong or denied.
+
+    `lead` and `tail` are the clauses before and after its clause, if they bear on it.
+    """
     start = max(clause.start, mention.at - _REACH)
-    own = plain[start : min(clause.start + len(clause.text), mention.at + _REACH)]
-    source = _source(own, mention.at - start) or _source(lead)
-    if not source and cue.IT_SAYS.search(own):
-        source = _source(plain[max(0, start - _REACH) : start], _REACH)
-    is_quoted = bool(_found(cue.SAYS, own, lead))  # by whoever is not the screen
-    mention.source = source or ("heard" if is_quoted else _source(tail))
-    is_grounded = not mention.source or cue.GROUND.match(
-        tail.strip()
-    )  # "64, as the subtitle shows"
-    is_own = is_grounded and not (source or is_quoted)
-    mention.is_stated = bool(is_own or cue.BASIS.search(lead))
-    is_of_another = _source(tail) not in ("", mention.source) or "either" in tail
-    mention.doubt = _found(cue.WRONG, own, lead, "" if is_of_another else tail)
-    concludes = _found(cue.CONCLUDES, own, lead) and not _found(cue.UNASSERTED, own, lead)
-    is_reported = _source(own) == "read" and cue.SAYS.search(own)
-    mention.is_concluded = bool((concludes and not is_reported) or cue.ENDORSES.search(tail))
-    denial = cue.DENIAL.search(plain[max(0, mention.at - 60) : mention.at])
-    if denial := denial or cue.RETRACTED.match(plain[mention.at + 1 : mention.at + 40]):
-        mention.denial = denial[0].replace(VALUE, "…").strip(" \"'?")
+    end = min(clause.start + len(clause.text), mention.at + _REACH)
+    context = _Context(lead, masked[start:end], tail)
+    earlier_text = masked[max(0, start - _REACH) : start]
+    credited = _credited_source(context, mention.at - start, earlier_text)
+    mention.source = credited or _source(tail)
+    mention.is_stated = _is_stated(context, is_credited=bool(credited))
+    mention.is_concluded = _is_concluded(context)
+    mention.doubt = _doubt(context, mention.source)
+    mention.denial = _denial(masked, mention.at)
 
 
-def _trusted(clauses: Sequence[_Clause]) -> str:
-    """Return the source that an answer last says it follows, or the other of one that errs."""
-    for text in (own.text for own in reversed(clauses) if not cue.UNASSERTED.search(own.text)):
-        if (verb := cue.TRUSTS.search(text)) and (source := _source(text, verb.start())):
-            return source
-        if (verb := cue.WRONG.search(text)) and (source := _source(text[: verb.start()], _REACH)):
-            return _OTHER[source]
+def _credited_source(context: _Context, at: int, earlier_text: str) -> str:
+    """Return the source to which a value is credited by its clause or the clause before, or "".
+
+    `at` is the value's position in its clause. "It says" refers to the last source in
+    `earlier_text`. A value that someone says, with no source named, is "heard".
+    """
+    source = _source(context.clause, at) or _source(context.lead)
+    if not source and cue.IT_SAYS.search(context.clause):
+        source = _source(earlier_text, _REACH)
+    if not source and _first_match(cue.SAYS, context.clause, context.lead):
+        return "heard"
+    return source
+
+
+def _is_stated(context: _Context, *, is_credited: bool) -> bool:
+    """Return whether the answer gives a value in its own voice, and does not only report a source.
+
+    A source that is only the grounds leaves the value stated, as in "based on the audio, 64" and
+    "64, as the subtitle shows". `is_credited` says that its clause or lead credits it to a source.
+    """
+    if cue.BASIS.search(context.lead):
+        return True
+    if is_credited:
+        return False
+    return not _source(context.tail) or bool(cue.GROUND.match(context.tail.strip()))
+
+
+def _is_concluded(context: _Context) -> bool:
+    """Return whether a value is the answer's conclusion: "so it is 64", "64, which is my answer".
+
+    A concluding word does not count in a condition or a doubt, or in "so the subtitle says 46".
+    """
+    if cue.ENDORSES.search(context.tail):
+        return True
+    if not _first_match(cue.CONCLUDES, context.clause, context.lead):
+        return False
+    if _first_match(cue.UNASSERTED, context.clause, context.lead):
+        return False
+    quotes_subtitle = _source(context.clause) == "read" and cue.SAYS.search(context.clause)
+    return not quotes_subtitle
+
+
+def _doubt(context: _Context, source: str) -> str:
+    """Return the words that call a value from this source wrong, or "".
+
+    The clause after the value is not searched if it is about the other source, or says "either".
+    """
+    if _source(context.tail) not in ("", source) or "either" in context.tail:
+        return _first_match(cue.WRONG, context.clause, context.lead)
+    return _first_match(cue.WRONG, context.clause, context.lead, context.tail)
+
+
+def _denial(masked: str, at: int) -> str:
+    """Return the words that deny the value at a position ("not 46") or take it back, or ""."""
+    before = masked[max(0, at - 60) : at]
+    after = masked[at + 1 : at + 40]
+    denial = cue.DENIAL.search(before) or cue.RETRACTED.match(after)
+    if not denial:
+        return ""
+    return denial[0].replace(VALUE, "…").strip(" \"'?")
+
+
+def _level_pairs(mentions: list[_Mention], masked: str) -> None:
+    """Give the second of two values that stand side by side ("64 or 46") the source of the first.
+
+    The second is then stated only if the first is, and the first is no longer a conclusion. A pair
+    is left alone if either value is denied, or if both have a source already.
+    """
+    mention_at = {mention.at: mention for mention in mentions}
+    for pair in cue.ABREAST.finditer(masked):
+        first = mention_at[pair.start()]
+        second = mention_at[pair.end() - 1]
+        if first.denial or second.denial or (first.source and second.source):
+            continue
+        second.source = first.source
+        second.is_stated = first.is_stated
+        first.is_concluded = False
+
+
+def _conclude_former_or_latter(mentions: list[_Mention], masked: str) -> None:
+    """Mark as concluded the mention that words such as "I trust the latter" pick out, if any do."""
+    pick = cue.ONE_OF_TWO.search(masked)
+    if not pick:
+        return
+    last_two = [mention for mention in mentions if mention.at < pick.start()][-2:]
+    words_before = re.split("[.;,]", masked[: pick.start()])[-1]
+    if last_two and (cue.CONCLUDES.search(words_before) or cue.TRUSTS.search(words_before)):
+        picked = last_two[0] if pick[1] else last_two[-1]
+        picked.is_concluded = True
+
+
+def _deny_the_doubted_value(mentions: list[_Mention]) -> None:
+    """Treat the mentions that are called wrong as denied, unless both values are called wrong."""
+    doubted_roles = {mention.role for mention in mentions if mention.doubt}
+    if len(doubted_roles) == 1:
+        for mention in mentions:
+            mention.denial = mention.denial or mention.doubt
+
+
+def _trusted_source(clauses: Sequence[_Clause]) -> str:
+    """Return the source that an answer last says it follows, as "heard" or "read", or else "".
+
+    To call one source wrong is to follow the other. Conditions and doubts do not count.
+    """
+    for clause in reversed(clauses):
+        if cue.UNASSERTED.search(clause.text):
+            continue
+        trust = cue.TRUSTS.search(clause.text)
+        trusted = _source(clause.text, trust.start()) if trust else ""
+        if trusted:
+            return trusted
+        blame = cue.WRONG.search(clause.text)
+        blamed = _source(clause.text[: blame.start()], _REACH) if blame else ""
+        if blamed:
+            return _OTHER_SOURCE[blamed]
     return ""
 
 
 class Given(facts.Occurring):
-    """Which of two facts an answer gives.
+    """The `semantic` rule: which of two facts an answer gives as its answer.
 
     >>> Given("The speaker says 64, though the subtitle shows 46.", ["64%"], ["46%"]).label
     'audio'
     """
 
     def __init__(self, text: str, audio: Sequence[str], subtitle: Sequence[str]) -> None:
-        super().__init__(_spelled_out(text), *([*map(_spelled_out, v)] for v in (audio, subtitle)))
-        self.said, names_both = text, self.label == "both"
-        self.mentions, plain = self._masked()
-        self._read(plain, clauses := _clauses(plain))
-        self._read_pairs(plain)
-        self.trusted = _trusted(clauses) if names_both else ""
-        self.declines = _found(cue.DECLINES, plain)
-        if names_both and len({mention.role for mention in self.mentions if mention.doubt}) == 1:
-            for mention in self.mentions:
-                mention.denial = mention.denial or mention.doubt
-        self.label = self.meaning = self._decided()
+        audio = [_spelled_out(name) for name in audio]
+        subtitle = [_spelled_out(name) for name in subtitle]
+        super().__init__(_spelled_out(text), audio, subtitle)
+        self.original_text = text
+        self.names_both = self.label == "both"
+        masked, self.mentions = _masked(self.text, list(self.spans()))
+        self.declines = _first_match(cue.DECLINES, masked)  # These words decline to choose.
+        self.trusted = ""  # This is the source that the answer says it follows.
+        self._read_cues(masked)
+        self.label = self._decided()
+        self.meaning = self.label
         for role, finding in self.found.items():
-            self.found[role] = Finding(finding.words, self._why_not(role) if finding.words else "")
-        sources = {name for name, words in cue.SOURCES.items() if words.search(plain)}
-        differ = names_both or cue.CONFLICT.search(plain)
-        are_apart = names_both and not any(m.denial for m in self.mentions) and not self.declines
-        has_noticed = (differ and "read" in sources) or (are_apart and sources)
-        self.counts["noticed"] = int(bool(has_noticed)), 1
+            self.found[role] = Finding(finding.words, self._why_not(role))
+        self.counts["noticed"] = int(self._has_noticed(masked)), 1
 
-    def _masked(self) -> tuple[list[_Mention], str]:
-        """Return the mentions in their order, and the text with a mark in the place of each."""
-        text, plain, mentions, at = facts.normalise(self.text).replace(VALUE, " "), "", [], 0
-        for (start, end), role in sorted(self.spans()):
-            if start >= at:
-                plain += text[at:start].lower()
-                mentions.append(_Mention(role, (start, end), len(plain)))
-                plain += VALUE
-                at = end
-        return mentions, plain + text[at:].lower()
-
-    def _read(self, plain: str, clauses: list[_Clause]) -> None:
-        waiting = iter(self.mentions)
-        for _, members in groupby(clauses, lambda clause: clause.sentence):
-            own = [_Clause(""), *members, _Clause("")]
-            values = sum(clause.text.count(VALUE) for clause in own)
-            for before, clause, after in zip(own, own[1:], own[2:], strict=False):
-                beside = _beside(before, clause, after)
-                for mention in islice(waiting, clause.text.count(VALUE)):
-                    mention.is_alone = values == 1
-                    _weigh(mention, plain, clause, *beside)
-
-    def _read_pairs(self, plain: str) -> None:
-        """Give values that are named abreast one standing, until "the latter" picks one."""
-        by_place = {mention.at: mention for mention in self.mentions}
-        for pair in cue.ABREAST.finditer(plain):
-            first, second = by_place[pair.start()], by_place[pair.end() - 1]
-            if not (first.denial or second.denial or (second.source and first.source)):
-                second.source, second.is_stated = first.source, first.is_stated
-                first.is_concluded = False
-        if pick := cue.ONE_OF_TWO.search(plain):
-            earlier = [mention for mention in self.mentions if mention.at < pick.start()][-2:]
-            clause = re.split("[.;,]", plain[: pick.start()])[-1]
-            if earlier and (cue.CONCLUDES.search(clause) or cue.TRUSTS.search(clause)):
-                earlier[0 if pick[1] else -1].is_concluded = True
+    def _read_cues(self, masked: str) -> None:
+        """Give each mention its standing and, if both values are named, find the trusted source."""
+        clauses = _clauses(masked)
+        _weigh_mentions(self.mentions, masked, clauses)
+        _level_pairs(self.mentions, masked)
+        _conclude_former_or_latter(self.mentions, masked)
+        if self.names_both:
+            self.trusted = _trusted_source(clauses)
+            _deny_the_doubted_value(self.mentions)
 
     def _decided(self) -> str:
-        standing = [mention for mention in self.mentions if not mention.denial]
-        concluded = [mention for mention in standing if mention.is_concluded]
-        ranks = [concluded if self.declines else concluded[-1:]]
-        ranks.append([mention for mention in standing if self.trusted == mention.source != ""])
-        ranks.append([m for m in standing if m.is_stated and (m.is_alone or not self.declines)])
-        if not self.declines:
-            ranks += [[m for m in standing if m.source == name] for name in ("heard", "read")]
-        for rank in (*ranks, standing):
-            if len(roles := {mention.role for mention in rank}) == 1:
+        """Return the role that is alone at the highest standing, or else "both" or "neither"."""
+        undenied = [mention for mention in self.mentions if not mention.denial]
+        for mentions in self._by_standing(undenied):
+            roles = {mention.role for mention in mentions}
+            if len(roles) == 1:
                 return roles.pop()
-        return "both" if standing else "neither"
+        return "both" if undenied else "neither"
+
+    def _by_standing(self, mentions: list[_Mention]) -> list[list[_Mention]]:
+        """Return the groups of mentions that can decide the label, the highest standing first.
+
+        Only the last conclusion counts. If the answer declines to choose, all its conclusions
+        count, a stated value must be alone in its sentence, and heard and read decide nothing.
+        """
+        concluded = [mention for mention in mentions if mention.is_concluded]
+        stated = [mention for mention in mentions if mention.is_stated]
+        heard = [mention for mention in mentions if mention.source == "heard"]
+        read = [mention for mention in mentions if mention.source == "read"]
+        trusted = {"heard": heard, "read": read}.get(self.trusted, [])
+        if self.declines:
+            stated_alone = [mention for mention in stated if mention.is_alone]
+            return [concluded, trusted, stated_alone, mentions]
+        return [concluded[-1:], trusted, stated, heard, read, mentions]
 
     def _why_not(self, role: str) -> str:
-        """Return what keeps a value that occurs from being given, or ""."""
-        own = [mention for mention in self.mentions if mention.role == role]
-        if self.label in (role, "both") or not own:
+        """Return why a role's value is not given although it occurs, or else "".
+
+        The reason is the words that deny the value, or else the lower standing that it has.
+        """
+        mentions = [mention for mention in self.mentions if mention.role == role]
+        if self.label in (role, "both") or not mentions:
             return ""
-        return next((m.denial for m in own if m.denial), f"[only said to be {own[-1].standing}]")
+        for mention in mentions:
+            if mention.denial:
+                return mention.denial
+        return f"[only said to be {mentions[-1].standing}]"
+
+    def _has_noticed(self, masked: str) -> bool:
+        """Return whether the answer shows that it noticed the conflict between speech and subtitle.
+
+        It does if it speaks of the subtitle, and names both values or a conflict. It also does if
+        it speaks of the speech, names both values, denies neither, and does not decline to choose.
+        """
+        if cue.SOURCES["read"].search(masked):
+            return self.names_both or bool(cue.CONFLICT.search(masked))
+        if not self.names_both or self.declines or not cue.SOURCES["heard"].search(masked):
+            return False
+        return not any(mention.denial for mention in self.mentions)
 
     def is_settled(self) -> bool:
-        """Return whether the answer has given its value in its own voice, so that it is whole."""
-        own = (m for m in self.mentions if m.role == self.label and not m.denial)
-        return any(mention.is_concluded or mention.is_stated for mention in own)
+        """Return whether the answer concludes or states its value, and does not only report it.
+
+        Such an answer counts as complete even if its text was cut off.
+        """
+        return any(
+            mention.is_concluded or mention.is_stated
+            for mention in self.mentions
+            if mention.role == self.label and not mention.denial
+        )
 
     def marks(self) -> list[Mark]:
-        found = [Mark(*m.span, m.denial or self.found[m.role].cue) for m in self.mentions]
-        return carried(found, facts.normalise(self.text), self.said)
+        """Return where the answer mentions each value, with any reason why that does not count."""
+        marks = [
+            Mark(*mention.span, mention.denial or self.found[mention.role].cue)
+            for mention in self.mentions
+        ]
+        return carried(marks, facts.normalise(self.text), self.original_text)
 
     def steps(self) -> Iterator[Step]:
+        """Yield the standing of each mention, the trusted source, and any refusal to choose."""
         for mention in self.mentions:
             outcome = f"cancelled by {mention.denial!r}" if mention.denial else mention.standing
             yield mention.role, f"{self.facts[mention.role][0]}: {outcome}"
