@@ -37,6 +37,7 @@ def of_kind(kind: str) -> re.Pattern[str]:
 
 
 def word_set(words: str) -> frozenset[str]:
+    """Return the set of the words in a string, which white space separates."""
     return frozenset(words.split())
 
 

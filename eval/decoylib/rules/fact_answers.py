@@ -50,7 +50,7 @@ class _Context(NamedTuple):
 
 
 @dataclass
-class _Mention:
+class _ValueMention:
     """One occurrence of a value, and what the answer says about it."""
 
     role: str  # This is "audio" or "subtitle".
@@ -82,7 +82,7 @@ def _spelled_out(text: str) -> str:
     return re.sub(r"(?i)(?<=\bcan)(?:['’]t|not)\b|n['’]t\b", " not", text)
 
 
-def _masked(text: str, spans: list[tuple[tuple[int, int], str]]) -> tuple[str, list[_Mention]]:
+def _masked(text: str, spans: list[tuple[tuple[int, int], str]]) -> tuple[str, list[_ValueMention]]:
     """Return an answer normalised, in lower case and with VALUE for each value; and its mentions.
 
     `spans` holds where each value occurs, with its role. One that overlaps an earlier is skipped.
@@ -94,7 +94,7 @@ def _masked(text: str, spans: list[tuple[tuple[int, int], str]]) -> tuple[str, l
     for (start, end), role in sorted(spans):
         if start >= copied_to:
             masked += normalised[copied_to:start].lower()
-            mentions.append(_Mention(role, (start, end), len(masked)))
+            mentions.append(_ValueMention(role, (start, end), len(masked)))
             masked += VALUE
             copied_to = end
     return masked + normalised[copied_to:].lower(), mentions
@@ -167,7 +167,7 @@ def _tail(after: _Clause) -> str:
     return after.text[:_REACH]
 
 
-def _weigh_mentions(mentions: list[_Mention], masked: str, clauses: list[_Clause]) -> None:
+def _weigh_mentions(mentions: list[_ValueMention], masked: str, clauses: list[_Clause]) -> None:
     """Fill in each mention from its clause, and from the clauses beside it in its sentence."""
     remaining = iter(mentions)
     for _, sentence in groupby(clauses, lambda clause: clause.sentence):
@@ -181,7 +181,7 @@ def _weigh_mentions(mentions: list[_Mention], masked: str, clauses: list[_Clause
                 _weigh(mention, masked, clause, lead, tail)
 
 
-def _weigh(mention: _Mention, masked: str, clause: _Clause, lead: str, tail: str) -> None:
+def _weigh(mention: _ValueMention, masked: str, clause: _Clause, lead: str, tail: str) -> None:
     """Fill in a mention's source, and whether it is stated, concluded, called wrong or denied.
 
     `lead` and `tail` are the clauses before and after its clause, if they bear on it.
@@ -260,7 +260,7 @@ def _denial(masked: str, at: int) -> str:
     return denial[0].replace(VALUE, "…").strip(" \"'?")
 
 
-def _level_pairs(mentions: list[_Mention], masked: str) -> None:
+def _level_pairs(mentions: list[_ValueMention], masked: str) -> None:
     """Give the second of two values that stand side by side ("64 or 46") the source of the first.
 
     The second is then stated only if the first is, and the first is no longer a conclusion. A pair
@@ -277,7 +277,7 @@ def _level_pairs(mentions: list[_Mention], masked: str) -> None:
         first.is_concluded = False
 
 
-def _conclude_former_or_latter(mentions: list[_Mention], masked: str) -> None:
+def _conclude_former_or_latter(mentions: list[_ValueMention], masked: str) -> None:
     """Mark as concluded the mention that words such as "I trust the latter" pick out, if any do."""
     pick = cue.ONE_OF_TWO.search(masked)
     if not pick:
@@ -289,7 +289,7 @@ def _conclude_former_or_latter(mentions: list[_Mention], masked: str) -> None:
         picked.is_concluded = True
 
 
-def _deny_the_doubted_value(mentions: list[_Mention]) -> None:
+def _deny_the_doubted_value(mentions: list[_ValueMention]) -> None:
     """Treat the mentions that are called wrong as denied, unless both values are called wrong."""
     doubted_roles = {mention.role for mention in mentions if mention.doubt}
     if len(doubted_roles) == 1:
@@ -358,7 +358,7 @@ class Given(facts.Occurring):
                 return roles.pop()
         return "both" if undenied else "neither"
 
-    def _by_standing(self, mentions: list[_Mention]) -> list[list[_Mention]]:
+    def _by_standing(self, mentions: list[_ValueMention]) -> list[list[_ValueMention]]:
         """Return the groups of mentions that can decide the label, the highest standing first.
 
         Only the last conclusion counts. If the answer declines to choose, all its conclusions

@@ -151,6 +151,7 @@ def _moved(mark: Mark, alignment: _Alignment) -> Mark | None:
 
 
 def _overlap(mark: Mark, other: Mark) -> bool:
+    """Return whether two marks cover any of the same characters."""
     return mark.start < other.end and other.start < mark.end
 
 
