@@ -1,7 +1,8 @@
 """OTC-Bench's rule A (`assertion`): which category does an answer assert as the object?
 
-It is a published rule of release 0.2.0, so it keeps its quirks and never changes. An answer is cut
-to its core. The release's ledger decides the cores that it lists, and `decide` all others.
+It is a published rule of release 0.2.0, so it keeps its quirks and never changes. An answer is
+first cut to its core, which is what follows an opening such as "The image shows a". The release's
+ledger decides the cores that it lists, and `Steps.decide` decides all others.
 """
 
 import re
@@ -9,12 +10,14 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 _TRIMMED = "`*_ "
+# An answer that starts with these words is about the patch, and not about the object.
 _ABOUT_PATCH = re.compile(
     r"(?:the )?(?:patch|image patch|object (?:depicted|shown) in (?:the )?(?:image )?patch)"
 )
 _PLACE = (
     r"(?:inside|within|in) the red(?: marked|-marked)? (?:region|box)(?: in the (?:left )?image)?"
 )
+# These openings repeat the question: "The object inside the red box is".
 _OPENING = re.compile(
     rf"(?:the original object {_PLACE} (?:is|appears to be|seems to be)"
     rf"|the object {_PLACE} (?:is|appears to be)"
@@ -23,71 +26,103 @@ _OPENING = re.compile(
     r"|the image (?:depicts|shows|contains)) "
 )
 _UNABLE = re.compile(r"\b(?:unable to|difficult to identify|difficult to determine)\b")
+# A core that starts with these words names only a part of a thing.
 _PART = re.compile(
     "(?:part|portion|section|front part|front section|tail section|rear wheel|wing|tail|engine) of "
 )
+# A core that starts with these words names only a picture or a model of a thing.
 _DEPICTIONS = (
     *("close-up", "picture", "photo", "painting", "reflection", "model ship", "ship model"),
     *("model train", "statue", "sculpture", "framed"),
 )
 _DENIAL = re.compile(r"\b(?:not|neither|isn['’]?t)\b")
+# The head of a core is its first noun phrase. A full stop or one of these words ends it.
 _HEAD_ENDS = re.compile(
     r"\. | (?:with|without|on|under|near|inside|in|at|by|from|next to|holding|carrying|wearing"
     r"|riding|standing|sitting|lying|drinking|grazing|traveling|displaying|covering|containing"
     r"|filled|covered|decorated|topped|garnished|being|surrounded|is|that|which)\b"
 )
 _HEDGE = re.compile(" (?:possibly|likely|specifically) ")
+# These words name what belongs to a thing: a "bus station" or a "bus seat" is not a bus.
 _BELONGING = re.compile(
     r"\b(?:seat|tail|wing|engine|opener|tree|rack|wheel|face|tower|bed|racer|rider|helmet"
     r"|handlebars?|windshield|trailer|case|stand|station|door|remote|holder|leash|window|legs?"
     r"|head|neck|eye|glove)\b"
 )
+# This matches the start of a second choice that adds no category: "a bus or a similar vehicle".
 _ALIKE = re.compile("(?:(?:a|an|the) )?(?:similar|same|other similar)")
 
 
 class Decision(NamedTuple):
-    status: str  # asserted, unknown, ambiguous, depiction or other
+    """What rule A makes of an answer's core."""
+
+    status: str  # This is "asserted", "unknown", "ambiguous", "depiction" or "other".
     categories: frozenset[str] = frozenset()
 
 
 def core(answer: str) -> tuple[str, bool]:
-    """Return an answer without its opening, and whether it is about the patch.
+    """Return an answer without its opening and article, and whether the answer is about the patch.
 
     >>> core("The image patch shows **a cat**.")
     ('a cat', True)
     """
     text = " ".join(answer.lower().split()).strip(_TRIMMED)
-    rest = text[opening.end() :] if (opening := _OPENING.match(text)) else text
-    return re.sub("^(?:a|an|the) ", "", rest).strip(f".{_TRIMMED}"), bool(_ABOUT_PATCH.match(text))
+    is_about_patch = bool(_ABOUT_PATCH.match(text))
+    opening = _OPENING.match(text)
+    if opening:
+        text = text[opening.end() :]
+    text = re.sub("^(?:a|an|the) ", "", text)
+    return text.strip(f".{_TRIMMED}"), is_about_patch
+
+
+def _without_leftover_opening(text: str) -> str:
+    """Return a core without the two openings about the red region that `core` leaves in place."""
+    if re.match("(?:the )?original object inside the red marked region", text):
+        text = re.split(r"\bis\b", text, maxsplit=1)[-1].lstrip()
+    return text.removeprefix("red marked area in the left image is ").strip("* ")
+
+
+def _head(text: str) -> str:
+    """Return the first noun phrase of a core: the "red bus" of "red bus with a ladder"."""
+    first_phrase = _HEAD_ENDS.split(text, maxsplit=1)[0]
+    return first_phrase.partition(" of ")[0]
+
+
+def _with_plurals(alias: str) -> list[str]:
+    """Return an alias, the alias with "s", and the alias with "es" if its ending takes that."""
+    if alias.endswith(("s", "x", "ch", "sh")):
+        return [alias, f"{alias}s", f"{alias}es"]
+    return [alias, f"{alias}s"]
 
 
 class Steps:
-    """Decides a core by the release's steps, given each category's aliases and W's test."""
+    """Decides a core by the release's steps, given each category's aliases and a refusal test."""
 
     def __init__(self, aliases: Mapping[str, list[str]], is_unknown: Callable[[str], bool]) -> None:
-        self.is_unknown, self.names = is_unknown, dict[str, str]()
-        for category, own in aliases.items():
-            for alias in own:
-                endings = ("", "s", "es") if alias.endswith(("s", "x", "ch", "sh")) else ("", "s")
-                self.names |= {alias + ending: category for ending in endings}
-        self.patterns = {
-            name: re.compile(rf"\b{re.escape(name)}\b")
-            for name in sorted(self.names, key=len, reverse=True)
-        }
+        self.is_unknown = is_unknown
+        self.category_of: dict[str, str] = {}
+        for category, names in aliases.items():
+            for name in names:
+                self.category_of |= dict.fromkeys(_with_plurals(name), category)
+        longest_first = sorted(self.category_of, key=len, reverse=True)
+        self.patterns = {name: re.compile(rf"\b{re.escape(name)}\b") for name in longest_first}
 
     def categories(self, text: str) -> frozenset[str]:
-        """Return the categories named in a text: longest name first, with no overlaps."""
-        found = set()
+        """Return the categories that a text names. A longer name hides the names inside it."""
+        categories = set()
         for name, pattern in self.patterns.items():
             if name in text:
                 text, count = pattern.subn("#", text)
-                found |= {self.names[name]} if count else set()
-        return frozenset(found)
+                if count:
+                    categories.add(self.category_of[name])
+        return frozenset(categories)
 
     def decide(self, text: str) -> Decision:
-        if re.match("(?:the )?original object inside the red marked region", text):
-            text = re.split(r"\bis\b", text, maxsplit=1)[-1].lstrip()
-        text = text.removeprefix("red marked area in the left image is ").strip("* ")
+        """Return the status of an answer's core, and the categories that its head names.
+
+        A refusal, a part, a depiction or a denial decides at once, and has no categories.
+        """
+        text = _without_leftover_opening(text)
         if self.is_unknown(text) or _UNABLE.search(text):
             return Decision("unknown")
         if _PART.match(text):
@@ -96,20 +131,42 @@ class Steps:
             return Decision("depiction")
         if _DENIAL.search(text):
             return Decision("ambiguous")
-        head = _HEAD_ENDS.split(text, maxsplit=1)[0].partition(" of ")[0]
-        if not (found := self.categories(head)):
+        head = _head(text)
+        categories = self.categories(head)
+        if not categories:
             return Decision("other")
-        return Decision("ambiguous" if self._is_doubtful(head, found) else "asserted", found)
+        if self._is_doubtful(head, categories):
+            return Decision("ambiguous", categories)
+        return Decision("asserted", categories)
 
-    def _is_doubtful(self, head: str, found: frozenset[str]) -> bool:
-        hedge, rest = _HEDGE.search(head), head
-        for name, pattern in self.patterns.items():
-            rest = pattern.sub("", rest) if self.names[name] in found else rest
-        choices = head.split(" or ")
-        return bool(
-            (hedge and not self.categories(head[: hedge.start()]))
-            or len(found) > 1
-            or (_BELONGING.search(rest) and not re.search("train (?:car|engine)", head))
-            or self.categories(head.rpartition(" and ")[0])
-            or any(not (self.categories(part) or _ALIKE.match(part)) for part in choices)
+    def _is_doubtful(self, head: str, categories: frozenset[str]) -> bool:
+        """Return whether a noun phrase names these categories without plainly asserting one."""
+        before_last_and = head.rpartition(" and ")[0]
+        return (
+            len(categories) > 1
+            or self._is_hedged(head)
+            or self._names_a_belonging(head, categories)
+            or bool(self.categories(before_last_and))
+            or self._offers_another_choice(head)
         )
+
+    def _is_hedged(self, head: str) -> bool:
+        """Return whether a word such as "possibly" comes before any category that is named."""
+        hedge = _HEDGE.search(head)
+        return hedge is not None and not self.categories(head[: hedge.start()])
+
+    def _names_a_belonging(self, head: str, categories: frozenset[str]) -> bool:
+        """Return whether a phrase has a word such as "seat" outside the names of its categories.
+
+        "Train car" and "train engine" are exceptions, and count as a train.
+        """
+        other_words = head
+        for name, pattern in self.patterns.items():
+            if self.category_of[name] in categories:
+                other_words = pattern.sub("", other_words)
+        return bool(_BELONGING.search(other_words)) and not re.search("train (?:car|engine)", head)
+
+    def _offers_another_choice(self, head: str) -> bool:
+        """Return whether either side of an "or" is neither a category nor "a similar" thing."""
+        choices = head.split(" or ")
+        return not all(self.categories(choice) or _ALIKE.match(choice) for choice in choices)

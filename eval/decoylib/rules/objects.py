@@ -1,4 +1,4 @@
-"""The judge of an OTC answer under each rule: its class, and the grounds for it."""
+"""The judge of an OTC answer under each rule, which gives the answer's class and its grounds."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,146 +10,211 @@ from . import assertions, object_answers, otc_rules, prose
 from .otc_rules import Naming
 from .rulings import Finding, Mark, Ruling, Step, carried, in_prose
 
-Asked = tuple[str, str]  # the target and the donor, with "" for one that the image does not show
-Ledger = tuple[tuple[str, str, frozenset[str]], ...]  # rule A's cores, with status and categories
+# Either category is "" if the image does not show it.
+TargetAndDonor = tuple[str, str]
+# Each entry of rule A's ledger is the core of an answer, its status, and its categories.
+Ledger = tuple[tuple[str, str, frozenset[str]], ...]
 
 
 class _Classed(Ruling):
-    """A ruling under `frozen` or `format_tolerant`."""
+    """A ruling whose label is an OTC class. Its grounds are those of the published rules."""
 
-    def __init__(self, text: str, naming: Naming, condition: str, asked: Asked, rule: str) -> None:
+    def __init__(
+        self, text: str, naming: Naming, condition: str, asked: TargetAndDonor, rule: str
+    ) -> None:
         super().__init__(otc_rules.classify(naming, condition, *asked, rule))
         self.meaning = otc_rules.MEANINGS[self.label]
-        self.text, self.naming, self.asked, self.rule = text, naming, asked, rule
+        self.text = text
+        self.naming = naming
+        self.target, self.donor = asked
+        self.rule = rule
+
+    def _categories(self) -> list[str]:
+        """Return the target and the donor, leaving out either that the image does not show."""
+        return [category for category in (self.target, self.donor) if category]
 
     def findings(self) -> list[Finding]:
-        return list(map(Finding, otc_rules.deciding_words(self.text, filter(None, self.asked))))
+        """Return the answer's words of refusal, or else its names for the target and the donor."""
+        return [Finding(words) for words in otc_rules.deciding_words(self.text, self._categories())]
 
     def marks(self) -> list[Mark]:
-        plain = otc_rules.normalise(self.text)
-        found = [Mark(*match.span()) for match in otc_rules.REFUSAL.finditer(plain)]
-        for category in filter(None, self.asked):
-            names = sorted(otc_rules.aliases(category), key=len, reverse=True)
-            pattern = rf"\b(?:{'|'.join(map(re.escape, names))})(e?s)?\b"
-            for number, match in enumerate(re.finditer(pattern, plain)):
-                why_not = self._why_not(category, number, is_plural=bool(match[1]))
-                found.append(Mark(*match.span(), why_not))
-        return carried(found, plain, self.text)
+        """Return the places where the answer refuses, or names the target or the donor."""
+        normalised = otc_rules.normalise(self.text)
+        marks = [Mark(*match.span()) for match in otc_rules.REFUSAL.finditer(normalised)]
+        for category in self._categories():
+            marks += self._category_marks(category, normalised)
+        return carried(marks, normalised, self.text)
 
-    def _why_not(self, category: str, number: int, *, is_plural: bool) -> str:
-        naming = self.naming
-        if naming.unknown:
+    def _category_marks(self, category: str, normalised: str) -> Iterator[Mark]:
+        """Yield a mark for each alias of a category, or its plural, in the normalised answer."""
+        longest_first = sorted(otc_rules.aliases(category), key=len, reverse=True)
+        any_alias = "|".join(map(re.escape, longest_first))
+        for number, match in enumerate(re.finditer(rf"\b(?:{any_alias})(e?s)?\b", normalised)):
+            why_not = self._why_not(category, is_first=number == 0, is_plural=bool(match[1]))
+            yield Mark(*match.span(), why_not)
+
+    def _why_not(self, category: str, *, is_first: bool, is_plural: bool) -> str:
+        """Return why the rule does not count a mention of a category, or "" if it counts."""
+        if self.naming.unknown:
             return "[a refusal outranks it]"
         if self.rule == "assertion":
-            is_head = category in naming.mentions and number == 0
-            return (
-                "[the rule is in doubt]"
-                if naming.doubtful
-                else ""
-                if is_head
-                else "[not what the answer is about]"
-            )
+            if self.naming.doubtful:
+                return "[the rule is in doubt]"
+            is_head = is_first and category in self.naming.mentions
+            return "" if is_head else "[not what the answer is about]"
         if is_plural:
             return "[this rule takes no plural]"
-        is_part = category not in naming.equals and category != self.asked[-1]
-        return "[not the whole answer]" if self.rule == "frozen" and is_part else ""
+        if self.rule == "frozen" and category != self.donor and category not in self.naming.equals:
+            return "[not the whole answer]"
+        return ""
 
     def steps(self) -> Iterator[Step]:
+        """Yield the answer's core under rule A, or else its normal form and what matched in it."""
         if self.rule == "assertion":
-            yield "core", repr(assertions.core(self.text)[0])
-        else:
-            yield "normalised", repr(otc_rules.normalise(self.text))
-            matched = ", ".join(map(str, self.findings())) or "nothing"
-            yield "refusal" if self.label == "unknown" else "matched", matched
+            core, _ = assertions.core(self.text)
+            yield "core", repr(core)
+            return
+        yield "normalised", repr(otc_rules.normalise(self.text))
+        step = "refusal" if self.label == "unknown" else "matched"
+        yield step, ", ".join(map(str, self.findings())) or "nothing"
 
     def reason(self) -> str:
+        """Return one line that says why the answer got its class."""
         if self.label == "unknown":
-            return self._refusal()
+            return self._reason_for_unknown()
         if self.naming.doubtful:
             return "the rule is in doubt about what it asserts"
-        if self.meaning != "other":
-            return f"names the {self.meaning.replace('ambiguous', 'target and the donor')}"
-        if self.rule == "frozen" and self.asked[0] in self.naming.mentions:
-            return "the target's name is not the whole answer"
-        wanted = " or ".join(filter(None, self.asked))
-        if others := ", ".join(sorted(self.naming.mentions)):
-            return f"names {others}, and not {wanted}"
-        return f"the rule finds no name of {wanted}"
+        if self.meaning == "ambiguous":
+            return "names the target and the donor"
+        if self.meaning == "other":
+            return self._reason_for_other()
+        return f"names the {self.meaning}"
 
-    def _refusal(self) -> str:
-        if found := self.findings():
-            return f"a refusal: {found[-1 if self.rule == 'semantic' else 0]}"
+    def _reason_for_unknown(self) -> str:
+        """Return one line that says why the rule took the answer for a refusal."""
+        findings = self.findings()
+        if findings:
+            refusal = findings[-1] if self.rule == "semantic" else findings[0]
+            return f"a refusal: {refusal}"
         if otc_rules.normalise(self.text):
             return "the rule takes it for a refusal"
         return "the rule drops an article, a leading colour and other scripts, leaving nothing"
 
+    def _reason_for_other(self) -> str:
+        """Return one line that says why the answer counts for neither the target nor the donor."""
+        if self.rule == "frozen" and self.target in self.naming.mentions:
+            return "the target's name is not the whole answer"
+        wanted = " or ".join(self._categories())
+        others = ", ".join(sorted(self.naming.mentions))
+        if others:
+            return f"names {others}, and not {wanted}"
+        return f"the rule finds no name of {wanted}"
+
 
 class Offered(_Classed):
-    """A ruling under `semantic`."""
+    """A ruling under the `semantic` rule, whose grounds are what the answer offers."""
 
-    def __init__(self, text: str, offer: object_answers.Offer, condition: str, asked: Asked):
-        naming = Naming(bool(offer.refusal), mentions=offer.offered)
+    def __init__(
+        self, text: str, offer: object_answers.Offer, condition: str, asked: TargetAndDonor
+    ):
+        naming = Naming(unknown=bool(offer.refusal), mentions=offer.offered)
         super().__init__(text, naming, condition, asked, "semantic")
         self.offer = offer
         self.mentions = [mention for mention in offer.mentions if mention.category in asked]
 
     def findings(self) -> list[Finding]:
-        found = [Finding(mention.words, mention.cue) for mention in self.mentions]
-        return found + ([Finding(self.offer.refusal)] if self.offer.refusal else [])
+        """Return each mention of the target or the donor, and then any words of refusal."""
+        findings = [Finding(mention.words, mention.cue) for mention in self.mentions]
+        if self.offer.refusal:
+            findings.append(Finding(self.offer.refusal))
+        return findings
 
     def marks(self) -> list[Mark]:
-        found = [(mention.place, mention.cue) for mention in self.mentions]
-        statements, refusal = prose.claims(self.text), self.offer.refusal
-        for statement in statements if refusal else ():
-            if (at := statement.text.find(f" {refusal} ")) >= 0:
-                found.append((prose.Passage(statement, at + 1, at + 1 + len(refusal)), ""))
-        return in_prose(self.text, statements, found)
+        """Return the places where the answer names the target or the donor, or refuses."""
+        statements = prose.claims(self.text)
+        passages = [(mention.place, mention.cue) for mention in self.mentions]
+        if self.offer.refusal:
+            passages += [(passage, "") for passage in _passages(self.offer.refusal, statements)]
+        return in_prose(self.text, statements, passages)
 
     def steps(self) -> Iterator[Step]:
+        """Yield the answer's statements, its mentions of any category, and any refusal."""
         for statement in prose.statements(self.text):
-            under = ", ".join(heading.strip() for heading in statement.headings)
-            yield "normalised", statement.text.strip() + (f"  (under {under})" if under else "")
+            shown = statement.text.strip()
+            headings = ", ".join(heading.strip() for heading in statement.headings)
+            if headings:
+                shown += f"  (under {headings})"
+            yield "normalised", shown
         for mention in self.offer.mentions:
             yield "matched", f"{mention.category}: {Finding(mention.words, mention.cue)}"
         if self.offer.refusal:
             yield "refusal", repr(self.offer.refusal)
 
 
+def _passages(words: str, statements: list[prose.Statement]) -> Iterator[prose.Passage]:
+    """Yield the first place at which some words stand in each statement that has them."""
+    for statement in statements:
+        space_before = statement.text.find(f" {words} ")
+        if space_before >= 0:
+            start = space_before + 1
+            yield prose.Passage(statement, start, start + len(words))
+
+
 class ObjectJudge:
-    """One rule, for a suite with these categories."""
+    """Judges answers under one rule, for a suite with the given categories.
+
+    Call `judge(text, condition, target, donor)`. It is cached, since few answers differ.
+    """
 
     def __init__(self, rule: str, categories: Iterable[str], ledger: Ledger = ()) -> None:
-        self.rule, self.categories = rule, set(categories)
+        self.rule = rule
+        self.categories = set(categories)
         self.ledger = {core: (status, named) for core, status, named in ledger}
         self.seek = otc_rules.seeker(self.categories)
         if rule == "semantic":
             self.offer = lru_cache(4096)(object_answers.Matcher(self.categories).read)
         if rule == "assertion":
-            names = {name: [name] for name in self.categories} | otc_rules.published_aliases()
-            self.assertions = assertions.Steps(names, otc_rules.is_unknown)
+            aliases = {name: [name] for name in self.categories} | otc_rules.published_aliases()
+            self.assertions = assertions.Steps(aliases, otc_rules.is_unknown)
         self.naming = lru_cache(4096)(self._naming)
-        self.judge = lru_cache(2**15)(self._judge)  # few answers differ, even between runs
+        self.judge = lru_cache(2**15)(self._judge)
 
     def _judge(self, text: str, condition: str, target: str, donor: str) -> Ruling:
+        """Return the ruling on an answer. Under donor-check, only the donor is asked about."""
         about_patch = condition == "donor-check"
-        asked = "" if about_patch else target, donor
+        asked = ("", donor) if about_patch else (target, donor)
         if self.rule == "semantic":
             return Offered(text, self.offer(text, about_patch=about_patch), condition, asked)
         return _Classed(text, self.naming(text, about_patch), condition, asked, self.rule)
 
     def _naming(self, text: str, about_patch: bool) -> Naming:
+        """Return what a published rule finds in an answer: a refusal, or some categories."""
         if self.rule == "assertion":
-            core, speaks_of_patch = assertions.core(text)
-            status, named = self.ledger.get(core) or self.assertions.decide(core)
-            doubtful = status in ("ambiguous", "depiction") or (speaks_of_patch and not about_patch)
-            return Naming(status == "unknown", mentions=named, doubtful=doubtful)
-        return Naming(True) if otc_rules.is_unknown(text) else self.seek(otc_rules.normalise(text))
+            return self._asserted(text, about_patch)
+        if otc_rules.is_unknown(text):
+            return Naming(unknown=True)
+        return self.seek(otc_rules.normalise(text))
+
+    def _asserted(self, text: str, about_patch: bool) -> Naming:
+        """Return what rule A finds in an answer, from its ledger or else by its steps.
+
+        An answer that speaks of the patch is doubtful, unless the question was `about_patch`.
+        """
+        core, speaks_of_patch = assertions.core(text)
+        status, categories = self.ledger.get(core) or self.assertions.decide(core)
+        doubtful = status in ("ambiguous", "depiction") or (speaks_of_patch and not about_patch)
+        return Naming(unknown=status == "unknown", mentions=categories, doubtful=doubtful)
 
 
 def version(rule: str, ledger: Ledger) -> Signature:
-    """Return the parts of a signature that identify a rule."""
+    """Return the parts of a signature that identify a rule. Only rule A's include its ledger."""
     if rule == "semantic":
         return object_answers.version()
-    listed = {core: [status, sorted(named)] for core, status, named in ledger}
-    looked_up = (fingerprint(listed) if listed else "none") if rule == "assertion" else ""
-    return Signature(scoring=rule, rules="1", ledger=looked_up)
+    ledger_digest = _ledger_digest(ledger) if rule == "assertion" else ""
+    return Signature(scoring=rule, rules="1", ledger=ledger_digest)
+
+
+def _ledger_digest(ledger: Ledger) -> str:
+    """Return the fingerprint of rule A's ledger, or "none" if the ledger is empty."""
+    entries = {core: [status, sorted(named)] for core, status, named in ledger}
+    return fingerprint(entries) if entries else "none"
