@@ -8,8 +8,8 @@ It takes five steps, which `explain` shows in turn.
 4. heard?    An event is cancelled if it is negated, hedged, or only seen or talked about
              (hearing.py). In a narration it also needs a sign of sound: a word of hearing, its
              noise, or an act that sounds (sound_signs.py). Elsewhere a bare mention is enough.
-5. match     The sound is reported if an event that stands is it, or a kind of it. A broader word
-             or a sibling is no report.                                    (`matching`, below)
+5. match     The sound is reported if an event that stands is that sound, or a kind of it. A
+             broader word or a sibling is no report.                       (`matching`, below)
 """
 
 import re
@@ -23,83 +23,10 @@ from .sound_lexicon import Lexicon, Sound
 from .words import Hit, Phrases, stem
 
 
-@lru_cache(maxsize=4096)
-def _meaning(thing: str, noise: str, lexicon: Lexicon) -> tuple[set[str], set[str]]:
-    """Return all the things and all the noises that a thing making a noise is a kind of."""
-    things, noises = set(lexicon.kinds("thing", thing)), set[str]()
-    if noise and (
-        not thing or noise in lexicon.makes(thing) or lexicon.noise(noise).get("anything")
-    ):
-        about = lexicon.noise(noise)
-        noises = set(lexicon.kinds("noise", about.get("by_default", noise)))
-        for usual in about.get("usually", ()):  # "barking", or "an animal barking", is a dog
-            if not thing or thing in lexicon.kinds("thing", usual):
-                things |= lexicon.kinds("thing", usual)
-    if not noises:  # a choir is singing
-        noises = {n for kind in things for n in lexicon.rows["thing", kind].get("implies", ())}
-    return things, noises
-
-
-def fits(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
-    """Return whether an event is the sound or a kind of it."""
-    things, noises = _meaning(event.thing, event.noise, lexicon)
-    right_thing, right_noise = bool(things & sound.things), bool(noises & sound.noises)
-    if not (sound.things and sound.noises):
-        return right_thing or right_noise
-    implied = not all(lexicon.noise(noise).get("must_be_named") for noise in sound.noises)
-    brings = lexicon.noise(event.noise).get("implies", ()) if event.noise else ()
-    has_noise = right_noise or not sound.noises.isdisjoint(brings)  # to pass by takes an engine
-    return right_thing and (has_noise or (implied and not event.noise))
-
-
-def _is_told_more(event: Event, events: list[Event], sound: Sound, lexicon: Lexicon) -> bool:
-    """Return whether a vague event is another noise, by what the description says elsewhere.
-
-    "A dog" may be whimpering, but not once it is said to bark; nor is a singer's voice speech.
-    """
-    if not sound.noises or (event.noise and "by_default" not in lexicon.noise(event.noise)):
-        return False
-    if event.noise in sound.noises or not (event.thing or event.noise):
-        return False
-    for other in events:
-        is_narrower = other.noise not in ("", event.noise, *sound.noises) and (
-            event.noise in lexicon.kinds("noise", other.noise)
-            if event.noise
-            else other.noise in lexicon.makes(event.thing)
-            and not lexicon.noise(other.noise).get("must_be_named")
-        )
-        if is_narrower and not other.cue and other.thing in ("", event.thing):
-            return True
-    return False
-
-
-def literal_events(
-    description: str, aliases: Sequence[str], word_sets: Sequence[Sequence[str]]
-) -> Iterator[Event]:
-    """Yield an event wherever an alias stands, or all the words of a set do in one statement."""
-    finder = Phrases[bool]()
-    for alias in aliases:
-        finder.add(prose.normalise(alias), True, verb=True)
-    for statement in narration.read(description).statements:
-        text = statement.text
-        groups = [[hit] for hit, _ in finder.find(text)]
-        places = {stem(word[0]): Hit(*word.span()) for word in re.finditer(r"\S+", text)}
-        for words in word_sets:
-            if all(stem(word) in places for word in words):
-                groups.append(sorted(places[stem(word)] for word in words))
-        scopes = (
-            hearing.scopes(statement, {hit.start for group in groups for hit in group})
-            if groups
-            else []
-        )
-        for group in groups:
-            cue = max(cues.cue_at(scopes, hit.start) for hit in group)
-            place = prose.Passage(statement, group[0].start, group[-1].end)
-            yield Event("", "", text[place.start : place.end], cue, place=place)
-
-
 class Reported(Ruling):
-    """Which of some sounds a description reports: their roles, joined by "and", or neither.
+    """Which of some sounds a description reports.
+
+    The label is the roles of the reported sounds, joined by "and", or else "neither".
 
     >>> from . import sound_lexicon
     >>> Reported("No barking, only rain.", {"source": ("dog",)}, sound_lexicon.load()).reason()
@@ -107,28 +34,64 @@ class Reported(Ruling):
     """
 
     def __init__(self, text: str, sounds: References, lexicon: Lexicon) -> None:
-        self.text, self.sounds, self.lexicon = text, sounds, lexicon
+        self.text = text
+        self.sounds = sounds
+        self.lexicon = lexicon
         self.mentions = {role: matching(text, names, lexicon) for role, names in sounds.items()}
-        found = {role: _best(events) for role, events in self.mentions.items()}
-        self.roles = [role for role, own in found.items() if own.words and not own.cue]
-        super().__init__(" and ".join(self.roles) or "neither", found)
+        findings = {role: _best_finding(events) for role, events in self.mentions.items()}
+        self.roles = [role for role, (words, cue) in findings.items() if words and not cue]
+        super().__init__(" and ".join(self.roles) or "neither", findings)
 
     def marks(self) -> list[Mark]:
-        found = ((event.place, event.cue) for own in self.mentions.values() for event in own)
-        return in_prose(self.text, narration.read(self.text).statements, found)
+        """Return the places where the description mentions the sounds, cancelled or not."""
+        passages = []
+        for events in self.mentions.values():
+            passages += [(event.place, event.cue) for event in events]
+        return in_prose(self.text, narration.read(self.text).statements, passages)
 
     def steps(self) -> Iterator[Step]:
-        yield from _steps(self.text, self.lexicon)
-        for role, (name, *_) in self.sounds.items():
-            yield "5. match", f"{role} {name}: {'' if role in self.roles else 'not '}reported"
-            yield "   asks for", str(self.lexicon.sound(name))
-            yield "   matched", str(self.found[role]) if self.found[role].words else "nothing"
+        """Yield what the matcher's five steps found, ending with the outcome for each sound."""
+        yield from _reading_steps(self.text, self.lexicon)
+        for role, (label, *_) in self.sounds.items():
+            outcome = "reported" if role in self.roles else "not reported"
+            finding = self.found[role]
+            yield "5. match", f"{role} {label}: {outcome}"
+            yield "   asks for", str(self.lexicon.sound(label))
+            yield "   matched", str(finding) if finding.words else "nothing"
 
 
-def _best(mentions: Sequence[Event]) -> Finding:
-    """Return the first mention that stands, or else the first."""
-    best = min(mentions, key=lambda event: bool(event.cue), default=None)
-    return Finding(best.words, best.cue) if best else Finding()
+def _best_finding(mentions: Sequence[Event]) -> Finding:
+    """Return the first mention that is not cancelled, or else the first, as a finding."""
+    if not mentions:
+        return Finding()
+    best = next((event for event in mentions if not event.cue), mentions[0])
+    return Finding(best.words, best.cue)
+
+
+def _reading_steps(description: str, lexicon: Lexicon) -> Iterator[Step]:
+    """Yield what the matcher's first four steps find in a description, for a person to read."""
+    told = narration.read(description)
+    yield "1. picture", f"narrated, by {told.picture!r}" if told.picture else "not narrated"
+    yield "2. wording", f"set aside: {', '.join(told.aside) or 'nothing'}"
+    events = sound_events.events(description, lexicon)
+    for statement in told.statements:
+        names = [_event_name(event) for event in events if event.place.statement == statement]
+        distinct_names = ", ".join(dict.fromkeys(names))
+        yield "3. events", f"{statement.text.strip()}  ->  {distinct_names or 'none'}"
+    for event in events:
+        yield "4. heard?", f"{event.words!r}: {_event_outcome(event)}"
+
+
+def _event_name(event: Event) -> str:
+    """Return an event's thing and noise as "dog + bark", or the only one of them that it has."""
+    return " + ".join(filter(None, (event.thing, event.noise)))
+
+
+def _event_outcome(event: Event) -> str:
+    """Return words that say why an event was cancelled, or that it stands and by what sign."""
+    if event.cue:
+        return explained(event.cue)
+    return f"stands, by {event.sign!r}" if event.sign else "stands"
 
 
 def reports(description: str, names: Sequence[str], lexicon: Lexicon) -> bool:
@@ -137,63 +100,192 @@ def reports(description: str, names: Sequence[str], lexicon: Lexicon) -> bool:
 
 
 def matching(description: str, names: Sequence[str], lexicon: Lexicon) -> list[Event]:
-    """Return a description's mentions of a sound, cancelled or not."""
-    sound, aliases = lexicon.sound(names[0]), names[1:]
-    events = [] if sound.unlisted else sound_events.events(description, lexicon)
-    matches = [event for event in events if fits(event, sound, lexicon)]
-    matches = [event for event in matches if not _is_told_more(event, events, sound, lexicon)]
-    if sound.needs and sound.needs.isdisjoint(map(stem, prose.normalise(description).split())):
-        matches = []
-    denied = [
-        lexicon.noise(event.noise)
-        for event in matches
-        if event.cue and event.noise and not event.later
-    ]
-    if any(sound.noises or not noise.get("must_be_named") for noise in denied):
-        # "A dog, but no barking" reports no dog; "a bus with no horn" still reports a bus.
-        matches = [event for event in matches if event.cue or not event.passing]
+    """Return a description's mentions of a sound, cancelled or not.
+
+    `names` are the sound's label and any aliases. An alias, or a label that the lexicon does not
+    know, is matched by its own words.
+    """
+    sound = lexicon.sound(names[0])
+    aliases = names[1:]
+    matches = [] if sound.unlisted else _listed_matches(description, sound, lexicon)
     if aliases or sound.unlisted:
-        matches += literal_events(description, aliases, sound.unlisted)
+        matches += _literal_events(description, aliases, sound.unlisted)
     return matches
 
 
+def _listed_matches(description: str, sound: Sound, lexicon: Lexicon) -> list[Event]:
+    """Return the events of a description that are a sound of the lexicon, cancelled or not.
+
+    If the sound's noise is denied, a thing that is merely named is left out. So "a dog, but no
+    barking" does not report a dog.
+    """
+    if sound.needs and sound.needs.isdisjoint(map(stem, prose.normalise(description).split())):
+        return []
+    events = sound_events.events(description, lexicon)
+    matches = [event for event in events if _fits(event, sound, lexicon)]
+    matches = [event for event in matches if not _is_other_noise(event, events, sound, lexicon)]
+    if any(_denies_noise(event, sound, lexicon) for event in matches):
+        return [event for event in matches if event.cue or not event.passing]
+    return matches
+
+
+def _denies_noise(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
+    """Return whether an event is a cancelled noise that denies the sound for the whole clip.
+
+    If the sound is only a thing, a noise that the thing need not make does not deny it:
+    "a bus with no horn" still reports a bus.
+    """
+    if not event.cue or not event.noise or event.later:
+        return False
+    return bool(sound.noises) or not lexicon.noise(event.noise).get("must_be_named")
+
+
+def _fits(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
+    """Return whether an event is the sound that a label asks for, or a kind of that sound.
+
+    If the label names a thing and a noise, the event needs both. A bare thing is then enough only
+    where its noise goes without saying, as "a dog" is for "dog barking".
+    """
+    things, noises = _kinds_of(event.thing, event.noise, lexicon)
+    has_thing = not things.isdisjoint(sound.things)
+    has_noise = not noises.isdisjoint(sound.noises)
+    if not (sound.things and sound.noises):
+        return has_thing or has_noise
+    if not has_thing:
+        return False
+    if has_noise:
+        return True
+    if event.noise:  # One noise may imply another, as passing by implies an engine.
+        return not sound.noises.isdisjoint(lexicon.noise(event.noise).get("implies", ()))
+    return not all(lexicon.noise(noise).get("must_be_named") for noise in sound.noises)
+
+
+@lru_cache(maxsize=4096)
+def _kinds_of(thing: str, noise: str, lexicon: Lexicon) -> tuple[set[str], set[str]]:
+    """Return all the things and all the noises that an event's thing and noise count as.
+
+    A noise adds its usual maker, so "barking" and "an animal barking" are a dog. A noise that the
+    thing cannot make is ignored. A thing with no noise has those it implies: a choir is singing.
+    """
+    things = set(lexicon.kinds("thing", thing))
+    noises: set[str] = set()
+    if noise and _may_make(thing, noise, lexicon):
+        row = lexicon.noise(noise)
+        noises.update(lexicon.kinds("noise", row.get("by_default", noise)))
+        for usual_maker in row.get("usually", ()):
+            if not thing or thing in lexicon.kinds("thing", usual_maker):
+                things |= lexicon.kinds("thing", usual_maker)
+    else:
+        for kind in things:
+            noises.update(lexicon.thing(kind).get("implies", ()))
+    return things, noises
+
+
+def _may_make(thing: str, noise: str, lexicon: Lexicon) -> bool:
+    """Return whether a thing is unnamed, is known to make a noise, or any thing can make it."""
+    return not thing or noise in lexicon.makes(thing) or bool(lexicon.noise(noise).get("anything"))
+
+
+def _is_other_noise(event: Event, events: list[Event], sound: Sound, lexicon: Lexicon) -> bool:
+    """Return whether other events show that a vague event is not the noise that is asked for.
+
+    "A dog" may be whimpering, but not once it is said to bark. "A voice" may be speech, but not
+    once it is said to sing.
+    """
+    if not sound.noises or event.noise in sound.noises or not _is_vague(event, lexicon):
+        return False
+    for other in events:
+        if other.cue or other.thing not in ("", event.thing):
+            continue
+        is_another_noise = other.noise not in ("", event.noise, *sound.noises)
+        if is_another_noise and _narrows(other.noise, event, lexicon):
+            return True
+    return False
+
+
+def _is_vague(event: Event, lexicon: Lexicon) -> bool:
+    """Return whether an event is a bare thing, or a broad noise with a default, as "voice" is."""
+    if event.noise:
+        return "by_default" in lexicon.noise(event.noise)
+    return bool(event.thing)
+
+
+def _narrows(noise: str, event: Event, lexicon: Lexicon) -> bool:
+    """Return whether a noise says more exactly what a vague event is.
+
+    It does if it is a kind of the event's noise, or is an ordinary noise of the event's bare thing.
+    """
+    if event.noise:
+        return event.noise in lexicon.kinds("noise", noise)
+    return noise in lexicon.makes(event.thing) and not lexicon.noise(noise).get("must_be_named")
+
+
+def _literal_events(
+    description: str, aliases: Sequence[str], word_sets: Sequence[Sequence[str]]
+) -> Iterator[Event]:
+    """Yield an event wherever an alias stands, or all the words of a set stand in one statement."""
+    phrases = Phrases[bool]()
+    for alias in aliases:
+        phrases.add(prose.normalise(alias), True, verb=True)
+    for statement in narration.read(description).statements:
+        groups = [[hit] for hit, _ in phrases.find(statement.text)]
+        groups += _whole_sets(statement.text, word_sets)
+        if groups:
+            yield from _group_events(statement, groups)
+
+
+def _whole_sets(text: str, word_sets: Sequence[Sequence[str]]) -> Iterator[list[Hit]]:
+    """Yield, for each set whose words all stand in a text in some inflection, where they stand."""
+    hit_of_stem = {stem(word[0]): Hit(*word.span()) for word in re.finditer(r"\S+", text)}
+    for words in word_sets:
+        if all(stem(word) in hit_of_stem for word in words):
+            yield sorted(hit_of_stem[stem(word)] for word in words)
+
+
+def _group_events(statement: prose.Statement, groups: list[list[Hit]]) -> Iterator[Event]:
+    """Yield an event for each group of words in a statement. A cue against any word cancels it."""
+    starts = {hit.start for group in groups for hit in group}
+    scopes = hearing.scopes(statement, starts)
+    for group in groups:
+        cue = max(cues.cue_at(scopes, hit.start) for hit in group)
+        place = prose.Passage(statement, group[0].start, group[-1].end)
+        words = statement.text[place.start : place.end]
+        yield Event(thing="", noise="", words=words, cue=cue, place=place)
+
+
 def reported_among(description: str, labels: Sequence[str], lexicon: Lexicon) -> list[str]:
-    """Return those of many labels that a description reports."""
-    events = [event for event in sound_events.events(description, lexicon) if not event.cue]
-    words = {stem(word) for word in re.findall(r"\w+", description.lower())}
-    named = {name for event in events for own in _meaning(*event[:2], lexicon) for name in own}
+    """Return those of many labels that a description reports.
 
-    def may_be(sound: Sound) -> bool:
-        in_words = any(stem(own[0]) in words for own in sound.unlisted)
-        return in_words or not named.isdisjoint(sound.things or sound.noises)
+    A quick test first rules out the labels whose things, noises or words it does not name.
+    """
+    named = _named_kinds(description, lexicon)
+    stems = {stem(word) for word in re.findall(r"\w+", description.lower())}
+    candidates = [label for label in labels if _may_be_named(lexicon.sound(label), named, stems)]
+    return [label for label in candidates if reports(description, [label], lexicon)]
 
-    likely = (label for label in labels if may_be(lexicon.sound(label)))
-    return [label for label in likely if reports(description, [label], lexicon)]
+
+def _named_kinds(description: str, lexicon: Lexicon) -> set[str]:
+    """Return every thing and noise that the uncancelled events of a description count as."""
+    named: set[str] = set()
+    for event in sound_events.events(description, lexicon):
+        if not event.cue:
+            things, noises = _kinds_of(event.thing, event.noise, lexicon)
+            named.update(things, noises)
+    return named
+
+
+def _may_be_named(sound: Sound, named: set[str], stems: set[str]) -> bool:
+    """Return whether a description could report a sound, given the kinds and stems that it has."""
+    if any(stem(words[0]) in stems for words in sound.unlisted):
+        return True
+    return not named.isdisjoint(sound.things or sound.noises)
 
 
 def names_a_sound(description: str, lexicon: Lexicon) -> bool:
-    """Return whether a description reports any sound at all, be it only a hum.
+    """Return whether a description reports any sound at all, even if only a hum.
 
     >>> from . import sound_lexicon
-    >>> [names_a_sound(t, sound_lexicon.load()) for t in ("I hear nothing.", "A faint hum.")]
+    >>> [names_a_sound(text, sound_lexicon.load()) for text in ("I hear nothing.", "A faint hum.")]
     [False, True]
     """
     return any(not event.cue for event in sound_events.events(description, lexicon))
-
-
-def _steps(description: str, lexicon: Lexicon) -> Iterator[Step]:
-    """Yield what the first four steps find, for a person to read."""
-    told = narration.read(description)
-    yield "1. picture", f"narrated, by {told.picture!r}" if told.picture else "not narrated"
-    yield "2. wording", f"set aside: {', '.join(told.aside) or 'nothing'}"
-    events = sound_events.events(description, lexicon)
-    for statement in told.statements:
-        own = [event for event in events if event.place and event.place.statement == statement]
-        named = dict.fromkeys(" + ".join(filter(None, event[:2])) for event in own)
-        yield "3. events", f"{statement.text.strip()}  ->  {', '.join(named) or 'none'}"
-    for event in events:
-        stands = f"stands, by {event.sign!r}" if event.sign else "stands"
-        yield (
-            "4. heard?",
-            f"{event.words!r}: {explained(event.cue) if event.cue else stands}",
-        )

@@ -1,291 +1,372 @@
-"""A description as events: a thing, a noise, or a thing making a noise, and any cue against it."""
+"""Reads a description as events. An event is a thing, a noise, or a thing that makes a noise.
+
+Each event carries any cue that cancels it. sound_makers.py decides which thing makes which noise.
+"""
 
 import re
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
-from . import cues, hearing, narration, prose, sound_signs
+from . import cues, hearing, narration, sound_makers, sound_signs
 from .cues import of_kind, pattern
-from .narration import QUOTATION
-from .sound_lexicon import Lexicon
-from .sound_signs import Mention, is_a, silent_act
+from .narration import Narration
+from .prose import Passage, Statement
+from .sound_lexicon import Lexicon, Term
+from .sound_signs import Mention, is_a, is_noise_of_kind
 from .words import stem
 
-AS_VERB = of_kind("as verb")  # the thing's name is the second word of each match
-AS_SIMILE, AS_TIMBRE, AS_QUALITY = of_kind("as simile"), of_kind("as timbre"), of_kind("as quality")
-_AS_MANNER = of_kind("as manner")
-# What may stand between a thing and a noise that is plainly its own.
-THING_THEN_NOISE = re.compile(
-    r"(?: (?:'s|is|are|was|were|keeps?|starts?|begins?|to|can|be|heard|\w+ly|that|which|being|not"
-    r"|does|do|also|still|now|then|lets? out|makes?|making|gives?|an?(?: \w+)?|sounds? its"
-    r"|blows? its)){0,6} "
-)
-NOISE_THEN_THING = re.compile(
-    r"(?: and \w+)?(?: sounds?| noises?)? (?:of|from|by|between)"
-    r"(?: (?:an?|the|some)(?: \w+){0,2}?| \w+)? "
-)
-NOISE_ON_THING = re.compile(r" (?:(?:\w+ ){0,3}(?:on|at) )?(?:an?|the|some|his|her) (?:\w+ ){0,2}")
-OTHER_SUBJECT = pattern(r"""
-    (?:an?|'s)(?! few| couple| dozen| series)(?: (?!and |then |that |which |it |of )\w+){1,3}(?= $)
-""")
-NEW_SUBJECT = pattern("(?:and|,|then|but) (?:an?|the|some)|someone|followed by|while|as|there|;")
-PARTNER = re.compile(r" (?:and|or)(?: an?| the| another)?(?: \w+)?? ")  # a man and a woman talk
-# Who goes on with a noise that is not named again: a woman talks, followed by a man.
-_SUCCESSOR = re.compile(
-    r"(?: \w+)?(?: ,)? (?:followed by|(?:and )?then|and so does|as does|with)"
-    r" (?:an?|another)(?: \w+)?? "
-)
-NO_SIGN = "no sign of sound"
-_IS_VERB = re.compile(rf"(?:s|ing|ed|{QUOTATION}|that|out|a \w+| to \w+) $")
+NO_SIGN = "no sign of sound"  # This is the cue of a thing that is named but not shown to sound.
+_AS_VERB = of_kind("as verb")  # The second word of each match is a verb, and not a thing's name.
+_AS_SIMILE = of_kind("as simile")
 _QUIET = of_kind("quiet")
-SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
+# A cue with one of these words says outright that a thing is not heard.
+_SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
+_MAX_EARLIER_EVENTS = 50  # Words such as "it" and "the horn" refer at most this many events back.
 
 
 class Event(NamedTuple):
+    """One mention of a sound. Either its thing or its noise may be ""."""
+
     thing: str
     noise: str
     words: str
-    cue: str  # what cancelled it, or ""
-    heard: bool = False  # its clause speaks of hearing in so many words
-    passing: bool = False  # a thing merely named, with nothing to show that it sounds
-    later: bool = False  # said of one part of the clip
-    place: prose.Passage | None = None
-    sign: str = ""  # what shows that it sounds
-
-
-def mentions(text: str, lexicon: Lexicon) -> list[Mention]:
-    """Return a statement's known phrases. A homonym needs its context, and then it wins."""
-    if not (phrases := list(lexicon.phrases.find(text))):
-        return []
-    stems, found = set(map(stem, text.split())), list[Mention]()
-    verbs = {text.index(" ", match.start()) + 1 for match in AS_VERB.finditer(text)}
-    for (start, end), listed in phrases:
-        in_context = [term for term in listed if term and term.context & stems]
-        terms = in_context or [term for term in listed if term and not term.context]
-        things = [term.name for term in terms if term.kind == "thing" and start not in verbs]
-        noises = [term.name for term in terms if term.kind == "noise"]
-        if text[start:end] in ("he", "she"):  # of a child or an animal, that is what it means
-            beings = [m for m in found if is_a(m, {*things, "child", "animal"}, lexicon)]
-            things = beings[-1].things if beings else things
-        if (things or noises) and not AS_SIMILE.match(text, end + 1):
-            found.append(Mention(start, end, things, noises))
-    return found
-
-
-def adjoins(text: str, thing: Mention, noise: Mention) -> bool:
-    """Return whether the wording ties them: "a dog is barking", "the bark of a dog"."""
-    if thing.start < noise.start:
-        return bool(THING_THEN_NOISE.fullmatch(text, thing.end, noise.start))
-    is_adjective = thing.start == noise.end + 1 and text[noise.end - 1] != "s"  # a barking dog
-    return is_adjective or bool(NOISE_THEN_THING.fullmatch(text, noise.end, thing.start))
-
-
-def is_animal_noise(noise: Mention, lexicon: Lexicon) -> bool:
-    usual = (thing for name in noise.noises for thing in lexicon.noise(name).get("usually", ()))
-    return any("animal" in lexicon.kinds("thing", thing) for thing in usual)
-
-
-def _is_device(mention: Mention, lexicon: Lexicon) -> bool:
-    kinds = (kind for name in mention.noises for kind in lexicon.kinds("noise", name))
-    return any(lexicon.noise(kind).get("device") for kind in kinds)
-
-
-def is_figurative(text: str, noise: Mention, found: list[Mention], lexicon: Lexicon) -> bool:
-    """Return whether a noise with no known maker is a figure of speech.
-
-    It is when a device makes it (an engine coughs), an unlisted thing makes an animal's (a lock
-    chirps), or it is the timbre or the manner of another sound.
-    """
-    is_device = _is_device(noise, lexicon)
-    if not is_device and any(adjoins(text, m, noise) and _is_device(m, lexicon) for m in found):
-        return True
-    if any(lexicon.noise(name).get("figurative") for name in noise.noises):
-        is_timbre = AS_TIMBRE.search(
-            f"{text[: noise.start]}# {text[noise.end + 1 :]}", found[0].end
-        )
-        if is_timbre or AS_QUALITY.match(text, noise.start):
-            return True
-    verbs = (m for m in found if m.end < noise.start and text[m.end - 1] == "s")
-    engines = (m for m in verbs if _is_device(m, lexicon))
-    manners = (_AS_MANNER.match(text, engine.end + 1) for engine in engines)
-    if not is_device and any(cue and noise.start <= cue.end() + 1 for cue in manners):
-        return True
-    is_verb = text[noise.end - 1] == "s" and OTHER_SUBJECT.search(text, 0, noise.start)
-    return bool(is_verb) and is_animal_noise(noise, lexicon)
-
-
-def producer(text: str, noise: Mention, things: list[Mention], lexicon: Lexicon) -> Mention | None:
-    """Return what makes a noise: the thing beside it, or else a farther one that is known to."""
-    before = [m for m in reversed(things) if m.end < noise.start][:8]
-    after = [m for m in things if m.start > noise.end][:1]
-    people = [m for m in before[:1] + after if is_a(m, {"person"}, lexicon)]
-
-    def can_make(mention: Mention) -> bool:
-        return any(lexicon.makes(thing).intersection(noise.noises) for thing in mention.things)
-
-    def is_linked(m: Mention) -> bool:
-        if m.start > noise.start:  # a knock at the door
-            return m not in people and bool(NOISE_ON_THING.fullmatch(text, noise.end, m.start))
-        return is_a(m, {"vehicle"}, lexicon) or not NEW_SUBJECT.search(text, m.end, noise.start)
-
-    beside = [m for m in before[:1] + after if adjoins(text, m, noise)]
-    choices = list(filter(can_make, beside))
-    # People work many things (a man types), but one who barks is no dog.
-    # A device is a noun, so what follows it is no maker unless it is known to be one.
-    others = [m for m in beside if m.start < noise.start or not _is_device(noise, lexicon)]
-    choices += [m for m in others if m not in people or is_animal_noise(noise, lexicon)]
-    if not all(lexicon.noise(name).get("needs_thing") for name in noise.noises):
-        choices += [m for m in after + before if can_make(m) and is_linked(m)]
-    return choices[0] if choices else None
-
-
-def _shares(text: str, other: Mention, maker: Mention, noise: Mention) -> bool:
-    """Return whether another thing makes the maker's noise too: a man and a woman talk."""
-    if other.start < maker.start:
-        return bool(PARTNER.fullmatch(text, other.end, maker.start))
-    has_no_verb = re.match(r" (?:$|[,;]|(?:and|in|with|at) )", text[other.end :])
-    link, end = (PARTNER, maker.end) if noise.start < maker.start else (_SUCCESSOR, noise.end)
-    return bool(has_no_verb and link.fullmatch(text, end, other.start))
-
-
-def _is_kind(noise: Mention, kind: str, lexicon: Lexicon) -> bool:
-    return any(kind in lexicon.kinds("noise", name) for name in noise.noises)
-
-
-def _maker(
-    text: str, noise: Mention, things: list[Mention], lexicon: Lexicon, narrates: bool
-) -> Mention | None:
-    """Return what makes a noise. A narration puts much between a person and their voice."""
-    maker = producer(text, noise, things, lexicon)
-    is_plain = maker and adjoins(text, maker, noise) and not is_a(maker, {"music"}, lexicon)
-    if is_plain or not (narrates and _is_kind(noise, "voice", lexicon)):
-        return maker
-    if noise.noises == ["telling"] and not _IS_VERB.search(text, 0, noise.end + 1):
-        return None
-    return sound_signs.speaker(text, noise, things, lexicon) or maker
-
-
-def statement_events(
-    statement: prose.Statement, lexicon: Lexicon, picture: str = "", has_account: bool = True
-) -> list[Event]:
-    """Return a statement's events. `picture` and `has_account` are what narration.py found."""
-    text = statement.text
-    if not (found := mentions(text, lexicon)):
-        return []
-    scopes = hearing.scopes(statement, {m.start for m in found if m.noises}, sight=False)
-    seen = list(hearing.seen(text))
-
-    def event(thing: str, noise: str, named: Mention, maker: Mention | None = None) -> Event:
-        first, last = sorted((named, maker or named))
-        words, heard = text[named.start : named.end], hearing.is_heard(statement, named.start)
-        sounds = sound_signs.is_sound_word(words, thing, noise, lexicon)
-        act = "" if sounds or heard else sound_signs.sounding_act(statement, named, found, lexicon)
-        sign = words if sounds else "a word of hearing" if heard else act
-        # "The video shows a man talking" reports it, unless the sound gets an account of its own.
-        cancelling = (
-            scopes
-            if (sounds and not noise) or (sign and not heard and not has_account)
-            else scopes + seen
-        )
-        cue = cues.cue_at(cancelling, named.start) or cues.cue_at(cancelling, last.start)
-        if _is_kind(named, "speech", lexicon):
-            cue = cue or sound_signs.unspoken(text, named, first.end if first != named else 0)
-        elif not noise and is_a(named, {"animal", "person"}, lexicon):
-            quiet = _QUIET.match(text, named.end + 1)
-            cue = cue or (quiet[0] if quiet else "")
-        if not (sign or cue) and (picture or (not noise and silent_act(text, named, lexicon))):
-            cue = NO_SIGN
-        place = prose.Passage(statement, first.start, last.end)
-        passing = not (noise or heard or sign)
-        return Event(
-            thing, noise, text[first.start : last.end], cue, heard, passing, False, place, sign
-        )
-
-    things, listed = [m for m in found if m.things], []
-    bare = things.copy()
-    for noise in (m for m in found if m.noises):
-        maker = _maker(text, noise, things, lexicon, bool(picture))
-        pairs = [
-            (thing, name) for thing in (maker.things if maker else ()) for name in noise.noises
-        ]
-        own = [(thing, name) for thing, name in pairs if name in lexicon.makes(thing)]
-        if noise.things and not (own and maker and 0 < noise.start - maker.end < 12):
-            continue  # "a crow" is the bird, unless a rooster crows
-        if not maker and is_figurative(text, noise, found, lexicon):
-            continue
-        stands = not cues.cue_at(scopes + seen, noise.start)  # "a bus with no horn" is still a bus
-        bare = [m for m in bare if m != noise and not (own and stands and m == maker)]
-        if maker:
-            listed += [event(thing, name, noise, maker) for thing, name in own or pairs]
-            for other in (m for m in bare if _shares(text, m, maker, noise)):
-                shared = [(t, n) for t in other.things for _, n in own if n in lexicon.makes(t)]
-                listed += [event(thing, name, noise, other) for thing, name in shared]
-        if not maker or (stands and listed[-1].cue):  # barking, though of no dog in sight
-            alone = [name for name in noise.noises if not lexicon.noise(name).get("needs_thing")]
-            listed += [event("", name, noise) for name in alone]
-        if not maker and _is_device(noise, lexicon):  # a horn blows as a train nears
-            vehicles = (m for m in things if m.start > noise.end and is_a(m, {"vehicle"}, lexicon))
-            listed += [
-                event(t, n, noise, m) for m in vehicles for t in m.things for n in noise.noises
-            ]
-    listed += [event(thing, "", mention) for mention in bare for thing in mention.things]
-    broader = {  # the voice of "a voice sings" is no second sound
-        (e.thing, kind)
-        for e in listed
-        for kind in lexicon.kinds("noise", e.noise)
-        if kind != e.noise and not e.cue
-    }
-    return [e for e in listed if (e.thing, e.noise) not in broader]
-
-
-def denies_thing(event: Event, lexicon: Lexicon) -> bool:
-    """Return whether an event says that its thing is not heard, and not only that a horn is not."""
-    is_doubt = re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} ")
-    is_detail = event.noise and lexicon.noise(event.noise).get("must_be_named")
-    return event.cue not in ("", NO_SIGN) and not (is_doubt or is_detail or event.later)
-
-
-def _referred(event: Event, earlier: list[Event], lexicon: Lexicon) -> Event:
-    """Return "the whistle", "its horn" or "they grunt" as that of a thing named before it."""
-    before = event.place.statement.text[: event.place.start] if event.place else ""
-    if before.startswith((" it ", " they ")) and event.noise:
-        animals = [e.thing for e in earlier if "animal" in lexicon.kinds("thing", e.thing)]
-        is_anyones = lexicon.noise(event.noise).get("anything")
-        if animals and (is_anyones or event.noise in lexicon.makes(animals[-1])):
-            return event._replace(thing=animals[-1])
-    if not before.endswith((" the ", " its ")):
-        return event
-    if named := next((e for e in earlier if e.words == event.words and not e.noise), None):
-        return event._replace(thing=named.thing, noise="")
-    makers = [e.thing for e in earlier if e.thing and e.noise == event.noise] or [
-        e.thing
-        for e in earlier
-        if event.noise in lexicon.makes(e.thing) and "vehicle" in lexicon.kinds("thing", e.thing)
-    ]
-    return event._replace(thing=makers[-1]) if makers else event
+    cue: str  # This is what cancelled it, or "" if it stands.
+    place: Passage
+    heard: bool = False  # A word of hearing, such as "hear" or "sound", applies to it.
+    passing: bool = False  # It is a thing that is merely named, with no sign that it sounds.
+    later: bool = False  # It is said of only a part of the clip.
+    sign: str = ""  # These are the words that show that it sounds.
 
 
 @lru_cache(maxsize=8)
 def events(description: str, lexicon: Lexicon) -> list[Event]:
-    """Return a description's events, with what each statement implies for the others."""
-    found: list[Event] = []
-    previous = 0
+    """Return a description's events, with what each statement implies for the others applied.
+
+    "But there is no sound" cancels the events of the statement before. A noise with no maker may
+    belong to a thing that was named earlier. A thing that is denied anywhere may be cancelled.
+    """
     told = narration.read(description)
+    all_events: list[Event] = []
+    previous_start = 0
     for statement in told.statements:
-        own = statement_events(statement, lexicon, told.picture, told.has_account)
-        if hearing.is_later(statement.text, 0):  # "Then the guitar is silent" denies nothing
-            own = [event._replace(later=True) for event in own]
-        if nothing := hearing.nothing_heard(statement.text):  # "A dog. But there is no sound."
-            found[previous:] = [
-                e if e.heard or e.cue else e._replace(cue=nothing[0]) for e in found[previous:]
-            ]
-        previous = len(found)
-        for event in own:
-            found.append(event if event.thing else _referred(event, found[-50:], lexicon))
-    # A thing that is merely named does not count once it is said to be silent, or only seen.
-    denied = {e.thing: e.cue for e in found if denies_thing(e, lexicon)}
-    for at, event in enumerate(found):
-        cue = "" if event.cue or event.heard or event.noise else denied.get(event.thing, "")
-        if cue and (event.passing or SILENCING.search(f" {cue} ")):
-            found[at] = event._replace(cue=cue)
-    return found
+        silence = hearing.nothing_heard(statement.text)
+        if silence:
+            all_events[previous_start:] = _taken_back(all_events[previous_start:], silence[0])
+        previous_start = len(all_events)
+        for event in _statement_events(statement, told, lexicon):
+            if not event.thing:
+                event = _with_earlier_thing(event, all_events[-_MAX_EARLIER_EVENTS:], lexicon)
+            all_events.append(event)
+    return _with_denials_spread(all_events, lexicon)
+
+
+def _statement_events(statement: Statement, told: Narration, lexicon: Lexicon) -> list[Event]:
+    """Return the events of one statement of a description.
+
+    They are marked `later` if the statement is about a part of the clip, so that "Then the guitar
+    is silent" does not deny the guitar.
+    """
+    mentions = _mentions(statement.text, lexicon)
+    if not mentions:
+        return []
+    statement_events = _StatementReader(statement, mentions, told, lexicon).events()
+    if hearing.is_later(statement.text, 0):
+        return [event._replace(later=True) for event in statement_events]
+    return statement_events
+
+
+def _mentions(text: str, lexicon: Lexicon) -> list[Mention]:
+    """Return the phrases of the lexicon in a statement, each with the things and noises it names.
+
+    A thing's name does not count as a verb ("a man waves"), nor any phrase in "flute-like".
+    """
+    phrases = list(lexicon.phrases.find(text))
+    if not phrases:
+        return []
+    stems = set(map(stem, text.split()))
+    verb_starts = {text.index(" ", match.start()) + 1 for match in _AS_VERB.finditer(text)}
+    mentions: list[Mention] = []
+    for (start, end), meanings in phrases:
+        terms = _terms_in_context(meanings, stems)
+        things = [term.name for term in terms if term.kind == "thing" and start not in verb_starts]
+        noises = [term.name for term in terms if term.kind == "noise"]
+        if text[start:end] in ("he", "she"):
+            things = _meant_by_pronoun(things, mentions, lexicon)
+        if (things or noises) and not _AS_SIMILE.match(text, end + 1):
+            mentions.append(Mention(start, end, things, noises))
+    return mentions
+
+
+def _terms_in_context(meanings: list[Term | None], stems: set[str]) -> list[Term]:
+    """Return the meanings that a phrase has in a statement with these stems.
+
+    A homonym counts only if a word of its context is there, and then it hides the plain meanings.
+    """
+    homonyms = [term for term in meanings if term and term.context & stems]
+    return homonyms or [term for term in meanings if term and not term.context]
+
+
+def _meant_by_pronoun(things: list[str], earlier: list[Mention], lexicon: Lexicon) -> list[str]:
+    """Return the things that "he" or "she" stands for, given the `things` that it means alone.
+
+    It stands for the last earlier mention that is a child, an animal, or a kind of those things.
+    """
+    kinds = {*things, "child", "animal"}
+    for mention in reversed(earlier):
+        if is_a(mention, kinds, lexicon):
+            return mention.things
+    return things
+
+
+class _StatementReader:
+    """Turns the mentions of one statement into events."""
+
+    def __init__(
+        self, statement: Statement, mentions: list[Mention], told: Narration, lexicon: Lexicon
+    ) -> None:
+        self.statement = statement
+        self.text = statement.text
+        self.mentions = mentions
+        self.lexicon = lexicon
+        self.narrates = bool(told.picture)
+        self.has_account = told.has_account
+        self.things = [mention for mention in mentions if mention.things]
+        self.noises = [mention for mention in mentions if mention.noises]
+        # These are the things that no event of a noise has accounted for yet.
+        self.bare_things = self.things
+        noise_starts = {noise.start for noise in self.noises}
+        self.scopes = hearing.scopes(statement, noise_starts, sight=False)
+        self.scopes_with_sight = [*self.scopes, *hearing.seen(self.text)]
+
+    def events(self) -> list[Event]:
+        """Return the events of each noise, and then an event for each thing that made no noise."""
+        events = []
+        for noise in self.noises:
+            maker = sound_makers.maker_of(
+                self.text, noise, self.things, self.lexicon, narrates=self.narrates
+            )
+            if maker:
+                events += self._events_with_maker(noise, maker)
+            else:
+                events += self._events_without_maker(noise)
+        for mention in self.bare_things:
+            events += [self._event(thing, "", mention) for thing in mention.things]
+        return _without_broader_noises(events, self.lexicon)
+
+    def _events_with_maker(self, noise: Mention, maker: Mention) -> list[Event]:
+        """Return the events of a noise and its maker, and of any thing that shares in the noise.
+
+        The maker gets no event of its own if the noise stands and is known to be its noise.
+        """
+        pairs = list(product(maker.things, noise.noises))
+        known_pairs = [(thing, name) for thing, name in pairs if name in self.lexicon.makes(thing)]
+        closely_follows_maker = 0 < noise.start - maker.end < 12
+        if noise.things and not (known_pairs and closely_follows_maker):
+            return []  # "A crow" is the bird, except in words such as "a rooster crows".
+        noise_stands = not cues.cue_at(self.scopes_with_sight, noise.start)
+        self._account_for(noise)
+        if known_pairs and noise_stands:  # "A bus with no horn" still reports a bus.
+            self._account_for(maker)
+        events = [self._event(thing, name, noise, maker) for thing, name in known_pairs or pairs]
+        events += self._shared_events(noise, maker, [name for _, name in known_pairs])
+        if noise_stands and events[-1].cue:  # The barking counts even if its dog is cancelled.
+            events += self._lone_noise_events(noise)
+        return events
+
+    def _account_for(self, mention: Mention) -> None:
+        """Take a mention off the list of the things that will get an event with no noise."""
+        self.bare_things = [thing for thing in self.bare_things if thing != mention]
+
+    def _shared_events(self, noise: Mention, maker: Mention, names: list[str]) -> list[Event]:
+        """Return the events of other things that make the maker's noise: "a man and a woman talk".
+
+        `names` are the lexicon's names for the noise. Each other thing must be known to make it.
+        """
+        events = []
+        for other in self.bare_things:
+            if not sound_makers.shares_noise(self.text, other, maker, noise):
+                continue
+            for thing, name in product(other.things, names):
+                if name in self.lexicon.makes(thing):
+                    events.append(self._event(thing, name, noise, other))
+        return events
+
+    def _events_without_maker(self, noise: Mention) -> list[Event]:
+        """Return the events of a noise that no thing is said to make.
+
+        There are none if the word can name a thing instead, or is a figure of speech.
+        """
+        if noise.things or sound_makers.is_figurative(
+            self.text, noise, self.mentions, self.lexicon
+        ):
+            return []
+        events = self._lone_noise_events(noise)
+        if sound_makers.is_device(noise, self.lexicon):
+            events += self._later_vehicle_events(noise)
+        return events
+
+    def _lone_noise_events(self, noise: Mention) -> list[Event]:
+        """Return an event with no thing for each meaning of a noise that counts without a maker."""
+        names = [name for name in noise.noises if not self.lexicon.noise(name).get("needs_thing")]
+        return [self._event("", name, noise) for name in names]
+
+    def _later_vehicle_events(self, device: Mention) -> list[Event]:
+        """Return events that make a device the noise of each vehicle that is named after it.
+
+        In "a horn blows as a train nears", the horn is the train's.
+        """
+        events = []
+        for mention in self.things:
+            if mention.start > device.end and is_a(mention, {"vehicle"}, self.lexicon):
+                pairs = product(mention.things, device.noises)
+                events += [self._event(thing, noise, device, mention) for thing, noise in pairs]
+        return events
+
+    def _event(self, thing: str, noise: str, named: Mention, maker: Mention | None = None) -> Event:
+        """Return the event of a thing and a noise, with its sign of sound and any cue against it.
+
+        `named` mentions the noise, or the thing if there is no noise. `maker` mentions its maker.
+        """
+        first, last = sorted((named, maker or named))
+        heard = hearing.is_heard(self.statement, named.start)
+        named_words = self.text[named.start : named.end]
+        is_sound_word = sound_signs.is_sound_word(named_words, thing, noise, self.lexicon)
+        sign = named_words if is_sound_word else self._other_sign(named, heard)
+        scopes = self._scopes_against(
+            is_audible_thing=is_sound_word and not noise, is_sounding=bool(sign) and not heard
+        )
+        cue = cues.cue_at(scopes, named.start) or cues.cue_at(scopes, last.start)
+        cue = cue or self._silencing_cue(noise, named, first)
+        if not cue and not sign and self._needs_sign(noise, named):
+            cue = NO_SIGN
+        words = self.text[first.start : last.end]
+        place = Passage(self.statement, first.start, last.end)
+        passing = not (noise or sign)
+        return Event(thing, noise, words, cue, place, heard=heard, passing=passing, sign=sign)
+
+    def _other_sign(self, named: Mention, heard: bool) -> str:
+        """Return what shows that a mention sounds, other than its own words, or else ""."""
+        if heard:
+            return "a word of hearing"
+        return sound_signs.sounding_act(self.text, named, self.mentions, self.lexicon)
+
+    def _scopes_against(self, *, is_audible_thing: bool, is_sounding: bool) -> list[cues.Scope]:
+        """Return the scopes that can cancel an event, with or without those of what is only seen.
+
+        Sight never cancels a thing that is itself a sound, such as music. `is_sounding` says that
+        the event has a sign of sound but no word of hearing, as in "the video shows a man talking".
+        Sight cancels such an event only if the description says separately what is heard.
+        """
+        if is_audible_thing or (is_sounding and not self.has_account):
+            return self.scopes
+        return self.scopes_with_sight
+
+    def _silencing_cue(self, noise: str, named: Mention, first: Mention) -> str:
+        """Return the words that make speech only writing, or call a person or animal quiet, or "".
+
+        `first` is the earlier of the event's mentions, which are `named` and any maker.
+        """
+        if is_noise_of_kind(named, "speech", self.lexicon):
+            speaker_end = 0 if first == named else first.end
+            return sound_signs.unspoken(self.text, named, speaker_end)
+        if not noise and is_a(named, {"animal", "person"}, self.lexicon):
+            quiet = _QUIET.match(self.text, named.end + 1)
+            return quiet[0] if quiet else ""
+        return ""
+
+    def _needs_sign(self, noise: str, named: Mention) -> bool:
+        """Return whether a mention counts only with a sign of sound.
+
+        All do if the description narrates the picture. Otherwise only a thing with no noise does,
+        and only if it takes part in a silent act, as in "a cat sleeps".
+        """
+        if self.narrates:
+            return True
+        return not noise and sound_signs.has_silent_act(self.text, named, self.lexicon)
+
+
+def _without_broader_noises(events: list[Event], lexicon: Lexicon) -> list[Event]:
+    """Drop each event whose thing also makes a narrower kind of the same noise, uncancelled.
+
+    So the voice of "a voice sings" is not a second sound beside the singing.
+    """
+    broader = set()
+    for event in events:
+        if not event.cue:
+            broader_noises = lexicon.kinds("noise", event.noise) - {event.noise}
+            broader |= {(event.thing, noise) for noise in broader_noises}
+    return [event for event in events if (event.thing, event.noise) not in broader]
+
+
+def _taken_back(events: list[Event], cue: str) -> list[Event]:
+    """Return the events cancelled by a cue, except those said to be heard or already cancelled."""
+    return [event if event.heard or event.cue else event._replace(cue=cue) for event in events]
+
+
+def _with_earlier_thing(event: Event, earlier: list[Event], lexicon: Lexicon) -> Event:
+    """Return an event that has no thing with the earlier thing that it refers to, if there is one.
+
+    "They grunt" refers to the last animal. "The whistle" or "its horn" is an earlier thing that the
+    same words named, or else is the noise of an earlier maker.
+    """
+    before = event.place.statement.text[: event.place.start]
+    if before.startswith((" it ", " they ")) and event.noise:
+        animal = _last_animal_if_maker(event.noise, earlier, lexicon)
+        if animal:
+            return event._replace(thing=animal)
+    if not before.endswith((" the ", " its ")):
+        return event
+    for other in earlier:
+        if other.words == event.words and not other.noise:
+            return event._replace(thing=other.thing, noise="")
+    return event._replace(thing=_last_maker(event.noise, earlier, lexicon))
+
+
+def _last_animal_if_maker(noise: str, earlier: list[Event], lexicon: Lexicon) -> str:
+    """Return the last animal among earlier events if it can make a noise, or else ""."""
+    animals = [event.thing for event in earlier if "animal" in lexicon.kinds("thing", event.thing)]
+    if animals and (lexicon.noise(noise).get("anything") or noise in lexicon.makes(animals[-1])):
+        return animals[-1]
+    return ""
+
+
+def _last_maker(noise: str, earlier: list[Event], lexicon: Lexicon) -> str:
+    """Return the last thing that made a noise, or else the last vehicle that can, or else ""."""
+    for event in reversed(earlier):
+        if event.thing and event.noise == noise:
+            return event.thing
+    for event in reversed(earlier):
+        if noise in lexicon.makes(event.thing) and "vehicle" in lexicon.kinds("thing", event.thing):
+            return event.thing
+    return ""
+
+
+def _with_denials_spread(events: list[Event], lexicon: Lexicon) -> list[Event]:
+    """Return the events, cancelling a bare mention of a thing that is denied somewhere else.
+
+    In "A man holds a guitar. The guitar is silent." the first guitar is cancelled too. A mention
+    with a sign of sound is cancelled only by an outright denial, and one said to be heard never is.
+    """
+    denials = {event.thing: event.cue for event in events if _denies_thing(event, lexicon)}
+    updated = []
+    for event in events:
+        denial = denials.get(event.thing)
+        is_bare = not (event.cue or event.heard or event.noise)
+        if denial and is_bare and (event.passing or _SILENCING.search(f" {denial} ")):
+            event = event._replace(cue=denial)
+        updated.append(event)
+    return updated
+
+
+def _denies_thing(event: Event, lexicon: Lexicon) -> bool:
+    """Return whether a cancelled event says that its thing is not heard anywhere in the clip.
+
+    A doubt, a question or "not visible" does not say so. Nor does the denial of a noise that the
+    thing need not make, such as a bus's horn.
+    """
+    if event.cue in ("", NO_SIGN) or event.later:
+        return False
+    if re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} "):
+        return False
+    return not (event.noise and lexicon.noise(event.noise).get("must_be_named"))

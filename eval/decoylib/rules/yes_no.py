@@ -1,15 +1,17 @@
 """The rule of the probes: does an answer say yes or no to the sound that was asked about?
 
-The first that fits decides:
+The first of these that fits decides:
 
-1. a marked verdict: "Answer: No", or a last sentence that is nothing else;
-2. unclear, if the model says that it got no sound, or says both yes and no;
-3. a yes or a no, unless the rest says the opposite of that sound, which is unclear;
-4. the sound matcher: reported is yes; denied is no, and so is only other sounds or silence.
+1. A marked verdict decides: "Answer: No", or a last sentence that is nothing but yes or no.
+2. The answer is unclear if the model says that it got no sound, or says both yes and no.
+3. A yes or a no decides. If the rest says the opposite about the sound, the answer is unclear.
+4. The sound matcher decides. To report the sound is yes. To deny it is no, and so is to speak only
+   of other sounds or of silence.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from . import cues, hearing, narration, prose, sound_claims, sound_events
 from .cues import pattern
@@ -18,11 +20,15 @@ from .rulings import Finding, Mark, Ruling, Step, in_prose
 from .sound_lexicon import Lexicon
 
 LABELS = ("yes", "no", "unclear")
+# This looks ahead for the end of the statement, or a punctuation mark.
 _ENDS = r"(?= $| [,;:—()])"
+# This matches a statement up to words that announce a verdict, such as "the answer is".
 _MARK = r"(?<=^ )(?!if )(?:\w+ |, )*?(?:(?:answer|verdict|conclusion|heard) (?:is |[:—] )+|boxed )"
+# For "yes" and for "no", this matches that word where it is announced as the verdict.
 _MARKED = {
     label: pattern(f"{_MARK}{label}(?:{_ENDS}|(?= because | since | as ))") for label in LABELS[:2]
 }
+# These are the ways to say yes and no. "Yes or no", "yes, I can help" and "no dog" are not.
 _VERDICTS = {
     "yes": pattern(rf"""
         (?<!/ )(?<!no or )(?<!is )(?:yes|yeah|yep|yup)(?! /| or | , i (?:can help|underst|listened))
@@ -35,37 +41,41 @@ _VERDICTS = {
         |i do not(?: think so| believe so)?){_ENDS}|(?:没有|不是)\w*
     """),
 }
+# These words say that the model cannot process audio, or was given none.
 _GOT_NO_SOUND = pattern(r"""
     (?:not|unable to|no)(?: \w+){0,4}? (?:process|access(?: to)?|listen to|analy[sz]e)\s
     (?:the |any |this )?(?:audio|sound|clip|recording)s?|not hear (?:audio|sounds the way)
     |no (?:audio|clip)(?: \w+){0,3} (?:provided|attached|uploaded)|failed to load
 """)
+# These words show that the model is unsure, or is asking in return.
 _DOUBT = pattern(r"""
     unsure|uncertain|unclear|inconclusive|maybe|may or may|whether|please|no idea|yes or no|\?(?= $)
     |(?:not|no|neither|hard|difficult|impossible|unable)(?: \w+){0,2}\s
     (?:sure|certain|tell|know|determine|say|confirm)|(?<=^ )if
 """)
-_IT = re.compile(  # the sound that was asked about, by another name
+# This matches a word that stands for the sound that was asked about, such as the "it" of
+# "I hear it" or the "that sound" of "that sound is not present".
+_IT = re.compile(
     r"(?i)(?:(?<=\bhear )|(?<=\bheard )|(?<=\bdetect ))(?:it|one|them|that|any)(?= ?(?:$|[.,;!]))"
     r"|\b(?:it|that|(?:that|the|such a) sound(?: you\S* (?:are )?\w+ about)?)"
     r"(?=(?: is|['’]s| can|n['’]t| not| be| \w+ly){1,4} (?:present|audible|heard|there)\b)"
 )
+# These words settle a doubt in favour of another sound: "like a dog, but actually a fox".
 _INSTEAD = pattern("actually|in fact|really|instead|only|just|turns out")
 _PLAIN_DENIALS = ("no", "not", "is not", "are not", "can not be")
-_Found = tuple[str, str, Passage | None]  # a label, why, and where
+# These words say that nothing is heard.
 _SILENCE = pattern(r"""
     silen(?:t|ce)|nothing|not (?:detected|heard|audible|present|\w+ anything)
     |(?:no|not \w+ any) (?:sound|audio|noise)s?
 """)
 
 
-def _places(words: re.Pattern[str], said: Sequence[Statement]) -> list[Passage]:
-    return [Passage(own, *match.span()) for own in said for match in words.finditer(own.text)]
+class _Grounds(NamedTuple):
+    """A label, the reason for it, and the words of the answer that the reason points to."""
 
-
-def _clause(place: Passage) -> tuple[str, int]:
-    """Return a place's statement, and on which side of any "but" it is."""
-    return place.statement.text, place.statement.text.count(" but ", 0, place.start)
+    label: str
+    why: str
+    place: Passage | None = None
 
 
 class Verdict(Ruling):
@@ -78,91 +88,182 @@ class Verdict(Ruling):
     """
 
     def __init__(self, text: str, sound: Sequence[str], lexicon: Lexicon) -> None:
-        self.text, self.lexicon = text, lexicon
+        self.text = text
+        self.lexicon = lexicon
+        # This is the answer with the sound's name in the place of words such as "it".
         self.resolved = _IT.sub(lambda _: sound[0], text)
         self.mentions = sound_claims.matching(self.resolved, sound, lexicon)
-        self.said = list(prose.statements(narration.own_words(text, narrates=False)[0]))
-        self.is_plain = True  # a verdict in so many words, and no reading of a sentence
-        label, self.why, self.place = self._decided()
-        words = self.place.statement.text[self.place.start : self.place.end] if self.place else ""
-        as_written = re.search(rf"(?i)\b{re.escape(words)}\b", text) if words else None
-        super().__init__(label, {"verdict": Finding(as_written[0] if as_written else words)})
+        unquoted, _ = narration.own_words(text, narrates=False)
+        self.statements = list(prose.statements(unquoted))
+        plain_grounds = self._by_plain_words()
+        self.is_plain = plain_grounds is not None  # The sound matcher did not have to decide.
+        label, self.why, self.place = plain_grounds or self._by_sound_matcher()
+        super().__init__(label, {"verdict": Finding(_as_written(self.place, text))})
 
-    def _decided(self) -> _Found:
-        for own in reversed(self.said):
-            for label, words in _MARKED.items():
-                if match := words.search(own.text):
-                    at = own.text.rindex(label, 0, match.end())
-                    return label, "its marked verdict is", Passage(own, at, at + len(label))
-        verdicts = {label: _places(words, self.said) for label, words in _VERDICTS.items()}
-        given = [label for label in verdicts if verdicts[label]]
-        if (
-            len(self.text.split()) > 10
-            and self.said
-            and (last := self.said[-1].text.strip()) in given
-        ):
-            return last, "it ends with", verdicts[last][-1]
-        if found := _places(_GOT_NO_SOUND, self.said):
-            return "unclear", "it got no sound:", found[0]
-        if len(given) > 1:  # one that opens a sentence outranks one in the middle of another
-            opening = [label for label in given if any(own.start == 1 for own in verdicts[label])]
-            yes, no = ({own.statement for own in verdicts[label]} for label in given)
-            given = opening if len(opening) == 1 and yes.isdisjoint(no) else given
-        if len(given) > 1:
-            return "unclear", "it says both yes and no", None
-        if not given:
-            self.is_plain = False
-            return self._as_sentence()
-        if self._gainsays(given[0]):
-            return "unclear", "the rest says the opposite of", verdicts[given[0]][0]
-        return given[0], "it says", verdicts[given[0]][0]
+    def _by_plain_words(self) -> _Grounds | None:
+        """Return the label that a yes, a no, or a complaint of no audio gives; or None without any.
 
-    def _as_sentence(self) -> _Found:
-        """Return what an answer with no verdict says, by the sound matcher."""
-        doubts = _places(_DOUBT, self.said)
-        in_doubt = set(map(_clause, doubts))
-        sure = [own for own in self.mentions if own.place and _clause(own.place) not in in_doubt]
-        standing = [own for own in sure if not own.cue]
-        denied = [own for own in sure if _denies(own.cue) and not own.later]
-        if standing and any(own.cue in _PLAIN_DENIALS and own.heard for own in denied):
-            return "unclear", "it reports and denies", standing[0].place
-        if standing:
-            return "yes", "it reports", standing[0].place
-        if denied:
-            return "no", "it denies", denied[0].place
-        is_hedged = any(hearing.HEDGE.search(f" {own.cue} ") for own in self.mentions)
-        if doubts or (is_hedged and not _places(_INSTEAD, self.said)):
-            return "unclear", "it is in doubt", next(iter(doubts), None)
-        others = sound_events.events(self.resolved, self.lexicon)
-        places = [own.place for own in others if not own.cue or _denies(own.cue)]
-        if places := places + _places(_SILENCE, self.said):
-            return "no", "it speaks only of", places[0]
-        return "unclear", "it says neither yes nor no, and names no sound", None
+        A marked verdict comes first, and then a bare yes or no that ends an answer of some length.
+        """
+        marked = _marked_verdict(self.statements)
+        if marked:
+            return marked
+        verdicts = _verdicts(self.statements)
+        last_statement = self.statements[-1].text.strip() if self.statements else ""
+        if last_statement in verdicts and len(self.text.split()) > 10:
+            return _Grounds(last_statement, "it ends with", verdicts[last_statement][-1])
+        complaints = _passages(_GOT_NO_SOUND, self.statements)
+        if complaints:
+            return _Grounds("unclear", "it got no sound:", complaints[0])
+        return self._by_verdicts(verdicts) if verdicts else None
 
-    def _gainsays(self, verdict: str) -> bool:
-        """Return whether the rest says the opposite of a verdict. That takes the plainest words."""
+    def _by_verdicts(self, verdicts: dict[str, list[Passage]]) -> _Grounds:
+        """Return the label of an answer that says yes, no or both, given where it says each."""
+        label = _prevailing(verdicts)
+        if not label:
+            return _Grounds("unclear", "it says both yes and no")
+        if self._contradicts(label):
+            return _Grounds("unclear", "the rest says the opposite of", verdicts[label][0])
+        return _Grounds(label, "it says", verdicts[label][0])
+
+    def _contradicts(self, verdict: str) -> bool:
+        """Return whether the rest of the answer plainly says the opposite of its yes or no.
+
+        A no is contradicted if the sound is said to be heard. A yes is contradicted if the sound is
+        plainly denied, and no mention of it stands.
+        """
         if verdict == "no":
-            return any(own.heard and not own.cue for own in self.mentions)
-        cues = {own.cue for own in self.mentions}
-        return "" not in cues and not cues.isdisjoint(_PLAIN_DENIALS)
+            return any(mention.heard and not mention.cue for mention in self.mentions)
+        is_denied = any(mention.cue in _PLAIN_DENIALS for mention in self.mentions)
+        return is_denied and all(mention.cue for mention in self.mentions)
+
+    def _by_sound_matcher(self) -> _Grounds:
+        """Return the label of an answer that has no yes or no, from the sounds that it names."""
+        doubts = _passages(_DOUBT, self.statements)
+        grounds = self._by_mentions(doubts)
+        if grounds:
+            return grounds
+        if doubts:
+            return _Grounds("unclear", "it is in doubt", doubts[0])
+        if self._only_hedges():
+            return _Grounds("unclear", "it is in doubt")
+        others = self._other_sounds_or_silence()
+        if others:
+            return _Grounds("no", "it speaks only of", others[0])
+        return _Grounds("unclear", "it says neither yes nor no, and names no sound")
+
+    def _by_mentions(self, doubts: list[Passage]) -> _Grounds | None:
+        """Return yes if the answer reports the sound, no if it denies it, or None if neither.
+
+        To report it and plainly deny hearing it is unclear. A clause with a doubt is not read.
+        """
+        doubted = set(map(_clause, doubts))
+        sure = [mention for mention in self.mentions if _clause(mention.place) not in doubted]
+        reports = [mention for mention in sure if not mention.cue]
+        denials = [mention for mention in sure if _denies(mention.cue) and not mention.later]
+        if reports and any(denial.cue in _PLAIN_DENIALS and denial.heard for denial in denials):
+            return _Grounds("unclear", "it reports and denies", reports[0].place)
+        if reports:
+            return _Grounds("yes", "it reports", reports[0].place)
+        if denials:
+            return _Grounds("no", "it denies", denials[0].place)
+        return None
+
+    def _only_hedges(self) -> bool:
+        """Return whether the answer hedges about the sound, and does not say what it is instead."""
+        is_hedged = any(hearing.HEDGE.search(f" {mention.cue} ") for mention in self.mentions)
+        return is_hedged and not _passages(_INSTEAD, self.statements)
+
+    def _other_sounds_or_silence(self) -> list[Passage]:
+        """Return where the answer reports or denies any sound, and where it speaks of silence."""
+        events = sound_events.events(self.resolved, self.lexicon)
+        sounds = [event.place for event in events if not event.cue or _denies(event.cue)]
+        return sounds + _passages(_SILENCE, self.statements)
 
     def marks(self) -> list[Mark]:
-        return in_prose(
-            self.text, self.said + narration.read(self.resolved).statements, [(self.place, "")]
-        )
+        """Return the place in the answer that decided the label, if there is one."""
+        statements = self.statements + narration.read(self.resolved).statements
+        return in_prose(self.text, statements, [(self.place, "")])
 
     def steps(self) -> Iterator[Step]:
+        """Yield a single step, which is the reason for the label."""
         yield "because", self.reason()
 
     def reason(self) -> str:
+        """Return one line that says why the answer got its label, and quotes the deciding words."""
         words = self.found["verdict"].words
         return f"{self.why} {words!r}" if words else self.why
 
 
+def _passages(words: re.Pattern[str], statements: Sequence[Statement]) -> list[Passage]:
+    """Return every place in the statements at which a pattern matches."""
+    passages = []
+    for statement in statements:
+        passages += [Passage(statement, *match.span()) for match in words.finditer(statement.text)]
+    return passages
+
+
+def _marked_verdict(statements: Sequence[Statement]) -> _Grounds | None:
+    """Return the verdict of the last statement that announces one ("Answer: No"), or None."""
+    for statement in reversed(statements):
+        for label, marked in _MARKED.items():
+            match = marked.search(statement.text)
+            if match:
+                start = statement.text.rindex(label, 0, match.end())
+                place = Passage(statement, start, start + len(label))
+                return _Grounds(label, "its marked verdict is", place)
+    return None
+
+
+def _verdicts(statements: Sequence[Statement]) -> dict[str, list[Passage]]:
+    """Return where the statements say "yes" and "no". A label that they never say has no key."""
+    places = {label: _passages(words, statements) for label, words in _VERDICTS.items()}
+    return {label: passages for label, passages in places.items() if passages}
+
+
+def _prevailing(verdicts: dict[str, list[Passage]]) -> str:
+    """Return "yes" or "no", given where an answer says each, or "" if neither prevails.
+
+    If it says both, in different statements, and only one of them opens a statement, that one wins.
+    """
+    if len(verdicts) == 1:
+        return next(iter(verdicts))
+    yes_statements = {passage.statement for passage in verdicts["yes"]}
+    if any(passage.statement in yes_statements for passage in verdicts["no"]):
+        return ""
+    opening = [label for label, passages in verdicts.items() if any(map(_opens, passages))]
+    return opening[0] if len(opening) == 1 else ""
+
+
+def _opens(passage: Passage) -> bool:
+    """Return whether a passage starts at the first word of its statement."""
+    return passage.start == 1
+
+
+def _clause(passage: Passage) -> tuple[str, int]:
+    """Return a key for a passage's clause: its statement's text, and how many "but"s precede it."""
+    text = passage.statement.text
+    return text, text.count(" but ", 0, passage.start)
+
+
+def _as_written(passage: Passage | None, text: str) -> str:
+    """Return a passage's words, in the letter case of the original text if they stand in it."""
+    words = passage.statement.text[passage.start : passage.end] if passage else ""
+    if not words:
+        return ""
+    written = re.search(rf"(?i)\b{re.escape(words)}\b", text)
+    return written[0] if written else words
+
+
 def _denies(cue: str) -> bool:
-    """Return whether what cancelled a mention says that it is not heard."""
-    is_of_sight = (
-        "sight" in cue or hearing.SEEING.search(f" {cue} ") or hearing.SEEN.search(f" {cue} ")
-    )
-    is_hedge = hearing.HEDGE.search(f" {cue} ") and not cues.NEGATION.search(f" {cue} ")
-    return cue not in ("", "?", sound_events.NO_SIGN) and not (is_of_sight or is_hedge)
+    """Return whether the cue that cancelled a mention says that the sound is not heard.
+
+    A question, a mere hedge, a lack of signs, or a word of sight does not say so.
+    """
+    if cue in ("", "?", sound_events.NO_SIGN):
+        return False
+    spaced = f" {cue} "
+    if "sight" in cue or hearing.SEEING.search(spaced) or hearing.SEEN.search(spaced):
+        return False
+    is_mere_hedge = hearing.HEDGE.search(spaced) and not cues.NEGATION.search(spaced)
+    return not is_mere_hedge
