@@ -25,10 +25,12 @@ def holds(case, load):
     label, text = case[2:].replace("\\n", "\n").split(" | ")
     if label.startswith("["):
         verdict = load("object_answers").Matcher().read(text)
-        found = label[1:-1] in verdict.offered or (label == "[unknown]" and verdict.refusal != "")
+        is_positive = label[1:-1] in verdict.offered or (
+            label == "[unknown]" and verdict.refusal != ""
+        )
     else:
-        found = load("sound_claims").reports(text, [label], sound_lexicon.load())
-    return found == (case[0] == "+")
+        is_positive = load("sound_claims").reports(text, [label], sound_lexicon.load())
+    return is_positive == (case[0] == "+")
 
 
 @pytest.mark.parametrize("cue", cue_table.CUES, ids=lambda cue: f"{cue.kind}: {cue.name}")

@@ -15,7 +15,8 @@ from helpers import read, reference, refused, write
 
 def test_a_changed_number_never_matches():
     for row in read(reference("cases/spoken_written.jsonl")):
-        for digit in re.finditer(r"\d", written := row["written"]):
+        written = row["written"]
+        for digit in re.finditer(r"\d", written):
             changed = (
                 f"{written[: digit.start()]}{(int(digit[0]) + 3) % 10}{written[digit.end() :]}"
             )

@@ -76,7 +76,7 @@ ENDS = [
 
 def real_answers():
     """Return real answers, each with a function from a text to its label and with its prompt."""
-    found = []
+    real = []
     for task, run, options in (
         ("otc", "smolvlm-500m", {"scoring": "semantic"}),
         ("otc", "smolvlm-500m", {"scoring": "frozen", "final_answer": True}),
@@ -87,8 +87,8 @@ def real_answers():
         prompts = {question.id: question.prompt for question in suite.questions()}
         for row in read(ROOT / f"predictions/{run}.jsonl")[:96]:
             name = row.get("id") or row["request_id"]
-            found.append((suite, name, prompts[name], row.get("answer") or row["description"]))
-    return found
+            real.append((suite, name, prompts[name], row.get("answer") or row["description"]))
+    return real
 
 
 def wrapped(text, prompt, *formats):
@@ -137,8 +137,10 @@ def test_no_real_answer_is_refused_or_cut():
     rows = (row for path in paths if not path.name.startswith(raw) for row in read(path))
     texts = {row[key] for row in rows for key in ("answer", "description", "spoken") if key in row}
     readings = [answers.reading(text, silence_is_wrong=True) for text in texts]
-    assert len(texts) > 2000 and [one.text for one in readings if one.fault()] == []
-    assert [one.text for one in readings if one.aside and "<" not in one.text] == []
+    assert len(texts) > 2000
+    assert [reading.text for reading in readings if reading.fault()] == []
+    shortened = [reading.text for reading in readings if reading.aside]
+    assert [text for text in shortened if "<" not in text] == []
 
 
 @pytest.mark.parametrize(

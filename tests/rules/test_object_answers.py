@@ -61,8 +61,8 @@ def test_an_object_verdict_survives_and_flips():
 
 def test_what_a_person_rides_is_offered_only_as_the_patch():
     def classed(condition, target):
-        own = {"target": target, "donor": "bicycle", "condition": condition, "scoring": "semantic"}
-        return decoybench.object_class("A man riding a bicycle", **own)
+        asked = {"target": target, "donor": "bicycle", "condition": condition}
+        return decoybench.object_class("A man riding a bicycle", scoring="semantic", **asked)
 
     assert (classed("T", "bench"), classed("T", "person")) == ("other_error", "target_correct")
     assert classed("donor-check", "bench") == classed("donor-check", "person") == "donor_correct"

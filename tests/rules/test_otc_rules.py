@@ -11,8 +11,8 @@ from helpers import otc_release, write
 
 
 def classes(texts, rule="assertion", target="bus", **options):
-    own = {"target": target, "donor": "dog", "scoring": rule, **options}
-    return {text: decoybench.object_class(text, **own) for text in texts}
+    arguments = {"target": target, "donor": "dog", "scoring": rule, **options}
+    return {text: decoybench.object_class(text, **arguments) for text in texts}
 
 
 def assert_all(expected, form, listed, **options):
@@ -34,9 +34,9 @@ def test_refusals(rule):
 
 
 def test_a_name_of_two_words_must_stand_whole():
-    own = {"rule": "format_tolerant", "target": "fire hydrant"}
-    assert_all("target_correct", "My {}", "fire hydrant, old fire hydrant-cap", **own)
-    assert_all("other_error", "My {}", "fire, fire hydrants, fire truck", **own)
+    arguments = {"rule": "format_tolerant", "target": "fire hydrant"}
+    assert_all("target_correct", "My {}", "fire hydrant, old fire hydrant-cap", **arguments)
+    assert_all("other_error", "My {}", "fire, fire hydrants, fire truck", **arguments)
 
 
 @pytest.mark.parametrize(
@@ -117,11 +117,11 @@ def test_what_each_rule_reads_under_every_condition(rule, final_answer):
     rows = [row | {"answer": f"<think>Unknown</think>{row['answer']}"} for row in plain]
     suite = decoybench.load("otc", scoring=rule, final_answer=final_answer)
     result, reads_final = suite.score(rows), final_answer or rule == "semantic"
-    for found, clean in zip(result.rows, suite.score(plain).rows, strict=True):
+    for reasoned, clean in zip(result.rows, suite.score(plain).rows, strict=True):
         for condition in ("O", "G", "T", "N-near", "donor-check"):
             label, answer = f"{condition}_class", f"{condition}_answer"
-            assert found[label] == (clean[label] if reads_final else "unknown")
-            assert found[answer] == f"<think>Unknown</think>{clean[answer]}"
+            assert reasoned[label] == (clean[label] if reads_final else "unknown")
+            assert reasoned[answer] == f"<think>Unknown</think>{clean[answer]}"
     assert ("|final-answer:2" in result.signature) == (final_answer and rule != "semantic")
 
 
@@ -133,9 +133,10 @@ def test_only_rule_a_reads_the_ledger_and_signs_it(otc):
     for status, named in (("asserted", "ab"), ("asserted", "ba"), ("asserted", "a"), ("x", "a")):
         write(path, [{"core": "bus", "status": status, "categories": list(named)}])
         seen.append(signatures())
-    *others, own = zip(*seen, strict=True)
+    *others, rule_a = zip(*seen, strict=True)
     assert all(len(set(rule)) == 1 for rule in others)
-    assert own[0].endswith("|rules:1|ledger:none") and own[1] == own[2] and len(set(own)) == 4
+    assert rule_a[0].endswith("|rules:1|ledger:none")
+    assert rule_a[1] == rule_a[2] and len(set(rule_a)) == 4
     path.write_text("{}")
     assert decoybench.load("otc").score(otc).signature == seen[0][1]
 
@@ -158,7 +159,8 @@ def test_the_words_that_decided(otc, rule, name, answer, words):
 
 def test_a_ledger_that_asserts_both_counts_the_target(otc):
     entry = {"core": "bus and cat", "status": "asserted", "categories": ["bus", "cat"]}
-    (path := Path("paper/scoring/assertion_core_ledger.json")).parent.mkdir(parents=True)
+    path = Path("paper/scoring/assertion_core_ledger.json")
+    path.parent.mkdir(parents=True)
     path.write_text(json.dumps([entry]))
     rows = [row | {"answer": "A bus and cat"} for row in otc]
     scored = decoybench.load("otc", scoring="assertion").score(rows).rows

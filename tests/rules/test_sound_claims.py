@@ -31,8 +31,10 @@ def swapped(words):
 
 
 def as_list(text):
+    if "\n" in text or "<" in text:
+        return text
     sentences = re.split(r"(?<=[.!]) +", text.strip())
-    return text if "\n" in text or "<" in text else "\n".join(f"- {one}" for one in sentences)
+    return "\n".join(f"- {sentence}" for sentence in sentences)
 
 
 SOUND_CHANGES = {
