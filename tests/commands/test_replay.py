@@ -84,7 +84,7 @@ CLAIMS = {
 @pytest.mark.parametrize("task", CLAIMS)
 def test_an_honest_and_a_doctored_claim(task):
     plant, scorer, result, column = CLAIMS[task]
-    run = Path("predictions", TASKS[task].run_folder, "new.jsonl")
+    run = Path("predictions", TASKS[task].rows.run_folder, "new.jsonl")
     plant(run, 1)
     if task == "otc":  # which only `format_tolerant` and later rules read
         write(run, [row | {"answer": f"It is a {row['answer']}"} for row in read(run)])

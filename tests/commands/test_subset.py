@@ -13,7 +13,7 @@ from decoylib.building import near_copies, splits, subsets
 from decoylib.scoring import claims, judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.sources import from_file
-from decoylib.tasks import registry
+from decoylib.tasks import datasets, registry
 from helpers import ROOT, cli, copy, ok, ost_release, read, reference, refused, write
 from planted import events_run
 from samples import coco
@@ -67,7 +67,7 @@ def test_a_subset_of_the_official_data_takes_its_answers():
 def test_the_halves_are_parts_of_the_parent(task):
     ok("subset", "--release", ROOT, "--size", 8, "--output", "a", "--rest", "b")
     ok("subset", "--release", "b", "--size", 2, "--output", "c", "--seed", 5)
-    run = registry.cached_runs(ROOT, registry.TASKS[task])[-1]
+    run = datasets.cached_runs(ROOT, registry.TASKS[task])[-1]
     whole, a, b, c = (decoybench.load(task, own).score(run) for own in (ROOT, *"abc"))
     assert all(row in whole.rows and (row in a.rows) != (row in b.rows) for row in a.rows + b.rows)
     assert all(row in b.rows for row in c.rows)

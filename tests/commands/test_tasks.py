@@ -72,6 +72,8 @@ def test_every_command(task, conditions, rule):
         fresh, frozen = Path("outputs", folder), Path("results", folder, "a")
     assert "no differences" in ok("diff", frozen, fresh).out
     other = frozen.with_name(frozen.name.replace("a", "b", 1))
+    if task == "otc":  # Without T and N-near, only the file of pairs tells two runs apart.
+        other, fresh = other.with_suffix(".pairs.csv"), fresh.with_suffix(".pairs.csv")
     assert cli("diff", other, fresh).status == 1
 
 

@@ -253,5 +253,5 @@ def test_a_scored_clash_row(ost):
 
 def test_clusters_are_summed_and_sorted():
     cases = [("b", (1, 0)), ("a", (0, 1)), ("b", (1, 1))]
-    assert bootstrap.clustered(cases, metrics.share).clusters == [(0, 1), [2, 1]]
+    assert bootstrap.clustered(cases, metrics.share).clusters == [(0, 1), (2, 1)]
     assert str(metrics.tidy(-1e-15)) == "0.0"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from ..base.records import read_records
+from ..base.records import read_text
 from ..base.releases import LEXICON
 from .words import stem
 
@@ -25,11 +25,8 @@ _THRICE = re.compile(r"(.{15,2000}?)\1\1", re.DOTALL)
 @cache
 def _english_stems() -> frozenset[str]:
     """Return the stems of all the words in our word lists."""
-    words = []
-    for name in _WORD_LISTS:
-        for _, row in read_records(LEXICON / name):
-            words += re.findall("[a-z]+", str(row))
-    return frozenset(map(stem, words))
+    lists = " ".join(read_text(LEXICON / name) for name in _WORD_LISTS)
+    return frozenset(map(stem, set(re.findall("[a-z]+", lists))))
 
 
 def is_english(text: str, names: Iterable[str] = (), *, may_be_a_name: bool = False) -> bool:
@@ -42,8 +39,11 @@ def is_english(text: str, names: Iterable[str] = (), *, may_be_a_name: bool = Fa
     [True, False]
     """
     sample = text[:_SAMPLE_LENGTH]
+    could_be_a_name = may_be_a_name and _is_latin(sample)
+    if could_be_a_name and len(_WORD.findall(sample)) < 3:
+        return True
     english, foreign = _count_words(sample, names, may_be_a_name)
-    if may_be_a_name and foreign < 3 and _is_latin(sample):
+    if could_be_a_name and foreign < 3:
         return True
     return foreign == 0 or 3 * english > 2 * foreign
 

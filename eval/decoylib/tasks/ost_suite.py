@@ -1,9 +1,9 @@
 """An OST manifest as a suite: each clip asked with its video and with its sound alone."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..base import checksums, releases
@@ -58,7 +58,7 @@ class Clips(Suite):
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
         self.mapping = ({"group": key} if key else {}) | manifest.mapping
-        self._hashes: dict[str, str] = {}  # The probes ask several questions of each file.
+        self.file_hash = _file_hasher(self.folder)
         is_each_alone = all(name.startswith("#") for name in self._clusters.values())
         self.clusters = "cases" if is_each_alone else "groups"
 
@@ -130,23 +130,9 @@ class Clips(Suite):
         return {"fields": {role: self.mapping.get(role) for role in roles}, "cases": cases}
 
     def media_record(self) -> Row:
-        paths = self._videos()
+        paths = _videos(self)
         sizes = [path.stat().st_size if path.is_file() else None for path in paths]
         return {"clip_sizes_hash": fingerprint(sizes)}
-
-    def _videos(self) -> list[Path]:
-        return [self.media(item) for item in self.items.values() if item.mode == "av"]
-
-    def file_hash(self, name: str) -> str:
-        """Return a media file's hash, or "". Without the file, checksums.json may know."""
-        with suppress(InputError, OSError):
-            if name and name not in self._hashes:
-                self._hashes[name] = sha256(inside(self.folder, name, ""))
-        return self._hashes.get(name) or scalar(self._pinned.get(name))
-
-    @cached_property
-    def _pinned(self) -> Row:
-        return checksums.pinned(self.folder)
 
     @cached_property
     def _media_hashes(self) -> dict[str, str]:
@@ -161,7 +147,7 @@ class Clips(Suite):
     def mismatch(self, record: Row) -> str:
         recorded = record.get("suite", {}).get("cases")
         if not isinstance(recorded, dict):
-            return self._older_mismatch(record)
+            return _older_mismatch(self, record)
         current = self.recorded()
         fields = record["suite"].get("fields")
         reads_same_keys = isinstance(fields, dict) and current["fields"].items() <= fields.items()
@@ -177,22 +163,6 @@ class Clips(Suite):
             if changed:
                 return f"the {part} of {some(changed)} differ"
         return ""
-
-    def _older_mismatch(self, record: Row) -> str:
-        """Check a first release's record, which hashed all the ids, prompts and sizes."""
-        made_on = record.get("settings", {}).get("dataset_hash")
-        is_whole = self.files[0].stem in ("audio_event", "clash", "ost_diagbench")
-        if not made_on or not is_whole or releases.subset_record(self.folder):
-            return ""
-        try:
-            self.check_askable()
-            has_media = all(path.is_file() for path in self._videos())
-        except InputError:
-            return ""
-        if made_on != self.asked_hash:
-            return "its ids or questions differ"
-        is_other = has_media and record.get("media") not in (None, {}, self.media_record())
-        return "its clips differ in size" if is_other else ""
 
     def is_outside(self, key: ItemKey, record: Row) -> bool:
         clip_id = fold_id(key[0].rpartition("__")[0])  # A probe's id starts with its clip's.
@@ -215,3 +185,37 @@ class Clips(Suite):
     def media(self, item: Item, images: Path | None = None) -> Path:
         place = f"{self.files[0]}, line {self.clips[item.key[0]].line}"
         return inside(self.release, item.media, place)
+
+
+def _videos(suite: Clips) -> list[Path]:
+    return [suite.media(item) for item in suite.items.values() if item.mode == "av"]
+
+
+def _file_hasher(folder: Path) -> Callable[[str], str]:
+    """Return the function that gives the hash of a dataset's media file by its name, or ""."""
+    pinned = cache(checksums.pinned)
+
+    @cache  # The probes ask several questions of each file.
+    def file_hash(name: str) -> str:
+        with suppress(InputError, OSError):
+            return sha256(inside(folder, name, ""))
+        return scalar(pinned(folder).get(name))  # Without the file, checksums.json may know.
+
+    return file_hash
+
+
+def _older_mismatch(suite: Clips, record: Row) -> str:
+    """Check a first release's record, which hashed all the ids, prompts and sizes."""
+    made_on = record.get("settings", {}).get("dataset_hash")
+    is_whole = suite.files[0].stem in ("audio_event", "clash", "ost_diagbench")
+    if not made_on or not is_whole or releases.subset_record(suite.folder):
+        return ""
+    try:
+        suite.check_askable()
+        has_media = all(path.is_file() for path in _videos(suite))
+    except InputError:
+        return ""
+    if made_on != suite.asked_hash:
+        return "its ids or questions differ"
+    is_other = has_media and record.get("media") not in (None, {}, suite.media_record())
+    return "its clips differ in size" if is_other else ""

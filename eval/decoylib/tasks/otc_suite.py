@@ -70,11 +70,7 @@ class Pairs(Suite):
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
         self.categories = {name for pair in self.pairs.values() for name in pair.categories}
         self.has_published_names = are_published(self.categories)
-
-    @property
-    def hashes(self) -> dict[str, str]:
-        """The SHA-256 of each file that was read, by the file's stem."""
-        return {path.stem: sha256(path) for path in self.files}
+        self.hashes = {path.stem: sha256(path) for path in self.files}
 
     def check_cohort(self, cohort: str | None) -> None:
         if cohort is not None and cohort not in self.cohorts:
