@@ -9,26 +9,50 @@ from typing import NamedTuple, TypeVar
 from .console import printable
 
 Datum = TypeVar("Datum")
-Groups = dict[str, list[tuple[str, Datum]]]  # heading: (row label, what the row shows)
-Share = tuple[int, int]  # count, out of
-Link = Callable[[str, str, int], str]  # the address behind a heading's row's n-th number
+# Each heading has a list of rows. A row is its label and the data that it shows.
+Groups = dict[str, list[tuple[str, Datum]]]
+# A share is a count, and the total that it is counted out of.
+Share = tuple[int, int]
+# A link takes a heading, a row's label and the index of a number in that row, and gives an address.
+Link = Callable[[str, str, int], str]
+# An interval row is an estimate, the lower and the upper end of its interval, and a note.
+_IntervalRow = tuple[float, float, float, str]
+# Each column title or tick is its distance from the left end of the rows, and its text.
+_AxisLabels = Sequence[tuple[float, str]]
 
-# Okabe and Ito's colours, and a gray.
-BLUE, VERMILION, SKY = "#0072b2", "#d55e00", "#56b4e9"
-PURPLE, YELLOW, GRAY = "#cc79a7", "#f0e442", "#d0d0d0"
-INK, FAINT, RULE = "#1a1a1a", "#555555", "#dddddd"
-LETTER = 7.2  # a generous width of one character at 12 px
+# These are Okabe and Ito's colours, and a gray.
+BLUE = "#0072b2"
+VERMILION = "#d55e00"
+SKY = "#56b4e9"
+PURPLE = "#cc79a7"
+YELLOW = "#f0e442"
+GRAY = "#d0d0d0"
+
+# These are the colours of text, of less important text, and of grid lines.
+INK = "#1a1a1a"
+FAINT = "#555555"
+RULE = "#dddddd"
+
+LETTER = 7.2  # This is a generous width for one character at 12 px.
 MARGIN = 14
+BOLD = f'fill="{INK}" font-weight="bold"'
+
+_BAR_COLOURS = (VERMILION, SKY)  # The upper bar of a pair has the first colour.
+_BAR_LENGTH = 170  # A paired bar of 100% is this long.
+_PANEL_WIDTH = 290
+_STACK_LENGTH = 440
 
 
 def text(
     x: float, y: float, words: str, anchor: str = "start", style: str = f'fill="{INK}"'
 ) -> str:
+    """Return an SVG element with one line of text, centred vertically on `y`."""
     words = escape(printable(words).replace("\n", " "))
     return f'<text x="{x:.1f}" y="{y + 4:.1f}" text-anchor="{anchor}" {style}>{words}</text>'
 
 
 def box(x: float, y: float, width: float, height: float, colour: str) -> str:
+    """Return an SVG rectangle that has the middle of its left side at (x, y)."""
     return (
         f'<rect x="{x:.1f}" y="{y - height / 2:.1f}" width="{width:.1f}" height="{height}" '
         f'fill="{colour}"/>'
@@ -36,25 +60,43 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 
 def faint(x: float, y: float, words: str, anchor: str = "start") -> str:
+    """Return an SVG element with one line of gray text."""
     return text(x, y, words, anchor, f'fill="{FAINT}"')
 
 
-def _number(n: int, *parts: str) -> list[str]:
-    """Return the parts that show a row's n-th number, for `chart` to make a link of."""
-    return [f"<a {n}>", *parts, "</a>"]
+def _linkable(index: int, *elements: str) -> list[str]:
+    """Wrap the elements that show one number of a row in a placeholder for a link.
+
+    `index` says which of the row's numbers it is. `chart` fills the placeholder in, or removes it.
+    """
+    return [f"<a {index}>", *elements, "</a>"]
+
+
+def _with_addresses(elements: list[str], address_of: Callable[[int], str]) -> list[str]:
+    """Return a row's elements with each placeholder from `_linkable` made into a real link."""
+    linked = []
+    for element in elements:
+        if placeholder := re.fullmatch(r"<a (\d+)>", element):
+            element = f'<a href="{escape(address_of(int(placeholder[1])))}">'
+        linked.append(element)
+    return linked
 
 
 def unlinked(svg: str) -> str:
+    """Return an SVG without the lines that open and close its links."""
     return re.sub(r"(?m)^</?a\b.*\n", "", svg)
 
 
 class Figure(NamedTuple):
-    name: str  # starts with its task
-    linked: str  # the SVG for the report's page, in which each number leads to its cases
+    """A chart with its name and its caption."""
+
+    name: str  # The name starts with the name of the figure's task.
+    linked: str  # This is the SVG for the report's page, in which each number leads to its cases.
     caption: str
 
     @property
     def svg(self) -> str:
+        """Return the SVG without links, for saving as a file."""
         return unlinked(self.linked)
 
 
@@ -66,58 +108,86 @@ def chart(
     width: float,
     pitch: int,
     legend: Sequence[tuple[str, str]] = (),
-    columns: Sequence[tuple[float, str]] = (),
-    ticks: Sequence[tuple[float, str]] = (),
+    columns: _AxisLabels = (),
+    ticks: _AxisLabels = (),
     axis: str = "",
     link: Link | None = None,
 ) -> str:
-    """Return an SVG whose rows, `pitch` apart and `width` wide, `draw(x, y, datum)` draws."""
-    left = MARGIN + 20 + LETTER * max(len(label) for rows in groups.values() for label, _ in rows)
-    parts = [
-        text(MARGIN, 20, titles[0], style=f'fill="{INK}" font-size="15" font-weight="bold"'),
-        faint(MARGIN, 40, titles[1]),
+    """Return an SVG of labelled rows under headings, with a title and a subtitle on top.
+
+    `draw(x, y, datum)` returns the elements of one row. The rows are `width` wide and `pitch`
+    apart. The legend and the column titles go above them, and the axis with its ticks below.
+    """
+    title, subtitle = titles
+    longest_label = max(len(label) for rows in groups.values() for label, _ in rows)
+    left = MARGIN + 20 + LETTER * longest_label
+    elements = [
+        text(MARGIN, 20, title, style=f'fill="{INK}" font-size="15" font-weight="bold"'),
+        faint(MARGIN, 40, subtitle),
     ]
-    x, y = float(MARGIN), 66.0
-    for name, colour in legend:
-        parts += [box(x, y, 12, 12, colour), text(x + 17, y, name)]
-        x += 44 + LETTER * len(name)
-    y += 24 if legend else 0
-    parts += [text(left + at, y, name, "middle") for at, name in columns]
-    y += 18 if columns else 0
+    y = 66.0
+    legend_elements, legend_right = _legend(legend, y)
+    if legend:
+        elements += legend_elements
+        y += 24
+    if columns:
+        elements += [text(left + offset, y, name, "middle") for offset, name in columns]
+        y += 18
     for heading, rows in groups.items():
-        parts.append(text(MARGIN, y, heading, style=f'fill="{INK}" font-weight="bold"'))
+        elements.append(text(MARGIN, y, heading, style=BOLD))
         y += 10
-        height = pitch * len(rows)
-        for at, name in ticks:
-            colour = "#999999" if name == "0" else RULE
-            parts.append(box(left + at - 0.5, y + height / 2, 1, height, colour))
+        elements += _grid_lines(ticks, left, y, pitch * len(rows))
         for label, datum in rows:
-            parts.append(text(left - 10, y + pitch / 2, label, "end"))
-            for part in draw(left, y + pitch / 2, datum):
-                opens = link and re.fullmatch(r"<a (\d+)>", part)
-                if link and opens:
-                    part = f'<a href="{escape(link(heading, label, int(opens[1])))}">'
-                parts.append(part)
+            marks = draw(left, y + pitch / 2, datum)
+            if link:
+                marks = _with_addresses(marks, partial(link, heading, label))
+            elements += [text(left - 10, y + pitch / 2, label, "end"), *marks]
             y += pitch
         y += 16
-    parts += [faint(left + at, y - 4, name, "middle") for at, name in ticks]
     if ticks:
-        parts.append(faint(left + (ticks[0][0] + ticks[-1][0]) / 2, y + 14, axis, "middle"))
-    longest = max(9 * len(titles[0]), LETTER * max(map(len, (titles[1], *groups))))
-    size = round(max(left + width, x, MARGIN + longest) + MARGIN), round(y + 32 if ticks else y)
-    svg = document(titles[0], size, parts)
+        elements += _axis(ticks, axis, left, y)
+        y += 32
+    widest_text = max(9 * len(title), LETTER * max(map(len, (subtitle, *groups))))
+    right = max(left + width, legend_right, MARGIN + widest_text)
+    svg = document(title, (round(right + MARGIN), round(y)), elements)
     return svg if link else unlinked(svg)
 
 
-def document(title: str, size: tuple[int, int], parts: Sequence[str]) -> str:
-    head = (
-        '<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0}" height="{1}" viewBox="0 '
-        '0 {0} {1}" font-family="Helvetica, Arial, sans-serif" font-size="12">'
-    ).format(*size)
-    ground = box(0, size[1] / 2, size[0], size[1], "white")
-    return "\n".join(
-        [head, f"<title>{escape(printable(title))}</title>", ground, *parts, "</svg>\n"]
+def _legend(legend: Sequence[tuple[str, str]], y: float) -> tuple[list[str], float]:
+    """Return the elements of a legend of (name, colour) in one line, and the x where it ends."""
+    elements = []
+    x = float(MARGIN)
+    for name, colour in legend:
+        elements += [box(x, y, 12, 12, colour), text(x + 17, y, name)]
+        x += 44 + LETTER * len(name)
+    return elements, x
+
+
+def _grid_lines(ticks: _AxisLabels, left: float, top: float, height: int) -> list[str]:
+    """Return a vertical line at each tick. The line at 0 is darker."""
+    return [
+        box(left + offset - 0.5, top + height / 2, 1, height, "#999999" if name == "0" else RULE)
+        for offset, name in ticks
+    ]
+
+
+def _axis(ticks: _AxisLabels, title: str, left: float, y: float) -> list[str]:
+    """Return the labels of the ticks, and the axis's title centred below them."""
+    labels = [faint(left + offset, y - 4, name, "middle") for offset, name in ticks]
+    first_offset, last_offset = ticks[0][0], ticks[-1][0]
+    return [*labels, faint(left + (first_offset + last_offset) / 2, y + 14, title, "middle")]
+
+
+def document(title: str, size: tuple[int, int], elements: Sequence[str]) -> str:
+    """Return a whole SVG file that has the elements on a white background, one on each line."""
+    width, height = size
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" font-size="12">'
     )
+    title_element = f"<title>{escape(printable(title))}</title>"
+    background = box(0, height / 2, width, height, "white")
+    return "\n".join([opening, title_element, background, *elements, "</svg>\n"])
 
 
 def paired_bars(
@@ -128,34 +198,45 @@ def paired_bars(
     axis: str,
     link: Link | None = None,
 ) -> str:
-    """Return two bars for each row in each panel, with their counts."""
-    scale, step = 170, 290
-
-    def draw(x: float, y: float, row: list[tuple[Share, Share]]) -> list[str]:
-        parts = []
-        for panel, shares in enumerate(row):
-            start = x + panel * step
-            if not shares[0][1]:
-                parts.append(faint(start + 5, y, "no pairs"))
-                continue
-            for bar, (count, n) in enumerate(shares):
-                end, middle = start + scale * count / n, y + (-7, 7)[bar]
-                parts += _number(
-                    2 * panel + bar,
-                    box(start, middle, end - start, 12, (VERMILION, SKY)[bar]),
-                    text(end + 5, middle, f"{100 * count / n:.1f} ({count}/{n})"),
-                )
-        return parts
-
+    """Return a chart with two bars for each row in each panel, labelled with their counts."""
     ticks = [
-        (panel * step + at * scale / 100, str(at))
+        (panel * _PANEL_WIDTH + percent * _BAR_LENGTH / 100, str(percent))
         for panel in range(len(panels))
-        for at in (0, 100)
+        for percent in (0, 100)
     ]
-    columns = [(panel * step + scale / 2, name) for panel, name in enumerate(panels)]
-    legend = list(zip(names, (VERMILION, SKY), strict=True))
-    frame = partial(chart, titles, groups, draw, legend=legend, ticks=ticks, axis=axis, link=link)
-    return frame(width=step * len(panels), pitch=36, columns=columns)
+    columns = [(panel * _PANEL_WIDTH + _BAR_LENGTH / 2, name) for panel, name in enumerate(panels)]
+    return chart(
+        titles,
+        groups,
+        _draw_bar_pairs,
+        width=_PANEL_WIDTH * len(panels),
+        pitch=36,
+        legend=list(zip(names, _BAR_COLOURS, strict=True)),
+        columns=columns,
+        ticks=ticks,
+        axis=axis,
+        link=link,
+    )
+
+
+def _draw_bar_pairs(x: float, y: float, pairs: list[tuple[Share, Share]]) -> list[str]:
+    """Return one row's two bars in each panel, or "no pairs" where a panel counted nothing."""
+    elements = []
+    for panel, shares in enumerate(pairs):
+        start = x + panel * _PANEL_WIDTH
+        _, first_total = shares[0]
+        if not first_total:
+            elements.append(faint(start + 5, y, "no pairs"))
+            continue
+        for bar, (count, total) in enumerate(shares):
+            end = start + _BAR_LENGTH * count / total
+            middle = y - 7 if bar == 0 else y + 7
+            elements += _linkable(
+                2 * panel + bar,
+                box(start, middle, end - start, 12, _BAR_COLOURS[bar]),
+                text(end + 5, middle, f"{100 * count / total:.1f} ({count}/{total})"),
+            )
+    return elements
 
 
 def intervals(
@@ -164,35 +245,43 @@ def intervals(
     axis: str,
     link: Link | None = None,
 ) -> str:
-    """Return a point with its interval for each row of (value, low, high, note), in percent."""
+    """Return a chart of a point and its interval for each (value, low, high, note), in percent."""
     data = [datum for rows in groups.values() for _, datum in rows]
-    low = min(0, *(d[1] // 20 * 20 for d in data))
-    high = max(20, *(-(-d[2] // 20) * 20 for d in data))
+    low, high = _axis_range(data)
+    longest_numbers = max(len(_interval_text(datum)) for datum in data)
+    notes_offset = max(470, 340 + LETTER * longest_numbers)
 
-    def shown(value: float, lower: float, upper: float) -> str:
-        return f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")
-
-    notes_at = max(470, 340 + LETTER * max(len(shown(*datum[:3])) for datum in data))
-
-    def place(value: float) -> float:
+    def offset_of(value: float) -> float:
         return 6 + 320 * (value - low) / (high - low)
 
-    def draw(x: float, y: float, datum: tuple[float, float, float, str]) -> list[str]:
+    def draw(x: float, y: float, datum: _IntervalRow) -> list[str]:
         value, lower, upper, note = datum
-        return _number(
+        return _linkable(
             0,
-            box(x + place(lower), y, place(upper) - place(lower), 2, BLUE),
-            f'<circle cx="{x + place(value):.1f}" cy="{y:.1f}" r="4" fill="{BLUE}"/>',
-            text(x + 340, y, shown(value, lower, upper)),
-            faint(x + notes_at, y, note),
+            box(x + offset_of(lower), y, offset_of(upper) - offset_of(lower), 2, BLUE),
+            f'<circle cx="{x + offset_of(value):.1f}" cy="{y:.1f}" r="4" fill="{BLUE}"/>',
+            text(x + 340, y, _interval_text(datum)),
+            faint(x + notes_offset, y, note),
         )
 
-    ticks = [
-        (place(at), str(at).replace("-", "−"))
-        for at in range(int(low), int(high) + 1, 20 if high - low > 60 else 10)
-    ]
-    width = notes_at + LETTER * max(len(d[3]) for d in data)
+    step = 20 if high - low > 60 else 10
+    tick_values = range(int(low), int(high) + 1, step)
+    ticks = [(offset_of(value), str(value).replace("-", "−")) for value in tick_values]
+    width = notes_offset + LETTER * max(len(note) for *_, note in data)
     return chart(titles, groups, draw, width=width, pitch=22, link=link, ticks=ticks, axis=axis)
+
+
+def _axis_range(data: Sequence[_IntervalRow]) -> tuple[float, float]:
+    """Return the multiples of 20 that enclose every interval, and at least 0 to 20."""
+    rounded_down = (lower // 20 * 20 for _, lower, _, _ in data)
+    rounded_up = (-(-upper // 20) * 20 for _, _, upper, _ in data)
+    return min(0, *rounded_down), max(20, *rounded_up)
+
+
+def _interval_text(datum: _IntervalRow) -> str:
+    """Return an estimate and its interval in the form "1.0 [−2.0, 4.0]"."""
+    value, lower, upper, _ = datum
+    return f"{value:.1f} [{lower:.1f}, {upper:.1f}]".replace("-", "−")
 
 
 def stacked(
@@ -202,24 +291,39 @@ def stacked(
     axis: str,
     link: Link | None = None,
 ) -> str:
-    """Return a full bar for each row, split by its counts."""
-    scale = 440
+    """Return a chart with a full-length bar for each row, split in proportion to its counts."""
+    colours = [colour for _, colour in legend]
+    return chart(
+        titles,
+        groups,
+        partial(_draw_stack, colours),
+        width=_STACK_LENGTH + 72,
+        pitch=24,
+        legend=legend,
+        ticks=[(_STACK_LENGTH * percent / 100, str(percent)) for percent in range(0, 101, 25)],
+        axis=axis,
+        link=link,
+    )
 
-    def draw(x: float, y: float, counts: list[int]) -> list[str]:
-        total = sum(counts)
-        parts = _number(len(counts), faint(x + scale + 8, y, f"n = {total}"))
-        for at, (count, (_, colour)) in enumerate(zip(counts, legend, strict=True)):
-            if width := count and scale * count / total:
-                ink = 'fill="white"' if colour == BLUE else 'fill="black"'
-                share = text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink)
-                bar = box(x, y, max(0.5, width - 1), 18, colour)
-                parts += _number(at, bar, share) if width > 20 else _number(at, bar)
-                x += width
-        return parts
 
-    ticks = [(scale * at / 100, str(at)) for at in range(0, 101, 25)]
-    frame = partial(chart, titles, groups, draw, legend=legend, ticks=ticks, axis=axis, link=link)
-    return frame(width=scale + 72, pitch=24)
+def _draw_stack(colours: Sequence[str], x: float, y: float, counts: list[int]) -> list[str]:
+    """Return one row's total, and a coloured segment for each of its counts that is not 0.
+
+    A segment shows its percentage if it is wide enough to hold it.
+    """
+    total = sum(counts)
+    elements = _linkable(len(counts), faint(x + _STACK_LENGTH + 8, y, f"n = {total}"))
+    for index, (count, colour) in enumerate(zip(counts, colours, strict=True)):
+        if not count:
+            continue
+        width = _STACK_LENGTH * count / total
+        segment = [box(x, y, max(0.5, width - 1), 18, colour)]
+        if width > 20:
+            ink = 'fill="white"' if colour == BLUE else 'fill="black"'
+            segment.append(text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink))
+        elements += _linkable(index, *segment)
+        x += width
+    return elements
 
 
 def heat(
@@ -228,27 +332,34 @@ def heat(
     names: Sequence[str],
     link: Link | None = None,
 ) -> str:
-    """Return a grid of shares, darker where larger."""
-    cell = max(64, 6 + LETTER * max(map(len, names)))
+    """Return a grid of shares with a column for each name. A larger share has a darker cell."""
+    cell_width = max(64, 6 + LETTER * max(map(len, names)))
+    columns = [((index + 0.5) * cell_width, name) for index, name in enumerate(names)]
+    draw = partial(_draw_cells, cell_width)
+    width = cell_width * len(names)
+    return chart(titles, groups, draw, width=width, pitch=36, columns=columns, link=link)
 
-    def draw(x: float, y: float, shares: list[Share]) -> list[str]:
-        parts = []
-        for at, (count, n) in enumerate(shares):
-            share, middle = count / max(1, n), x + (at + 0.5) * cell
-            colour = "#" + "".join(
-                f"{round(light + (dark - light) * share):02x}"
-                for light, dark in ((253, 222), (246, 110), (238, 20))
-            )
-            shown = f"{100 * share:.0f}" if n else "–"
-            parts += _number(
-                at,
-                box(x + at * cell, y, cell - 2, 34, colour),
-                text(middle, y - 7, shown, "middle", 'font-weight="bold"'),
-                text(middle, y + 8, f"{count}/{n}", "middle", 'font-size="11"'),
-            )
-        return parts
 
-    columns = [((at + 0.5) * cell, name) for at, name in enumerate(names)]
-    return chart(
-        titles, groups, draw, width=cell * len(names), pitch=36, columns=columns, link=link
+def _draw_cells(cell_width: float, x: float, y: float, shares: list[Share]) -> list[str]:
+    """Return a shaded cell for each share of one row, with its percentage above its counts."""
+    elements = []
+    for index, (count, total) in enumerate(shares):
+        fraction = count / max(1, total)
+        middle = x + (index + 0.5) * cell_width
+        percentage = f"{100 * fraction:.0f}" if total else "–"
+        elements += _linkable(
+            index,
+            box(x + index * cell_width, y, cell_width - 2, 34, _shade(fraction)),
+            text(middle, y - 7, percentage, "middle", 'font-weight="bold"'),
+            text(middle, y + 8, f"{count}/{total}", "middle", 'font-size="11"'),
+        )
+    return elements
+
+
+def _shade(fraction: float) -> str:
+    """Return the colour that lies this fraction of the way from nearly white to orange."""
+    lightest, darkest = (253, 246, 238), (222, 110, 20)
+    channels = zip(lightest, darkest, strict=True)
+    return "#" + "".join(
+        f"{round(light + (dark - light) * fraction):02x}" for light, dark in channels
     )
