@@ -1,4 +1,4 @@
-"""One writer at a time for a file of answers."""
+"""A lock that lets only one process at a time write a file of answers."""
 
 import errno
 import sys
@@ -9,10 +9,12 @@ from typing import BinaryIO
 
 from .console import InputError
 
-_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # as on some clusters' file systems
+# These errors mean that the file system has no locks, as on some clusters.
+_LOCKS_UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 def _lock(file: BinaryIO) -> None:
+    """Take the operating system's exclusive lock on a file, or raise OSError without waiting."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -25,24 +27,27 @@ def _lock(file: BinaryIO) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold a lock on a hidden file beside another, which can so be replaced whole.
+    """Keep other runs from writing `path`, or raise an InputError if one is writing it already.
 
-    The lock ends with the process. Where there are no locks, that the hidden file exists serves.
+    The lock is held on a hidden file beside `path`, so that `path` itself can be replaced. It ends
+    when the process does. On a file system without locks, a hidden file that already exists is
+    taken to mean that another run is writing.
     """
-    real = path.resolve()
-    real.parent.mkdir(parents=True, exist_ok=True)
-    was_there = (mark := real.with_name(f".{real.name}.lock")).exists()
+    real_path = path.resolve()
+    real_path.parent.mkdir(parents=True, exist_ok=True)
+    lock_path = real_path.with_name(f".{real_path.name}.lock")
+    existed_before = lock_path.exists()
     busy = f"another run is writing {path}. Wait for it, or choose another --output."
-    with mark.open("ab") as file:
+    with lock_path.open("ab") as lock_file:
         try:
-            _lock(file)
+            _lock(lock_file)
         except OSError as error:
-            if error.errno not in _NO_LOCKS:
+            if error.errno not in _LOCKS_UNSUPPORTED:
                 raise InputError(busy) from None
-            if was_there:
-                raise InputError(f"{busy} If it has died, delete {mark}.") from None
+            if existed_before:
+                raise InputError(f"{busy} If it has died, delete {lock_path}.") from None
         try:
             yield
         finally:
-            with suppress(OSError):  # Windows keeps a file that is open
-                mark.unlink()
+            with suppress(OSError):  # Windows does not delete a file that is open.
+                lock_path.unlink()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+# A score whose signature has one of these parts is marked with these words.
 _MARKS = {
     "partial": "partial",
     "prompt": "changed prompt",
@@ -12,7 +13,7 @@ _MARKS = {
 
 
 class Signature(NamedTuple):
-    """SCORING.md says what each part means. One that is empty is not printed.
+    """The parts of a signature, which SCORING.md explains. An empty part is not printed.
 
     >>> str(Signature.parse("otc|data:cbbf9b1c|rules:1")._replace(final_answer="1"))
     'otc|data:cbbf9b1c|rules:1|final-answer:1'
@@ -37,32 +38,42 @@ class Signature(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Signature":
-        """Return a printed signature, or some parts of one."""
-        split = (part.partition(":") for part in text.split("|") if part)
-        parts = dict((n.replace("-", "_"), v) if colon else ("task", n) for n, colon, v in split)
-        return cls(**{name: parts[name] for name in cls._fields if name in parts})
+        """Read a printed signature, or some parts of one. A part without a colon is the task."""
+        values = {}
+        for part in filter(None, text.split("|")):
+            name, colon, value = part.partition(":")
+            if colon:
+                values[name.replace("-", "_")] = value
+            else:
+                values["task"] = part
+        return cls(**{name: values[name] for name in cls._fields if name in values})
 
     @property
     def parts(self) -> dict[str, str]:
-        """Those that are printed after the task, by their printed names."""
-        named = zip(self._fields[1:], self[1:], strict=True)
-        return {name.replace("_", "-"): value for name, value in named if value}
+        """Return the parts that are printed after the task, by their printed names."""
+        named_values = zip(self._fields[1:], self[1:], strict=True)
+        return {name.replace("_", "-"): value for name, value in named_values if value}
 
     def __str__(self) -> str:
         return self.task + "".join(f"|{name}:{value}" for name, value in self.parts.items())
 
 
 def joint(signatures: Iterable[Signature]) -> Signature:
-    """Return one signature for the runs in one file, with each value of a part that they differ in.
+    """Return one signature for several runs. Where they differ in a part, it lists every value.
 
     >>> str(joint([Signature("t", prompt="a1"), Signature("t")]))
     't|prompt:a1+default'
     """
-    parts = (sorted({own or "default" for own in part}) for part in zip(*signatures, strict=True))
-    return Signature(*("" if own == ["default"] else "+".join(own) for own in parts))
+    return Signature(*map(_joint_part, zip(*signatures, strict=True)))
+
+
+def _joint_part(values: Iterable[str]) -> str:
+    """Join the distinct values of one part with "+". Among others, an empty one is "default"."""
+    distinct = sorted({value or "default" for value in values})
+    return "" if distinct == ["default"] else "+".join(distinct)
 
 
 def marks(signatures: Iterable[Signature]) -> list[str]:
-    """Return what must be said of some scores where there is no room for their signatures."""
+    """Return short caveats about scores, such as "partial", to show in place of signatures."""
     parts = {part for signature in signatures for part in signature.parts}
     return [mark for part, mark in _MARKS.items() if part in parts]

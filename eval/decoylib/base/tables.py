@@ -1,4 +1,4 @@
-"""A table with its caption, for the terminal, Markdown, LaTeX and a report, where it links."""
+"""A table with its caption, as text for the terminal, Markdown, LaTeX or the report's HTML."""
 
 import re
 import unicodedata
@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 from . import console
 from .console import printable
 
-LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
+# This says how LaTeX writes each character that cannot be given to it as it is.
+LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}",
     "*": "{*}", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "−": "$-$",
@@ -30,76 +31,95 @@ LATEX |= {
         strict=True,
     )
 }
+# Each combining accent of Unicode has a LaTeX command of one character.
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u030a\u0327", "`'^~\"vrc", strict=True))
-WIDTH = 120  # of a terminal
+WIDTH = 120  # A terminal is taken to be this many characters wide.
 ARROWS = {"higher": " ↑", "lower": " ↓", "": ""}
+_LABEL_NAMES = {"unknown": "UNKNOWN", "ambiguous": "both"}
+# Markdown would act on these signs, on an underscore that starts a word, and on a link's bracket.
+_MARKDOWN_SIGNS = re.compile(r"[\\|*`<>]|(?<![^\W_])_|\[(?=[^\]]*\]\()")
 
-
-Wanted = Mapping[str, str | Iterable[str]]  # a label, or any of several, by column
-_RENAMED = {"unknown": "UNKNOWN", "ambiguous": "both"}
-Links = dict[tuple[int, int], str]  # in a report: the address behind a cell, by row and column
+# For each column of the case browser, this gives the label that a case must have, or several
+# labels of which it must have one.
+Wanted = Mapping[str, str | Iterable[str]]
+# This gives the address that a cell links to in the report, by the cell's row and column.
+Links = dict[tuple[int, int], str]
 
 
 class Table(NamedTuple):
+    """A table whose cells are already text."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]
-    left: int  # the number of text columns
+    left: int  # This many columns at the left hold names. The other columns hold numbers.
     title: str = ""
-    bold: frozenset[tuple[int, int]] = frozenset()  # the row and column of each bold cell
+    bold: frozenset[tuple[int, int]] = frozenset()  # Each bold cell is given by row and column.
     links: Links = {}
 
 
 def minus(text: str) -> str:
+    """Return a text with each hyphen replaced by a minus sign."""
     return text.replace("-", "−")
 
 
 def annotated(table: Table, notes: Mapping[str, str]) -> Table:
-    """Return a table in which the names that have a note are marked, and the caption gives it."""
-    rows = [
-        [f"{cell} §" if cell in notes and x < table.left else cell for x, cell in enumerate(row)]
-        for row in table.rows
-    ]
-    said = "".join(f"§ {name}: {note} " for name, note in notes.items())
-    return table._replace(rows=rows, caption=said + table.caption)
+    """Return a table with § after each name that has a note, and the notes in its caption."""
+
+    def marked(row: list[str]) -> list[str]:
+        names = [f"{name} §" if name in notes else name for name in row[: table.left]]
+        return [*names, *row[table.left :]]
+
+    footnotes = "".join(f"§ {name}: {note} " for name, note in notes.items())
+    return table._replace(rows=list(map(marked, table.rows)), caption=footnotes + table.caption)
 
 
 def plain(table: Table) -> str:
-    """Return a table for the terminal. Columns that do not fit go on below, under the names."""
-    rows, left = [table.header, *table.rows], table.left
-    text = console.table(rows, left=left)
-    for end in reversed(range(left + 1, len(table.header))) if _width(text) > WIDTH else ():
-        first = console.table([row[:end] for row in rows], left=left)
-        if _width(first) <= WIDTH and table.header[end] != "Δ":
-            header, *rest = (row[:left] + row[end:] for row in rows)
-            return f"{first}\n\n{plain(table._replace(header=header, rows=rest))}"
-    return text
+    """Return a table as text for the terminal.
+
+    The columns that do not fit go into another table below, which repeats the columns of names.
+    A Δ column is never parted from the column before it.
+    """
+    rows = [table.header, *table.rows]
+    whole = console.table(rows, left=table.left)
+    if _width(whole) <= WIDTH:
+        return whole
+    for cut in reversed(range(table.left + 1, len(table.header))):
+        first_part = console.table([row[:cut] for row in rows], left=table.left)
+        if _width(first_part) <= WIDTH and table.header[cut] != "Δ":
+            header, *other_rows = (row[: table.left] + row[cut:] for row in rows)
+            return f"{first_part}\n\n{plain(table._replace(header=header, rows=other_rows))}"
+    return whole
 
 
 def _width(text: str) -> int:
+    """Return the length of a text's longest line."""
     return max(map(len, text.split("\n")))
 
 
-def one_line(text: str) -> str:
+def _one_line(text: str) -> str:
+    """Return a text without control codes, and with each run of white space as one space."""
     return " ".join(printable(text).split())
 
 
-def _marked(table: Table, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
-    """Return the header and the rows, escaped, with each bold cell put into a form."""
+def _escaped_rows(table: Table, escaped: Callable[[str], str], bold_format: str) -> list[list[str]]:
+    """Return the header and the rows with every cell escaped, and bold cells in `bold_format`."""
     rows = [list(map(escaped, row)) for row in table.rows]
-    for y, x in table.bold:
-        rows[y][x] = bold.format(rows[y][x])
+    for row, column in table.bold:
+        rows[row][column] = bold_format.format(rows[row][column])
     return [list(map(escaped, table.header)), *rows]
 
 
-def markdown(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\|*`<>]|(?<![^\W_])_|\[(?=[^\]]*\]\()", r"\\\g<0>", one_line(text))
+def _escape_markdown(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", _one_line(text))
 
-    rule = ["---" if at < table.left else "--:" for at in range(len(table.header))]
-    header, *rows = _marked(table, escaped, "**{}**")
-    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-    return "\n".join([*lines, "", escaped(table.caption), ""])
+
+def markdown(table: Table) -> str:
+    """Return a table in Markdown, with its numbers aligned right and its caption below."""
+    alignments = ["---" if column < table.left else "--:" for column in range(len(table.header))]
+    header, *rows = _escaped_rows(table, _escape_markdown, "**{}**")
+    lines = [f"| {' | '.join(row)} |" for row in (header, alignments, *rows)]
+    return "\n".join([*lines, "", _escape_markdown(table.caption), ""])
 
 
 def _latex_character(character: str) -> str:
@@ -110,27 +130,35 @@ def _latex_character(character: str) -> str:
     """
     if character in LATEX or character.isascii():
         return LATEX.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    if parts[0].isascii() and parts[1:] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, accent = decomposed[0], decomposed[1:]
+    if letter.isascii() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
     # XeLaTeX and LuaLaTeX take the character. pdfLaTeX has no font for it, and shows its number.
     return rf"\ifdefined\Umathchar {character}\else{{[}}U+{ord(character):04X}{{]}}\fi{{}}"
 
 
-def latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
+def _escape_latex(text: str) -> str:
+    return "".join(map(_latex_character, unicodedata.normalize("NFC", _one_line(text))))
 
-    header, *rows = (" & ".join(row) + r" \\" for row in _marked(table, escaped, r"\textbf{{{}}}"))
+
+def latex(table: Table) -> str:
+    """Return a table as a LaTeX float, which shrinks if it is wider than the page."""
+    cells = _escaped_rows(table, _escape_latex, r"\textbf{{{}}}")
+    header, *rows = (" & ".join(row) + r" \\" for row in cells)
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}[t]",
         r"\centering",
-        rf"\caption{{{escaped(table.caption)}}}",
+        rf"\caption{{{_escape_latex(table.caption)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table*}",
     ]
@@ -138,39 +166,50 @@ def latex(table: Table) -> str:
 
 
 def html(table: Table) -> str:
-    def cell(tag: str, text: str, y: int, x: int) -> str:
-        if x < table.left:
-            return f"<{tag}>{escape(text)}</{tag}>"
-        value, bracket, interval = escape(text).partition(" [")
-        if (link := table.links.get((y, x))) and value != "-":
-            value = f'<a href="{escape(link)}">{value}</a>'
-        value += f" <small>[{interval}</small>" if bracket else ""
-        return f"<{tag} class=number>{value}</{tag}>"
-
-    def row(tag: str, texts: list[str], y: int) -> str:
-        return f"<tr>{''.join(cell(tag, text, y, x) for x, text in enumerate(texts))}</tr>"
-
-    rows = row("th", table.header, -1)
-    rows += "".join(row("td", texts, y) for y, texts in enumerate(table.rows))
+    """Return a table as an HTML figure with its caption."""
+    rows = _html_row(table, "th", table.header, -1)
+    rows += "".join(_html_row(table, "td", row, number) for number, row in enumerate(table.rows))
     return (
         f"<figure><div class=wide><table>{rows}</table></div>"
         f"<figcaption>{escape(table.caption)}</figcaption></figure>"
     )
 
 
+def _html_row(table: Table, tag: str, texts: list[str], row_number: int) -> str:
+    """Return one row of a table in HTML, with `tag` as the element of each cell."""
+    cells = []
+    for column, text in enumerate(texts):
+        if column < table.left:
+            cells.append(f"<{tag}>{escape(text)}</{tag}>")
+        else:
+            number = _html_number(text, table.links.get((row_number, column)))
+            cells.append(f"<{tag} class=number>{number}</{tag}>")
+    return f"<tr>{''.join(cells)}</tr>"
+
+
+def _html_number(text: str, address: str | None) -> str:
+    """Return a cell such as "5.0 [2.0, 8.0]" in HTML, with the interval in small type.
+
+    The value links to the address, if there is one and the value is not "-".
+    """
+    value, bracket, interval = escape(text).partition(" [")
+    if address and value != "-":
+        value = f'<a href="{escape(address)}">{value}</a>'
+    return f"{value} <small>[{interval}</small>" if bracket else value
+
+
 def label_name(meaning: str) -> str:
-    """Return a label as the report words it."""
-    return _RENAMED.get(meaning, meaning)
+    """Return the word that the report shows for a label."""
+    return _LABEL_NAMES.get(meaning, meaning)
 
 
 def view(task: str, wanted: Wanted | None = None, **filters: str) -> str:
-    """Return the address of a view of the case browser.
+    """Return the address at which the case browser shows the cases that have the wanted labels.
 
     >>> view("otc", {"T": "donor", "G": ["other", "both"]}, model="m")
     '#cases?task=otc&model=m&is.T=donor&is.G=other%7Cboth'
     """
-    labels = {
-        f"is.{name}": own if isinstance(own, str) else "|".join(own)
-        for name, own in (wanted or {}).items()
-    }
-    return f"#cases?{urlencode({'task': task} | filters | labels)}"
+    query = {"task": task} | filters
+    for column, labels in (wanted or {}).items():
+        query[f"is.{column}"] = labels if isinstance(labels, str) else "|".join(labels)
+    return f"#cases?{urlencode(query)}"
