@@ -1,199 +1,279 @@
-"""Which key of an OST manifest holds which role.
+"""Which key of an OST manifest holds which role, such as the source's sound or the question.
 
 The official reference fields are not public, so each role is found by the words in its key. A wrong
-guess would be a wrong score, so anything short of one clear fit stops the run.
+guess would give a wrong score, so the run stops unless exactly one key clearly fits.
 """
 
 import argparse
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..base.console import InputError, Options, some
 from ..base.records import Row, names, tidy_key
 from ..rules import sound_lexicon
 
-# For each role: our own key, then the words that mark it in any other.
+
+def _word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+class _RoleKeys(NamedTuple):
+    """How the key that holds a role is recognised."""
+
+    standard: str  # Our builders write this key.
+    marks: frozenset[str]  # Any other key must contain one of these words.
+
+
 ROLES = {
-    "id": ("id", "id uid"),
-    "operation": ("operation", "operation op task"),
-    "group": ("group_id", ""),
-    "question": ("question", "question cloze"),
-    "source": ("source_sound", "source src visual visible removed absent"),
-    "donor": ("donor_sound", "donor inserted added injected"),
-    "audio": ("audio_answer", "audio spoken speech new edited replacement"),
-    "subtitle": ("subtitle_answer", "subtitle caption old original"),
+    "id": _RoleKeys("id", _word_set("id uid")),
+    "operation": _RoleKeys("operation", _word_set("operation op task")),
+    "group": _RoleKeys("group_id", frozenset()),
+    "question": _RoleKeys("question", _word_set("question cloze")),
+    "source": _RoleKeys("source_sound", _word_set("source src visual visible removed absent")),
+    "donor": _RoleKeys("donor_sound", _word_set("donor inserted added injected")),
+    "audio": _RoleKeys("audio_answer", _word_set("audio spoken speech new edited replacement")),
+    "subtitle": _RoleKeys("subtitle_answer", _word_set("subtitle caption old original")),
 }
+# These four roles hold the references that answers are scored against. Each has an opposite.
 OPPOSITES = {"source": "donor", "donor": "source", "audio": "subtitle", "subtitle": "audio"}
-CONTROL, ABSENT_DONOR = "control_sound", "absent_donor"  # what the probes ask about besides
-OWN_KEYS = {CONTROL, ABSENT_DONOR, *(key for key, _ in ROLES.values())}
-ALIAS_WORDS = {"alias", "aliases", "synonyms", "keywords", "variants", "accepted"}
-LABEL_WORDS = set(
-    (
-        "label labels sound sounds event events class category name names value values fact "
-        "answer answers"
-    ).split()
+_SOUND_ROLES = ("source", "donor")
+_FACT_ROLES = ("audio", "subtitle")
+
+# These two keys hold sounds that are not in a clip, which the probes also ask about.
+CONTROL = "control_sound"
+ABSENT_DONOR = "absent_donor"
+_STANDARD_KEYS = {CONTROL, ABSENT_DONOR, *(keys.standard for keys in ROLES.values())}
+
+# A key with one of these words holds other names for a label.
+_ALIAS_WORDS = _word_set("alias aliases synonyms keywords variants accepted")
+# A key with one of these words is likely to hold a label.
+_LABEL_WORDS = _word_set(
+    "label labels sound sounds event events class category name names value values fact "
+    "answer answers"
 )
-NOT_LABELS = set(
+# A key with one of these words holds something other than a label.
+_NOT_LABEL_WORDS = _word_set(
     "id ids uid index idx path paths file filename url uri dataset corpus split license licence "
     "hash sha sha256 md5 codec format rate channels gain db lufs onset offset start end duration "
     "seconds ms time timestamp role type kind language lang voice model transcript "
     "sentence utterance count fold level speaker gender accent position font color colour size "
-    "style".split()
+    "style"
 )
-_NEUTRAL_WORDS = {"reference", "references", "ref", "gt", "gold", "meta", "metadata", "text"}
-_VIDEO_WORDS = {"video", "clip", "youtube", "yt", "ytid", "videoid", "media", "group", "scene"}
-_NAME_WORDS = {*_NEUTRAL_WORDS, *"id uid path file filename name url source src original".split()}
-DATASETS = {
-    "vggsound",
-    "ave",
-    "esc50",
-    "audioset",
-    "fsd50k",
-    "audiocaps",
-    "music21",
-    "youtube",
-    "kinetics",
-    "librispeech",
-    "urbansound8k",
-    "freesound",
-    "commonvoice",
-    "lrs3",
-    "voxceleb",
-}
-FILE_NAME = re.compile(r"(?i)^\w+://|\.(mp4|m4a|wav|mp3|flac|ogg|webm|mkv|mov|srt|vtt|jsonl?|txt)$")
+# These words say nothing about what a key holds.
+_NEUTRAL_WORDS = _word_set("reference references ref gt gold meta metadata text")
+# A key that identifies a video has one of the first words, and no other word but these.
+_VIDEO_WORDS = _word_set("video clip youtube yt ytid videoid media group scene")
+_VIDEO_KEY_WORDS = (
+    _VIDEO_WORDS
+    | _NEUTRAL_WORDS
+    | _word_set("id uid path file filename name url source src original")
+)
+
+_DATASETS = _word_set(
+    "vggsound ave esc50 audioset fsd50k audiocaps music21 youtube kinetics librispeech "
+    "urbansound8k freesound commonvoice lrs3 voxceleb"
+)
+_FILE_NAME = re.compile(
+    r"(?i)^\w+://|\.(mp4|m4a|wav|mp3|flac|ogg|webm|mkv|mov|srt|vtt|jsonl?|txt)$"
+)
+# A sentence has four or more words and a final stop, or ten or more words.
+_SENTENCE = re.compile(r"(\S+ ){3}.*[a-z\d%][.!?]$|(\S+ ){9}")
+# A sound's id has three digits in a row, or is little more than a number, or has two slashes.
+_SOUND_ID = re.compile(r"\d{3}|^\W*\w?\d+$|^\S+/\S+/")
 
 
 def add_option(parser: argparse.ArgumentParser) -> None:
+    """Add --field, with which the user names the key of a role, to a command's options."""
     meaning = f"the OST manifest's dotted key for a role ({', '.join(ROLES)})"
     Options(parser)("--field", meaning, action="append", default=[], metavar="ROLE=KEY")
 
 
-def candidates(role: str, rows: Sequence[Row], *, aliases: bool = False) -> list[str]:
-    """Return the keys that could hold a role, or its aliases. Our own key goes before any."""
-    own, marks = f"{role}_aliases" if aliases else ROLES[role][0], set(ROLES[role][1].split())
-    if any(names(row.get(own)) for row in rows):
-        return [own]
-    return [
-        key
-        for key, words in _other_keys(rows).items()
-        if words & marks
-        and bool(words & ALIAS_WORDS) == aliases
-        and fits(role, words)
-        and _looks_the_part(role, words, _values(key, rows))
-    ]
-
-
-def _other_keys(rows: Sequence[Row]) -> dict[str, set[str]]:
-    """Return the words of each key that is not one of our own."""
-    keys = dict.fromkeys(key for row in rows for key in row if key not in OWN_KEYS)
-    return {key: set(re.split("[._]", key)) for key in keys}
-
-
-def _values(key: str, rows: Sequence[Row]) -> list[str]:
-    return [name for row in rows for name in names(row.get(key))]
-
-
-def _looks_the_part(role: str, words: set[str], values: list[str]) -> bool:
-    is_constant = len(values) >= 20 and len(set(values)) == 1 and not words & LABEL_WORDS
-    is_mostly_labels = 2 * sum(is_no_label(name, role) for name in values) < len(values)
-    return is_mostly_labels and not (is_constant and role in OPPOSITES)
-
-
-def _is_plain(role: str, key: str) -> bool:
-    """Return whether a key names its role and nothing else, as `audio_source_label` does not."""
-    known = {*ROLES[role][1].split(), *LABEL_WORDS, *_NEUTRAL_WORDS}
-    return known.issuperset(re.split("[._]", key))
-
-
-def _rivals(role: str, guess: str, rows: Sequence[Row], chosen: dict[str, str]) -> list[str]:
-    """Return the keys with no role's mark whose values could be this role's, as `target_sound`."""
-    other = OPPOSITES[role]
-    taken = [guess, *candidates(other, rows), *chosen.values()]
-    marks = {word for name in (role, other, "question") for word in ROLES[name][1].split()}
-
-    def first_names(key: str) -> list[tuple[str, ...]]:
-        return [names(row.get(key))[:1] for row in rows]
-
-    def is_known_sound(name: str) -> bool:
-        return role in ("source", "donor") and not sound_lexicon.load().sound(name).unlisted
-
-    found = []
-    for key, words in _other_keys(rows).items():
-        values = _values(key, rows)
-        if words & {*marks, *ALIAS_WORDS, "background"} or not fits(role, words):
-            continue
-        if not _looks_the_part(role, words, values) or first_names(key) in map(first_names, taken):
-            continue
-        if words & LABEL_WORDS or 2 * sum(map(is_known_sound, values)) > len(values):
-            found.append(key)
-    return found
-
-
-def video_key(rows: Sequence[Row]) -> str:
-    """Return the key that names the video that several cases share, or "": the coarsest."""
-    sizes = {}
-    for key, words in _other_keys(rows).items():
-        values = _values(key, rows)
-        is_of_a_video = words & _VIDEO_WORDS and words <= _VIDEO_WORDS | _NAME_WORDS
-        if is_of_a_video and 1 < len(set(values)) < len(values):
-            sizes[key] = len(set(values))
-    return min(sizes, key=sizes.__getitem__, default="")
-
-
-def fits(role: str, words: set[str]) -> bool:
-    """Return whether the other words of a key that bears a role's mark leave it that role's."""
-    if role == "id":
-        return words <= {"id", "uid", "case", "sample", "item", "example"}
-    if role not in OPPOSITES:
-        return words == {role, "type"} or not words & NOT_LABELS
-    is_media = words & {"video", "clip", "track", "recording"} and not words & LABEL_WORDS
-    is_origin = (
-        role in ("audio", "subtitle") and words & {"source", "origin"} and not words & LABEL_WORDS
-    )
-    is_opposite = OPPOSITES[role] in words and role not in words
-    return not (words & NOT_LABELS or is_media or is_origin or is_opposite)
-
-
-def is_no_label(name: str, role: str) -> bool:
-    """Return whether a value is a path, a dataset's name, a fact's sentence or a sound's id."""
-    if role in ("audio", "subtitle") and re.match(r"(\S+ ){3}.*[a-z\d%][.!?]$|(\S+ ){9}", name):
-        return True
-    if FILE_NAME.search(name) or re.sub(r"[\W_]", "", name.lower()) in DATASETS:
-        return True
-    return role in ("source", "donor") and bool(re.search(r"\d{3}|^\W*\w?\d+$|^\S+/\S+/", name))
+def parse_fields(fields: Sequence[str]) -> dict[str, str]:
+    """Return the key that the user chose for each role, from the ROLE=KEY values of --field."""
+    chosen = {}
+    for field in fields:
+        role, _, key = field.partition("=")
+        chosen[role.strip()] = tidy_key(key)
+    if not all(chosen.values()) or not set(chosen) <= set(ROLES):
+        raise InputError(f"--field takes ROLE=KEY, with a role from {', '.join(ROLES)}.")
+    return chosen
 
 
 def settle(
     role: str, rows: Sequence[Row], chosen: dict[str, str], place: str, *, needed: bool
 ) -> str:
-    """Return the one key that holds a role, or stop and say how to name it."""
+    """Return the one key that holds a role. `chosen` has the keys that the user named.
+
+    If no key clearly holds the role, raise an InputError that says how to name one. For a role that
+    is neither needed nor named by the user, return "" instead.
+    """
     if role in chosen:
-        found = [chosen[role]] if any(chosen[role] in row for row in rows) else []
+        if any(chosen[role] in row for row in rows):
+            return chosen[role]
+        raise _unsettled(role, [], rows, place)
+    keys = candidates(role, rows)
+    if len(keys) == 1:
+        key = keys[0]
+        if role not in OPPOSITES or key == ROLES[role].standard:
+            return key
+        # This key is a guess at a reference, so it must have no rival and name nothing else.
+        keys += _rivals(role, key, rows, chosen)
+        if len(keys) == 1 and _names_only_the_role(role, key):
+            return key
+    if needed:
+        raise _unsettled(role, keys, rows, place)
+    return ""
+
+
+def _unsettled(role: str, keys: list[str], rows: Sequence[Row], place: str) -> InputError:
+    """Return the error for a role that no key clearly holds. It offers a --field for each key."""
+    if len(keys) > 1:
+        problem = f"{' and '.join(keys)} could each hold"
+    elif keys:
+        problem = f"{keys[0]} may or may not hold"
     else:
-        found = candidates(role, rows)
-    is_guess = role in OPPOSITES and role not in chosen and found != [ROLES[role][0]]
-    if is_guess and len(found) == 1:
-        found += _rivals(role, found[0], rows, chosen)
-    if len(found) == 1 and (not is_guess or _is_plain(role, found[0])):
-        return found[0]
-    if not (needed or role in chosen):
-        return ""
-    if len(found) > 1:
-        problem = f"{' and '.join(found)} could each hold"
-    else:
-        problem = f"{found[0]} may or may not hold" if found else "no key holds"
-    flags = [
-        f"--field {role}={key}  (such as {some(map(repr, sorted(set(_values(key, rows)))[:3]))})"
-        for key in found
-    ]
-    raise InputError(
+        problem = "no key holds"
+    flags = []
+    for key in keys:
+        examples = sorted(set(_values(key, rows)))[:3]
+        flags.append(f"--field {role}={key}  (such as {some(map(repr, examples))})")
+    remedy = "\n  or with ".join(flags) or f"--field {role}=dotted.key"
+    return InputError(
         f"{place}: {problem} the role {role!r}. The row's keys: {', '.join(rows[0])}.\n"
-        "  Settle it with " + ("\n  or with ".join(flags) or f"--field {role}=dotted.key")
+        f"  Settle it with {remedy}"
     )
 
 
-def parse_fields(fields: Sequence[str]) -> dict[str, str]:
-    chosen = {role.strip(): tidy_key(key) for role, _, key in (f.partition("=") for f in fields)}
-    if not all(chosen.values()) or not set(chosen) <= set(ROLES):
-        raise InputError(f"--field takes ROLE=KEY, with a role from {', '.join(ROLES)}.")
-    return chosen
+def candidates(role: str, rows: Sequence[Row], *, aliases: bool = False) -> list[str]:
+    """Return the keys that could hold a role, or with `aliases`, its other names.
+
+    If any row has a value under the standard key, that key is the only candidate.
+    """
+    standard_key = f"{role}_aliases" if aliases else ROLES[role].standard
+    if any(names(row.get(standard_key)) for row in rows):
+        return [standard_key]
+    return [
+        key
+        for key, words in _nonstandard_keys(rows).items()
+        if words & ROLES[role].marks
+        and bool(words & _ALIAS_WORDS) == aliases
+        and _words_suit(role, words)
+        and _values_suit(role, words, _values(key, rows))
+    ]
+
+
+def _words_of(key: str) -> set[str]:
+    return set(re.split("[._]", key))
+
+
+def _nonstandard_keys(rows: Sequence[Row]) -> dict[str, set[str]]:
+    """Return each key of the rows that is not a standard key, with the words that it is made of."""
+    keys = dict.fromkeys(key for row in rows for key in row if key not in _STANDARD_KEYS)
+    return {key: _words_of(key) for key in keys}
+
+
+def _values(key: str, rows: Sequence[Row]) -> list[str]:
+    """Return the rows' values under a key, as text. A list gives each of its items."""
+    return [name for row in rows for name in names(row.get(key))]
+
+
+def _words_suit(role: str, words: set[str]) -> bool:
+    """Return whether a key made of these words may hold a role.
+
+    A key may not if its words show that it holds something else, as in `source_path`.
+    """
+    if role == "id":
+        return words <= {"id", "uid", "case", "sample", "item", "example"}
+    if role not in OPPOSITES:
+        return words == {role, "type"} or not words & _NOT_LABEL_WORDS
+    names_the_opposite = OPPOSITES[role] in words and role not in words
+    if words & _NOT_LABEL_WORDS or names_the_opposite:
+        return False
+    if words & _LABEL_WORDS:
+        return True
+    names_a_recording = words & {"video", "clip", "track", "recording"}
+    names_an_origin = role in _FACT_ROLES and words & {"source", "origin"}
+    return not (names_a_recording or names_an_origin)
+
+
+def _values_suit(role: str, key_words: set[str], values: list[str]) -> bool:
+    """Return whether a key's values could be a role's. Most of them must look like labels.
+
+    A reference may be the same in twenty or more rows only if its key has a word such as "label".
+    """
+    is_constant = len(values) >= 20 and len(set(values)) == 1
+    if is_constant and role in OPPOSITES and not key_words & _LABEL_WORDS:
+        return False
+    non_labels = sum(_is_no_label(value, role) for value in values)
+    return 2 * non_labels < len(values)
+
+
+def _is_no_label(value: str, role: str) -> bool:
+    """Return whether a value is a path, a dataset's name, a fact's sentence or a sound's id."""
+    if role in _FACT_ROLES and _SENTENCE.match(value):
+        return True
+    if _FILE_NAME.search(value) or re.sub(r"[\W_]", "", value.lower()) in _DATASETS:
+        return True
+    return role in _SOUND_ROLES and bool(_SOUND_ID.search(value))
+
+
+def _names_only_the_role(role: str, key: str) -> bool:
+    """Return whether each word of a key marks the role, speaks of a label, or is neutral.
+
+    `source_label` passes for the source. `audio_source_label` does not, because of "audio".
+    """
+    return _words_of(key) <= ROLES[role].marks | _LABEL_WORDS | _NEUTRAL_WORDS
+
+
+def _rivals(role: str, guess: str, rows: Sequence[Row], chosen: dict[str, str]) -> list[str]:
+    """Return the keys that might hold a role in place of the guessed key, such as `target_sound`.
+
+    A rival has no word that marks a role, but its values look like labels. A key that only repeats
+    the values of the guess, of the opposite role or of a key that the user named is no rival.
+    """
+    opposite = OPPOSITES[role]
+    explained_keys = [guess, *candidates(opposite, rows), *chosen.values()]
+    role_marks = ROLES[role].marks | ROLES[opposite].marks | ROLES["question"].marks
+    excluding_words = role_marks | _ALIAS_WORDS | {"background"}
+    rivals = []
+    for key, words in _nonstandard_keys(rows).items():
+        if words & excluding_words or not _words_suit(role, words):
+            continue
+        values = _values(key, rows)
+        if not _values_suit(role, words, values) or _repeats_any(key, explained_keys, rows):
+            continue
+        if words & _LABEL_WORDS or (role in _SOUND_ROLES and _are_mostly_known_sounds(values)):
+            rivals.append(key)
+    return rivals
+
+
+def _repeats_any(key: str, other_keys: list[str], rows: Sequence[Row]) -> bool:
+    """Return whether a key has the same first value as one of the other keys, in every row."""
+
+    def first_values(of_key: str) -> list[tuple[str, ...]]:
+        return [names(row.get(of_key))[:1] for row in rows]
+
+    return first_values(key) in map(first_values, other_keys)
+
+
+def _are_mostly_known_sounds(values: list[str]) -> bool:
+    """Return whether the lexicon of sounds lists more than half of the values."""
+    lexicon = sound_lexicon.load()
+    known_count = sum(not lexicon.sound(value).unlisted for value in values)
+    return 2 * known_count > len(values)
+
+
+def video_key(rows: Sequence[Row]) -> str:
+    """Return the key that identifies a video which several cases share, or "" if there is none.
+
+    If several keys do, return the one that tells the fewest videos apart.
+    """
+    video_counts = {}
+    for key, words in _nonstandard_keys(rows).items():
+        if words & _VIDEO_WORDS and words <= _VIDEO_KEY_WORDS:
+            values = _values(key, rows)
+            distinct_count = len(set(values))
+            if 1 < distinct_count < len(values):
+                video_counts[key] = distinct_count
+    return min(video_counts, key=video_counts.__getitem__, default="")
