@@ -9,27 +9,46 @@ from ..base.console import excerpt
 from ..base.records import Row
 from .retries import Failure
 
-Media = list[tuple[str, Path]]  # ("image" | "audio" | "video", file)
+# Each file comes with its kind: "image", "audio" or "video".
+Media = list[tuple[str, Path]]
 
 
 class Preset(NamedTuple):
-    video: str = "file"  # or "frames", where a server takes no video file
-    sound: str = ""  # the default route of a clip's sound; "" means that the user must say
-    hears_video: bool = True  # False where a video's soundtrack is known to be dropped
-    video_sound_body: Row = {}  # what makes the server listen to a video
+    """What one kind of server accepts in a request, and how it behaves."""
+
+    # A video is sent as a "file", or as "frames" to a server that takes no video files.
+    video: str = "file"
+    # This is the default of --sound, which says how a clip's sound is sent. "" means no default.
+    sound: str = ""
+    # This is False for a server that is known to drop a video's soundtrack.
+    hears_video: bool = True
+    # These fields of a request make the server listen to a video's soundtrack.
+    video_sound_body: Row = {}
+    # This is the name of the field that limits the length of the answer.
     token_cap: str = "max_tokens"
+    # This text goes before the base64 of an audio file.
     audio_prefix: str = ""
+    # These fields go into every request.
     body: Row = {"seed": 0}
-    inline_limit: int = 0  # of one encoded file
-    video_prefix: str = ""  # in place of a data URL's usual start
-    # What stops it listening. A server with this needs a soundtrack in every video that it gets.
+    # One file may take up this many bytes in base64. 0 means that there is no limit.
+    inline_limit: int = 0
+    # This text, if any, replaces the usual start of a video's data URL.
+    video_prefix: str = ""
+    # These fields stop the server from listening to a video's soundtrack. A server that has such
+    # fields needs a soundtrack in every video that it gets.
     video_deaf_body: Row = {}
+    # This many frames of a video are sent by default.
     frames: int = 8
-    mixing: str = ""  # a regex for the models that take sound beside pictures or a video
-    is_other_vendor: bool = False  # than OpenAI, whose key it must not get
-    key_header: str = ""  # where a key is no Bearer token
-    no_temperature: str = ""  # a regex for the models that refuse one, or ignore it
-    throttle: str = ""  # a regex for the errors of quota that pass within a minute
+    # This regex matches the names of the models that take sound beside pictures or a video.
+    mixing: str = ""
+    # This is True for a vendor other than OpenAI, which must not be sent OpenAI's key.
+    is_other_vendor: bool = False
+    # This header, if any, carries the key, which is otherwise sent as a Bearer token.
+    key_header: str = ""
+    # This regex matches the names of the models that refuse a temperature, or ignore it.
+    no_temperature: str = ""
+    # This regex matches the errors about a quota that pass within a minute.
+    throttle: str = ""
 
 
 _OPENAI = Preset(
@@ -37,7 +56,7 @@ _OPENAI = Preset(
     sound="separate",
     hears_video=False,
     token_cap="max_completion_tokens",
-    mixing="(?!)",
+    mixing="(?!)",  # This matches no model.
     no_temperature=r"(?:^|[:/])(?:o\d|gpt-5(?!\.[1-4]\b)|gpt-[6-9])(?!.*chat)|gpt-5.* reasons$",
 )
 PRESETS = {
@@ -54,7 +73,7 @@ PRESETS = {
         video="frames",
         sound="separate",
         hears_video=False,
-        frames=4,  # with the sound, all that its default context holds
+        frames=4,  # Its default context holds no more than four frames and the sound.
     ),
     "llama.cpp": Preset(video="frames", sound="separate", hears_video=False),
     "openai": _OPENAI,
@@ -77,7 +96,7 @@ PRESETS = {
             "modalities": ["text"],
         },
         inline_limit=10_000_000,
-        throttle="(?is)^(?!.*free).*insufficient_quota",  # a spent free quota has the same code
+        throttle="(?is)^(?!.*free).*insufficient_quota",  # A spent free quota has this code too.
         mixing=r"(?i)qwen(?:3\.[5-9]|[4-9])",
         is_other_vendor=True,
     ),
@@ -98,77 +117,111 @@ def merged(body: Row, extra: Row) -> Row:
 
 
 def request_body(prompt: str, media: Media, preset: Preset, fields: Row, system: str = "") -> Row:
-    """Return a request with the media inline and then the prompt, in one user message."""
-    parts: list[Row] = []
-    for kind, path in media:
-        data = base64.b64encode(path.read_bytes()).decode()
-        if 0 < preset.inline_limit < len(data):
-            raise Failure(
-                f"the {kind} is over this server's inline limit of {preset.inline_limit:,} bytes"
-            )
-        if kind == "audio":
-            sound = {"data": preset.audio_prefix + data, "format": "wav"}
-            parts.append({"type": "input_audio", "input_audio": sound})
-        else:
-            prefix = preset.video_prefix if kind == "video" else ""
-            url = (prefix or f"data:{kind}/{path.suffix[1:]};base64,") + data
-            parts.append({"type": f"{kind}_url", f"{kind}_url": {"url": url}})
-    asking = {"role": "user", "content": [*parts, {"type": "text", "text": prompt}]}
-    before = [{"role": "system", "content": system}] if system else []
-    return fields | {"messages": [*before, asking]}
+    """Return `fields` with the messages added: any system prompt, and then one user message.
+
+    The user message holds the media inline, followed by the prompt.
+    """
+    content = [_media_part(kind, path, preset) for kind, path in media]
+    content.append({"type": "text", "text": prompt})
+    messages: list[Row] = []
+    if system:
+        messages.append({"role": "system", "content": system})
+    messages.append({"role": "user", "content": content})
+    return fields | {"messages": messages}
+
+
+def _media_part(kind: str, path: Path, preset: Preset) -> Row:
+    """Return the part of a message that holds one image, audio or video file in base64."""
+    encoded = base64.b64encode(path.read_bytes()).decode()
+    if 0 < preset.inline_limit < len(encoded):
+        raise Failure(
+            f"the {kind} is over this server's inline limit of {preset.inline_limit:,} bytes"
+        )
+    if kind == "audio":
+        sound = {"data": preset.audio_prefix + encoded, "format": "wav"}
+        return {"type": "input_audio", "input_audio": sound}
+    if kind == "video" and preset.video_prefix:
+        prefix = preset.video_prefix
+    else:
+        prefix = f"data:{kind}/{path.suffix[1:]};base64,"
+    return {"type": f"{kind}_url", f"{kind}_url": {"url": prefix + encoded}}
 
 
 def read_reply(body: Any) -> Row:
-    """Return a completion's answer, which is its `content` alone, and some notes on it."""
+    """Return a completion's answer, with its finish reason, prompt tokens and served model.
+
+    The answer is the message's `content`, without any separate reasoning. Raise a Failure if the
+    body is no completion, or if it has a refusal or reasoning in place of an answer.
+    """
     try:
         choice = body["choices"][0]
-        message, reason = choice.get("message") or {}, choice.get("finish_reason")
+        message = choice.get("message") or {}
+        finish_reason = choice.get("finish_reason")
         content = message.get("content")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        tokens = (body.get("usage") or {}).get("prompt_tokens")
+        prompt_tokens = (body.get("usage") or {}).get("prompt_tokens")
     except (KeyError, IndexError, TypeError, AttributeError):
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
-    if not content and (refusal := message.get("refusal")):
+    if not content:
+        _check_empty_message(message, finish_reason)
+    return {
+        "answer": content,
+        "finish_reason": finish_reason,
+        "prompt_tokens": prompt_tokens,
+        "served_model": body.get("model"),
+    }
+
+
+def _check_empty_message(message: Row, finish_reason: object) -> None:
+    """Raise a Failure if a message without content is a refusal, or finished as reasoning alone."""
+    if refusal := message.get("refusal"):
         raise Failure(f"the service declined: {excerpt(refusal, 200)}")
-    if (
-        not content
-        and reason == "stop"
-        and any(map(message.get, ("reasoning", "reasoning_content")))
-    ):
+    has_reasoning = message.get("reasoning") or message.get("reasoning_content")
+    if finish_reason == "stop" and has_reasoning:
         raise Failure(
             "the server gave the whole reply as reasoning, and no answer; start it without its "
             "reasoning parser, or with the model's own"
         )
-    notes = {"finish_reason": reason, "prompt_tokens": tokens, "served_model": body.get("model")}
-    return {"answer": content} | notes
 
 
 def joined_stream(text: str) -> Row:
-    """Return the completion that a stream of server-sent events adds up to."""
+    """Join a stream of server-sent events into the completion that would have come unstreamed."""
     body: Row = {}
-    pieces, thought, reason, ended = [], None, None, False
-    for data in (line[5:].strip() for line in text.split("\n") if line.startswith("data:")):
-        if ended := data == "[DONE]":
-            break
-        chunk = json.loads(data)
+    pieces = []
+    reasoning = None  # The first piece of reasoning is enough to show that there was some.
+    finish_reason = None
+    events, is_done = _stream_events(text)
+    for chunk in map(json.loads, events):
         if chunk.get("error"):
             raise Failure(f"error in the stream: {error_text(chunk)}", transient=True)
         body |= {key: chunk[key] for key in ("usage", "model") if chunk.get(key)}
         if chunk.get("choices"):
             choice = chunk["choices"][0]
-            pieces.append((delta := choice.get("delta") or {}).get("content") or "")
-            thought = thought or delta.get("reasoning_content") or delta.get("reasoning")
-            reason = choice.get("finish_reason") or reason
-    if not (ended or reason):
+            delta = choice.get("delta") or {}
+            pieces.append(delta.get("content") or "")
+            reasoning = reasoning or delta.get("reasoning_content") or delta.get("reasoning")
+            finish_reason = choice.get("finish_reason") or finish_reason
+    if not (is_done or finish_reason):
         raise Failure("the stream was cut short", transient=True)
-    message = {"content": "".join(pieces), "reasoning": thought}
-    return body | {"choices": [{"message": message, "finish_reason": reason}]}
+    message = {"content": "".join(pieces), "reasoning": reasoning}
+    return body | {"choices": [{"message": message, "finish_reason": finish_reason}]}
+
+
+def _stream_events(text: str) -> tuple[list[str], bool]:
+    """Return the data of each event before "[DONE]", and whether the stream reached "[DONE]"."""
+    data_lines = (line for line in text.split("\n") if line.startswith("data:"))
+    events = [line.removeprefix("data:").strip() for line in data_lines]
+    if "[DONE]" in events:
+        return events[: events.index("[DONE]")], True
+    return events, False
 
 
 def error_text(body: Any) -> str:
-    """Return the message of an error body, be it an object, an array or plain text."""
-    body = body[0] if isinstance(body, list) and body else body
+    """Return an error's message on one short line, whether its body is an object, array or text."""
+    if isinstance(body, list) and body:
+        body = body[0]
     for key in ("error", "detail", "message"):
-        body = body.get(key) or body if isinstance(body, dict) else body
+        if isinstance(body, dict) and body.get(key):
+            body = body[key]
     return " ".join(str(body).split())[:300]

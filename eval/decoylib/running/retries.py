@@ -9,10 +9,11 @@ from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.request import OpenerDirector, Request
 
-Result = TypeVar("Result")
-Reply = tuple[int, Message, bytes]  # status, headers and body
-LONGEST_WAIT = 120  # seconds
-MAX_BYTES = 64 * 2**20  # of a reply or a download
+_Returned = TypeVar("_Returned")
+# A reply is its status, its headers and its body.
+Reply = tuple[int, Message, bytes]
+LONGEST_WAIT = 120  # No wait is longer than this many seconds, whatever a server asks for.
+MAX_BYTES = 64 * 2**20  # No more than this is read of one reply or download.
 
 
 class Failure(Exception):
@@ -20,7 +21,8 @@ class Failure(Exception):
 
     def __init__(self, cause: str, *, transient: bool = False, wait: float | None = None) -> None:
         super().__init__(cause)
-        self.transient, self.wait = transient, wait
+        self.transient = transient
+        self.wait = wait
 
 
 class Unreachable(Failure):
@@ -28,45 +30,62 @@ class Unreachable(Failure):
 
 
 class Refused(Failure):
-    """The model will not take this request: HTTP 400, or an adapter's exception."""
+    """The model will not take this request. A server sent HTTP 400, or an adapter raised."""
 
 
 class OutOfTokens(Failure):
-    """The token cap left no answer."""
+    """The model reached its limit of tokens before it gave an answer."""
 
 
 def is_transient(status: int) -> bool:
+    """Return whether a request that got this HTTP status may succeed if it is tried again."""
     return status in (408, 409, 429) or status >= 500
 
 
 def fetch(opener: OpenerDirector, request: Request | str, timeout: float) -> Reply:
-    """Return a reply of any status. The timeout holds for all of it, however slowly it drips."""
+    """Send a request and return the reply, whatever its status.
 
-    def attempt() -> Reply:
-        try:
-            response = opener.open(request, timeout=timeout)
-        except HTTPError as error:
-            response = error
-        with response:
-            if len(content := response.read(MAX_BYTES + 1)) > MAX_BYTES:
-                raise TimeoutError("the reply does not end")
-            return response.status, response.headers, content
-
+    The request runs on a thread, so that the timeout also ends a reply that keeps arriving slowly.
+    """
     with ThreadPool(1) as pool:
-        (result := pool.apply_async(attempt)).wait(timeout + 1)  # a socket's own error comes first
-    if not result.ready():
+        pending = pool.apply_async(_send_and_read, (opener, request, timeout))
+        pending.wait(timeout + 1)  # The extra second lets the socket's own timeout come first.
+    if not pending.ready():
         raise TimeoutError("timed out")
-    return result.get()
+    return pending.get()
 
 
-def retrying(attempt: Callable[[], Result], retries: int) -> Result:
-    """Return the first success of at most `retries` + 1 attempts, backing off from 0.5 to 8 s."""
-    for tried in range(retries):
+def _send_and_read(opener: OpenerDirector, request: Request | str, timeout: float) -> Reply:
+    """Return the reply to a request, even if it is an HTTP error. Refuse a body over MAX_BYTES."""
+    try:
+        response = opener.open(request, timeout=timeout)
+    except HTTPError as error:
+        response = error
+    with response:
+        content = response.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise TimeoutError("the reply does not end")
+        return response.status, response.headers, content
+
+
+def retrying(attempt: Callable[[], _Returned], retries: int) -> _Returned:
+    """Return what `attempt` returns. After a transient Failure, try up to `retries` more times."""
+    for retries_so_far in range(retries):
         try:
             return attempt()
         except Failure as failure:
             if not failure.transient:
                 raise
-            backoff = 0.5 * 2 ** min(tried, 4) * random.uniform(0.75, 1)
-            time.sleep(backoff if failure.wait is None else max(0, min(failure.wait, LONGEST_WAIT)))
+            time.sleep(_seconds_to_wait(failure, retries_so_far))
     return attempt()
+
+
+def _seconds_to_wait(failure: Failure, retries_so_far: int) -> float:
+    """Return the wait that the failure asks for, or else one that doubles from 0.5 to 8 seconds.
+
+    The doubling wait is shortened at random, so that workers do not all retry at once.
+    """
+    backoff: float = 0.5 * 2 ** min(retries_so_far, 4) * random.uniform(0.75, 1)
+    if failure.wait is None:
+        return backoff
+    return max(0, min(failure.wait, LONGEST_WAIT))
