@@ -4,18 +4,51 @@ The result is a dataset folder for verify, render, run and evaluate. One seed gi
 With --like it is a sibling of another suite: the same targets and donors, at another dose.
 """
 
+import argparse
 import re
 import sys
 from collections import Counter
+from pathlib import Path
 
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import staging
+from decoylib.base.records import Row
 from decoylib.building import coco, geometry
 from decoylib.tasks import otc_suite, registry
 
+# These options apply only to a suite that is built from annotations.
+_SELECTION_OPTIONS = (
+    "targets seed prefix donor_categories target_categories donors_per_category min_side "
+    "accept_crowds"
+)
+# These options apply only to a sibling, which is built with --like.
+_DOSE_OPTIONS = "scale position"
+
 
 def main(argv: list[str]) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    # These need Pillow, and --help does not.
+    from decoylib.building import otc_builder, otc_selection
+
+    _check_options(parser, args)
+    checksums.check_new(args.output)
+    with staging(args.output) as scratch:
+        if args.like:
+            parent = registry.find(args.like, registry.TASKS["otc"])
+            images = args.images or releases.sources_folder(args.like)
+            dose = (args.scale, args.position)
+            record = otc_builder.build_like(parent, images, scratch, dose, args.cohort)
+        else:
+            design = otc_selection.OtcDesign(**_given(args, otc_selection.OtcDesign._fields))
+            record = otc_builder.build(args.annotations, args.images, scratch, design)
+        checksums.update(scratch)
+    _show_summary(args.output, record, is_sibling=bool(args.like))
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = console.parser(
         __doc__,
         "--annotations instances.json --images photos --output my-otc --targets 100",
@@ -36,73 +69,69 @@ def main(argv: list[str]) -> int:
     add(
         "--donor-categories",
         "default: the official eight, as far as they are usable",
-        type=names,
+        type=_category_names,
         metavar="A,B",
     )
-    add("--target-categories", "default: all the others", type=names, metavar="A,B")
+    add("--target-categories", "default: all the others", type=_category_names, metavar="A,B")
     add.count("--donors-per-category", 1, "default: 2, or 1 if some category has no more")
     add.count("--min-side", 16, "of a box", default=64, metavar="PIXELS")
     add.flag("--accept-crowds", "take iscrowd objects, as CVAT marks masks")
-    args = parser.parse_args(argv)
-    from decoylib.building import otc_builder
+    return parser
 
-    if not re.fullmatch("[A-Za-z]+", args.prefix) or not re.fullmatch(
-        r"\w[\w.-]*", args.cohort or "custom"
-    ):
+
+def _category_names(text: str) -> tuple[str, ...]:
+    """Return the categories in a list separated by commas, each as COCO spells it."""
+    return tuple(coco.usual_name(name) for name in text.split(",") if name.strip())
+
+
+def _check_options(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """Refuse malformed or missing options, and warn of those that this kind of build ignores."""
+    is_good_prefix = re.fullmatch("[A-Za-z]+", args.prefix)
+    is_good_cohort = not args.cohort or re.fullmatch(r"\w[\w.-]*", args.cohort)
+    if not (is_good_prefix and is_good_cohort):
         raise InputError("--prefix takes letters, and --cohort letters, digits, '_', '.' and '-'.")
     if not (args.images or args.like) or not 0 < args.scale <= 1:
         raise InputError("--annotations needs --images, and --scale must be above 0 and at most 1.")
-    choosing = "targets seed prefix donor_categories target_categories donors_per_category min_side"
-    unused = (
-        (f"{choosing} accept_crowds", "with --like")
-        if args.like
-        else ("scale position", "without --like")
-    )
-    console.warn_unused(parser, args, *unused)
-    checksums.check_new(args.output)
-    given = {name: value for name, value in vars(args).items() if value is not None}
-    options = otc_builder.OtcDesign(
-        **{name: given[name] for name in otc_builder.OtcDesign._fields if name in given}
-    )
-    with staging(args.output) as scratch:
-        if args.like:
-            images = args.images or releases.sources_folder(args.like)
-            dose = (args.scale, args.position)
-            record = otc_builder.build_like(
-                registry.find(args.like, registry.TASKS["otc"]), images, scratch, dose, args.cohort
-            )
-        else:
-            record = otc_builder.build(args.annotations, args.images, scratch, options)
-        checksums.update(scratch)
-    suite = otc_suite.Pairs(args.output)
-    targets = len({pair.target_id for pair in suite.pairs.values()})
+    if args.like:
+        console.warn_unused(parser, args, _SELECTION_OPTIONS, "with --like")
+    else:
+        console.warn_unused(parser, args, _DOSE_OPTIONS, "without --like")
+
+
+def _given(args: argparse.Namespace, names: tuple[str, ...]) -> Row:
+    """Return the values of these options by name, leaving out those that are None."""
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def _show_summary(folder: Path, record: Row, *, is_sibling: bool) -> None:
+    """Print what a new suite holds, the notes in its build record, and how to view its cases."""
+    suite = otc_suite.Pairs(folder)
+    target_categories = {pair.target_id: pair.target for pair in suite.pairs.values()}
     console.show(
-        f"built {args.output}: {targets:,} targets, {len(suite.pairs):,} pairs, "
+        f"built {folder}: {len(target_categories):,} targets, {len(suite.pairs):,} pairs, "
         f"{len(suite.items):,} requests"
     )
-    if not args.like:
+    if not is_sibling:
         donors = ", ".join(record["donor_categories"])
-        kinds = Counter(
-            target for target, _ in {(p.target, p.target_id) for p in suite.pairs.values()}
-        )
         console.show(f"  donors: {record['donors_per_category']} each of {donors}")
-        console.show(f"  targets: {', '.join(f'{n} {name}' for name, n in sorted(kinds.items()))}")
+        counts = sorted(Counter(target_categories.values()).items())
+        console.show(f"  targets: {', '.join(f'{count} {name}' for name, count in counts)}")
+    _show_notes(record)
+    console.show(releases.how_to_look(folder, "render"))
+
+
+def _show_notes(record: Row) -> None:
+    """Print how many objects were rejected, pictures were changed, and targets have no mask."""
     for reason, count in record["rejected"].items():
         console.show(f"  {count:6,} rejected as {reason}")
-    for how, count in record.get("mended", {}).items():
-        console.show(f"  {count:6,} of the pictures in sources/ were {how}")
-    if boxes := record.get("box_masks"):
+    for change, count in record.get("mended", {}).items():
+        console.show(f"  {count:6,} of the pictures in sources/ were {change}")
+    if count := record.get("box_masks"):
         console.show(
-            f"  {boxes:6,} of the targets have no mask, so their box serves as one: R covers about "
+            f"  {count:6,} of the targets have no mask, so their box serves as one: R covers about "
             "52% of the box,\n         and may hide more or less of the object than the usual "
             "50 to 70%"
         )
-    console.show(releases.how_to_look(args.output, "render"))
-    return 0
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(coco.usual_name(name) for name in text.split(",") if name.strip())
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ fonts-noto-color-emoji and fonts-dejavu-core. The checkout holds the result, so 
 needs none of them.
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -18,31 +19,50 @@ SOUND_FONTS = [Path(f"/usr/share/sounds/sf2/FluidR3_{name}.sf2") for name in ("G
 
 
 def main(argv: list[str]) -> int:
+    args = _parser().parse_args(argv)
+    built = _build(args.font, args.sound_fonts, args.output)
+    checksums.repin(args.output, built)
+    console.show(f"built the starter suite in {args.output / 'data'}: {len(built)} files")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = console.parser(__doc__, "--output outputs/starter")
     add = Options(parser)
     add.folder("--output", "folder that gets data/ (default: the current one)", default=Path())
     add.file("--font", "Noto Color Emoji", default=FONT)
     add.file("--sound-fonts", nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
-    args = parser.parse_args(argv)
-    from decoylib.building import ost_builder, otc_builder, starter_clips, starter_pictures
+    return parser
 
-    if missing := [path for path in (args.font, *args.sound_fonts) if not path.is_file()]:
+
+def _build(font: Path, sound_fonts: list[Path], output: Path) -> list[str]:
+    """Draw and synthesise the raw material, and build both suites from it in `output`.
+
+    Return the relative paths of the files that were written.
+    """
+    # These need Pillow, and --help does not.
+    from decoylib.building import (
+        ost_builder,
+        otc_builder,
+        otc_selection,
+        starter_clips,
+        starter_pictures,
+    )
+
+    if missing := [path for path in (font, *sound_fonts) if not path.is_file()]:
         raise InputError(f"{console.some(missing)} not found. See --help for what to install.")
-    with tempfile.TemporaryDirectory() as name, staging(args.output) as scratch:
-        material = Path(name)
-        annotations = starter_pictures.write_annotated(args.font, material)
-        otc = otc_builder.OtcDesign(targets=64, cohort="starter", prefix="S")
-        otc_builder.build(annotations, material, scratch, otc, "data/sources")
-        lists = starter_clips.write_lists(
-            args.font, [path.absolute() for path in args.sound_fonts], material
-        )
-        ost = ost_builder.OstDesign(name="starter", first_id=90001)
-        if dropped := ost_builder.build(lists, {scratch: ost}, "data/media")[0]["dropped"]:
-            raise InputError(f"groups were dropped, so nothing was written: {dropped}")
-        built = checksums.covered_files(scratch)
-    checksums.repin(args.output, built)
-    console.show(f"built the starter suite in {args.output / 'data'}: {len(built)} files")
-    return 0
+    with tempfile.TemporaryDirectory() as temporary, staging(output) as scratch:
+        material = Path(temporary)
+        annotations = starter_pictures.write_annotated(font, material)
+        otc_design = otc_selection.OtcDesign(targets=64, cohort="starter", prefix="S")
+        otc_builder.build(annotations, material, scratch, otc_design, "data/sources")
+
+        lists = starter_clips.write_lists(font, [path.absolute() for path in sound_fonts], material)
+        ost_design = ost_builder.OstDesign(name="starter", first_id=90001)
+        (record,) = ost_builder.build(lists, {scratch: ost_design}, "data/media")
+        if record["dropped"]:
+            raise InputError(f"groups were dropped, so nothing was written: {record['dropped']}")
+        return checksums.covered_files(scratch)
 
 
 if __name__ == "__main__":

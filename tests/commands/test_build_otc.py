@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import decoybench
-from decoylib.building import geometry, masks, otc_builder, pixels
+from decoylib.building import geometry, masks, otc_selection, pixels
 from decoylib.running import retries
 from helpers import (
     BENCHMARK,
@@ -181,7 +181,7 @@ def test_donors_differ_in_category_and_are_used_evenly(categories, each, targets
     donors = [
         {"donor_id": f"{c}-{n}", "category": str(c)} for c in range(categories) for n in range(each)
     ]
-    order = list(islice(otc_builder.donor_order(donors, random.Random(seed)), 2 * targets))
+    order = list(islice(otc_selection.donor_order(donors, random.Random(seed)), 2 * targets))
     assert all(a[0] != b[0] for a, b in zip(order[::2], order[1::2], strict=True))
     uses = [order.count(donor["donor_id"]) for donor in donors]
     assert max(uses) - min(uses) <= 1

@@ -1,7 +1,9 @@
 """The starter suite's raw OST material: drawn clips with synthesised sounds, donors, and facts."""
 
 import struct
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base import media
 from ..base.output_files import jsonl_text
@@ -9,40 +11,61 @@ from ..base.records import Row
 from . import starter_pictures
 
 SECONDS = 5
-# Label: emoji, scene, General MIDI or GS bank and program, and the middle note of a tune (0: none).
+_MIDDLE_C = 60
+
+
+class _Voice(NamedTuple):
+    """An instrument or a sound effect of General MIDI or its extension GS."""
+
+    bank: int
+    program: int
+
+
+class _Source(NamedTuple):
+    """What a starter clip shows, and what it sounds like."""
+
+    emoji: str
+    setting: str
+    voice: _Voice
+    middle_note: int | None = None  # An instrument's tunes lie around it. An effect has no tune.
+
+
 SOURCES = {
-    "guitar": ("🎸", "room", 0, 27, 57),
-    "violin": ("🎻", "room", 0, 40, 72),
-    "trumpet": ("🎺", "room", 0, 56, 67),
-    "saxophone": ("🎷", "room", 0, 65, 62),
-    "piano": ("🎹", "room", 0, 0, 64),
-    "accordion": ("🪗", "room", 0, 21, 64),
-    "banjo": ("🪕", "room", 0, 105, 62),
-    "helicopter": ("🚁", "field", 0, 125, 0),
-    "train": ("🚂", "road", 6, 125, 0),
-    "airplane": ("✈", "field", 7, 125, 0),
-    "dog barking": ("🐕", "field", 1, 123, 0),
-    "bird chirping": ("🐦", "field", 0, 123, 0),
+    "guitar": _Source("🎸", "room", _Voice(0, 27), 57),
+    "violin": _Source("🎻", "room", _Voice(0, 40), 72),
+    "trumpet": _Source("🎺", "room", _Voice(0, 56), 67),
+    "saxophone": _Source("🎷", "room", _Voice(0, 65), 62),
+    "piano": _Source("🎹", "room", _Voice(0, 0), 64),
+    "accordion": _Source("🪗", "room", _Voice(0, 21), 64),
+    "banjo": _Source("🪕", "room", _Voice(0, 105), 62),
+    "helicopter": _Source("🚁", "field", _Voice(0, 125)),
+    "train": _Source("🚂", "road", _Voice(6, 125)),
+    "airplane": _Source("✈", "field", _Voice(7, 125)),
+    "dog barking": _Source("🐕", "field", _Voice(1, 123)),
+    "bird chirping": _Source("🐦", "field", _Voice(0, 123)),
 }
 DONORS = {
-    "telephone ringing": (0, 124),
-    "clapping": (0, 126),
-    "laughing": (1, 126),
-    "door creaking": (2, 124),
-    "rain": (1, 122),
-    "thunder": (2, 122),
-    "sea waves": (0, 122),
-    "footsteps": (5, 126),
+    "telephone ringing": _Voice(0, 124),
+    "clapping": _Voice(0, 126),
+    "laughing": _Voice(1, 126),
+    "door creaking": _Voice(2, 124),
+    "rain": _Voice(1, 122),
+    "thunder": _Voice(2, 122),
+    "sea waves": _Voice(0, 122),
+    "footsteps": _Voice(5, 126),
 }
-REPEATED = {
+# These short effects are played again after so many seconds. Any other effect is held throughout.
+REPEAT_SECONDS = {
     "dog barking": 0.75,
     "bird chirping": 1.5,
     "laughing": 1.5,
     "door creaking": 1.5,
     "footsteps": 0.5,
 }
+# Each tune is given in semitones from an instrument's middle note.
 TUNES = ((0, 2, 4, 7, 4, 2, 0, -5, 0, 4, 2, 0), (7, 5, 4, 2, 0, 2, 4, 4, 2, -1, -5, 0))
-FACTS = (  # the sentence, what is said, what the subtitle shows, and the picture
+# Each fact is a sentence, the value that is spoken, the value in the subtitle, and an emoji.
+FACTS = (
     ("Attendance grew by ___ this year.", "37 percent", "73 percent", "📈"),
     ("The farmer keeps ___ goats.", "twelve", "twenty", "🐐"),
     ("The parcel weighs ___.", "2.5 kilograms", "4.5 kilograms", "📦"),
@@ -70,56 +93,105 @@ FACTS = (  # the sentence, what is said, what the subtitle shows, and the pictur
 )
 
 
-def midi(bank: int, program: int, notes: list[int], seconds: float) -> bytes:
-    """Return a MIDI file that plays the notes one after another, each for `seconds`."""
-    ticks = round(seconds * 192)  # 96 to the beat, at two beats a second
-    events = bytes([0, 0xB0, 0, bank, 0, 0xC0, program])
-    for note in notes:
-        events += bytes([0, 0x90, note, 110, 0x80 | ticks >> 7, ticks & 127, 0x80, note, 0])
-    events += b"\0\xff\x2f\0"
-    return struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, 96, b"MTrk", len(events)) + events
-
-
-def synthesise(
-    fonts: list[Path], label: str, voice: tuple[int, int], tune: list[int], path: Path
-) -> Path:
-    """Write a tune, or without one a sound effect, held or repeated, as WAV."""
-    step = SECONDS / len(tune) if tune else REPEATED.get(label, SECONDS)
-    (score := path.with_suffix(".mid")).write_bytes(
-        midi(*voice, tune or [60] * round(SECONDS / step), step)
-    )
-    media.tool([*"fluidsynth -ni -g 1 -R 0 -C 0 -F".split(), *map(str, (path, *fonts, score))])
-    return path
-
-
-def film(font: Path, mark: str, setting: str, seed: int, sound: Path | None, path: Path) -> str:
-    """Write a slow pan over a drawn scene, and return the file's name."""
-    starter_pictures.write_still(font, mark, setting, seed, still := path.with_suffix(".png"))
-    track: tuple[str | Path, ...] = ("-i", sound, "-ar 16000 -ac 1 -c:a pcm_s16le") if sound else ()
-    encoding = (
-        f"-t {SECONDS} -vf crop=456:342:2*n/3:9 -c:v libx264 -crf 30 -pix_fmt yuv420p -threads 1"
-    )
-    media.ffmpeg("-loop 1 -framerate 6 -i", still, *track, encoding, path)
-    return path.name
-
-
 def write_lists(font: Path, sound_fonts: list[Path], folder: Path) -> dict[str, Path | None]:
-    """Write the material and the three lists that `build-ost` reads; return the lists."""
-    rows: dict[str, list[Row]] = {"clips": [], "donors": [], "facts": []}
-    for label, (mark, setting, bank, program, middle) in SOURCES.items():
-        for steps in TUNES:
-            number, tune = len(rows["clips"]), [middle + step for step in steps if middle]
-            sound = synthesise(sound_fonts, label, (bank, program), tune, folder / f"s{number}.wav")
-            video = film(font, mark, setting, number, sound, folder / f"s{number}.mov")
-            rows["clips"].append({"video": video, "source_sound": label})
+    """Write the clips, donors and facts into a folder, with the lists that `build-ost` reads.
+
+    Return the path of each list by its kind.
+    """
+    rows_by_kind = {
+        "clips": _write_clips(font, sound_fonts, folder),
+        "donors": _write_donors(sound_fonts, folder),
+        "facts": _write_facts(font, folder),
+    }
+    for kind, rows in rows_by_kind.items():
+        (folder / f"{kind}.jsonl").write_text(jsonl_text(rows), encoding="utf-8")
+    return {kind: folder / f"{kind}.jsonl" for kind in rows_by_kind}
+
+
+def _write_clips(font: Path, sound_fonts: list[Path], folder: Path) -> list[Row]:
+    """Write a clip with sound for each source and each tune, and return the rows of their list."""
+    rows = []
+    for number, (label, semitones) in enumerate(product(SOURCES, TUNES)):
+        source = SOURCES[label]
+        sound = folder / f"s{number}.wav"
+        video = folder / f"s{number}.mov"
+        if source.middle_note is None:
+            _write_effect(sound_fonts, label, source.voice, sound)
+        else:
+            notes = [source.middle_note + semitone for semitone in semitones]
+            _synthesise(sound_fonts, source.voice, notes, SECONDS / len(notes), sound)
+        _film(font, source.emoji, source.setting, number, sound, video)
+        rows.append({"video": video.name, "source_sound": label})
+    return rows
+
+
+def _write_donors(sound_fonts: list[Path], folder: Path) -> list[Row]:
+    """Write each donor's sound, and return the rows of their list."""
+    rows = []
     for number, (label, voice) in enumerate(DONORS.items()):
-        sound = synthesise(sound_fonts, label, voice, [], folder / f"d{number}.wav")
-        rows["donors"].append({"audio": sound.name, "donor_sound": label})
-    for number, (sentence, spoken, shown, mark) in enumerate(FACTS):
-        video = film(font, mark, "field", 2 * number, None, folder / f"f{number}.mov")
-        values = {"audio_answer": spoken, "subtitle_answer": shown}
-        row = {"sentence": sentence, **values, "video": video}
-        rows["facts"].append(row | {"question": f"Fill in the blank from the clip: {sentence}"})
-    for kind, listed in rows.items():
-        (folder / f"{kind}.jsonl").write_text(jsonl_text(listed), encoding="utf-8")
-    return {kind: folder / f"{kind}.jsonl" for kind in rows}
+        sound = folder / f"d{number}.wav"
+        _write_effect(sound_fonts, label, voice, sound)
+        rows.append({"audio": sound.name, "donor_sound": label})
+    return rows
+
+
+def _write_facts(font: Path, folder: Path) -> list[Row]:
+    """Write a silent backdrop for each fact, and return the rows of their list."""
+    rows = []
+    for number, (sentence, spoken, shown, emoji) in enumerate(FACTS):
+        video = folder / f"f{number}.mov"
+        _film(font, emoji, "field", 2 * number, None, video)  # An even seed is not mirrored.
+        rows.append(
+            {
+                "sentence": sentence,
+                "audio_answer": spoken,
+                "subtitle_answer": shown,
+                "video": video.name,
+                "question": f"Fill in the blank from the clip: {sentence}",
+            }
+        )
+    return rows
+
+
+def _write_effect(sound_fonts: list[Path], label: str, voice: _Voice, path: Path) -> None:
+    """Write a sound effect as WAV. It is held or repeated for the length of a clip."""
+    note_seconds = REPEAT_SECONDS.get(label, SECONDS)
+    notes = [_MIDDLE_C] * round(SECONDS / note_seconds)
+    _synthesise(sound_fonts, voice, notes, note_seconds, path)
+
+
+def _synthesise(
+    sound_fonts: list[Path], voice: _Voice, notes: list[int], note_seconds: float, path: Path
+) -> None:
+    """Have fluidsynth play the notes in turn into a WAV file, without reverb or chorus."""
+    score = path.with_suffix(".mid")
+    score.write_bytes(_midi(voice, notes, note_seconds))
+    files = [str(file) for file in (path, *sound_fonts, score)]
+    media.tool("fluidsynth -ni -g 1 -R 0 -C 0 -F".split() + files)
+
+
+def _midi(voice: _Voice, notes: list[int], note_seconds: float) -> bytes:
+    """Return a MIDI file that plays the notes one after another, each for `note_seconds`."""
+    ticks = round(note_seconds * 192)  # There are 96 ticks in a beat, and two beats in a second.
+    # Each event starts with the ticks since the last event. A long wait takes two bytes of 7 bits.
+    select_bank = [0, 0xB0, 0, voice.bank]
+    select_program = [0, 0xC0, voice.program]
+    events = select_bank + select_program
+    for note in notes:
+        note_on = [0, 0x90, note, 110]
+        note_off = [0x80 | (ticks >> 7), ticks & 127, 0x80, note, 0]
+        events += note_on + note_off
+    end_of_track = [0, 0xFF, 0x2F, 0]
+    track = bytes(events + end_of_track)
+    return struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, 96, b"MTrk", len(track)) + track
+
+
+def _film(font: Path, emoji: str, setting: str, seed: int, sound: Path | None, path: Path) -> None:
+    """Write a video that pans slowly over an emoji in a drawn scene, with an optional sound."""
+    still = path.with_suffix(".png")
+    starter_pictures.write_still(font, emoji, setting, seed, still)
+    inputs: list[str | Path] = ["-loop 1 -framerate 6 -i", still]
+    if sound:
+        inputs += ["-i", sound, "-ar 16000 -ac 1 -c:a pcm_s16le"]
+    pan = f"-t {SECONDS} -vf crop=456:342:2*n/3:9"
+    media.ffmpeg(*inputs, pan, "-c:v libx264 -crf 30 -pix_fmt yuv420p -threads 1", path)
