@@ -13,21 +13,38 @@ Several levels or onsets give sibling suites, each in a folder of its own under 
 import argparse
 import re
 import sys
-from functools import partial
 from itertools import product
 from pathlib import Path
 
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.base.output_files import staging
-from decoylib.building import material, ost_builder, soundtracks
+from decoylib.base.records import Row
+from decoylib.building import material, ost_builder, soundtracks, user_commands
+from decoylib.building.ost_builder import OstDesign
 
 
 def main(argv: list[str]) -> int:
+    args = _parser().parse_args(argv)
+    _check_options(args)
+    designs = _designs_by_subfolder(args)
+    for subfolder in ("", *designs):
+        checksums.check_new(args.output / subfolder)
+    with staging(args.output) as scratch:
+        lists = {kind: getattr(args, kind) for kind in material.LISTS}
+        outputs = {scratch / subfolder: design for subfolder, design in designs.items()}
+        records = ost_builder.build(lists, outputs)
+        for folder in outputs:
+            checksums.update(folder)
+    _show_summary([args.output / subfolder for subfolder in designs], records[0])
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = console.parser(
         __doc__, "--clips clips.jsonl --donors donors.jsonl --facts facts.jsonl --output my-ost"
     )
-    parser.set_defaults(**ost_builder.OstDesign()._asdict())
+    parser.set_defaults(**OstDesign()._asdict())
     add = Options(parser)
     for kind in material.LISTS:
         add.file(f"--{kind}")
@@ -35,64 +52,81 @@ def main(argv: list[str]) -> int:
     add("--name", "of the suite (default: %(default)s)")
     add.count("--seed", 0, "for the choice of donors (default: %(default)s)")
     add.count("--first-id", 1, "default: %(default)s")
-    levels = "relative to the source (default: 0)"
-    add("--donor-level", levels, type=float, nargs="+", default=[0.0], metavar="DB")
-    onsets = "of the donor: early, mid (the default), late, or seconds"
-    add("--onset", onsets, type=_onset, nargs="+", default=["mid"])
-    program = partial(add, type=command, metavar="CMD")
-    program("--speech-command", "reads {text} and writes {wav} (default: %(default)s)")
-    program("--transcribe-command", "prints what {wav} says; a misheard CLASH clip is dropped")
+    level_help = "relative to the source (default: 0)"
+    add("--donor-level", level_help, type=float, nargs="+", default=[0.0], metavar="DB")
+    onset_help = "of the donor: early, mid (the default), late, or seconds"
+    add("--onset", onset_help, type=_onset, nargs="+", default=["mid"])
+    speech_help = "reads {text} and writes {wav} (default: %(default)s)"
+    add("--speech-command", speech_help, type=command, metavar="CMD")
+    transcribe_help = "prints what {wav} says; a misheard CLASH clip is dropped"
+    add("--transcribe-command", transcribe_help, type=command, metavar="CMD")
     add("--font", "a file, for subtitles (default: the system's)", metavar="F")
-    args = parser.parse_args(argv)
-
-    if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):
-        raise InputError("pass --clips with --donors, or --facts, or all three.")
-    if not all(-30 <= level <= 30 for level in args.donor_level) or not args.speech_command.strip():
-        raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
-    if args.font and not Path(args.font).is_file():
-        raise InputError(f"there is no file {args.font}. Name a TTF or OTF file with --font.")
-    options = ost_builder.OstDesign(
-        *(getattr(args, name) for name in ost_builder.OstDesign._fields)
-    )
-    siblings = {
-        f"level{level:+g}_onset-{onset}": options._replace(donor_level=level, onset=onset)
-        for level, onset in product(args.donor_level, args.onset)
-    }
-    if len(siblings) == 1:
-        siblings = dict.fromkeys([""], *siblings.values())
-    elif not args.clips:
-        raise InputError("levels and onsets are those of donors. Pass --clips and --donors.")
-    for name in ("", *siblings):
-        checksums.check_new(args.output / name)
-    with staging(args.output) as scratch:
-        lists = {kind: getattr(args, kind) for kind in material.LISTS}
-        record, *_ = ost_builder.build(lists, {scratch / n: own for n, own in siblings.items()})
-        for name in siblings:
-            checksums.update(scratch / name)
-    groups, items = (sum(name[0] == letter for name in record["groups"]) for letter in "gv")
-    console.show(
-        f"built {', '.join(str(args.output / name) for name in siblings)}: "
-        f"{console.plural(groups, 'group')} and "
-        f"{console.plural(items, 'CLASH item')}; {len(record['dropped']):,} dropped"
-    )
-    for place, reason in record["dropped"].items():
-        console.show(f"  dropped {place}: {reason}")
-    built = record["groups"].values()
-    passed = {k: why for own in built for k, why in own.get("donors_passed_over", {}).items()}
-    for place, reason in passed.items():
-        console.show(f"  took another donor for {place}: {reason}")
-    console.show(releases.how_to_look(args.output / next(iter(siblings))))
-    return 0
+    return parser
 
 
 def command(text: str) -> str:
-    return text if soundtracks.command_words(text) else ""
+    """Return an option's command unchanged, or "" if it is blank.
+
+    An unclosed quote raises ValueError, which argparse reports under this function's name.
+    """
+    return text if user_commands.words(text) else ""
 
 
 def _onset(text: str) -> str:
-    if text not in soundtracks.ONSETS and not re.fullmatch(r"\d+(\.\d+)?", text):
+    """Return the value of --onset: an onset's name, or a number of seconds in its shortest form."""
+    if text in soundtracks.ONSETS:
+        return text
+    if not re.fullmatch(r"\d+(\.\d+)?", text):
         raise argparse.ArgumentTypeError("takes early, mid, late or a number of seconds")
-    return text if text in soundtracks.ONSETS else f"{float(text):g}"
+    return f"{float(text):g}"
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    """Refuse an incomplete set of lists, a level out of range, an empty voice or a missing font."""
+    if bool(args.clips) != bool(args.donors) or not (args.clips or args.facts):
+        raise InputError("pass --clips with --donors, or --facts, or all three.")
+    levels_in_range = all(-30 <= level <= 30 for level in args.donor_level)
+    if not (levels_in_range and args.speech_command.strip()):
+        raise InputError("--donor-level takes -30 to 30 dB, and --speech-command cannot be empty.")
+    if args.font and not Path(args.font).is_file():
+        raise InputError(f"there is no file {args.font}. Name a TTF or OTF file with --font.")
+
+
+def _designs_by_subfolder(args: argparse.Namespace) -> dict[str, OstDesign]:
+    """Return a design for each combination of level and onset, by its subfolder of --output.
+
+    A single design is built in --output itself, so its subfolder is "".
+    """
+    options = {name: getattr(args, name) for name in OstDesign._fields}
+    designs = {}
+    for level, onset in product(args.donor_level, args.onset):
+        dose = {"donor_level": level, "onset": onset}
+        designs[f"level{level:+g}_onset-{onset}"] = OstDesign(**(options | dose))
+    if len(designs) == 1:
+        (design,) = designs.values()
+        return {"": design}
+    if not args.clips:
+        raise InputError("levels and onsets are those of donors. Pass --clips and --donors.")
+    return designs
+
+
+def _show_summary(folders: list[Path], record: Row) -> None:
+    """Print what was built, what was dropped, which donors failed, and how to view the cases."""
+    # The id of a clip's group starts with "g", and the id of a CLASH item with "v".
+    group_count = sum(name.startswith("g") for name in record["groups"])
+    clash_count = sum(name.startswith("v") for name in record["groups"])
+    console.show(
+        f"built {', '.join(map(str, folders))}: {console.plural(group_count, 'group')} and "
+        f"{console.plural(clash_count, 'CLASH item')}; {len(record['dropped']):,} dropped"
+    )
+    for place, reason in record["dropped"].items():
+        console.show(f"  dropped {place}: {reason}")
+    failed_donors: dict[str, str] = {}
+    for measurements in record["groups"].values():
+        failed_donors |= measurements.get("donors_passed_over", {})
+    for place, reason in failed_donors.items():
+        console.show(f"  took another donor for {place}: {reason}")
+    console.show(releases.how_to_look(folders[0]))
 
 
 if __name__ == "__main__":
