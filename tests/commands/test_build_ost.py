@@ -1,8 +1,10 @@
 """`build-ost`, measured independently of its own checks, and the starter suite."""
 
 import json
+import re
 import shutil
 import sys
+import threading
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -12,7 +14,9 @@ import numpy as np
 import pytest
 
 from decoylib.base import media
-from decoylib.building import ost_builder
+from decoylib.base.records import sha256
+from decoylib.building import ost_builder, pixels
+from decoylib.building.material import read_list
 from decoylib.rules import facts, sound_lexicon
 from decoylib.scoring.choices import Choices
 from decoylib.tasks.registry import TASKS
@@ -31,6 +35,62 @@ BUILD = (
 
 
 SUITE = Path("my suite é")
+REAL_TOOL = media.tool
+
+
+class FfmpegCache:
+    """Stands in for `media.tool`, and runs a command only once on the same input bytes.
+
+    A group takes about fifty runs of ffmpeg, whose start takes longer than its work. Many of the
+    runs are the same from one group or test to the next, and ffmpeg would give the same result.
+    """
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.results = {}
+        self.locks = {}
+
+    def __call__(self, words, cwd=None):
+        # A command with a folder of its own reads files that are not among its words.
+        if cwd or words[0] not in ("ffmpeg", "ffprobe"):
+            return REAL_TOOL(words, cwd=cwd)
+        output = self.file_in(words[-1]) if words[0] == "ffmpeg" else None
+        key = tuple(self.identity(word, output) for word in words)
+        with self.locks.setdefault(key, threading.Lock()):
+            if key not in self.results:
+                self.results[key] = REAL_TOOL(words), self.saved_copy(output)
+        process, saved_output = self.results[key]
+        if saved_output:
+            shutil.copyfile(saved_output, output)
+        return process
+
+    @staticmethod
+    def file_in(word):
+        return Path(word.removeprefix("file:")) if word.startswith("file:") else None
+
+    def identity(self, word, output):
+        """Return an option as it is, the output's name, or an input's name and content."""
+        path = self.file_in(word)
+        if path is None:
+            return word
+        return path.name if path == output else (path.name, sha256(path))
+
+    def saved_copy(self, output):
+        if output and output.exists():
+            return shutil.copyfile(output, self.folder / sha256(output))
+        return None
+
+
+@pytest.fixture(scope="session")
+def ffmpeg_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ffmpeg")
+    yield FfmpegCache(folder)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(autouse=True)
+def share_ffmpeg_runs(ffmpeg_cache, monkeypatch):
+    monkeypatch.setattr(media, "tool", ffmpeg_cache)
 
 
 def samples(path):
@@ -117,7 +177,7 @@ def test_clash_clips_and_speech_recognition(material):
 
 def test_a_blank_of_any_length_takes_the_fact_whole():
     path = write(Path("facts.jsonl"), [FACT | {"sentence": f"Up {'_' * n}."} for n in (2, 4, 6)])
-    assert {row["sentence"] for row in ost_builder.read_list(path, "facts")} == {"Up ___."}
+    assert {row["sentence"] for row in read_list(path, "facts")} == {"Up ___."}
 
 
 def test_donors_are_unrelated_and_evenly_used():
@@ -158,7 +218,10 @@ def test_whisper_heard_the_new_fact_and_not_the_old_in_every_starter_clip():
 
 
 def test_build_starter_gives_the_committed_manifests(monkeypatch):
-    """Mixing all 48 takes minutes, so every eighth is mixed, and the others get copied media."""
+    """Mixing all 48 takes minutes, so every eighth is mixed, and the others get copied media.
+
+    Nothing then reads the others' raw clips, so their stills and scores are not made into videos.
+    """
     program("fluidsynth")
     builder = ost_builder
     make_groups, make_clash = builder._make_groups, builder.make_clash
@@ -177,6 +240,19 @@ def test_build_starter_gives_the_committed_manifests(monkeypatch):
     def clash(fact, options, work):
         return copied(work) if int(work.name) % 8 else make_clash(fact, options, work)
 
+    def is_unread(word):
+        raw_file = re.search(r"/[sf](\d+)\.(mov|wav)$", word)
+        return raw_file and int(raw_file[1]) % 8
+
+    def tool(words, **options):
+        unread = [Path(word.removeprefix("file:")) for word in words if is_unread(word)]
+        for path in unread:
+            path.touch()
+        return None if unread else REAL_TOOL(words, **options)
+
+    monkeypatch.setattr(media, "tool", tool)
+    # The hashes of OTC's PNG files are slow to make, and are not compared here.
+    monkeypatch.setattr(pixels, "png", lambda image: b"")
     monkeypatch.setattr(builder, "_make_groups", groups)
     monkeypatch.setattr(builder, "make_clash", clash)
     ok("build-starter", "--output", "fresh")
@@ -228,7 +304,7 @@ def build_one(video="c.mp4", **keys):
 def rising_clip(name, *options, seconds=8, size="64x48"):
     """Write a clip whose pitch rises from 300 to 600 Hz as its picture turns white, at 4 s."""
     picture = f"color=black:{size}:10:{seconds},negate=enable='gte(t,4)'"
-    sound = f"aevalsrc='0.3*sin(2*PI*t*if(lt(t,4),300,600))':d={seconds}"
+    sound = f"aevalsrc='0.3*sin(2*PI*t*if(lt(t,4),300,600))':s=16000:d={seconds}"
     ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound, *options, name)
 
 
@@ -257,17 +333,18 @@ def test_sound_and_picture_stay_in_step(name, options, cut, turn):
         assert decibels(track, hertz, *span) > decibels(track, other, *span) + 20
 
 
-def test_a_cut_that_cannot_be_made_and_a_key_without_effect():
+def test_a_cut_that_cannot_be_made():
     rising_clip("c.mp4")
     assert "past the picture's end, at 8.0 s" in build_one(start=30, end=40).err
     assert "line 1: end must come after start" in build_one(start=3, end=2).err
     assert "line 1: start is 'soon'" in build_one(start="soon").err
-    assert "no effect: start_time" in build_one(start_time=2).err
 
 
-def test_wide_pixels_become_square():
+def test_wide_pixels_become_square_and_a_key_without_effect_is_named():
     rising_clip("c.mp4", "-vf", "setsar=2", size="48x48")
-    assert build_one().status == 0
+    result = build_one(start_time=2)
+    assert result.status == 0
+    assert "no effect: start_time" in result.err
     built = media.stream(SUITE / "media/mix/0001.mp4", "video")
     assert (built["width"], built["height"], built["sample_aspect_ratio"]) == (96, 48, "1:1")
     (frame,) = media.frames(Path("c.mp4"), 1, Path())
@@ -369,7 +446,8 @@ def test_the_first_of_two_sound_tracks_is_the_source():
     assert decibels(clean, 300, 1, 4) > decibels(clean, 900, 1, 4) + 30
 
 
-def test_a_fact_whose_values_sound_alike_is_dropped_and_builds_repeat():
+def test_a_fact_whose_values_sound_alike_is_dropped_and_builds_repeat(monkeypatch):
+    monkeypatch.setattr(media, "tool", REAL_TOOL)  # The second build must really be made.
     program("espeak-ng")
     alike = {"sentence": "I am ___.", "audio_answer": "Anna Reid", "subtitle_answer": "Anna Reed"}
     write(Path("facts.jsonl"), [FACT, alike])

@@ -370,7 +370,9 @@ def test_real_photographs(has_masks):
     assert shown("T").width > 400
 
 
-def test_a_first_build_needs_no_choice_and_a_failed_one_gives_a_command_that_works():
+def test_a_first_build_needs_no_choice_and_a_failed_one_gives_a_command_that_works(monkeypatch):
+    # Encoding PNG files for their hashes is most of a build, and test_real_photographs does it.
+    monkeypatch.setattr(pixels, "png", lambda image: b"")
     photos = reference("real/photos")
     build = (
         "build-otc",
