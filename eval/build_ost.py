@@ -18,10 +18,10 @@ from pathlib import Path
 
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
-from decoylib.base.output_files import staging
 from decoylib.base.records import Row
 from decoylib.building import material, ost_builder, soundtracks, user_commands
 from decoylib.building.ost_builder import OstDesign
+from decoylib.building.staging import staging
 
 
 def main(argv: list[str]) -> int:

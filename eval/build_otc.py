@@ -12,9 +12,9 @@ from pathlib import Path
 
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
-from decoylib.base.output_files import staging
 from decoylib.base.records import Row
 from decoylib.building import coco, geometry
+from decoylib.building.staging import staging
 from decoylib.tasks import otc_suite, registry
 
 # These options apply only to a suite that is built from annotations.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from decoylib.base import checksums, console
 from decoylib.base.console import InputError, Options
-from decoylib.base.output_files import staging
+from decoylib.building.staging import staging
 
 FONT = Path("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf")
 SOUND_FONTS = [Path(f"/usr/share/sounds/sf2/FluidR3_{name}.sf2") for name in ("GM", "GS")]

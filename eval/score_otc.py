@@ -28,7 +28,7 @@ from decoylib.base.output_files import add_force_option, write_files
 from decoylib.base.records import Row
 from decoylib.commands import options, scorers
 from decoylib.scoring.score import Score
-from decoylib.tasks import otc_counts, otc_files, otc_later, otc_tables
+from decoylib.tasks import otc_files, otc_later, otc_tables
 from decoylib.tasks.otc import TASK
 from decoylib.tasks.otc_counts import Stratum
 
@@ -117,7 +117,7 @@ def totals(score: Score, *, named: bool) -> list[Row]:
 def rates_table(score: Score, *, intervals: bool) -> str:
     """Return the rates in percent, with a column for each cohort."""
     cohorts = Stratum.of(score).by("cohort")
-    columns = [rates(stratum) for stratum in cohorts.values()]
+    columns = [rates(score, cohort, len(stratum.pairs)) for cohort, stratum in cohorts.items()]
     if intervals:
         effects = otc_tables.placement_effects(list(cohorts.values()), score.chosen)
         for column, effect in zip(columns, effects, strict=True):
@@ -127,10 +127,10 @@ def rates_table(score: Score, *, intervals: bool) -> str:
     return console.table([["  rates in %", *cohorts], *rows])
 
 
-def rates(cohort: Stratum) -> list[tuple[str, str]]:
+def rates(score: Score, cohort: str, pairs: int) -> list[tuple[str, str]]:
     """Return the name and the cell of each line in one cohort's column."""
-    width = 2 * len(str(len(cohort.pairs))) + 3
-    tallies = cohort.tallies(otc_counts.METRICS)
+    width = 2 * len(str(pairs)) + 3
+    tallies = {name: tally for (_, name), tally in score.tallies.items() if tally.group == cohort}
 
     def share(*metrics: str) -> str:
         """Return the share of the answers that any of some metrics counts."""

@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import difflib
+import gc
 import glob
 import io
 import os
@@ -321,6 +322,8 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
     The status is 0 when the work is done, 1 when a check failed, and 2 for bad input or usage.
     """
     _allow_any_character()
+    # A command keeps nearly all the objects that it makes, so it seldom needs to seek garbage.
+    gc.set_threshold(500_000)
     try:
         status = main(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

@@ -6,9 +6,8 @@ import io
 import json
 import os
 import re
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .console import InputError, Options, note, warn
@@ -150,27 +149,6 @@ def write_files(
     finally:
         for draft in filter(os.path.lexists, drafts):
             draft.unlink()
-
-
-@contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` if the block succeeds.
-
-    No existing file is replaced. checksums.json moves last, so a suite that has one is complete.
-    """
-    check_output(folder / "checksums.json", force=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", suffix=".part", dir=folder) as scratch:
-        yield Path(scratch)
-        names = [path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
-        for name in names:
-            if (folder / name).exists() and (folder / name).read_bytes() != (
-                scratch / name
-            ).read_bytes():
-                raise InputError(f"{folder / name} exists already. Choose a new output folder.")
-        for name in sorted(names, key=lambda name: -len(name.parts)):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(folder / name)
 
 
 def would_change(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> bool:

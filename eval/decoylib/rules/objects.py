@@ -120,7 +120,12 @@ class Offered(_Classed):
         naming = Naming(unknown=bool(offer.refusal), mentions=offer.offered)
         super().__init__(text, naming, condition, asked, "semantic")
         self.offer = offer
-        self.mentions = [mention for mention in offer.mentions if mention.category in asked]
+
+    @property
+    def mentions(self) -> list[object_answers.Named]:
+        """The answer's mentions of the target and of the donor."""
+        asked = self._categories()
+        return [mention for mention in self.offer.mentions if mention.category in asked]
 
     def findings(self) -> list[Finding]:
         """Return each mention of the target or the donor, and then any words of refusal."""

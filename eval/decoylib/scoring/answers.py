@@ -123,16 +123,18 @@ def ending(row: Row) -> str:
     >>> ending({"finish_reason": "content_filter: OTHER"}), ending({"error": None})
     ('failed', '')
     """
-    if row.keys().isdisjoint(STATUS_KEYS):
-        return ""
     if "error" in row and str(row["error"]).strip().lower() not in _UNSET:
         return "failed"
     if "status" in row and scalar(row["status"]).lower() in ("failed", "failure", "error"):
         return "failed"
-    reasons = [fold_key(scalar(row[key])) for key in _REASON_KEYS if key in row]
-    if any(map(_FAILED_ENDING.search, reasons)):
-        return "failed"
-    return "" if _CUT_OFF.isdisjoint(reasons) else "cut off"
+    is_cut_off = False
+    for key in _REASON_KEYS:
+        if key in row and row[key] != "stop":
+            reason = fold_key(scalar(row[key]))
+            if _FAILED_ENDING.search(reason):
+                return "failed"
+            is_cut_off = is_cut_off or reason in _CUT_OFF
+    return "cut off" if is_cut_off else ""
 
 
 def all_alike(texts: Sequence[str]) -> list[str]:

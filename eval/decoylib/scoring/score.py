@@ -75,7 +75,8 @@ class Score:
         if self.rule == BY_MEANING or BY_MEANING not in rules.names:
             return None
         decisive = [metric for metric in self.task.metrics if metric.name in rules.decisive]
-        return misreadings.widest_gap(self.count(decisive), self.under(BY_MEANING).count(decisive))
+        shown = {key: tally for key, tally in self.tallies.items() if tally.metric in decisive}
+        return misreadings.widest_gap(shown, self.under(BY_MEANING).count(decisive))
 
     @cached_property
     def signature(self) -> Signature:
