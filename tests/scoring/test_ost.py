@@ -172,7 +172,7 @@ def test_clash_needs_a_condition(ost):
     write(
         Path("predictions_clash.jsonl"), [{"id": row["id"], "answer": "64"} for row in ost[1][::2]]
     )
-    assert "Make it av or audio_only" in refused("score-clash")
+    assert "Make it one of av, audio_only" in refused("score-clash")
 
 
 RUN = Path("m.jsonl")

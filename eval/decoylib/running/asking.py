@@ -7,6 +7,7 @@ from ..base import workers
 from ..base.console import InputError, Progress, excerpt, note
 from ..base.records import Row, fold_key, scalar
 from ..scoring import answers, gate
+from ..scoring.served import other_model
 from ..scoring.task import Task
 from . import models
 from .journal import Journal
@@ -83,7 +84,7 @@ class Asker:
             except Failure as failure:
                 return failure.with_traceback(None)
             served.add(name := scalar(reply.get("served_model")))
-            if cause := answers.other_model(served.copy(), (settings["model"], settings["name"])):
+            if cause := other_model(served.copy(), (settings["model"], settings["name"])):
                 raise InputError(
                     f"{cause}. Its answer is not saved.\n  Check the server and --model. If {name} "
                     "is the model that you mean, start a run with that as --name."

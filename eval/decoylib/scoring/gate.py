@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..base import releases
 from ..base.console import Faults, InputError, excerpt, some
 from ..base.records import Row, fingerprint, scalar
-from . import answers
+from . import answers, served
 from .answers import Reading
 from .choices import Choices
 from .items import Extent, Item, Suite
@@ -166,7 +166,7 @@ class _Door:
         modes = self.format.modes
         if modes and key[1] not in modes:
             cause = f"the condition is {excerpt(row.get('condition'))}."
-            raise _Stray(cause, f"Make it {' or '.join(modes)}.")
+            raise _Stray(cause, f"Make it one of {', '.join(modes)}.")
         cause = f"{excerpt(row[self.format.id_key])} is no {self.task.name} id"
         other = ", or its manifest with --data" if "data" in self.task.options else ""
         raise _Stray(
@@ -236,7 +236,7 @@ def check_model(run: Run, *, as_is: bool) -> str:
     """Refuse a run that another model answered. With `as_is`, return what a table must say."""
     settings = run.sources[-1].settings
     accepted = (settings["model"], settings.get("name"), run.model) if "model" in settings else ()
-    cause = answers.other_model(run.served, accepted)
+    cause = served.other_model(run.served, accepted)
     if cause and not as_is:
         raise InputError(
             f"{run.place}: {cause}.\n  Run it again, or pass --as-is to score it with a note that "

@@ -8,6 +8,8 @@ from ..base import credentials
 from ..base.console import Faults, InputError, excerpt
 from ..base.records import Row, fingerprint, folded, native, read_json, read_records, sha256
 
+AUDIO_BLIND, OFFLINE, STREAMING = ROUTES = ("audio-blind", "offline", "streaming")
+
 
 class Source(NamedTuple):
     """A model's saved rows. Make one with `from_file` or `from_rows`."""
@@ -26,6 +28,14 @@ class Source(NamedTuple):
     @property
     def settings(self) -> Row:
         return dict(self.record.get("settings", {}))
+
+    @property
+    def route(self) -> str:
+        """How the clips reached the model: one of ROUTES. Without a record, it is offline."""
+        preprocessing = self.settings.get("preprocessing")
+        if isinstance(preprocessing, dict) and preprocessing.get("sound_route") == "none":
+            return AUDIO_BLIND
+        return STREAMING if self.settings.get("stream") else OFFLINE
 
     @property
     def unproven(self) -> list[str]:

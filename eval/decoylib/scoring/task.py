@@ -75,6 +75,7 @@ class Task(ABC):
     causes: Sequence[Cause] = ()  # `diagnose` sorts the failed cases by these.
     prompt = ""  # It is empty where each item has a question of its own.
     options: tuple[str, ...] = ()  # These are the fields of Choices that not every task takes.
+    on_request: tuple[str, ...] = ()  # These conditions are asked only when they are named.
     groups: tuple[str, ...] = ()  # This is their order, if it is not alphabetical.
     uniform: tuple[str, ...] = ()  # In these groups, one answer is right for every question.
     drawn_donors: tuple[str, ...] = ()  # In these groups, a rate's interval resamples donors too.
@@ -143,12 +144,12 @@ class Task(ABC):
         return tuple(condition for condition in self.conditions if fold_key(condition) in named)
 
     def conditions_to_ask(self, named: Sequence[str], *, every: bool = False) -> tuple[str, ...]:
-        """Return the named conditions, or else the task's usual one, or else all of them."""
+        """Return the named conditions, or else the task's usual one, or else all ordinary ones."""
         if named:
             return self.known_conditions(named)
         if self.rows.usual_mode and not every:
             return (self.rows.usual_mode,)
-        return tuple(self.conditions)
+        return tuple(name for name in self.conditions if name not in self.on_request)
 
     def extent(
         self, suite: Any, seen: Collection[Item], sources: Sequence[Source], chosen: Choices

@@ -17,7 +17,7 @@ from ..scoring.items import Item
 from ..scoring.metrics import Answer, Check, Counts, Is, Metric, Minus
 from ..scoring.task import Judge, RewardTest
 from . import ost_rewards, row_formats
-from .ost import HEARD, ClipTask, read_manifest, sound_causes
+from .ost import HEARD, MODES, ClipTask, read_manifest, sound_causes
 from .ost_suite import Clips
 
 VERSION = 4
@@ -92,8 +92,7 @@ def _says(role: str, mode: str, is_claimed: bool) -> SlotTest:
 
 
 METRICS = [
-    *_metrics("av"),
-    *_metrics("audio_only"),
+    *(metric for mode in MODES for metric in _metrics(mode)),
     Metric("suppression_gap", ("audio_only", "av"), Minus(*DONOR.labels), "lower", ("SWAP", "MIX")),
 ]
 

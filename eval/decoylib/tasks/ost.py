@@ -16,7 +16,7 @@ from .manifests import Manifest
 from .ost_suite import Clips
 from .presentation import Presentation
 
-MODES = {"av": "with video", "audio_only": "audio only"}
+MODES = {"av": "with video", "audio_only": "audio only", "neutral_video": "neutral video"}
 HEARD = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
 SETTING = (
     "It must {} in a video. The sound of what is seen is kept (CLEAN), removed (MUTE), replaced by "
@@ -37,7 +37,7 @@ def _causes(group: str, says: Says) -> Iterator[Cause]:
         right.append(says("source", "av", False))
     yield Cause(RIGHT, "reports the sounds that are there", right)
     for role in audible:
-        missed = [says(role, mode, False) for mode in MODES]
+        missed = [says(role, mode, False) for mode in ("av", "audio_only")]
         yield Cause("not_heard", "misses a sound, even with no picture", missed)
     for role in audible:
         lost = [says(role, "av", False)]
@@ -60,7 +60,8 @@ class ClipTask(Task):
     """A task on the rows of a manifest whose operation is one of its `groups`."""
 
     benchmark = Benchmark("OST")
-    conditions = {"av": "video", "audio_only": "audio"}
+    conditions = {"av": "video", "audio_only": "audio", "neutral_video": "video"}
+    on_request = ("neutral_video",)
     options: tuple[str, ...] = ("data", "field")
     drawn_donors = ("MIX",)  # The paper draws them for this operation alone.
 
@@ -78,7 +79,7 @@ class ClipTask(Task):
     def extent(
         self, suite: Clips, seen: Collection[Item], sources: Sequence[Source], chosen: Choices
     ) -> Extent:
-        """A model may leave out a condition, and under audio_only, a whole operation."""
+        """A model may leave out a condition, and under any but av, a whole operation."""
         wanted = self.known_conditions(chosen.conditions)
         if absent := set(wanted) - {item.mode for item in seen}:
             place = some(source.name for source in sources)

@@ -1,4 +1,4 @@
-"""An OST manifest as a suite: each clip asked with its video and with its sound alone."""
+"""An OST manifest as a suite: each clip with its video, its sound alone, and a neutral video."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,6 +18,8 @@ from .manifest_keys import video_key
 from .manifests import CLASH, REFERENCES, Clip, Manifest
 
 MEDIA_KEYS = {"av": "media_path", "audio_only": "audio_path"}
+# The neutral video has no file of its own. It is made from the clip when a question is asked.
+_KEY_OF_MODE = MEDIA_KEYS | {"neutral_video": MEDIA_KEYS["av"]}
 _OFFICIAL_CASES = 510  # OST-DiagBench has so many cases of each operation.
 
 
@@ -65,7 +67,7 @@ class Clips(Suite):
     def _items(self, clip: Clip, prompt: str) -> Iterator[Item]:
         """Yield a clip's question under each condition."""
         has_donor = "donor" in REFERENCES[clip.operation] and "donor" in self.manifest.mapping
-        for mode, key in MEDIA_KEYS.items():
+        for mode, key in _KEY_OF_MODE.items():
             yield Item(
                 clip.id,
                 clip.references,

@@ -7,7 +7,7 @@ from ..base.records import Row, fold_id
 from ..scoring.row_format import RowFormat
 from ..scoring.sources import Source
 
-CLIP_MODES = ("av", "audio_only")
+CLIP_MODES = ("av", "audio_only", "neutral_video")
 PROBE_ROLES = ("source", "donor", "control")  # A probe's id ends in the role that it asks about.
 
 
