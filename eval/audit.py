@@ -27,6 +27,7 @@ from decoylib.commands import any_task, options
 from decoylib.scoring.items import Item
 from decoylib.scoring.metrics import Answer
 from decoylib.scoring.score import Score
+from decoylib.scoring.sources import from_file
 from decoylib.tasks import captions
 from decoylib.tasks.registry import RULES
 
@@ -257,7 +258,9 @@ def _show(found: Row) -> None:
 
 def main(argv: list[str]) -> int:
     args = _arguments(argv)
-    study = runs.side_by_side([(args.predictions, args.model)], args.scoring, options.choices(args))
+    study = runs.side_by_side(
+        [(from_file(args.predictions), args.model)], args.scoring, options.choices(args)
+    )
     task, cases = (scores := study.scores)[0].task, list(_cases(scores[0]))
     if args.sample:
         text = _sheet(cases, args.sample, args.seed, with_question=not task.prompt)

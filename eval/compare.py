@@ -30,6 +30,7 @@ from decoylib.commands import any_task, options
 from decoylib.scoring import claims
 from decoylib.scoring.metrics import Tally, tidy
 from decoylib.scoring.score import Score
+from decoylib.scoring.sources import from_file
 from decoylib.tasks import captions
 from decoylib.tasks.presentation import Presentation
 from decoylib.tasks.registry import PRESENTATIONS, RULES
@@ -50,7 +51,10 @@ class Compared(NamedTuple):
     @property
     def path(self) -> str:
         """Its part and its name, as --fail-if-worse takes them."""
-        return f"{self.part.replace(' ', '/')}/{self.name}"
+        return grid_runs.path_of((self.part, self.name))
+
+    def is_named(self, name: str) -> bool:
+        return name == self.title or grid_runs.is_named((self.part, self.name), name)
 
     @property
     def difference(self) -> float:
@@ -81,7 +85,7 @@ class Compared(NamedTuple):
 
     def row(self, shown: Presentation) -> Row:
         """Return its row in the saved file."""
-        low, high, p, detectable = self.contrast.change
+        low, high, p, _, detectable = self.contrast.change
         row: Row = {"part": self.part, "metric": self.title}
         for letter, tally in zip("ab", self.tallies, strict=True):
             row[f"count_{letter}"], row[f"n_{letter}"] = tally.out_of
@@ -107,7 +111,7 @@ class Compared(NamedTuple):
             cells += (
                 [f"{value:.2f}", ""] if count is None else [percent(count, n), f"({count}/{n})"]
             )
-        low, high, p, _ = self.contrast.change
+        low, high, p, *_ = self.contrast.change
         difference, low_end, high_end = (
             f"{100 * value:+.1f}" if self.is_share else f"{value:+.2f}"
             for value in (self.difference, tidy(low), tidy(high))
@@ -148,7 +152,7 @@ def command_line() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     args = command_line().parse_args(argv)
-    named = zip((args.a, args.b), args.models or (None, None), strict=True)
+    named = zip(map(from_file, (args.a, args.b)), args.models or (None, None), strict=True)
     gathered = runs.side_by_side(list(named), args.scoring, options.choices(args))
     a, b = gathered.scores
     metrics = list(_compared(a, b))
@@ -164,7 +168,7 @@ def main(argv: list[str]) -> int:
         console.note(f"wrote {some(files)}")
     _show_rates(a, b, metrics, guarded)
     _show_flips(flips, shared)
-    gathered.sign_off()
+    gathered.sign_off(has_shown_cautions=True)
     for metric in guarded:
         verdict = "WORSE" if metric.is_worse else "not shown to be worse"
         console.show(f"{verdict}: {metric.path} (p = {metric.contrast.change.p:.3g})")
@@ -191,7 +195,9 @@ def _common(a: Score, b: Score) -> dict[MetricKey, tuple[Tally, Tally]]:
 def _compared(a: Score, b: Score) -> Iterator[Compared]:
     """Yield each metric with the contrast that a study of the two runs would give."""
     common = _common(a, b)
-    samples = [a.sample(tally) for both in common.values() for tally in both]
+    samples = [
+        contrasts.for_test(a.sample(tally), a.chosen) for both in common.values() for tally in both
+    ]
     drawn = claims.resampled(samples, a.chosen.draws, a.chosen.seed)
     cases = {key: both[0] for key, both in common.items()}
     under_rules = [grid_runs.under_rules(score, cases) for score in (a, b)]
@@ -208,7 +214,7 @@ def _guarded(metrics: Sequence[Compared], wanted: Sequence[str]) -> list[Compare
     """Return the metrics that --fail-if-worse names, refusing any on which it could not fail."""
     guarded: dict[str, Compared] = {}
     for name in wanted:
-        named = [metric for metric in metrics if name in (metric.name, metric.title, metric.path)]
+        named = [metric for metric in metrics if metric.is_named(name)]
         if not named:
             known = ", ".join(dict.fromkeys(metric.name for metric in metrics))
             raise InputError(
@@ -220,7 +226,11 @@ def _guarded(metrics: Sequence[Compared], wanted: Sequence[str]) -> list[Compare
                 f"{name} is neither better high nor low. Drop it from --fail-if-worse."
             )
         guarded |= {metric.path: metric for metric in named}
-    if blind := [path for path, metric in guarded.items() if not metric.contrast.change.detectable]:
+    if blind := [
+        path
+        for path, metric in guarded.items()
+        if not claims.is_significant(metric.contrast.change.least_p)
+    ]:
         raise InputError(
             f"--fail-if-worse could never fail on {some(blind)}: there are too few cases. "
             "Compare on more, or guard another metric."
@@ -290,7 +300,7 @@ def _show_rates(
 
 def _notes(a: Score, b: Score, shown: Sequence[Compared]) -> Iterator[str]:
     """Yield what must be said below a table of some metrics."""
-    yield f"intervals and p over {captions.resampled(a)} (stats:{claims.VERSION})"
+    yield f"intervals and p over {captions.tested_over(a)} (stats:{claims.VERSION})"
     if any(metric.rests_on_rule for metric in shown):
         yield "‡ another rule gives the other sign, or under half the size"
     if not any(metric.is_significant for metric in shown):

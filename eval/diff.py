@@ -6,7 +6,7 @@ For two files it ends with the cause, if it can tell: another rule, cohort, run 
 
 import sys
 
-from decoylib.analysis import causes, differences
+from decoylib.analysis import diff_causes, differences
 from decoylib.base import console
 from decoylib.base.console import InputError, Options
 
@@ -49,7 +49,7 @@ def main(argv: list[str]) -> int:
             console.show(prefix + line)
         count += len(lines)
     console.show(console.plural(count, "difference") if count else "no differences")
-    for cause in causes.between(args.old, args.new) if count and args.old.is_file() else ():
+    for cause in diff_causes.between(args.old, args.new) if count and args.old.is_file() else ():
         console.show(f"cause: {cause}")
     return 1 if count else 0
 

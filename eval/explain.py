@@ -73,7 +73,7 @@ def main(argv: list[str]) -> int:
 def look_up(args: argparse.Namespace) -> int:
     """Explain each answer that the runs hold for an id."""
     chosen, suites = options.choices(args), []
-    by_task = runs.by_task(args.predictions, chosen)
+    by_task = runs.by_task(runs.named_or_cached(args.predictions, chosen))
     unused = runs.unused_options(list(by_task), [], chosen)
     for task, sources in by_task.items():
         suite = runs.suite_of(task, sources, chosen)

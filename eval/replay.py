@@ -1,238 +1,144 @@
 """Check results against the answers that they are said to come from.
 
-With --predictions and --claimed, find the rule and options under which that run gives that file.
-Without, rescore every cached run of a dataset, and compare with its results/.
-Exits 1 if any cell differs, or if there was nothing to check.
+With --claimed and a folder that `tables`, `study` or `diagnose` wrote, or any one file in it, make
+the files again with the options in the folder's made_by.json, and compare.
+With --claimed and a scorer's file, find the rule and options under which the run gives that file.
+Without --claimed, score every cached run of a dataset again, and compare with its results/.
+The exit status is 1 if any cell differs, or if there was nothing to check.
 """
 
-import json
+import argparse
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from decoylib.analysis import causes, claimed, differences, protocols, runs
-from decoylib.analysis.gathered import Gathered, note_fields
-from decoylib.base import checksums, console
+from decoylib.analysis import claimed, frozen_results, grid_runs, remaking, runs
+from decoylib.analysis.gathered import Gathered
+from decoylib.analysis.remaking import Verdict
+from decoylib.base import checksums, console, folder_records
 from decoylib.base.console import InputError, Options
-from decoylib.base.output_files import encode, json_text, rows_csv, write_files
-from decoylib.base.records import Row, comma_separated, read_json
-from decoylib.base.signatures import Signature
+from decoylib.base.folder_records import Making
+from decoylib.base.output_files import write_files
 from decoylib.commands import any_task, options
-from decoylib.scoring import judging
 from decoylib.scoring.choices import Choices
-from decoylib.scoring.score import Score
-from decoylib.scoring.task import Task
-from decoylib.tasks import captions, datasets, otc_later, registry
-from decoylib.tasks.registry import PRESENTATIONS, changed_parts
+from decoylib.tasks import captions, registry
 
 SHOWN_LINES = 20
-# The parts of a signature that a later release may change.
-_VERSIONS = ("rules", "lexicon", "stats", "resample")
+STATES = ("identical", "same cells", "different", "unchecked")
+
+
+def command_line() -> argparse.ArgumentParser:
+    parser = console.parser(
+        __doc__,
+        "--claimed outputs/study --predictions their-runs --release OTC-Bench",
+        "--claimed theirs.csv --predictions theirs.jsonl --release OTC-Bench",
+        "--release OTC-Bench",
+    )
+    add = Options(parser)
+    add.file("--claimed", "the folder or the file of results to check")
+    meaning = "the runs that it is said to come from, or folders of them (default: the cached runs)"
+    add.file("--predictions", meaning, "RUN", nargs="+", default=[])
+    any_task.add_options(parser)
+    options.add_bootstrap(parser)
+    add.flag("--update", "write results/ anew, in a dataset that decoybench has built")
+    return parser
 
 
 def main(argv: list[str]) -> int:
-    parser = console.parser(
-        __doc__,
-        "--release OTC-Bench",
-        "--release OTC-Bench --predictions theirs.jsonl --claimed theirs.csv",
-    )
-    Options(parser).file("--predictions", "a run on any task", metavar="RUN")
-    Options(parser).file("--claimed", "a file that a scorer is said to have made of it")
-    any_task.add_options(parser)
-    options.add_bootstrap(parser)
-    Options(parser).flag("--update", "refreeze the results of a dataset that decoybench built")
+    parser = command_line()
     args = parser.parse_args(argv)
-
-    if bool(args.predictions) != bool(args.claimed) or (args.claimed and args.update):
-        raise InputError("--predictions and --claimed go together, and without --update.")
-    if args.claimed:
-        return _review(args.predictions, args.claimed, options.choices(args))
-    console.warn_unused(
-        parser, args, "data conditions cohort final_answer draws seed", "without --claimed"
-    )
-    release = registry.find(args.release[-1] if args.release else None)
-    chosen = Choices([release], field=args.field, lexicon=args.lexicon, as_is=True)
-    results = release / "results"
+    chosen = options.choices(args)
+    if not args.claimed:
+        if args.predictions:
+            raise InputError("--predictions needs --claimed, which names the result to check.")
+        idle = "data conditions cohort final_answer draws seed"
+        console.warn_unused(parser, args, idle, "without --claimed")
+        release = registry.find(args.release[-1] if args.release else None)
+        chosen = Choices([release], field=args.field, lexicon=args.lexicon, as_is=True)
+        console.show(f"dataset: {release.resolve()}")
+        return refreeze(chosen) if args.update else tell(frozen_results.verdicts(chosen))
     if args.update:
-        checksums.check_ours(release)
-    frozen = sorted(
-        p.relative_to(results)
-        for p in results.rglob("*")
-        if p.is_file() and not p.name.startswith(".")
-    )
-    fresh, study = _rescored(
-        chosen,
-        None if args.update else {path.name for path in frozen},
-    )
-    console.show(f"dataset: {release.resolve()}")
-    note_fields(*(score.suite.mapping for score in study.scores))
-    console.warn(*(own for own in study.unused if "--scoring" not in own))
-    if args.update:
-        write_files({results / name: text for name, text in fresh.items()}, force=True)
-        checksums.repin(release, [f"results/{name.as_posix()}" for name in fresh])
-        console.show(f"refroze {len(fresh)} files in {results}")
-        return 0
-
-    tally, papers = (
-        Counter[str](),
-        [name for task in study.by_task for name in PRESENTATIONS[task].papers],
-    )
-    unpinned = claimed.unpinned(release, chosen, but={Path("results", name) for name in fresh})
-    for name in frozen:
-        text = fresh.get(name) or (fresh.get(Path(name.name)) if name.name in papers else None)
-        if text is None and (matched := unpinned.get(Path("results", name))):
-            state, lines = "same cells" if matched[0] else "different", matched[1]
-        elif text is None:
-            state, lines = "unchecked", ["no cached run gives this file"]
-        else:
-            state, lines = check(results / name, text)
-        if state == "different":
-            lines = _changed_version(results, name, fresh, text or "") + lines
-        tell(tally, state, f"results/{name.as_posix()}", lines)
-    for later, state, lines in _later_tables(release):
-        tell(tally, state, later.relative_to(release).as_posix(), lines)
-    for listed in checksums.pinned(release):
-        if (
-            listed.startswith(("results/", "predictions/", "paper/results/"))
-            and not (release / listed).exists()
-        ):
-            tell(tally, "different", listed, ["checksums.json lists it, and it is missing"])
-    for task in registry.tasks_of(release):
-        for path in datasets.cached_runs(release, task):
-            names = (first_result(task, path.stem, rule) for rule in task.rules.names)
-            is_matched = any(str(path) in lines[0] for _, lines in unpinned.values())
-            if not (is_matched or any((results / name).exists() for name in names)):
-                run = path.relative_to(release).as_posix()
-                tell(tally, "unchecked", run, ["it has no frozen results"])
-    states = ("identical", "same cells", "different", "unchecked")
-    console.show(", ".join(f"{tally[state]} {state}" for state in states))
-    return 1 if tally["different"] or not (tally["identical"] or tally["same cells"]) else 0
+        raise InputError("--update rewrites a dataset's own results, and takes no --claimed.")
+    if not args.claimed.exists():
+        raise console.Missing(args.claimed)
+    if makings := remaking.makings_of(args.claimed):
+        recorded = "field conditions cohort allow_partial as_is final_answer draws seed"
+        console.warn_unused(
+            parser, args, recorded, f"here, since {folder_records.NAME} has the options"
+        )
+        return review_folder(args.claimed, makings, args.predictions, chosen)
+    return review_file(args.claimed, args.predictions, chosen)
 
 
-def _review(run: Path, claim: Path, chosen: Choices) -> int:
-    command, score, lines = claimed.nearest(run, claim, chosen)
-    if lines:
-        console.show(f"No rule gives {claim}. The nearest is `{command}`, which differs so:")
-        tell(Counter(), "different", "claimed -> rescored", lines)
+def refreeze(chosen: Choices) -> int:
+    (release,) = chosen.release
+    checksums.check_ours(release)
+    fresh = frozen_results.rescored(chosen, None)
+    write_files({release / "results" / name: text for name, (text, _) in fresh.items()}, force=True)
+    checksums.repin(release, [f"results/{name.as_posix()}" for name in fresh])
+    console.show(f"refroze {len(fresh)} files in {release / 'results'}")
+    return 0
+
+
+def review_folder(
+    claim: Path, makings: Sequence[Making], paths: Sequence[Path], places: Choices
+) -> int:
+    """Make a folder's files again, and compare them all, or the one that is claimed."""
+    if paths:
+        offered = [source for source, _ in grid_runs.gathered(paths, None)]
     else:
-        console.show(f"{run} gives {claim}, by `{command}`.")
-    console.show(f"Mind that {captions.caution(score)}" if captions.caution(score) else "")
-    Gathered([score]).sign_off()
-    return int(bool(lines))
+        offered = runs.named_or_cached([], places)
+    folder = claim if claim.is_dir() else claim.parent
+    remade = [remaking.again(making, folder, offered, places) for making in makings]
+    for _, made in remade:
+        console.show(f"Made again by: {made.recipe.typed()}")
+        for source, factors in made.runs:
+            listed = "".join(f", {name}={value}" for name, value in factors.items())
+            console.show(f"  run: {source.name}, named {source.model}{listed}")
+        console.show("\n".join(f"  signature: {text}" for text in dict.fromkeys(made.signatures)))
+    status = tell(remaking.verdicts(claim, remade))
+    if status:
+        for cause in dict.fromkeys(cause for call in remade for cause in call.causes()):
+            console.show(f"possible cause: {cause}")
+    return status
 
 
-def _later_tables(release: Path) -> Iterator[tuple[Path, str, list[str]]]:
-    """Yield the state of each table of OTC-Bench's later releases, where a clone has them."""
-    paper = [release / "paper" / "results" / name for name in otc_later.PAPER_TABLES]
-    fresh = (
-        protocols.paper_tables([], Choices([release]))[0] if any(map(Path.exists, paper)) else {}
-    )
-    for folder, version in (("paper", "0.2.0"), ("current", "0.3.0"), ("artifacts", "0.3.0")):
-        for path in sorted((release / folder).rglob("*.csv")):
-            if path in paper:
-                yield path, *check(path, fresh[path.name])
-            else:
-                yield path, "unchecked", [f"a table of release {version} that we do not replay"]
+def review_file(claim: Path, paths: Sequence[Path], chosen: Choices) -> int:
+    """Find the options under which a scorer writes a file, or show how the nearest differ."""
+    if claim.is_dir():
+        raise InputError(
+            f"{claim} has no {folder_records.NAME} of `tables`, `study` or `diagnose`, so nothing "
+            "says how it was made. Ask for that file, or name one file of a scorer in the folder."
+        )
+    if not paths:
+        raise InputError(f"name the run that {claim} is said to come from, with --predictions.")
+    match = claimed.nearest(paths, claim, chosen)
+    if match.lines:
+        console.show(f"No rule gives {claim}. The nearest is `{match.command}`, which differs so:")
+        show(Verdict(Path("claimed -> rescored"), "different", match.lines))
+    else:
+        console.show(f"{console.some(paths)} gives {claim}, by `{match.command}`.")
+    gathered = Gathered(match.scores)
+    for score in filter(captions.caution, match.scores):
+        console.show(f"Take care with {score.model}: {captions.caution(score)}")
+    gathered.sign_off(has_shown_cautions=True)
+    return int(bool(match.lines))
 
 
-def first_result(task: Task, run: str, rule: str) -> Path:
-    """Return where a cached run's results go under results/."""
-    return Path(PRESENTATIONS[task].frozen.format(task=task.name, run=run, rule=rule))
+def tell(verdicts: Iterable[Verdict]) -> int:
+    """Print each verdict and their counts, and return the exit status."""
+    counts: Counter[str] = Counter()
+    for verdict in verdicts:
+        counts[verdict.state] += 1
+        show(verdict)
+    console.show(", ".join(f"{counts[state]} {state}" for state in STATES))
+    return int(bool(counts["different"]) or not (counts["identical"] or counts["same cells"]))
 
 
-def _rescored(chosen: Choices, wanted: set[str] | None) -> tuple[dict[Path, str], Gathered]:
-    """Return the results that the cached runs give. The slower ones are made only if `wanted`."""
-
-    def is_wanted(*parts: str) -> bool:
-        return wanted is None or any(part in name for name in wanted for part in parts)
-
-    published = [rule for task in registry.TASKS.values() for rule in task.rules.published if rule]
-    found, files = runs.score([], published, chosen), dict[Path, str]()
-    for task, scores in found.by_task.items():
-        rules = [
-            rule for rule in task.rules.names if rule in task.rules.published or is_wanted(rule)
-        ]
-        for source in {
-            source.name: source for score in scores for source in score.sources
-        }.values():
-            first = first_result(task, source.model, rules[0])
-            as_frozen = chosen if wanted is None else _as_frozen(chosen, first)
-            admitted = judging.Admitted(task, scores[0].suite, [source], as_frozen)
-            for rule in rules:
-                output = first_result(task, source.model, rule)
-                files = PRESENTATIONS[task].files(admitted.scores(rule), output) | files
-        if is_wanted(*PRESENTATIONS[task].papers):
-            papers, _ = PRESENTATIONS[task].paper_tables(
-                scores if wanted is None else _pinned(scores)
-            )
-            files |= {Path(name): rows_csv(rows) for name, rows in papers.items()}
-        for figure in (
-            PRESENTATIONS[task].figures(found.headline[task]) if is_wanted(".svg") else ()
-        ):
-            files[Path("figures", f"{figure.name}.svg")] = figure.svg
-    return files, found
-
-
-def _pinned(scores: list[Score]) -> list[Score]:
-    """Return those of runs with pinned results, which a later run does not join in a table."""
-    listed = checksums.pinned(scores[0].suite.folder)
-    names = {own: first_result(own.task, own.model, own.rule).as_posix() for own in scores}
-    models = {own.model for own in scores if f"results/{names[own]}" in listed}
-    return [own for own in scores if own.model in models] or scores
-
-
-def _as_frozen(chosen: Choices, first: Path) -> Choices:
-    """Return the choices that give a result's intervals. Under stats:2, all donors were fixed."""
-    path = chosen.release[0] / "results" / first
-    saved = Signature.parse(differences.signature(path / "summary.csv" if path.is_dir() else path))
-    named = saved.resample or ("groups" if saved.stats == "2" else "")
-    return chosen._replace(resample=comma_separated(named))
-
-
-def check(frozen: Path, text: str) -> tuple[str, list[str]]:
-    """Return how a frozen file compares with its fresh text, and the cells that moved."""
-    if frozen.read_bytes() == encode(text):
-        return "identical", []
-    if frozen.suffix == ".svg":  # its numbers are checked in the tables that it is drawn from
-        return "same cells", ["the figure is drawn otherwise now"]
-    with tempfile.TemporaryDirectory() as folder:
-        fresh = Path(folder, frozen.name)
-        write_files({fresh: _as_once_written(frozen, text) if frozen.suffix == ".json" else text})
-        lines = differences.between(frozen, fresh)
-    return "different" if lines else "same cells", lines
-
-
-def _as_once_written(frozen: Path, text: str) -> str:
-    """Return fresh JSON without what a later release added, or changed only in a rule's version."""
-
-    def known(new: Row, old: Row) -> Row:
-        own = {key: value for key, value in new.items() if key in old or isinstance(value, list)}
-        nested = (key for key in own if isinstance(own[key], dict) and isinstance(old[key], dict))
-        return own | {key: known(own[key], old[key]) for key in nested}
-
-    old = read_json(frozen)
-    new = known(json.loads(text), old)
-    was, now = (str(side.get("signature", "")) for side in (old, new))
-    changed = changed_parts(was, now).items()
-    if was and all(part in _VERSIONS or value == "none" for part, (value, _) in changed):
-        new["signature"] = old["signature"]
-    return json_text(new)
-
-
-def _changed_version(results: Path, name: Path, fresh: dict[Path, str], text: str) -> list[str]:
-    """Return lines that name a changed rule or method as the cause, where it may be."""
-    saved = next((path for path in differences.signature_files(name) if path in fresh), None)
-    was = differences.signature(results / name)
-    found = causes.by_signature(was, json.loads(fresh[saved])["signature"]) if saved and was else {}
-    likely = [causes.VERSION, *[causes.METHOD] * ("ci_low" in text)]
-    return [f"cause: frozen under {found[cause]}" for cause in likely if cause in found]
-
-
-def tell(tally: Counter[str], state: str, name: str, lines: list[str]) -> None:
-    tally[state] += 1
-    console.show(f"{state.upper() if state == 'different' else state:11}{name}")
+def show(verdict: Verdict) -> None:
+    path, state, lines = verdict
+    console.show(f"{state.upper() if state == 'different' else state:11}{path.as_posix()}")
     for line in lines[:SHOWN_LINES]:
         console.show(f"{'':13}{line}")
     if len(lines) > SHOWN_LINES:

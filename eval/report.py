@@ -15,10 +15,10 @@ from pathlib import Path
 
 from decoylib.analysis import case_browser, diagnosis, runs
 from decoylib.analysis.gathered import Gathered
-from decoylib.base import console, releases, tables
+from decoylib.base import console, folder_records, releases, tables
 from decoylib.base.charts import Figure
 from decoylib.base.console import Options, excerpt
-from decoylib.base.output_files import add_force_option, beside, encode, write_files
+from decoylib.base.output_files import add_force_option, beside, encode
 from decoylib.base.records import Row, read_text
 from decoylib.base.tables import Table
 from decoylib.commands import any_task, options
@@ -49,7 +49,8 @@ def main(argv: list[str]) -> int:
         "folder for the SVGs (default: figures beside the page, or PAGE-figures if taken)",
     )
     options.add_runs(parser)
-    options.add_rule(parser, RULES)
+    meaning = "the scoring rule, or one for each benchmark (default: as for the scorers)"
+    add("--scoring", meaning, nargs="+", action="extend", choices=RULES, default=[])
     add.folder("--images", "rendered OTC images (default: images)")
     add.flag("--embed-media", "put images and clips into the page, where it would link to them")
     any_task.add_options(parser)
@@ -62,20 +63,27 @@ def main(argv: list[str]) -> int:
     found = (
         Gathered(unanswered)
         if unanswered
-        else runs.score(args.predictions, [args.scoring] if args.scoring else [], chosen)
+        else runs.score(
+            runs.named_or_cached(args.predictions, chosen), _rules(args.scoring), chosen
+        )
     )
     images = releases.named_images(args.images)
     if images and not any("image" in task.conditions.values() for task in found.by_task):
         console.warn("--images has no effect without an OTC run.")
     attachments = case_browser.Attachments(args.output, embed=args.embed_media)
     body, drawn, browsed = _warnings(found.unused), list[Figure](), dict[str, Row]()
-    for task, scores in found.by_task.items():
+    for task, scores in found.headline.items():
         every = {score: list(map(score.under, task.rules.names)) for score in scores}
         browsed[task.name] = case_browser.of_task(every, images, attachments)
         if unanswered:
             body[:] = _warnings(["No model has answered yet. Each case shows its right answer."])
             continue
-        drawn += (figures := [*PRESENTATIONS[task].figures(scores), diagnosis.figure(scores)])
+        drawn += (
+            figures := [
+                *PRESENTATIONS[task].figures(scores),
+                *filter(None, [diagnosis.figure(scores)]),
+            ]
+        )
         body += _section(task, every, figures)
     data = {"tasks": browsed, "media": attachments.listed}
     parts = {
@@ -85,13 +93,15 @@ def main(argv: list[str]) -> int:
         "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     }
     folder = args.figures or _figures_folder(args.output, drawn)
-    files = {
-        args.output: re.sub(
-            "@(DATASETS|BODY|DATA|SCRIPT)@", lambda slot: parts[slot[1]], read_text(TEMPLATE)
+    page = re.sub("@(DATASETS|BODY|DATA|SCRIPT)@", lambda slot: parts[slot[1]], read_text(TEMPLATE))
+    folders = {args.output.parent: {args.output.name: page}}
+    if drawn:
+        is_beside = folder.resolve() == args.output.parent.resolve()
+        folders.setdefault(args.output.parent if is_beside else folder, {}).update(
+            _svg_files(drawn)
         )
-    }
-    files |= {folder / f"{figure.name}.svg": figure.svg for figure in drawn}
-    write_files(files, inputs=[*found.inputs, TEMPLATE, _SCRIPT], force=args.force)
+    inputs = [*found.inputs, TEMPLATE, _SCRIPT]
+    folder_records.write(folders, _making(args.output), inputs, args.force)
     if not unanswered:
         found.sign_off()
     console.show(f"wrote {args.output}" + f", and {len(drawn)} figures in {folder}" * bool(drawn))
@@ -161,19 +171,30 @@ def _section(task: Task, every: Runs, figures: list[Figure]) -> Iterator[str]:
         yield tables.html(answers) if answers else "<p>The rules agree on every answer.</p>"
 
 
-def _figures_folder(page: Path, drawn: list[Figure]) -> Path:
-    """Return `figures` beside the page, unless another page's figures would be lost there."""
-    shared, own = page.parent / "figures", beside(page, "-figures")
-    earlier = page.read_bytes() if page.is_file() else b""
-    for figure in drawn:
-        path = shared / f"{figure.name}.svg"
-        if (
-            path.is_file()
-            and (svg := path.read_bytes()) != encode(figure.svg)
-            and not (svg in earlier or base64.b64encode(svg) in earlier)
-        ):
-            return own
-    return own if own.is_dir() else shared
+def _rules(named: Sequence[str]) -> list[str]:
+    """Return the last of the named rules that each task has, since its section shows only one."""
+    of_tasks = (
+        [rule for rule in named if rule in task.rules.names] for task in registry.TASKS.values()
+    )
+    return list(dict.fromkeys(rules[-1] for rules in of_tasks if rules))
+
+
+def _making(page: Path) -> folder_records.Making:
+    return folder_records.Making("report", [page.name])
+
+
+def _svg_files(figures: Sequence[Figure]) -> dict[str, str]:
+    return {f"{figure.name}.svg": figure.svg for figure in figures}
+
+
+def _figures_folder(page: Path, figures: Sequence[Figure]) -> Path:
+    """Return `figures` beside the page, unless that holds another page's figures, or a user's."""
+    shared = page.parent / "figures"
+    apart = beside(page, "-figures")
+    making = _making(page)
+    has_others = not all(map(making.takes_the_place_of, folder_records.read(shared)))
+    is_taken = has_others or folder_records.foreign_files(shared, _svg_files(figures), making)
+    return apart if is_taken or apart.is_dir() else shared
 
 
 if __name__ == "__main__":

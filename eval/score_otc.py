@@ -25,7 +25,6 @@ from pathlib import Path
 from decoylib.base import console, releases
 from decoylib.base.console import InputError, Options, percent
 from decoylib.base.output_files import add_force_option, write_files
-from decoylib.base.records import Row
 from decoylib.commands import options, scorers
 from decoylib.scoring.score import Score
 from decoylib.tasks import otc_files, otc_later, otc_tables
@@ -74,8 +73,7 @@ def main(argv: list[str]) -> int:
     if args.output:
         write(scores, args.output, raw=args.raw_answers, force=args.force)
     if args.json or (args.output and not args.intervals and not sys.stdout.isatty()):
-        listed = [row for score in scores for row in totals(score, named=not args.predictions)]
-        print(json.dumps(listed, indent=2))
+        print(json.dumps(otc_files.totals(scores, named=not args.predictions), indent=2))
         gathered.sign_off(console.note)
     else:
         for score in scores:
@@ -103,15 +101,6 @@ def write(scores: list[Score], output: Path, *, raw: bool, force: bool) -> None:
             "note: answers that a spreadsheet would run as formulas are led by an apostrophe in "
             "the pairs file. --raw-answers turns that off."
         )
-
-
-def totals(score: Score, *, named: bool) -> list[Row]:
-    """Return the official tool's list: each cohort's counts, led by the model if `named`."""
-    model = {"model": score.model} if named else {}
-    return [
-        model | {"cohort": cohort, "scope": "all", "donor_category": "ALL"} | stratum.columns()
-        for cohort, stratum in Stratum.of(score).by("cohort").items()
-    ]
 
 
 def rates_table(score: Score, *, intervals: bool) -> str:

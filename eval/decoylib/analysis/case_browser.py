@@ -17,6 +17,7 @@ from ..scoring.items import Item
 from ..scoring.score import Score
 from ..scoring.task import Task
 from ..tasks.registry import PRESENTATIONS
+from .case_causes import CaseCauses
 
 MEDIA_TYPES = {".png": "image/png", ".mp4": "video/mp4", ".m4a": "audio/mp4"}
 _NO_FILTER = re.compile(  # each case has its own, or another menu has it
@@ -85,7 +86,9 @@ def of_task(
 
     for score, every in runs.items():
         places = {item: at for at, item in enumerate(score.readings, len(listed))}
-        causes = {main: cause.name for cause, main in score.causes.values()}
+        causes = {
+            blamed[0].item: blamed[0].cause.name for blamed in CaseCauses(score).by_case.values()
+        }
         for item, reading in score.readings.items():
             labels = labels_by_rule(every, item)
             readings = {own.rule: read_by(own, item, labels[own.rule]) for own in every}

@@ -1,156 +1,210 @@
-"""Does a run give a claimed result? Find the rule and options under which it does."""
+"""Does a run give a scorer's file that is claimed for it? Find the options under which it does."""
 
-import tempfile
-from collections.abc import Collection, Iterator
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base import checksums
 from ..base.console import InputError, some
-from ..base.output_files import write_files
 from ..base.records import Row, comma_separated, fold_key, scalar
 from ..base.signatures import Signature
-from ..scoring import judging
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
+from ..scoring.judging import Admitted
 from ..scoring.score import Score
-from ..scoring.sources import from_file
+from ..scoring.sources import Source, from_file
 from ..scoring.task import Task
 from ..tasks import datasets, registry
 from ..tasks.registry import PRESENTATIONS
-from . import differences, runs
+from . import differences, runs, stored
 
 TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
 
 class Match(NamedTuple):
-    command: str  # the scorer with the options that come nearest
-    score: Score
-    lines: list[str]  # the cells that differ
+    """One way of scoring some runs, and how near it comes to a claim."""
+
+    scores: list[Score]
+    lines: list[str]  # These are the cells that differ.
+
+    @property
+    def command(self) -> str:
+        """The scorer, with the options of this way."""
+        score = self.scores[0]
+        chosen = score.chosen
+        values = {
+            "scoring": score.rule,
+            "cohort": chosen.cohort,
+            "conditions": ",".join(chosen.conditions),
+            "resample": ",".join(chosen.resample),
+        }
+        flags = {
+            "final-answer": score.signature.final_answer,
+            "allow-partial": score.signature.partial,
+            "as-is": score.signature.as_is or score.other_model,
+        }
+        words = [f"--{name} {value}" for name, value in values.items() if value]
+        words += [f"--{name}" for name, is_used in flags.items() if is_used]
+        return " ".join([score.task.rows.scorer, *words])
 
 
-def _tried(
-    task: Task, suite: Suite, said: list[Row], claim: Path, rows: list[Row], given: Choices
-) -> Iterator[tuple[str, Choices]]:
-    """Yield the rules and options to try: the plainest first, and any that the claim hints at."""
-    saved = Signature.parse(differences.signature(claim))
-    cohorts, modes = ({scalar(row.get(key)) for row in rows} for key in ("cohort", "condition"))
-    cohort = given.cohort or (
-        min(cohorts) if len(cohorts) == 1 and "cohort" in task.options else ""
-    )
-    asked = [given.conditions, [mode for mode in task.rows.modes if mode in modes]]
-    answered = {
-        suite.items[key].condition for key in map(task.rows.key, said) if key in suite.items
-    }
-    asked += [] if task.rows.modes else [comma_separated(saved.conditions), sorted(answered)]
-    rules = sorted(task.rules.names, key=lambda rule: rule != (saved.scoring or task.rules.default))
-    drawn = [given.resample, *[["groups"], ["groups", "donors"]] * bool(task.drawn_donors)]
-    for resample, conditions, own, is_final, rule in product(
-        drawn,
-        dict.fromkeys(map(tuple, asked)),
-        dict.fromkeys([given.cohort, cohort or None]),
-        (False, True),
-        rules,
-    ):
-        if rule in task.rules.raw or not is_final:
-            chosen = given._replace(cohort=own, conditions=conditions, final_answer=is_final)
-            yield rule, chosen._replace(resample=resample, allow_partial=True, as_is=True)
+class _Claim(NamedTuple):
+    path: Path
+    rows: list[Row]  # Their keys are folded.
+    signature: Signature  # It is empty if none was saved with the file.
+
+    def values(self, column: str) -> set[str]:
+        return {scalar(row[column]) for row in self.rows if column in row}
 
 
-def _command(score: Score) -> str:
-    chosen, signed = score.chosen, score.signature
-    valued = {"scoring": score.rule, "cohort": chosen.cohort}
-    valued |= {"conditions": ",".join(chosen.conditions), "resample": ",".join(chosen.resample)}
-    flags = {
-        "final-answer": signed.final_answer,
-        "allow-partial": signed.partial,
-        "as-is": signed.as_is,
-    }
-    words = [f"--{name} {value}" for name, value in valued.items() if value]
-    return " ".join(
-        [score.task.rows.scorer, *words, *(f"--{name}" for name in flags if flags[name])]
-    )
-
-
-def nearest(run: Path, claim: Path, given: Choices) -> Match:
-    """Return the first way of scoring a run that gives a file, or else the nearest."""
-    if not (read := differences.read_rows(claim)):
-        raise InputError(f"{claim} is no table of results. Name a CSV or JSON file of a scorer.")
-    rows = [{fold_key(key): cell for key, cell in row.items()} for row in read]
-    task = registry.task_of(source := from_file(run))
-    suite, found, refusals = runs.suite_of(task, [source], given), list[Match](), []
-    if len(models := {scalar(row["model"]) for row in rows if "model" in row}) == 1:
-        source = source._replace(model=min(models))  # for rows that name none
-    for rule, chosen in _tried(
-        task, suite, [row for _, row in source.numbered()], claim, rows, given
-    ):
-        try:
-            scores = judging.score(task, suite, [source], rule, chosen)
-        except InputError as error:
-            refusals.append(error)
-            continue
-        found.append(
-            Match(_command(scores[0]), scores[0], _differing(task, scores, claim, set(rows[0])))
-        )
-        if not found[-1].lines:
-            break
-    if not found:
+def nearest(paths: Sequence[Path], path: Path, given: Choices) -> Match:
+    """Return the first way of scoring some runs that gives a file, or else the nearest."""
+    claim = _read(path)
+    sources = list(map(from_file, paths))
+    task = registry.task_of(sources[0])
+    suite = runs.suite_of(task, sources, given)
+    if len(sources) == 1 and len(claim.values("model")) == 1:  # A file may have been renamed.
+        sources = [sources[0]._replace(model=min(claim.values("model")))]
+    rules = sorted(task.rules.names, key=(claim.signature.scoring or task.rules.default).__ne__)
+    matches = []
+    refusals = []
+    for chosen in _choices_to_try(task, suite, sources[0], claim, given):
+        admitted = Admitted(task, suite, sources, chosen)
+        for rule in task.rules.raw if chosen.final_answer else rules:
+            try:
+                scores = admitted.scores(rule)
+            except InputError as error:
+                refusals.append(error)
+                continue
+            matches.append(Match(scores, _differing(scores, claim)))
+            if not matches[-1].lines:
+                return matches[-1]
+    if not matches:
         raise refusals[0]
-    return min(found, key=lambda match: len(match.lines))
+    return min(matches, key=lambda match: len(match.lines))
 
 
-def _differing(task: Task, scores: list[Score], claim: Path, columns: set[str]) -> list[str]:
-    """Return how a claim differs from the scorer's file that has most nearly its columns."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_files(
-            files := PRESENTATIONS[task].files(
-                scores, Path(folder, Path(PRESENTATIONS[task].frozen).name)
-            )
+def _read(path: Path) -> _Claim:
+    rows = differences.read_rows(path)
+    if not rows:
+        raise InputError(_not_a_scorers(path, "is no table of a scorer's"))
+    folded = [{fold_key(column): cell for column, cell in row.items()} for row in rows]
+    return _Claim(path, folded, Signature.parse(differences.signature(path)))
+
+
+def _not_a_scorers(path: Path, cause: str) -> str:
+    return (
+        f"{path} {cause}, so it is not checked. A file of `tables`, `study` or `diagnose` needs "
+        "the made_by.json that the command wrote beside it. Ask for that too."
+    )
+
+
+def _choices_to_try(
+    task: Task, suite: Suite, source: Source, claim: _Claim, given: Choices
+) -> Iterator[Choices]:
+    """Yield the options to try: the plainest first, and then any that the claim hints at."""
+    cohorts = [given.cohort]
+    if "cohort" in task.options and len(claim.values("cohort")) == 1:
+        cohorts.append(given.cohort or min(claim.values("cohort")))
+    conditions = [given.conditions, *_hinted_conditions(task, suite, source, claim)]
+    resamples = [given.resample]
+    if task.drawn_donors:
+        resamples += [["groups"], ["groups", "donors"]]
+    for resample, asked, cohort, reads_final in product(
+        resamples,
+        dict.fromkeys(map(tuple, conditions)),
+        dict.fromkeys(cohorts),
+        (False, True) if task.rules.raw else (False,),
+    ):
+        chosen = given._replace(cohort=cohort, conditions=asked, final_answer=reads_final)
+        yield chosen._replace(resample=resample, allow_partial=True, as_is=True)
+
+
+def _hinted_conditions(task: Task, suite: Suite, source: Source, claim: _Claim) -> list[list[str]]:
+    """Return the sets of conditions that a claim's rows, columns or signature suggest."""
+    if task.rows.modes:
+        return [[mode for mode in task.rows.modes if mode in claim.values("condition")]]
+    keys = (task.rows.key(row) for _, row in source.numbered())
+    answered = {suite.items[key].condition for key in keys if key in suite.items}
+    filled = []
+    without_columns = []
+    for condition in (condition for condition in task.conditions if condition in answered):
+        columns = [
+            column for column in claim.rows[0] if column.startswith(f"{fold_key(condition)}_")
+        ]
+        if not columns:
+            without_columns.append(condition)
+        elif any(claim.values(column) - {""} for column in columns):
+            filled.append(condition)
+    # A condition that has no columns of its own shows only in which rows there are.
+    hints = [filled + without_columns, filled or without_columns[:1]]
+    return [comma_separated(claim.signature.conditions), sorted(answered), *hints]
+
+
+def _outputs(scores: Sequence[Score]) -> Mapping[Path, str]:
+    """Return all that a scorer writes or prints of some scores."""
+    task = scores[0].task
+    shown = PRESENTATIONS[task]
+    outputs = {Path("printed.json"): json.dumps(shown.printed(scores, named=False))}
+    outputs[Path("named.json")] = json.dumps(shown.printed(scores, named=True))
+    if task.rows.names_model or len(scores) == 1:
+        outputs |= shown.files(scores, Path(Path(shown.frozen).name))
+    return outputs
+
+
+def _differing(scores: Sequence[Score], claim: _Claim) -> list[str]:
+    """Return how a claim differs from the scorer's output that has most nearly its columns."""
+    is_json = claim.path.suffix == ".json"
+    outputs = {
+        path: text for path, text in _outputs(scores).items() if (path.suffix == ".json") == is_json
+    }
+    if not outputs:
+        raise InputError(
+            f"{claim.path} is the result of one run. Name only that with --predictions."
         )
-        kind = [own for own in files if (own.suffix == ".json") == (claim.suffix == ".json")]
-        heads = {own: set(map(fold_key, (differences.read_rows(own) or [{}])[0])) for own in kind}
-        like = min(kind, key=lambda own: len(heads[own] ^ columns))
-        if foreign := sorted(columns - heads[like]):
-            raise InputError(
-                f"{claim} has columns that `{task.rows.scorer}` does not write: "
-                f"{some(foreign)}. So it is not checked. Name the scorer's own file; for one of "
-                "`tables` or `study`, run that command again and use `diff`."
-            )
-        return differences.between(claim, like, rounded=True)
+    claimed_columns = set(claim.rows[0])
+    columns = {path: stored.columns_of(text, path.suffix) for path, text in outputs.items()}
+    like = min(outputs, key=lambda path: len(columns[path] ^ claimed_columns))
+    if foreign := sorted(claimed_columns - columns[like]):
+        scorer = scores[0].task.rows.scorer
+        cause = f"has columns that `{scorer}` does not write ({some(foreign)})"
+        raise InputError(_not_a_scorers(claim.path, cause))
+    return stored.differences_from(
+        claim.path, outputs[like], scores, suffix=like.suffix, rounded=True
+    )
 
 
 def unpinned(
     release: Path, chosen: Choices, but: Collection[Path] = ()
 ) -> dict[Path, tuple[bool, list[str]]]:
     """Return, for each result that a dataset does not pin, whether its run gives it, and how."""
-    pinned, found = checksums.pinned(release), {}
-    cached = [
-        run for task in registry.tasks_of(release) for run in datasets.cached_runs(release, task)
-    ]
+    pinned = checksums.pinned(release)
+    tasks = registry.tasks_of(release)
+    cached = [run for task in tasks for run in datasets.cached_runs(release, task)]
+    verdicts = {}
     for path in sorted((release / "results").rglob("*")):
         name = path.relative_to(release)
-        if (
-            path.suffix.lower() in TABLES
-            and path.name[0] != "."
-            and name.as_posix() not in pinned
-            and name not in but
-        ):
-            own = [
+        is_table = path.suffix.lower() in TABLES and not path.name.startswith(".")
+        if is_table and name.as_posix() not in pinned and name not in but:
+            named = [
                 run for run in cached if any(part.startswith(run.stem) for part in name.parts[1:])
             ]
-            found[name] = _given_by(own, path, chosen)
-    return found
+            verdicts[name] = _given_by(named, path, chosen)
+    return verdicts
 
 
-def _given_by(named: list[Path], claim: Path, chosen: Choices) -> tuple[bool, list[str]]:
+def _given_by(candidates: list[Path], claim: Path, chosen: Choices) -> tuple[bool, list[str]]:
     """Return whether one of some runs gives a result, and how, or why not."""
-    matches, why = [], "no run in predictions/ has its name, and it is not pinned"
-    for run in named:
+    matches = []
+    why_not = "no run in predictions/ has its name, and it is not pinned"
+    for run in candidates:
         try:
-            matches.append(nearest(run, claim, chosen))
+            matches.append(nearest([run], claim, chosen))
         except InputError as error:
-            why = str(error)
-    if not (best := min(matches, key=lambda match: len(match.lines), default=None)):
-        return False, [why]
-    return not best.lines, [f"{best.score.sources[0].name}, by {best.command}", *best.lines]
+            why_not = str(error)
+    if not matches:
+        return False, [why_not]
+    best = min(matches, key=lambda match: len(match.lines))
+    return not best.lines, [f"{best.scores[0].sources[0].name}, by {best.command}", *best.lines]

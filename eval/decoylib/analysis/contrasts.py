@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from ..base.records import Row
 from ..scoring import claims
+from ..scoring.choices import Choices
 from ..scoring.claims import Drawn, Sample, holm
 from ..scoring.metrics import tidy
+from .grid_checks import Levels
 from .grid_runs import OUTCOMES, MetricKey, Trial, UnderRules
-from .grids import Grid, Levels
+from .grids import Grid
 
 
 class Findings(NamedTuple):
@@ -22,6 +24,7 @@ class Findings(NamedTuple):
     means: list[Row]
     contrasts: list[Row]
     flows: list[Row]
+    untestable: set[MetricKey]  # No change in these could be significant, on so few cases.
 
 
 class Side(NamedTuple):
@@ -46,12 +49,18 @@ class _Pooled(NamedTuple):
     mean: Sample
 
 
+def for_test(sample: Sample, chosen: Choices) -> Sample:
+    """Return the sample for the test of a difference, whose donors are fixed by default."""
+    return sample if chosen.draws_donors else sample.with_donors_fixed()
+
+
 def between(key: MetricKey, old: Side, new: Side) -> Contrast:
     """Return new minus old, with its interval and test, and its range under the other rules."""
     differences = []
     for rule in old.under_rules[0]:
         before, after = (
-            [run[rule][key] for run in side.under_rules if key in run[rule]] for side in (old, new)
+            [run[rule][key] for run in side.under_rules if key in run.get(rule, ())]
+            for side in (old, new)
         )
         if before and after:
             differences.append(tidy(statistics.fmean(after) - statistics.fmean(before)))
@@ -85,25 +94,32 @@ def _bounds(low: float, high: float, scale: int) -> Row:
     return {"ci_low": tidy(scale * low), "ci_high": tidy(scale * high)}
 
 
-def _family(
-    grid: Grid, key: MetricKey, means: Mapping[Levels, Row], drawn: Mapping[Levels, Drawn]
-) -> dict[Levels, Row]:
+def _family(grid: Grid, key: MetricKey, drawn: Mapping[Levels, Drawn]) -> dict[Levels, Contrast]:
     """Return the contrasts of one metric in one part, which Holm's correction takes together."""
     sides = {
         group: Side(drawn[group], [run.under_rules for run in grid.groups[group]])
         for group in drawn
     }
-    family = {
+    return {
         group: between(key, sides[baseline], sides[group])
         for group, baseline in grid.baselines.items()
         if group in sides and baseline in sides
     }
+
+
+def _is_untestable(family: Mapping[Levels, Contrast]) -> bool:
+    """Return whether even the greatest change would not be significant after Holm's correction."""
+    least = [change.least_p for change, *_ in family.values() if change.p is not None]
+    return bool(family) and not claims.is_significant(min(holm(least), default=None))
+
+
+def _contrast_rows(
+    grid: Grid, family: Mapping[Levels, Contrast], means: Mapping[Levels, Row], scale: int
+) -> dict[Levels, Row]:
     tested = {group: change.p for group, (change, *_) in family.items() if change.p is not None}
     corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
-    rows = {}
-    for group, (change, rules_low, rules_high) in family.items():
-        scale = drawn[group].sample.metric.scale
-        rows[group] = {
+    return {
+        group: {
             "difference": tidy(means[group]["mean"] - means[grid.baselines[group]]["mean"]),
             **_bounds(change.low, change.high, scale),
             "p": change.p,
@@ -112,31 +128,42 @@ def _family(
             "rules_high": rules_high,
             "detectable": change.detectable and tidy(scale * change.detectable),
         }
-    return rows
+        for group, (change, rules_low, rules_high) in family.items()
+    }
 
 
 def _pooled_by_group(grid: Grid, key: MetricKey) -> dict[Levels, _Pooled]:
     by_group = {
-        group: _pooled([run.samples[key] for run in runs]) for group, runs in grid.groups.items()
+        group: _pooled([run.samples[key] for run in runs if key in run.samples])
+        for group, runs in grid.groups.items()
     }
     return {group: pooled for group, pooled in by_group.items() if pooled}
 
 
-def of_grid(grid: Grid, draws: int, seed: int) -> Findings:
+def of_grid(grid: Grid) -> Findings:
     """Return the rows of a study's three files, by group, then part, then metric."""
+    chosen = grid.chosen
     pooled = {key: _pooled_by_group(grid, key) for key in grid.metrics}
     samples = [mean for by_group in pooled.values() for _, mean in by_group.values()]
-    stream = claims.resampled(samples, draws, seed)
-    means = {}
+    # A mean's interval may draw the donors where the test of a difference holds them fixed.
+    fixed = [for_test(mean, chosen) for mean in samples if for_test(mean, chosen) is not mean]
+    for_means = claims.resampled(samples, chosen.draws, chosen.seed)
+    for_tests = claims.resampled(fixed, chosen.draws, chosen.seed)
+    means: dict[MetricKey, dict[Levels, Row]] = {}
     changes = {}
+    untestable = set()
     for key, metric in grid.metrics.items():
-        drawn = {group: next(stream) for group in pooled[key]}
-        means[key] = {
-            group: pooled[key][group].spread | _bounds(*claims.interval(drawn[group]), metric.scale)
-            for group in drawn
-        }
-        changes[key] = _family(grid, key, means[key], drawn)
-    return Findings(_rows(grid, means), _rows(grid, changes), list(_flows(grid)))
+        means[key] = {}
+        tested = {}
+        for group, (its_spread, mean) in pooled[key].items():
+            drawn = next(for_means)
+            means[key][group] = its_spread | _bounds(*claims.interval(drawn), metric.scale)
+            tested[group] = drawn if for_test(mean, chosen) is mean else next(for_tests)
+        family = _family(grid, key, tested)
+        changes[key] = _contrast_rows(grid, family, means[key], metric.scale)
+        if _is_untestable(family):
+            untestable.add(key)
+    return Findings(_rows(grid, means), _rows(grid, changes), list(_flows(grid)), untestable)
 
 
 def _keys(grid: Grid, group: Levels, part: str) -> Row:
@@ -153,7 +180,7 @@ def _rows(grid: Grid, numbers: Mapping[MetricKey, Mapping[Levels, Row]]) -> list
     ]
 
 
-def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
+def slices(grid: Grid) -> list[Row]:
     """Return the rows of slices.csv: each group's means within each level of a --slice field."""
     listed = []
     for group, runs in grid.groups.items():
@@ -163,7 +190,9 @@ def slices(grid: Grid, draws: int, seed: int) -> list[Row]:
                 row = _keys(grid, group, part) | {"metric": metric}
                 row |= dict.fromkeys(grid.chosen.slice, "") | {field: level}
                 listed.append((row | pooled.spread, pooled.mean, n))
-    intervals = claims.intervals([mean for _, mean, _ in listed], draws, seed)
+    intervals = claims.intervals(
+        [mean for _, mean, _ in listed], grid.chosen.draws, grid.chosen.seed
+    )
     return [
         row | _bounds(*interval, mean.metric.scale) | {"n": n}
         for (row, mean, n), interval in zip(listed, intervals, strict=True)
@@ -174,7 +203,7 @@ def _flows(grid: Grid) -> Iterator[Row]:
     """Yield what each outcome of the baseline became, case by case and run by matching run."""
     for group, baseline in grid.baselines.items():
         pairs = list(zip(grid.groups[baseline], grid.groups[group], strict=True))
-        for part in pairs[0][0].outcomes:
+        for part in filter(pairs[0][1].outcomes.__contains__, pairs[0][0].outcomes):
             for move in _moves(pairs, part):
                 yield _keys(grid, group, part) | move
 

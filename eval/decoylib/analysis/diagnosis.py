@@ -1,27 +1,24 @@
 """One run's diagnosis: why its cases fail, where, what it says instead, and what to try next."""
 
-import textwrap
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import cycle
+from html import escape
 
-from ..base import charts, console, tables
-from ..base.charts import Figure
-from ..base.console import excerpt
+from ..base import charts, tables
+from ..base.charts import Figure, Share
+from ..base.console import InputError
 from ..base.output_files import csv_text, json_text
 from ..base.records import Row, grouped
 from ..rules import prose
 from ..scoring import claims
-from ..scoring.failures import RIGHT, UNDETERMINED, Cause
-from ..scoring.items import Item
-from ..scoring.metrics import Counts, Is, Metric, Tally, tidy
+from ..scoring.failures import RIGHT
+from ..scoring.metrics import Tally, tidy
 from ..scoring.score import Score
 from ..tasks import captions
-from ..tasks.captions import origin
-from ..tasks.registry import PRESENTATIONS
-from . import experiments, factors
+from . import diagnosis_screen, factors
+from .case_causes import CaseCauses
+from .diagnosis_screen import Dependence
 
 _COLUMNS = {
     "causes": "cohort cause count n share ci_low ci_high",
@@ -29,226 +26,159 @@ _COLUMNS = {
     "wrong_answers": "answer count label id",
     "moves": "from to count n",
 }
-_WIDTH, _MOST_FACTORS, _MOST_ANSWERS = 100, 7, 4  # on the screen
-_COLOURS = (
-    charts.BLUE,
-    charts.GRAY,
-    charts.YELLOW,
-    charts.PURPLE,
-    charts.VERMILION,
-    charts.SKY,
-    "#009e73",
-)
-
-
-def _table(*scores: Score) -> dict[str, Cause]:
-    """Return the causes that some runs can have, by name and in order."""
-    seen = [cause for score in scores for cause, _ in score.causes.values()]
-    groups = {item.group for score in scores for _, item in score.causes.values()}
-    listed = [own for own in scores[0].task.causes if groups & {*(own.groups or groups)}]
-    ordered = sorted([*listed, *seen], key=lambda own: (own.name != RIGHT, own is UNDETERMINED))
-    return {cause.name: cause for cause in ordered}
-
-
-def _counts(score: Score) -> dict[str, Counter[str]]:
-    """Return how many cases of each group have each cause."""
-    cases = grouped(score.causes.values(), lambda own: own[1].group)
-    names = (name for name in score.task.groups or sorted(cases) if name in cases)
-    return {name: Counter(cause.name for cause, _ in cases[name]) for name in names}
-
-
-def figure(scores: list[Score]) -> Figure:
-    """Return the runs' causes as a chart whose bars lead to their cases."""
-    table, task = _table(*scores), scores[0].task
-    bars: charts.Groups[list[int]] = {}
-    for score in scores:
-        for group, counts in _counts(score).items():
-            bars.setdefault(group, []).append((score.model, [counts[name] for name in table]))
-
-    def link(group: str, model: str, number: int) -> str:
-        return tables.view(
-            task.name, model=model, group=group, cause=[*table, "|".join(table)][number]
-        )
-
-    legend = list(zip((name.replace("_", " ") for name in table), cycle(_COLOURS), strict=False))
-    svg = charts.stacked(("Why cases fail", origin(scores)), bars, legend, "% of cases", link)
-    said = "; ".join(f"{name.replace('_', ' ')}: {own.meaning}" for name, own in table.items())
-    return Figure(f"{task.name}_causes", svg, f"Each case has the first cause that fits. {said}.")
 
 
 class Diagnosis:
-    """`causes`, `factors`, `wrong_answers` and `moves` are the rows of its files."""
+    """What `diagnose` finds. `causes`, `factors`, `wrong_answers` and `moves` are its rows."""
 
     def __init__(self, score: Score, baseline: Score | None = None) -> None:
-        self.score, self.baseline = score, baseline
-        self._table, self._counts = _table(score, *filter(None, [baseline])), _counts(score)
-        self._named: list[tuple[float, str]] = []  # the factors that pass: strength, and a line
-        self.causes, self.factors = self._causes(), list(self._factors())
+        self._score = score
+        self._causes = _of_whole_run(score)
+        self._baseline = _of_whole_run(baseline) if baseline else None
 
-    def _with_intervals(self, rows: list[tuple[Row, Tally]]) -> Iterator[tuple[Row, Tally, Row]]:
-        chosen, samples = self.score.chosen, [self.score.sample(own) for _, own in rows]
-        bounds = claims.intervals(samples, chosen.draws, chosen.seed)
-        for (row, tally), (low, high) in zip(rows, bounds, strict=True):
-            yield row, tally, {"ci_low": tidy(100 * low), "ci_high": tidy(100 * high)}
+    @cached_property
+    def causes(self) -> list[Row]:
+        """The share of each group's cases that have each cause."""
+        tallies = self._causes.tallies
+        intervals = _intervals(self._score, list(tallies.values()))
+        return [
+            {"cohort": group, "cause": cause, "count": tally.totals[0], "n": len(tally.counts)}
+            | {"share": tally.value, **interval}
+            for ((group, cause), tally), interval in zip(tallies.items(), intervals, strict=True)
+        ]
 
-    def _causes(self) -> list[Row]:
-        cases = [(cause.name, replace(main)) for cause, main in self.score.causes.values()]
-        rows = []
-        for group, counts in self._counts.items():
-            for name in (n for n in self._table if counts[n] or self._applies(n, group)):
-                hits: dict[Item, Counts] = {
-                    item: (int(own == name), 1) for own, item in cases if item.group == group
-                }
-                row = {"cohort": group, "cause": name, "count": counts[name], "n": counts.total()}
-                rows.append((row, Tally(Metric(name, (), Is()), group, hits)))
-        return [row | {"share": own.value} | ends for row, own, ends in self._with_intervals(rows)]
+    @cached_property
+    def _dependences(self) -> list[Dependence]:
+        """Each headline rate with each factor's effect on it, the strongest factor first."""
+        score = self._score
+        plain = {key: tally for key, tally in score.tallies.items() if tally.is_yes_or_no}
+        headline = {
+            key: plain[key] for key in plain if plain[key].metric.outcome in (RIGHT, "decoy")
+        }
+        rates = headline or plain
+        fields = factors.of_suite(score.suite)
+        effects = factors.effects(list(rates.values()), fields, score.chosen.seed)
+        return [
+            Dependence(part, tally.metric, effect, factors.sliced(tally, fields[effect.factor]))
+            for ((part, _), tally), of_rate in zip(rates.items(), effects, strict=True)
+            for effect in of_rate
+        ]
 
-    def _applies(self, name: str, group: str) -> bool:
-        return any(
-            own.name == name and group in (own.groups or [group]) for own in self.score.task.causes
-        )
-
-    def _factors(self) -> Iterator[Row]:
-        score, rows = self.score, []
-        every, plain = (
-            factors.of_suite(score.suite),
-            {k: t for k, t in score.tallies.items() if t.is_yes_or_no},
-        )
-        headline = {k: t for k, t in plain.items() if t.metric.outcome in ("right", "decoy")}
-        for (part, metric), tally in (headline or plain).items():
-            items, named = sorted(tally.counts, key=lambda item: item.name), list[str]()
-            levels = factors.candidates(every, items)
-            for effect in factors.effects(tally, items, levels, score.chosen.seed):
-                own = levels[effect.factor]
-                slices = factors.sliced(tally, dict(zip((i.id for i in items), own, strict=True)))
-                keys = {"cohort": " ".join(part), "metric": metric, "factor": effect.factor}
-                rows += [
-                    (keys | {"level": level, "p": effect.p}, one) for level, one in slices.items()
-                ]
-                if claims.is_significant(effect.p) and not any(
-                    factors.say_the_same(own, levels[other]) for other in named
-                ):
-                    named.append(effect.factor)
-                    self._named.append(
-                        (effect.strength, self._factor_line(part, effect.factor, slices))
-                    )
-        for row, tally, ends in self._with_intervals(rows):
-            p = row.pop("p")
-            yield row | {"rate": tally.value} | ends | {"n": len(tally.counts), "p_holm": p}
-
-    def _factor_line(self, part: tuple[str, ...], factor: str, slices: dict[str, Tally]) -> str:
-        large = {level: own for level, own in slices.items() if len(own.counts) >= 5}
-        metric, shown = next(iter(slices.values())).metric, large if len(large) > 1 else slices
-        ordered = sorted(
-            shown, key=lambda level: shown[level].value or 0, reverse=metric.better == "lower"
-        )
-        worst, best = (f"{shown[own].value:.0f}% ({own[:20]})" for own in (ordered[0], ordered[-1]))
-        where = " ".join(
-            PRESENTATIONS[self.score.task].plain_names.get(word, word) for word in part
-        )
-        return (
-            f"{where}: {metric.called or 'right'} answers by {factor}: worst {worst}, best {best}"
-        )
+    @cached_property
+    def factors(self) -> list[Row]:
+        """Each headline rate within each level of each factor."""
+        levels = [
+            (dependence, level, tally)
+            for dependence in self._dependences
+            for level, tally in dependence.by_level.items()
+        ]
+        intervals = _intervals(self._score, [tally for *_, tally in levels])
+        return [
+            {"cohort": " ".join(part), "metric": metric.name, "factor": effect.factor}
+            | {"level": level, "rate": tally.value, **interval}
+            | {"n": len(tally.counts), "p_holm": effect.p}
+            for ((part, metric, effect, _), level, tally), interval in zip(
+                levels, intervals, strict=True
+            )
+        ]
 
     @cached_property
     def wrong_answers(self) -> list[Row]:
         """The answers on which a case failed, by their normalised text, the commonest first."""
-        score = self.score
-        slots = {
-            slot for cause in score.task.causes if cause.name == RIGHT for slot, _ in cause.tests
-        }
-        wrong = {
-            item: score.answer(item)
-            for name, (cause, main) in sorted(score.causes.items())
-            for slot, item in score.cases.by_name[name].items()
-            if cause.name != RIGHT and (slot in slots or item is main)
-            if not score.is_right(item)
-        }
-        alike = grouped(
-            wrong.values(), lambda own: prose.normalise(own.reading.final or own.reading.text)
-        )
+        score = self._score
+        by_case = self._causes.by_case
+        blamed = (blame for name in sorted(by_case) for blame in by_case[name])
+        failed = dict.fromkeys(item for cause, item in blamed if cause.name != RIGHT)
+        texts = {item: score.readings[item].final or score.readings[item].text for item in failed}
+        alike = grouped(failed, lambda item: prose.normalise(texts[item]))
         return [
-            {"answer": own[0].reading.final or own[0].reading.text, "count": len(own)}
-            | {"label": own[0].ruling.meaning, "id": own[0].item.id}
-            for own in sorted(alike.values(), key=len, reverse=True)
+            {"answer": texts[items[0]], "count": len(items)}
+            | {"label": score.rulings[items[0]].meaning, "id": items[0].id}
+            for items in sorted(alike.values(), key=len, reverse=True)
         ]
 
     @cached_property
     def moves(self) -> list[Row]:
-        """What became of each of the baseline's causes, on the cases that both runs have."""
-        old, new = self.baseline.causes if self.baseline else {}, self.score.causes
-        went = grouped((name for name in old if name in new), lambda name: old[name][0].name)
-        return [
-            {"from": cause, "to": now, "count": count, "n": len(went[cause])}
-            for cause in self._table
-            for now, count in Counter(
-                new[name][0].name for name in sorted(went.get(cause, ()))
-            ).most_common()
-        ]
+        """What became of the cases with each of the baseline's causes, if both runs have them."""
+        baseline = self._baseline
+        if not baseline:
+            return []
+        shared = sorted(baseline.by_case.keys() & self._causes.by_case.keys())
+        rows = []
+        for cause in baseline.known:
+            cases = [name for name in shared if cause in baseline.names(name)]
+            became = Counter(" and ".join(self._causes.names(name)) for name in cases)
+            for now, count in became.most_common():
+                rows.append({"from": cause, "to": now, "count": count, "n": len(cases)})
+        return rows
 
     def files(self) -> dict[str, str]:
-        names = [name for name in _COLUMNS if self.baseline or name != "moves"]
-        files = {
-            f"{n}.csv": csv_text(_COLUMNS[n].split(), map(dict.values, getattr(self, n)))
-            for n in names
-        }
-        signature = str(claims.signed(self.score.signature, self.score.chosen.resample))
-        return files | {
-            "diagnosis.json": json_text(captions.about(self.score) | {"signature": signature})
-        }
+        """Return the text of each of the command's files, by the file's name."""
+        files = {}
+        for name, columns in _COLUMNS.items():
+            if self._baseline or name != "moves":
+                rows = map(dict.values, getattr(self, name))
+                files[f"{name}.csv"] = csv_text(columns.split(), rows)
+        signature = claims.signed(self._score.signature, self._score.chosen.resample)
+        about = captions.about(self._score) | {"signature": str(signature)}
+        return files | {"diagnosis.json": json_text(about)}
 
-    def __str__(self) -> str:
-        score, task = self.score, PRESENTATIONS[self.score.task]
-        lines = _wrapped(f"{score.model} on {origin([score])}.") + _wrapped(task.setting)
-        lines += [
-            "",
-            "WHY. Each case gets the first cause that fits. In % (number), by part of the suite:",
+    def __repr__(self) -> str:
+        sections = [
+            diagnosis_screen.opening(self._score),
+            diagnosis_screen.why(self._causes),
+            diagnosis_screen.since(self._baseline.score, self.moves) if self._baseline else [],
+            diagnosis_screen.where(self._score, self._dependences),
+            diagnosis_screen.instead(self.wrong_answers),
+            diagnosis_screen.next_step(self._causes),
+            ["These findings describe one run. They do not prove what happens inside the model."],
         ]
-        shown = [
-            [name, own.meaning, *(self._cell(name, g) for g in self._counts)]
-            for name, own in self._table.items()
-        ]
-        lines += console.table([["", "", *self._counts], *shown], left=2).split("\n")
-        lines += task.remarks(score)
-        if self.baseline:
-            lines += ["", f"SINCE {self.baseline.model}. Where its cases went:"]
-        for cause, rows in grouped(self.moves, lambda row: row["from"]).items():
-            went = ", ".join("{count} {to}".format_map(row) for row in rows)
-            lines += _wrapped(f"{cause} ({rows[0]['n']}): {went}", "  ")
-        lines += ["", "WHERE. What the rates depend on beyond chance:"]
-        named = [line for _, line in sorted(self._named, reverse=True)[:_MOST_FACTORS]]
-        lines += [
-            row for line in named or ["No field of the suite does."] for row in _wrapped(line, "  ")
-        ]
-        lines += [
-            "",
-            "INSTEAD. Its commonest wrong answers, each with an id for the command `explain`:",
-        ] * bool(self.wrong_answers)
-        common = self.wrong_answers[:_MOST_ANSWERS]
-        lines += [
-            f"  {row['count']:5,} x {excerpt(row['answer'], 50)}, such as {row['id']}"
-            for row in common
-        ]
-        return "\n".join(
-            [*lines, "", *self._next(), "", "This describes one run, and proves no mechanism."]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def _repr_html_(self) -> str:
+        """Let a notebook show the screen."""
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def _of_whole_run(score: Score) -> CaseCauses:
+    """Return a run's causes, refusing a run that was never asked where a case can fail."""
+    causes = CaseCauses(score)
+    if not causes.by_case:
+        needed = dict.fromkeys(failure.slot.split()[-1] for failure in causes.table.failures)
+        raise InputError(
+            f"{score.sources[0].name} cannot be diagnosed: a case counts as right or wrong by its "
+            f"answer under the condition {' and '.join(needed)}, and no such answer is scored. "
+            "Ask the model under that condition too, and leave it in --conditions."
         )
-
-    def _cell(self, name: str, group: str) -> str:
-        counts = self._counts[group]
-        is_there = counts[name] or self._applies(name, group)
-        return f"{100 * counts[name] / counts.total():.0f} ({counts[name]})" if is_there else ""
-
-    def _next(self) -> list[str]:
-        failed = Counter(own.name for own, _ in self.score.causes.values() if own.name != RIGHT)
-        if not failed:
-            return ["NEXT. Nothing failed."]
-        ((name, count),), lines = failed.most_common(1), []
-        lead = f"NEXT. The largest cause is {name}: {count:,} of {failed.total():,} failures. "
-        for cause in dict.fromkeys(own for own in (name, UNDETERMINED.name) if failed[own]):
-            why, command = experiments.suggested(self._table[cause].experiment, self.score)
-            lines += _wrapped(lead * (cause == name) + why) + experiments.typed(command, _WIDTH)
-        return lines
+    return causes
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent * 2)
+def _intervals(score: Score, tallies: Sequence[Tally]) -> Iterator[Row]:
+    """Yield the two ends of each tally's interval, in percent."""
+    samples = list(map(score.sample, tallies))
+    for low, high in claims.intervals(samples, score.chosen.draws, score.chosen.seed):
+        yield {"ci_low": tidy(100 * low), "ci_high": tidy(100 * high)}
+
+
+def figure(scores: Sequence[Score]) -> Figure | None:
+    """Return some runs' causes as a chart whose cells lead to their cases, if they have any."""
+    runs = [causes for causes in map(CaseCauses, scores) if causes.by_case]
+    if not runs:
+        return None
+    known = {name: cause for causes in runs for name, cause in causes.known.items()}
+    rows: charts.Groups[list[Share]] = {}
+    for causes in runs:
+        for group in dict.fromkeys(group for group, _ in causes.tallies):
+            tallies = (causes.tallies.get((group, name)) for name in known)
+            cells = [(tally.totals[0], len(tally.counts)) if tally else (0, 0) for tally in tallies]
+            rows.setdefault(group, []).append((causes.score.model, cells))
+    task = scores[0].task
+
+    def link(group: str, model: str, number: int) -> str:
+        return tables.view(task.name, model=model, group=group, cause=list(known)[number])
+
+    names = [name.replace("_", " ") for name in known]
+    titles = "Why cases fail, in % of cases", captions.origin(scores)
+    meanings = (f"{name.replace('_', ' ')}: {cause.meaning}" for name, cause in known.items())
+    caption = f"A case that fails in two ways has two causes. {'; '.join(meanings)}."
+    return Figure(f"{task.name}_causes", charts.heat(titles, rows, names, link), caption)

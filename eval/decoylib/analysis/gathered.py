@@ -7,10 +7,16 @@ from typing import NamedTuple
 
 from ..base.console import merged, note, show, warn
 from ..base.records import grouped
-from ..scoring.misreadings import BY_MEANING
 from ..scoring.score import Score
 from ..scoring.task import Task
 from ..tasks import captions
+
+_USUAL_FIELDS = frozenset(
+    """id=id operation=operation group=group_id source=source_sound donor=donor_sound
+    audio=audio_answer subtitle=subtitle_answer question=question source_aliases=source_aliases
+    donor_aliases=donor_aliases audio_aliases=audio_aliases
+    subtitle_aliases=subtitle_aliases""".split()
+)
 
 
 class Gathered(NamedTuple):
@@ -38,26 +44,21 @@ class Gathered(NamedTuple):
         of_runs = (text for score in self.scores for text in captions.warnings(score, score.model))
         return [*self.unused, *merged(of_runs)]
 
-    def sign_off(self, say: Callable[[str], None] = show) -> None:
+    def sign_off(
+        self, say: Callable[[str], None] = show, *, has_shown_cautions: bool = False
+    ) -> None:
         """Print the dataset, the signatures, and all that a reader of the scores must know."""
         scores = self.scores
         suites = [score.suite for score in scores]
-        places = [suite.folder if len(self.by_task) > 1 else suite.location for suite in suites]
-        say(
-            labelled(
-                "dataset", [*(score.dataset for score in scores), *map(os.path.abspath, places)]
-            )
-        )
+        places = (suite.folder if len(self.by_task) > 1 else suite.location for suite in suites)
+        names = captions.datasets(score.dataset for score in scores)
+        say(labelled("dataset", [names, *map(os.path.abspath, places)]))
         say(labelled("signature", (score.signature for score in scores)))
         if unchecked := captions.unproven(map(captions.unchecked_media, scores)):
             say(unchecked)
         others = (f"{score.model}: {score.other_model}." for score in scores if score.other_model)
-        for line in dict.fromkeys(others):
+        for line in () if has_shown_cautions else dict.fromkeys(others):
             say(line)
-        if any(
-            score.rule == BY_MEANING and not score.suite.has_published_names for score in scores
-        ):
-            note(f"note: the rule is {BY_MEANING}; the published one lacks this suite's names.")
         note_fields(*(suite.mapping for suite in suites))
         warn(*self.warnings)
 
@@ -68,7 +69,7 @@ def labelled(label: str, values: Iterable[object]) -> str:
 
 
 def note_fields(*mappings: Mapping[str, str]) -> None:
-    """Print which key of a manifest was read for each role."""
+    """Print which key of a manifest was read for each role, unless all are our usual keys."""
     pairs = dict.fromkeys(f"{role}={key}" for mapping in mappings for role, key in mapping.items())
-    if pairs:
+    if not _USUAL_FIELDS.issuperset(pairs):
         note(labelled("fields", [", ".join(pairs)]))

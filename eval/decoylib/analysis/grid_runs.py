@@ -17,8 +17,8 @@ from ..scoring.sources import Source, from_file
 from ..tasks import captions
 from . import factors as fields
 from .factors import FieldLevels
+from .recipes import Listed
 
-Listed = tuple[Source, Mapping[str, str]]  # A run, with any factors that its record lacks.
 MetricKey = tuple[str, str]  # A part, and the name of a metric.
 SliceKey = tuple[str, str, str, str]  # A part, a metric, a field of the suite, and a level of it.
 UnderRules = Mapping[str, Mapping[MetricKey, float]]  # A run's values under each rule.
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
     factors: dict[str, str]
     declared: frozenset[str]  # The user gave these factors, by a tag or in runs.csv.
     signatures: list[Signature]  # There is one for each task.
-    cases: str  # This is a hash of how many cases each part has.
+    sizes: dict[MetricKey, int]  # This has the number of cases behind each metric.
     samples: dict[MetricKey, Sample]
     outcomes: dict[str, bytes]  # For each part, this has each case's index in OUTCOMES.
     slices: Mapping[SliceKey, tuple[Sample, int]] = {}  # Each comes with its number of cases.
@@ -115,11 +115,6 @@ def _recorded(source: Source, model: str) -> dict[str, str]:
     }
 
 
-def tags_of(source: Source) -> dict[str, str]:
-    tags = dict(source.settings.get("tags", {}))
-    return {fold_key(name): scalar(value) for name, value in tags.items()}
-
-
 def siblings(folder: Path) -> list[Path]:
     """Return a dataset, or else the datasets in a folder of them."""
     inside = sorted(data.parent for data in folder.glob("*/data"))
@@ -159,6 +154,23 @@ def keyed(score: Score) -> dict[MetricKey, Tally]:
     return {(" ".join(part), name): tally for (part, name), tally in score.tallies.items()}
 
 
+def path_of(key: MetricKey) -> str:
+    """Return a metric's key as users name it, such as MUTE/av/visual_hallucination."""
+    part, metric = key
+    return "/".join([*part.split(), metric])
+
+
+def is_named(key: MetricKey, name: str) -> bool:
+    """Return whether a user's name fits a metric. It may have any words of the part before it.
+
+    >>> [is_named(("MIX av", "recall"), name) for name in ("recall", "MIX/recall", "SWAP/recall")]
+    [True, True, False]
+    """
+    part, metric = key
+    *words, last = name.split("/")
+    return last == metric and set(words) <= {part, *part.split()}
+
+
 def under_rules(score: Score, among: Mapping[MetricKey, Tally] | None = None) -> UnderRules:
     """Return a run's values under each rule, if its task has several rules.
 
@@ -187,8 +199,10 @@ def of_score(
     """
     (source,) = score.sources
     tallies = keyed(score)
-    declared = tags_of(source) | dict(given)
+    declared = source.tags | dict(given)
     factors = {"model": score.model} if by_name else {}
+    if score.task.has_clips:
+        factors["route"] = score.setup.route
     factors |= _recorded(source, score.model) | doses(score.suite.folder) | declared
     slices = {
         (*key, field, level): (score.sample(sliced), len(sliced.counts))
@@ -196,13 +210,12 @@ def of_score(
         for key, tally in tallies.items()
         for level, sliced in fields.sliced(tally, levels).items()
     }
-    sizes = {(part, len(tally.counts)) for (part, _), tally in tallies.items()}
     return Trial(
         name,
         factors,
         frozenset(declared),
         signatures=[score.signature],
-        cases=fingerprint(sorted(sizes)),
+        sizes={key: len(tally.counts) for key, tally in tallies.items()},
         samples={key: score.sample(tally) for key, tally in tallies.items()},
         outcomes=_outcomes(tallies),
         slices=slices,

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..base.console import InputError, some
+from ..base.records import grouped
 from ..scoring.choices import Choices
 from ..scoring.items import Suite
 from ..scoring.judging import Admitted
-from ..scoring.misreadings import BY_MEANING
-from ..scoring.score import Score
 from ..scoring.sources import Source, from_file
 from ..scoring.task import Task
 from ..tasks import datasets, registry
@@ -59,21 +58,25 @@ def _lies_in(run: Source, folder: Path) -> bool:
     return run.path is not None and run.path.resolve().is_relative_to(folder.resolve())
 
 
-def by_task(paths: Sequence[Path], chosen: Choices) -> dict[Task, list[Source]]:
-    """Return the predictions for each task: the given ones, or else the datasets' cached runs."""
-    runs: dict[Task, list[Source]] = {task: [] for task in TASKS.values()}
-    for source in map(from_file, paths):
-        runs[registry.task_of(source)].append(source)
-    folders = [] if paths else dataset_folders(chosen)
-    for folder in folders:
-        for task in registry.tasks_of(folder):
-            runs[task] += map(from_file, datasets.cached_runs(folder, task))
-    if not any(runs.values()):
+def named_or_cached(paths: Sequence[Path], chosen: Choices) -> list[Source]:
+    """Return the named predictions, or else the datasets' cached runs."""
+    if paths:
+        return list(map(from_file, paths))
+    folders = dataset_folders(chosen)
+    held = [(folder, task) for folder in folders for task in registry.tasks_of(folder)]
+    cached = [path for folder, task in held for path in datasets.cached_runs(folder, task)]
+    if not cached:
         raise InputError(
             f"{some(folder / 'predictions' for folder in folders)} has no cached runs. Name "
             "runs with --predictions."
         )
-    return {task: sources for task, sources in runs.items() if sources}
+    return list(map(from_file, cached))
+
+
+def by_task(sources: Sequence[Source]) -> dict[Task, list[Source]]:
+    """Return some runs by the task that each answers, in the order of the tasks."""
+    runs = grouped(sources, registry.task_of)
+    return {task: runs[task] for task in TASKS.values() if task in runs}
 
 
 def unused(tasks: Sequence[Task], rules: Sequence[str], chosen: Choices) -> list[str]:
@@ -104,18 +107,18 @@ def suite_of(task: Task, sources: Sequence[Source], chosen: Choices) -> Suite:
 
 
 def score(
-    paths: Sequence[Path], rules: Sequence[str], chosen: Choices, *, published: bool = False
+    sources: Sequence[Source], rules: Sequence[str], chosen: Choices, *, published: bool = False
 ) -> Gathered:
     """Return the scores of some predictions, under those of `rules` that their task has.
 
     A task that has none of them gets its usual rule. With `published`, its other published rules
     come before that one.
     """
-    runs = by_task(paths, chosen)
+    runs = by_task(sources)
     warnings = unused_options(list(runs), rules, chosen)
     scores = []
-    for task, sources in runs.items():
-        admitted = Admitted(task, suite_of(task, sources, chosen), sources, chosen)
+    for task, of_task in runs.items():
+        admitted = Admitted(task, suite_of(task, of_task, chosen), of_task, chosen)
         named = [rule for rule in rules if rule in task.rules.names]
         usual = [] if named else admitted.scores()
         if usual and published:
@@ -131,33 +134,33 @@ def score(
 
 
 def side_by_side(
-    named: Sequence[tuple[Path, str | None]], rule: str | None, chosen: Choices
+    named: Sequence[tuple[Source, str | None]], rule: str | None, chosen: Choices
 ) -> Gathered:
     """Return one score for each file, all on the same cases and under one rule.
 
     Each file comes with the name of a model, which a file that holds only one does not need.
     """
-    of_files = [score([path], [rule] if rule else [], chosen) for path, _ in named]
-    scores = [
-        _of_model(gathered.scores, *run) for gathered, run in zip(of_files, named, strict=True)
-    ]
+    rules = [rule] if rule else []
+    of_files = [score([_of_model(source, model)], rules, chosen) for source, model in named]
+    scores = [gathered.scores[0] for gathered in of_files]
     if len({(score.task, score.signature.data) for score in scores}) > 1:
         places = " and ".join(f"{score.task.name} of {score.suite.location}" for score in scores)
         raise InputError(
-            f"{some(path for path, _ in named)} answer different tasks or cases: {places}. Name "
-            "runs on the same cases."
+            f"{some(source.name for source, _ in named)} answer different tasks or cases: "
+            f"{places}. Name runs on the same cases."
         )
-    if len({score.rule for score in scores}) > 1:  # Only one of them keeps the published rule.
-        return side_by_side(named, BY_MEANING, chosen)
     return Gathered(scores, [text for text in of_files[0].unused if text in of_files[-1].unused])
 
 
-def _of_model(scores: Sequence[Score], path: Path, model: str | None) -> Score:
-    """Return the score of the named model in a file, or of its only one."""
-    fitting = [score for score in scores if model in (None, score.model)]
-    if len(fitting) != 1:
-        raise InputError(
-            f"{path} holds {some(score.model for score in scores)}. Choose one with --model "
-            "(compare: --models; a baseline: --baseline-model)."
-        )
-    return fitting[0]
+def _of_model(source: Source, model: str | None) -> Source:
+    """Return the rows of the named model in a file, or of its only one."""
+    names_model = registry.task_of(source).rows.names_model
+    named = (
+        {source.model_of(row) for _, row in source.numbered()} if names_model else {source.model}
+    )
+    if model in named or (not model and len(named) == 1):
+        return source._replace(only_model=model) if model and names_model else source
+    raise InputError(
+        f"{source.name} holds the answers of {some(sorted(named))}. Choose one with --model; for a "
+        "baseline with --baseline-model, and in `compare` with --models."
+    )

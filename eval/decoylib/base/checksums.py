@@ -50,7 +50,12 @@ def check_ours(folder: Path) -> None:
 
 
 def update(folder: Path) -> int:
-    """Rewrite checksums.json and return how many files it lists."""
+    """Rewrite checksums.json and return how many files it lists.
+
+    A dataset that has no .gitattributes gets one, so that git changes none of those files' bytes.
+    """
+    if not (folder / ".gitattributes").exists():
+        write_files({folder / ".gitattributes": "* -text\n"})
     hashes = {name: sha256(folder / name) for name in covered_files(folder)}
     write_files({folder / "checksums.json": json_text(hashes)}, force=True)
     return len(hashes)
@@ -86,13 +91,17 @@ def check(folder: Path) -> tuple[int, list[str], list[str]]:
     return len(hashes), faults, unlisted
 
 
+def hashes_of(content: bytes) -> set[str]:
+    """Return the SHA-256 of a file's content as it is, with Unix line ends, and with Windows'."""
+    with_unix_line_ends = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    forms = {content, with_unix_line_ends, with_unix_line_ends.replace(b"\n", b"\r\n")}
+    return {hashlib.sha256(form).hexdigest() for form in forms}
+
+
 def _describe_change(content: bytes, expected: str) -> str:
     """Return the words that say why a file's content does not have the expected SHA-256."""
-    with_unix_line_ends = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    with_windows_line_ends = with_unix_line_ends.replace(b"\n", b"\r\n")
-    for converted in (with_unix_line_ends, with_windows_line_ends):
-        if hashlib.sha256(converted).hexdigest() == expected:
-            return "differs only in its line ends (clone with `git -c core.autocrlf=false clone`)"
+    if expected in hashes_of(content):
+        return "differs only in its line ends (clone with `git -c core.autocrlf=false clone`)"
     if content.startswith(LFS_POINTER):
         return "is a Git LFS pointer (run `git lfs pull`)"
     return "has changed"

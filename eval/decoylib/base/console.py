@@ -6,19 +6,23 @@ import difflib
 import gc
 import glob
 import io
+import math
 import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 VERSION = "0.3.0"
 # This holds the name of the command that follows benchmark.py on the command line.
 COMMAND = ContextVar("command", default="")
+IS_COMMAND = ContextVar("is_command", default=False)  # The library prints nothing.
+_PATIENCE = 3  # Work that takes more seconds than this shows its progress.
+_Step = TypeVar("_Step")
 SHOWN_FAULTS = 5
 # A console that cannot show our signs gets these in their place.
 _ASCII = str.maketrans("−–↑↓′→Δ§†‡", "--^v'>d#!?") | {ord("±"): "+-", ord("…"): "..."}
@@ -191,6 +195,23 @@ class Progress:
         return f"{_minutes_and_seconds(elapsed * (self.total / self.done - 1))} left"
 
 
+def tracked(verb: str, steps: Sequence[_Step]) -> Iterator[_Step]:
+    """Yield some steps of a command's work. If they take over three seconds, show the progress."""
+    progress = Progress(verb, len(steps))
+    is_shown = False
+    for step in steps:
+        yield step
+        is_slow = IS_COMMAND.get() and time.monotonic() - progress.started_at > _PATIENCE
+        if is_shown:
+            progress.step()
+        elif is_slow and progress.done + 1 < progress.total:
+            is_shown = True
+            progress.shown_at = -math.inf
+            progress.step()
+        else:
+            progress.done += 1
+
+
 def _minutes_and_seconds(duration: float) -> str:
     minutes, seconds = divmod(round(duration), 60)
     return f"{minutes}:{seconds:02}"
@@ -324,6 +345,7 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
     _allow_any_character()
     # A command keeps nearly all the objects that it makes, so it seldom needs to seek garbage.
     gc.set_threshold(500_000)
+    outside = IS_COMMAND.set(True)
     try:
         status = main(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -344,6 +366,8 @@ def run(main: Callable[[list[str]], int], argv: list[str] | None = None) -> int:
             raise
         note("error: this command needs Pillow: python -m pip install Pillow")
         return 2
+    finally:
+        IS_COMMAND.reset(outside)
 
 
 def _report_os_error(error: OSError) -> int:

@@ -10,15 +10,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .console import InputError, Options, note, warn
+from .console import InputError, Options
 from .records import Row, read_json
 from .releases import ROOT
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A scorer's file may have or lack these, by what it holds or by which release wrote it.
+_OPTIONAL_COLUMNS = {"unread", "fields", "other_model", "checks"}
 
 
-def _is_formula(text: str) -> bool:
-    return text.startswith(FORMULA_STARTS) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+def _guarded(cell: object) -> object:
+    """Return a cell, led by an apostrophe if a spreadsheet would run it as a formula."""
+    if type(cell) is not str or not cell.startswith(FORMULA_STARTS):
+        return cell
+    is_number = re.fullmatch(r"-\d+(\.\d+)?", cell)
+    return cell if is_number else f"'{cell}"
 
 
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], *, raw: bool = False) -> str:
@@ -26,13 +32,11 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]], *, raw: bo
 
     Unless `raw`, text that a spreadsheet would run as a formula is led by an apostrophe.
     """
-    if not raw:
-        rows = ([f"'{c}" if type(c) is str and _is_formula(c) else c for c in row] for row in rows)
     out = io.StringIO(newline="")
     out.write("\ufeff")
     writer = csv.writer(out)
     writer.writerow(header)
-    writer.writerows(rows)
+    writer.writerows(rows if raw else (map(_guarded, row) for row in rows))
     return out.getvalue()
 
 
@@ -66,41 +70,42 @@ def beside(path: Path, ending: str) -> Path:
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
-    Options(parser).flag("--force", "let the output replace frozen results, or other files")
+    Options(parser).flag(
+        "--force", "let the output replace files that are frozen, edited, or not ours"
+    )
 
 
 def is_frozen(path: Path) -> bool:
     """Return whether the file exists and its dataset's checksums.json pins it."""
     for listed in filter(Path.is_file, (folder / "checksums.json" for folder in path.parents)):
-        with suppress(InputError):  # it is some other tool's
+        with suppress(InputError):  # The file is some other tool's.
             name = path.relative_to(listed.parent).as_posix()
             return path.exists() and name in {listed.name, *read_json(listed)}
     return False
 
 
-def _kind(text: str) -> object:
-    """Return what tells one kind of output from another: a table's last columns, or a first word.
-
-    The first columns may be the user's factors. Only some files have `unread` or `fields`.
-    """
-    text = text.removeprefix("\ufeff").lstrip()
-    columns = text.partition("\n")[0].strip().split(",")
-    if text.startswith(("<", "|", "%")):
-        return text.split()[0], "decoybench" in text and text.startswith("<!")
-    with suppress(ValueError, TypeError, RecursionError):
-        columns = list(json.JSONDecoder().raw_decode(text)[0])
-    return [column for column in columns if column not in ("unread", "fields")][-3:]
+def _columns(content: bytes) -> set[str]:
+    """Return the columns of a CSV, or the keys of a JSON file's first object, or else nothing."""
+    text = content.decode("utf-8-sig", "replace").lstrip()
+    if not text.startswith("{"):
+        header = text.partition("\n")[0].strip()
+        return set(header.split(",")) if "," in header else set()
+    with suppress(ValueError, RecursionError):
+        return set(json.JSONDecoder().raw_decode(text)[0])
+    return set()
 
 
-def _is_another_kind(path: Path, content: str | bytes) -> bool:
-    if isinstance(content, bytes) or not path.exists():
+def _would_lose(path: Path, content: bytes) -> bool:
+    """Return whether a file holds something other than an earlier table of the same columns."""
+    old = path.read_bytes() if path.exists() else b""
+    if old in (b"", content):
         return False
-    old = path.read_text("utf-8", "replace")
-    return bool(old.strip()) and _kind(old) != _kind(content)
+    columns = _columns(content) - _OPTIONAL_COLUMNS
+    return not columns or columns != _columns(old) - _OPTIONAL_COLUMNS
 
 
 def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False) -> Path:
-    """Return the real path of an output, or refuse it."""
+    """Return the real path of an output, refusing one that must not be written."""
     real = Path(os.path.realpath(path))
     if real.exists() and not real.is_file():
         raise InputError(f"{path} is a folder or a device. Name a file to write.")
@@ -124,16 +129,17 @@ def check_output(path: Path, *, inputs: Iterable[Path] = (), force: bool = False
 def write_files(
     files: Mapping[Path, str | bytes], *, inputs: Sequence[Path] = (), force: bool = False
 ) -> None:
-    """Write every file under a temporary name, then give them all their names.
+    """Write every file under a temporary name, and then give them their names, in order.
 
-    `force` lets them replace frozen files, and files of another kind.
+    Without `force`, a file is replaced only if it is a table with the same columns, and not frozen.
     """
     targets = [check_output(path, inputs=inputs, force=force) for path in files]
-    if not force and (others := [path for path in files if _is_another_kind(path, files[path])]):
-        raise InputError(
-            f"{others[0]} is no earlier output of this command, and what it holds would be lost. "
-            "Choose another output path."
-        )
+    for path, content in files.items():
+        if not force and _would_lose(path, encode(content)):
+            raise InputError(
+                f"{path} is not an earlier output of this command, so what it holds would be lost. "
+                "Move it away, or choose another output path."
+            )
     drafts = [path.with_name(f".{path.name[:100]}.{os.getpid()}.part") for path in targets]
     try:
         for (path, content), draft in zip(files.items(), drafts, strict=True):
@@ -154,17 +160,3 @@ def write_files(
 def would_change(path: Path, content: str | bytes, inputs: Iterable[Path] = ()) -> bool:
     """Return whether writing this would replace a file that holds something else."""
     return check_output(path, inputs=inputs).exists() and path.read_bytes() != encode(content)
-
-
-def write_folder(
-    folder: Path,
-    files: Mapping[str, str],
-    inputs: Sequence[Path],
-    force: bool,
-    others: Iterable[str] = (),
-) -> None:
-    """Write a command's files, and warn of `others` of its kind that an earlier one left."""
-    write_files({folder / name: text for name, text in files.items()}, inputs=inputs, force=force)
-    note(f"wrote {', '.join(files)} in {folder}")
-    if stale := [name for name in others if name not in files and (folder / name).exists()]:
-        warn(f"left from an earlier command, and not of these runs: {', '.join(stale)}.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import charts
 from .charts import BLUE, BOLD, INK, LETTER, MARGIN, PURPLE, RULE, SKY, VERMILION, box, faint, text
 
-_SIDE = 240  # A panel's plot is a square with this side.
+SIDE = 240  # A panel's plot is a square with this side.
 _COLUMN_STEP = 320
 _ROW_STEP = 320
 _PANELS_PER_ROW = 3
@@ -41,7 +41,7 @@ class Panel(NamedTuple):
     series: Sequence[Sequence[Any]]
 
 
-class _PlotArea(NamedTuple):
+class PlotArea(NamedTuple):
     """Where a panel's square lies on the page, and the ticks that its two axes span."""
 
     left: int
@@ -52,8 +52,8 @@ class _PlotArea(NamedTuple):
     def pixel(self, x: float, y: float) -> _Pixel:
         """Return where on the page a point of the data is drawn."""
         return (
-            self.left + _SIDE * _fraction_along(self.x_ticks, x),
-            self.bottom - _SIDE * _fraction_along(self.y_ticks, y),
+            self.left + SIDE * _fraction_along(self.x_ticks, x),
+            self.bottom - SIDE * _fraction_along(self.y_ticks, y),
         )
 
 
@@ -62,7 +62,7 @@ def _fraction_along(ticks: list[float], value: float) -> float:
     return (value - ticks[0]) / (ticks[-1] - ticks[0]) if len(ticks) > 1 else 0.5
 
 
-def _line(points: Sequence[_Pixel], colour: str, dash: str = "none") -> str:
+def line(points: Sequence[_Pixel], colour: str, dash: str = "none") -> str:
     """Return an SVG line through the points."""
     coordinates = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
     stroke = f'stroke="{colour}" stroke-width="2" stroke-dasharray="{dash}"'
@@ -86,7 +86,7 @@ def _round_ticks(values: Sequence[float]) -> list[float]:
 def _plot(
     titles: tuple[str, str],
     panels: Sequence[Panel],
-    draw_series: Callable[[_PlotArea, Sequence[Any], _Stroke], list[str]],
+    draw_series: Callable[[PlotArea, Sequence[Any], _Stroke], list[str]],
     x_ticks_for: Callable[[Sequence[float]], list[float]],
 ) -> str:
     """Return an SVG with a title, a subtitle, a legend of the series, and the panels in rows.
@@ -104,8 +104,8 @@ def _plot(
         *legend,
     ]
     for number, panel in enumerate(panels):
-        area = _PlotArea(*_lower_left_corner(number, top), *_ticks_of(panel, x_ticks_for))
-        elements += _grid(area) + _panel_titles(panel, area)
+        area = PlotArea(*_lower_left_corner(number, top), *_ticks_of(panel, x_ticks_for))
+        elements += grid(area) + panel_titles(panel, area)
         for name, *points in panel.series:
             elements += draw_series(area, points, strokes[name])
     height = top + _ROW_STEP * math.ceil(len(panels) / _PANELS_PER_ROW)
@@ -118,7 +118,7 @@ def _legend(strokes: dict[str, _Stroke]) -> tuple[list[str], int]:
     y = _LEGEND_TOP
     for name, stroke in strokes.items():
         if name:
-            sample = _line([(MARGIN, y), (MARGIN + 24, y)], stroke.colour, stroke.dash)
+            sample = line([(MARGIN, y), (MARGIN + 24, y)], stroke.colour, stroke.dash)
             elements += [sample, text(MARGIN + 32, y, name)]
             y += _LEGEND_STEP
     return elements, y
@@ -127,7 +127,7 @@ def _legend(strokes: dict[str, _Stroke]) -> tuple[list[str], int]:
 def _lower_left_corner(panel_number: int, top: int) -> tuple[int, int]:
     """Return the left and the bottom of a panel's square, where the panels begin at `top`."""
     row, column = divmod(panel_number, _PANELS_PER_ROW)
-    return MARGIN + 50 + column * _COLUMN_STEP, top + 30 + _SIDE + row * _ROW_STEP
+    return MARGIN + 50 + column * _COLUMN_STEP, top + 30 + SIDE + row * _ROW_STEP
 
 
 def _ticks_of(
@@ -140,16 +140,16 @@ def _ticks_of(
     return x_ticks_for(x_values), _round_ticks(y_values)
 
 
-def _grid(area: _PlotArea) -> list[str]:
+def grid(area: PlotArea) -> list[str]:
     """Return a grid line and a label for each tick of both axes."""
     elements = []
     for tick in area.x_ticks:
         x, _ = area.pixel(tick, 0)
-        elements.append(box(x - 0.5, area.bottom - _SIDE / 2, 1, _SIDE, RULE))
+        elements.append(box(x - 0.5, area.bottom - SIDE / 2, 1, SIDE, RULE))
         elements.append(faint(x, area.bottom + 14, _tick_label(tick), "middle"))
     for tick in area.y_ticks:
         _, y = area.pixel(0, tick)
-        elements.append(box(area.left, y, _SIDE, 1, RULE))
+        elements.append(box(area.left, y, SIDE, 1, RULE))
         elements.append(faint(area.left - 9, y, _tick_label(tick), "end"))
     return elements
 
@@ -158,15 +158,15 @@ def _tick_label(tick: float) -> str:
     return f"{tick:g}".replace("-", "−")
 
 
-def _panel_titles(panel: Panel, area: _PlotArea) -> list[str]:
+def panel_titles(panel: Panel, area: PlotArea) -> list[str]:
     """Return a panel's title and the titles of its axes. The y axis's title runs upwards."""
     left, bottom = area.left, area.bottom
     x_title, y_title = panel.axes
-    turned = f'fill="{INK}" transform="rotate(-90 {left - 42} {bottom - _SIDE / 2})"'
+    turned = f'fill="{INK}" transform="rotate(-90 {left - 42} {bottom - SIDE / 2})"'
     return [
-        text(left, bottom - _SIDE - 16, panel.title, style=BOLD),
-        text(left + _SIDE / 2, bottom + 32, x_title, "middle"),
-        text(left - 42, bottom - _SIDE / 2, y_title, "middle", turned),
+        text(left, bottom - SIDE - 16, panel.title, style=BOLD),
+        text(left + SIDE / 2, bottom + 32, x_title, "middle"),
+        text(left - 42, bottom - SIDE / 2, y_title, "middle", turned),
     ]
 
 
@@ -187,7 +187,7 @@ def arrows(titles: tuple[str, str], panels: Sequence[Panel]) -> str:
     return _plot(titles, panels, _draw_arrow, lambda x_values: _round_ticks([*x_values, *y_values]))
 
 
-def _draw_arrow(area: _PlotArea, points: Sequence[Any], stroke: _Stroke) -> list[str]:
+def _draw_arrow(area: PlotArea, points: Sequence[Any], stroke: _Stroke) -> list[str]:
     """Return an arrow from a hollow dot. Points too close for an arrowhead are two dots."""
     start, end = (area.pixel(*point) for point in points)
     hollow_dot = _dot(start, stroke.colour, "white")
@@ -198,7 +198,7 @@ def _draw_arrow(area: _PlotArea, points: Sequence[Any], stroke: _Stroke) -> list
         return [hollow_dot, _dot(end, stroke.colour, stroke.colour)]
     direction = displacement / abs(displacement)
     neck = tip - direction * 8
-    shaft = _line([start, (neck.real, neck.imag)], stroke.colour, stroke.dash)
+    shaft = line([start, (neck.real, neck.imag)], stroke.colour, stroke.dash)
     corners = (tip, tip - direction * complex(11, 5), tip - direction * complex(11, -5))
     coordinates = " ".join(f"{corner.real:.1f},{corner.imag:.1f}" for corner in corners)
     head = f'<polygon points="{coordinates}" fill="{stroke.colour}"/>'
@@ -210,10 +210,10 @@ def curves(titles: tuple[str, str], panels: Sequence[Panel]) -> str:
     return _plot(titles, panels, _draw_curve, lambda x_values: sorted(set(x_values)))
 
 
-def _draw_curve(area: _PlotArea, points: Sequence[Any], stroke: _Stroke) -> list[str]:
+def _draw_curve(area: PlotArea, points: Sequence[Any], stroke: _Stroke) -> list[str]:
     """Return a line through the points, and for each point a dot and a bar for its interval."""
-    elements = [_line([area.pixel(x, y) for x, y, _, _ in points], stroke.colour, stroke.dash)]
+    elements = [line([area.pixel(x, y) for x, y, _, _ in points], stroke.colour, stroke.dash)]
     for x, y, low, high in points:
-        elements.append(_line([area.pixel(x, low), area.pixel(x, high)], stroke.colour))
+        elements.append(line([area.pixel(x, low), area.pixel(x, high)], stroke.colour))
         elements.append(_dot(area.pixel(x, y), stroke.colour, stroke.colour))
     return elements

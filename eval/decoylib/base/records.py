@@ -332,6 +332,16 @@ def names(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(scalar, value if isinstance(value, list) else [value])))
 
 
+def natural_order(text: str) -> list[tuple[str, float, str]]:
+    """Return a key that sorts names as text, but the numbers in them by size.
+
+    >>> sorted(["step-1000", "step-200", "lr-0.5", "lr-0.25", "base"], key=natural_order)
+    ['base', 'lr-0.25', 'lr-0.5', 'step-200', 'step-1000']
+    """
+    pieces = re.findall(r"(\D*)(\d+(?:\.\d+)?|$)", text)
+    return [(words, float(number or -1), number) for words, number in pieces]
+
+
 def comma_separated(text: str) -> list[str]:
     """Return the words of an option such as "T, N-near"."""
     return [word.strip() for word in text.split(",") if word.strip()]

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from .console import InputError, Missing, Options, front_door
-from .records import Row, read_json
+from .records import Row, natural_order, read_json
 
 SCRIPTS = Path(__file__).resolve().parents[2]
 ROOT = SCRIPTS.parent
@@ -22,11 +22,11 @@ def add_option(parser: argparse.ArgumentParser) -> None:
     Options(parser).folder("--release", f"dataset folder {DEFAULT}", metavar="DIR")
 
 
-def rank(model: str) -> tuple[int, str]:
+def rank(model: str) -> tuple[int, object]:
     """Return a sort key: OTC-Bench's models in the order of its tables, then others by name."""
     if model in _OFFICIAL_MODELS:
         return _OFFICIAL_MODELS.index(model), model
-    return len(_OFFICIAL_MODELS), model
+    return len(_OFFICIAL_MODELS), natural_order(model)
 
 
 def sources_folder(release: Path) -> Path:

@@ -31,8 +31,7 @@ def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, 
 
     `known` holds folded column names. The header is the line that has most of them.
     """
-    is_workbook = path.suffix.lower() == ".xlsx"
-    text = workbooks.as_csv(path) if is_workbook else read_text(path, newline="")
+    text = _text(path)
     separator, header_line = _find_header(text, known)
     if not header_line:
         raise InputError(
@@ -44,6 +43,19 @@ def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, 
     names = _column_names(header_text, separator, f"{path}, line {header_line}")
     header = _Header(header_line, names, separator, is_padded=f"{separator} " in header_text)
     return _read_rows(lines, header, path)
+
+
+def lines_above_header(path: Path, known: Collection[str]) -> list[str]:
+    """Return the lines that `read_table` passes over as a title, but for those that say nothing."""
+    text = _text(path)
+    _, header_line = _find_header(text, known)
+    lines = (line.strip() for line in islice(_lines(text, path), max(0, header_line - 1)))
+    return [line for line in lines if not re.fullmatch(r'(sep=)?[,;|\s"]*', line)]
+
+
+def _text(path: Path) -> str:
+    is_workbook = path.suffix.lower() == ".xlsx"
+    return workbooks.as_csv(path) if is_workbook else read_text(path, newline="")
 
 
 def _find_header(text: str, known: Collection[str]) -> tuple[str, int]:

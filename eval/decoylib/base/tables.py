@@ -56,6 +56,7 @@ class Table(NamedTuple):
     title: str = ""
     bold: frozenset[tuple[int, int]] = frozenset()  # Each bold cell is given by row and column.
     links: Links = {}
+    blocks: frozenset[int] = frozenset()  # In LaTeX, a rule is drawn above each of these rows.
 
 
 def minus(text: str) -> str:
@@ -146,6 +147,8 @@ def latex(table: Table) -> str:
     """Return a table as a LaTeX float, which shrinks if it is wider than the page."""
     cells = _escaped_rows(table, _escape_latex, r"\textbf{{{}}}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
+    for row in sorted(table.blocks - {0}, reverse=True):
+        rows.insert(row, r"\midrule")
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",

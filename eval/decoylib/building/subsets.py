@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..base import checksums, releases
+from ..base import checksums, media, releases, workers
 from ..base.console import InputError
 from ..base.output_files import json_text, jsonl_text, write_files
 from ..base.records import Row, fold_id, fold_key, inside, read_json, read_records, scalar
@@ -118,11 +118,13 @@ def _clip_clusters(suite: Clips, without: Collection[str], *, for_split: bool) -
     """Return the clusters of an OST suite, leaving out the clips, groups and clusters named."""
     built_groups = _build_record(suite, _OST_RECORD).get("groups", {})
     donors = _donors_by_group(suite)
+    videos = _videos_of_ungrouped(suite) if for_split else {}
     clusters: dict[str, Cluster] = {}
     for clip_id, clip in suite.clips.items():
         cluster_name = suite.items[clip_id, "av"].cluster
         if not {clip_id, clip.group, cluster_name}.isdisjoint(without):
             continue
+        cluster_name = videos.get(clip_id, cluster_name)
         labels = {role: names[0].lower() for role, names in clip.references.items()}
         cluster = clusters.setdefault(cluster_name, Cluster(labels.get("source", ""), {}, set()))
         cluster.parts.setdefault(donors.get(clip.group, NO_DONOR), set()).add(clip_id)
@@ -132,6 +134,29 @@ def _clip_clusters(suite: Clips, without: Collection[str], *, for_split: bool) -
             cluster.material.update(_media_identities(suite, clip))
         cluster.material.update(_video_hashes(built_groups.get(clip.group, {})))
     return [clusters[name] for name in sorted(clusters)]
+
+
+def _videos_of_ungrouped(suite: Clips) -> dict[str, str]:
+    """Return the hash of the video stream of each clip on sounds whose row names no group.
+
+    One video's MUTE, SWAP and MIX differ in their sound, and so only that stream shows them to be
+    one video.
+    """
+    items = (suite.items[clip_id, "av"] for clip_id in suite.clips)
+    ungrouped = [
+        item for item in items if item.cluster.startswith("#") and "source" in item.references
+    ]
+    if not ungrouped:
+        return {}
+    paths = list(map(suite.media, ungrouped))
+    if missing := [path for path in paths if not path.is_file()]:
+        raise InputError(
+            f"{suite.files[0]} names no groups, so only the videos can show which cases share one, "
+            f"and {missing[0]} is missing. Download the media, or name the key of a case's video "
+            "with --field group=KEY."
+        )
+    hashes = workers.in_order(lambda path: media.stream_hash(path, "v").decode(), paths, "hashed")
+    return {item.key[0]: digest for item, digest in zip(ungrouped, hashes, strict=True)}
 
 
 def _donors_by_group(suite: Clips) -> dict[str, Donor]:

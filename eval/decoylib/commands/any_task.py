@@ -1,8 +1,10 @@
-"""The options of the commands that take runs on any task."""
+"""What the commands that take runs on any task share: their options, and saving a folder."""
 
 import argparse
+from pathlib import Path
 
-from ..base import releases
+from ..analysis.recipes import Made
+from ..base import console, releases
 from ..base.console import Options
 from ..tasks import manifest_keys
 from ..tasks.registry import TASKS
@@ -27,3 +29,9 @@ def add_manifest_options(parser: argparse.ArgumentParser) -> None:
     options.add_conditions(parser, "score only these conditions", TASKS.values())
     Options(parser).flag("--allow-partial", "score the usable part of unfinished runs")
     options.add_as_is(parser)
+
+
+def save(made: Made, folder: Path, *, force: bool) -> None:
+    """Write a command's files and their record, and say which they are."""
+    paths = made.save(folder, force=force)
+    console.note(f"wrote {', '.join(path.name for path in paths)} in {folder}")

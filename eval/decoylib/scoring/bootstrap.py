@@ -14,6 +14,8 @@ from itertools import chain, islice, repeat
 from operator import add, mul, sub
 from typing import NamedTuple
 
+from ..base.console import tracked
+
 DRAWS = 2000
 SEED = 20260930
 BITS_32, BITS_64, BITS_128 = 2**32 - 1, 2**64 - 1, 2**128 - 1
@@ -134,7 +136,7 @@ def replicates(statistics: Sequence[Statistic], draws: int, seed: int) -> Iterat
     for column in chain.from_iterable(columns_of_each):
         by_size.setdefault(len(column), {})[column] = None
     totals = {}
-    for n, distinct in by_size.items():
+    for n, distinct in tracked("resampled", list(by_size.items())):
         packed = _Packed(list(distinct), n)
         drawn = map(packed.integers.__getitem__, _indices(n, seed))
         totals[n] = packed.unpack([sum(islice(drawn, n)) for _ in range(draws)], [n] * draws)

@@ -27,6 +27,11 @@ class Choices(NamedTuple):
     protocol: str = ""  # This is a later release of OTC-Bench, whose tables are being made.
     categories: Sequence[str] = ()  # These stand in for a suite's, for an answer that has no suite.
 
+    @property
+    def draws_donors(self) -> bool:
+        """Whether the user has the donors resampled. Only then does a difference draw them."""
+        return "donors" in self.resample
+
     def checked(self) -> "Choices":
         """Return the choices, refusing a `resample` that names nothing that can be drawn."""
         if self.resample and set(self.resample) - {"donors"} not in ({"targets"}, {"groups"}):

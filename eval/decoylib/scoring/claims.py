@@ -4,12 +4,14 @@ An interval is the smallest that holds the percentile bootstrap's and a second o
 shrink to nothing near 0 and 100% or on few clusters. `p` is that of a paired randomisation test.
 Where k kinds of donor are drawn too, the second interval and `p` are those of t on k - 1 degrees of
 freedom. SCORING.md gives the formulas, and their size and coverage in simulations.
+
+A *step* is how far a value moves when one cluster changes.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
-from operator import mul, sub
+from operator import add, mul, sub
 from typing import NamedTuple
 
 from ..base.signatures import Signature
@@ -17,12 +19,12 @@ from . import bootstrap, metrics
 from .bootstrap import Cell, Interval, Statistic, clustered
 from .metrics import Metric, Tally, share
 
-VERSION = "3"  # a signature's `stats`
+VERSION = "4"  # This is a signature's `stats`.
 LEVEL = 0.05
-_Z, _Z_POWER = 1.959963984540054, 0.8416212335729143  # of 97.5% and of 80%
-_EXACT_UP_TO = 100  # clusters that differ, and by unequal amounts
-_FEWEST_TO_TEST = 20  # clusters, for a metric that is no sum over them
-_FEWEST_TO_REJECT = 6  # clusters: five that all agree give p = 0.0625
+_Z = 1.959963984540054  # 97.5% of the normal curve lies below this.
+_Z_POWER = 0.8416212335729143  # 80% of it lies below this.
+_EXACT_UP_TO = 100  # The test is exact unless more clusters than this differ, by unequal amounts.
+_FEWEST_TO_TEST = 20  # A metric that is no sum over the clusters needs so many to get a p.
 
 
 class Sample(NamedTuple):
@@ -30,11 +32,11 @@ class Sample(NamedTuple):
 
     statistic: Statistic
     metric: Metric
-    cells: Sequence[Cell] = ()  # if donors are resampled, the counts are by cluster and donor
+    cells: Sequence[Cell] = ()  # If donors are resampled, the counts are by cluster and donor.
 
     @property
     def value(self) -> float | None:
-        """As people read it, or None for a share of nothing."""
+        """Its value as people read it, or None for a share of nothing."""
         return metrics.estimate(self.statistic.clusters, self.metric)
 
     @property
@@ -45,14 +47,20 @@ class Sample(NamedTuple):
     @property
     def clusters(self) -> Sequence[Sequence[int]]:
         """The counts of each cluster, whatever its donors."""
-        rows, value = self.statistic
+        return self.with_donors_fixed().statistic.clusters
+
+    def with_donors_fixed(self) -> "Sample":
+        """Return the same counts as a sample in which only the clusters are resampled."""
         if not self.cells:
-            return rows
-        named = zip((cluster for cluster, _ in self.cells), rows, strict=True)
-        return clustered(named, value).clusters
+            return self
+        counts, value = self.statistic
+        named = zip((cluster for cluster, _ in self.cells), counts, strict=True)
+        return Sample(clustered(named, value), self.metric)
 
 
 class Drawn(NamedTuple):
+    """A sample, and its value in each of the bootstrap's resamples."""
+
     sample: Sample
     replicates: list[float]
 
@@ -63,7 +71,8 @@ class Change(NamedTuple):
     low: float
     high: float
     p: float | None
-    detectable: float | None  # the difference that these cases show with 80% power
+    least_p: float  # No difference on these cases could have a smaller p.
+    detectable: float | None  # These cases show a difference of this size four times in five.
 
 
 def has_donors_to_draw(tally: Tally) -> bool:
@@ -83,27 +92,30 @@ def sample(tally: Tally, *, donors: bool = False) -> Sample:
 
 def mean(runs: Sequence[Sample]) -> Sample:
     """Return the mean of some runs' values, as one statistic of the clusters that they share."""
-    (first, *_), value = runs[0].statistic
+    value = runs[0].statistic.value
+    width = len(runs[0].statistic.clusters[0])
     side_by_side = list(zip(*(run.statistic.clusters for run in runs), strict=True))
-    if value is share and all(len({n for _, n in rows}) == 1 for rows in side_by_side):
+    if value is share and all(len({n for _, n in cluster}) == 1 for cluster in side_by_side):
         # Out of the same cases, the mean of the shares is the share of their sums.
-        summed = [tuple(map(sum, zip(*rows, strict=True))) for rows in side_by_side]
+        summed = [tuple(map(sum, zip(*cluster, strict=True))) for cluster in side_by_side]
         return runs[0]._replace(statistic=Statistic(summed, value))
 
-    def of_totals(*totals: int) -> float:
-        starts = range(0, len(totals), len(first))
-        return sum(value(*totals[at : at + len(first)]) for at in starts) / len(runs)
+    def mean_of_values(*totals: int) -> float:
+        starts = range(0, len(totals), width)
+        return sum(value(*totals[at : at + width]) for at in starts) / len(runs)
 
-    joined = [tuple(chain(*rows)) for rows in side_by_side]
-    return runs[0]._replace(statistic=Statistic(joined, of_totals))
+    joined = [tuple(chain(*cluster)) for cluster in side_by_side]
+    return runs[0]._replace(statistic=Statistic(joined, mean_of_values))
 
 
 def resampled(samples: Sequence[Sample], draws: int, seed: int) -> Iterator[Drawn]:
     """Yield each sample's value in every resample. Samples of the same cases get the same ones."""
-    plain = bootstrap.replicates([s.statistic for s in samples if not s.cells], draws, seed)
-    crossed = [(s.statistic, tuple(s.cells)) for s in samples if s.cells]
-    with_donors = bootstrap.crossed_replicates(crossed, draws, seed)
-    return (Drawn(s, next(with_donors if s.cells else plain)) for s in samples)
+    plain = [sample.statistic for sample in samples if not sample.cells]
+    crossed = [(sample.statistic, tuple(sample.cells)) for sample in samples if sample.cells]
+    donors_fixed = bootstrap.replicates(plain, draws, seed)
+    donors_drawn = bootstrap.crossed_replicates(crossed, draws, seed)
+    for sample in samples:
+        yield Drawn(sample, next(donors_drawn if sample.cells else donors_fixed))
 
 
 def intervals(samples: Sequence[Sample], draws: int, seed: int) -> list[Interval]:
@@ -128,31 +140,59 @@ def interval(drawn: Drawn) -> Interval:
 def change(old: Drawn, new: Drawn) -> Change:
     """Return the interval and the test of new minus old, which have the same clusters."""
     replicates = list(map(sub, new.replicates, old.replicates))
-    statistics = old.sample.statistic, new.sample.statistic
-    estimate = statistics[1].estimate - statistics[0].estimate
-    before, after = old.sample.clusters, new.sample.clusters
-    counted = min(sum(any(row[1::2]) for row in rows) for rows in (before, after))
-    p: float | None
-    if all(s.value is share for s in statistics) and [r[1] for r in before] == [
-        r[1] for r in after
-    ]:
-        gaps = [(b - a, n) for (a, n), (b, _) in zip(before, after, strict=True)]
-        error = _error(replicates, step := _usual_step(gaps))
-        p = sign_flips(gap for gap, _ in gaps)
-    else:
-        error = _error(replicates, step := max(map(_one_case, statistics)))
-        p = _t_test(estimate, error, counted) if counted >= _FEWEST_TO_TEST else None
-    bounds, reach = _holding(replicates, _around(estimate, error)), _Z + _Z_POWER
-    if kinds := new.sample.kinds:
-        bounds = _around(estimate, error, _t(_Z, kinds))
-        reach = _t(_Z, kinds) + _t(_Z_POWER, kinds)
-        p = None if p is None else _t_test(estimate, error, kinds)
+    estimate = new.sample.statistic.estimate - old.sample.statistic.estimate
     least, most = _range(new.sample.metric)
-    low, high = _within(bounds, (least - most, most - least))
+    widest = most - least
+    gaps = _gaps(old.sample, new.sample)
+    if gaps:
+        step = _usual_step(gaps)
+    else:
+        step = max(_one_case(old.sample.statistic), _one_case(new.sample.statistic))
+    error = _error(replicates, step)
+    counted = min(_counted_clusters(old.sample), _counted_clusters(new.sample))
+    kinds = new.sample.kinds
+    if kinds:
+        bounds = _around(estimate, error, _t(_Z, kinds))
+    else:
+        bounds = _holding(replicates, _around(estimate, error))
+    low, high = _within(bounds, (-widest, widest))
+    if not gaps and counted < _FEWEST_TO_TEST:
+        return Change(low, high, p=None, least_p=1.0, detectable=None)
+    if gaps and not kinds:
+        p = sign_flips(gap for gap, _ in gaps)
+        least_p = sign_flips([1] * counted)
+    else:
+        p = _t_test(estimate, error, kinds or counted)
+        least_p = _t_test(widest, error, kinds or counted)
+    detectable = _detectable(error, step, kinds)
+    is_reachable = is_significant(least_p) and detectable <= widest
+    return Change(low, high, p, least_p, detectable if is_reachable else None)
+
+
+def _gaps(old: Sample, new: Sample) -> list[tuple[int, int]]:
+    """Return each cluster's change in hits, with its number of cases.
+
+    The list is empty unless both samples are shares of the very same cases.
+    """
+    if old.statistic.value is not share or new.statistic.value is not share:
+        return []
+    both = list(zip(old.clusters, new.clusters, strict=True))
+    if any(before[1] != after[1] for before, after in both):
+        return []
+    return [(after[0] - before[0], before[1]) for before, after in both]
+
+
+def _counted_clusters(sample: Sample) -> int:
+    """Return how many of a sample's clusters have a case that counts toward it."""
+    return sum(any(counts[1::2]) for counts in sample.clusters)
+
+
+def _detectable(error: float, step: float, kinds: int) -> float:
+    """Return the difference that a test finds four times in five, given its standard error."""
+    reach = _t(_Z, kinds) + _t(_Z_POWER, kinds) if kinds else _Z + _Z_POWER
     # A difference of d steps has a variance of d steps squared, however still the baseline is.
     # One step more allows for the exact test, which moves by whole steps.
-    detectable = reach * max(error, reach * step) + step
-    return Change(low, high, p, None if p is None or counted < _FEWEST_TO_REJECT else detectable)
+    return reach * max(error, reach * step) + step
 
 
 def sign_flips(differences: Iterable[int]) -> float:
@@ -162,17 +202,18 @@ def sign_flips(differences: Iterable[int]) -> float:
     (0.125, 0.0625, 0.5, 1.0)
     """
     moved = [difference for difference in differences if difference]
-    sizes, gains = list(map(abs, moved)), [difference for difference in moved if difference > 0]
+    sizes = list(map(abs, moved))
+    gains = [difference for difference in moved if difference > 0]
     if len(set(sizes)) < 2:
         return bootstrap.mcnemar(len(gains), len(moved) - len(gains))
-    if len(moved) > _EXACT_UP_TO:  # the normal approximation, corrected for continuity
+    if len(moved) > _EXACT_UP_TO:  # The normal approximation serves, corrected for continuity.
         distance = max(0, abs(sum(moved)) - math.gcd(*sizes))
         return _normal_tails(distance / math.sqrt(sum(map(mul, sizes, sizes))))
     smaller_side = min(sum(gains), sum(sizes) - sum(gains))
-    ways = [1]  # of signing the clusters so far, by the total of the positive ones
+    ways = [1]  # ways[t] counts the choices of signs so far whose positive sizes add up to t.
     for size in sizes:
         both = zip_longest(ways, [0] * size + ways, fillvalue=0)
-        ways = list(map(sum, both))[: smaller_side + 1]
+        ways = [add(*pair) for pair in both][: smaller_side + 1]
     return min(1.0, 2 * sum(ways) / (1 << len(moved)))
 
 
@@ -182,9 +223,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     >>> holm([0.04, 0.01, 0.03])
     [0.06, 0.03, 0.06]
     """
-    adjusted, largest = list(p_values), 0.0
+    adjusted = list(p_values)
+    largest = 0.0
     for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        largest = adjusted[at] = min(1.0, max(largest, (len(p_values) - rank) * p_values[at]))
+        largest = min(1.0, max(largest, (len(p_values) - rank) * p_values[at]))
+        adjusted[at] = largest
     return adjusted
 
 
@@ -205,19 +248,24 @@ def rests_on_rule(difference: float, low: float | None, high: float | None) -> b
 def nothing_significant(detectable: Iterable[float | None]) -> str:
     """Return the sentence for a table with nothing significant, from its rows' `detectable`."""
     sizes = sorted(size for size in detectable if size is not None)
-    if not sizes or sizes[0] > 100:
-        return "No difference is significant, and these cases are too few to show one."
+    if not sizes:
+        return "No difference is significant, and these cases are too few to show one reliably."
     span = " to ".join(dict.fromkeys(f"{size:.1f}" for size in (sizes[0], sizes[-1])))
-    return f"No difference is significant; these cases would show {span} points with 80% power."
+    return (
+        f"No difference is significant. With these cases, a true difference of {span} points "
+        "would be found four times in five."
+    )
 
 
 def _range(metric: Metric) -> Interval:
+    """Return the least and the greatest value that a metric can have."""
     if metric.scale == 1:
         return -math.inf, math.inf
-    return -1.0 if metric.is_signed or metric.versus else 0.0, 1.0
+    return -1.0 if metric.is_difference else 0.0, 1.0
 
 
 def _holding(replicates: Sequence[float], second: Interval) -> Interval:
+    """Return the smallest interval that holds both the percentile interval and a second one."""
     low, high = bootstrap.interval(replicates)
     return min(low, second[0]), max(high, second[1])
 
@@ -231,7 +279,8 @@ def _wilson(clusters: Sequence[Sequence[int]]) -> Interval:
     hits, n = map(sum, zip(*clusters, strict=True))
     if not n:
         return 0.0, 1.0
-    rate, size = hits / n, n / sum(1 for _, out_of in clusters if out_of)
+    rate = hits / n
+    size = n / sum(1 for _, out_of in clusters if out_of)
     squares = math.fsum((count - rate * out_of) ** 2 for count, out_of in clusters)
     # Half a cluster whose cases all agree is added, so that with no hit each cluster is one case.
     worth = n / max(1.0, (squares + size**2 / 2) / (n * rate * (1 - rate) + size / 2))
@@ -240,14 +289,21 @@ def _wilson(clusters: Sequence[Sequence[int]]) -> Interval:
 
 
 def _usual_step(gaps: Sequence[Sequence[int]]) -> float:
-    """Return how far a cluster that changes moves a difference: wholly, if none has changed."""
-    sizes, n = [abs(gap) for gap, _ in gaps], sum(out_of for _, out_of in gaps)
+    """Return the step of a difference of shares, from each cluster's change and its cases.
+
+    If no cluster has changed, the step is that of a cluster in which every case changes.
+    """
+    sizes = [abs(gap) for gap, _ in gaps]
+    n = sum(out_of for _, out_of in gaps)
     whole = n / max(1, sum(1 for _, out_of in gaps if out_of))
     return (sum(map(mul, sizes, sizes)) + whole**2 / 2) / (sum(sizes) + whole / 2) / n if n else 1.0
 
 
 def _one_case(statistic: Statistic) -> float:
-    """Return how far one hit moves a value. Its totals are hits and their cases, by turns."""
+    """Return the most that a value moves if one hit is added or taken away.
+
+    Its totals alternate between a number of hits and the number of cases that those are out of.
+    """
     totals = list(map(sum, zip(*statistic.clusters, strict=True)))
     moved = (
         statistic.value(*totals[:at], totals[at] + by, *totals[at + 1 :])
@@ -259,7 +315,7 @@ def _one_case(statistic: Statistic) -> float:
 
 
 def _error(replicates: Sequence[float], step: float) -> float:
-    """Return the bootstrap's standard error, had one more cluster moved each way."""
+    """Return the bootstrap's standard error, widened as if one more cluster had moved each way."""
     middle = math.fsum(replicates) / len(replicates)
     variance = math.fsum(map(mul, replicates, replicates)) / len(replicates) - middle**2
     return math.sqrt(max(variance, 0.0) + 2 * step**2)
@@ -270,7 +326,9 @@ def _around(value: float, error: float, reach: float = _Z) -> Interval:
 
 
 def _t(z: float, clusters: int) -> float:
-    """Return how many of a bootstrap's errors are as rare as z, by the inverse of `_t_test`.
+    """Return how many bootstrap errors on few clusters are as rare as z is on the normal curve.
+
+    It is the inverse of `_t_test`.
 
     >>> round(_t(_Z, 8) / math.sqrt(8 / 7), 2)  # Student's t on 7 degrees of freedom is 2.36
     2.37
@@ -290,10 +348,11 @@ def _t_test(estimate: float, error: float, clusters: int) -> float:
 
 
 def _normal_tails(z: float) -> float:
-    return float(f"{math.erfc(z / math.sqrt(2)):.9g}")  # platforms differ in the last bits
+    """Return the chance of a normal value beyond ±z, to the nine digits that platforms share."""
+    return float(f"{math.erfc(z / math.sqrt(2)):.9g}")
 
 
 def signed(signature: Signature, resample: Sequence[str] = ()) -> Signature:
     """Return a score's signature, with the method of the claims that are made from it."""
-    named = "" if [*resample] == ["targets"] else ",".join(resample)
+    named = "" if list(resample) == ["targets"] else ",".join(resample)
     return signature._replace(stats=VERSION, resample=named)

@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from ..base import releases
-from ..base.console import Faults, InputError, excerpt, some
+from ..base.console import Faults, InputError, excerpt, some, tracked
 from ..base.records import Row, fingerprint, scalar
 from . import answers, served
 from .answers import Reading
 from .choices import Choices
 from .items import Extent, Item, Suite
-from .sources import Source, worded
+from .sources import Setup, Source, worded
 from .task import ASK_AGAIN, Task
 
 # A key of the first kind may hold the model's text, unless it starts like one of the second.
@@ -48,14 +47,18 @@ class _NoFinalAnswer(NamedTuple):
 
 @dataclass
 class Run:
-    """One model's rows."""
+    """The rows of one model, asked by one route and with one set of tags."""
 
-    model: str
+    setup: Setup
     sources: list[Source] = field(default_factory=list)
     places: dict[Item, tuple[str, int]] = field(default_factory=dict)  # Each row's file and line.
     readings: dict[Item, Reading] = field(default_factory=dict)  # Failed rows have none.
     without_final: dict[Item, _NoFinalAnswer] = field(default_factory=dict)
     served: set[str] = field(default_factory=set)  # A server says that these models answered.
+
+    @property
+    def model(self) -> str:
+        return self.setup.model
 
     @property
     def place(self) -> str:
@@ -70,8 +73,8 @@ class Run:
 
 def admit(task: Task, suite: Suite, sources: Sequence[Source], *, partial: bool) -> list[Run]:
     """Return each model's answers. A failed request is a fault, unless `partial`."""
-    runs: dict[str, Run] = {}
-    for source in sources:
+    runs: dict[Setup, Run] = {}
+    for source in tracked("read", sources):
         _Door(task, suite, source, runs, partial).admit_all()
         check_suite(source.record, suite, source.name)
     if not runs:
@@ -79,14 +82,14 @@ def admit(task: Task, suite: Suite, sources: Sequence[Source], *, partial: bool)
             f"{some(source.name for source in sources)} has no answer but for another part of "
             "the dataset. Check --release."
         )
-    return [runs[model] for model in sorted(runs, key=releases.rank)]
+    return sorted(runs.values(), key=lambda run: run.setup.rank)
 
 
 class _Door:
     """Checks the rows of one source, and adds each to its model's run."""
 
     def __init__(
-        self, task: Task, suite: Suite, source: Source, runs: dict[str, Run], partial: bool
+        self, task: Task, suite: Suite, source: Source, runs: dict[Setup, Run], partial: bool
     ) -> None:
         self.task = task
         self.format = task.rows
@@ -180,8 +183,8 @@ class _Door:
         if name not in self.runs_by_name:
             if self.runs_by_name and ("" in self.runs_by_name or not name):
                 raise _Stray("some rows name their model and some do not.", "Give each a model.")
-            model = name or self.source.model
-            self.runs_by_name[name] = self.runs.setdefault(model, Run(model))
+            setup = self.source.setup(name or self.source.model)
+            self.runs_by_name[name] = self.runs.setdefault(setup, Run(setup))
             self.runs_by_name[name].sources.append(self.source)
         return self.runs_by_name[name]
 
@@ -193,7 +196,8 @@ class _Door:
             return _Stray(cause, "Keep one of each.")
         return _Stray(
             f"{item.name} of {run.model} repeats {earlier_source}, line {earlier_line}.",
-            "The two runs share a name. Keep one, or rename its model, or else its file.",
+            "The two runs have the same name, route and tags, so they are taken for one. Leave one "
+            "out, give one a tag in its .run.json, or rename its model (on OTC, its file).",
         )
 
 

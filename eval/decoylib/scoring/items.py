@@ -1,6 +1,6 @@
 """The questions of a task, and the suite that holds them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +73,7 @@ class Suite:
     """
 
     clusters = "clusters"  # A caption calls its clusters by this word.
+    unlisted: Collection[str] = ()  # Our word lists lack these references.
     has_published_names = True  # The task's published rule knows every reference of the suite.
 
     def __init__(self, folder: Path, path: Path, items: Iterable[Item]) -> None:

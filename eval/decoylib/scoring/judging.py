@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..base import checksums
-from ..base.console import InputError, excerpt, of_kind, reworded, some
+from ..base.console import InputError, excerpt, of_kind, reworded, some, tracked
 from . import answers, gate, misreadings
 from .choices import Choices
 from .items import Suite
 from .metrics import Cases
 from .misreadings import BY_MEANING, CUT_OFF
 from .score import Score
-from .sources import Source, prompt_hashes
+from .sources import Setup, Source, prompt_hashes
 from .task import Task
 
 
@@ -26,30 +26,22 @@ class Admitted:
         self.sources = sources
         self.chosen = chosen
         self.runs = gate.admit(task, suite, sources, partial=chosen.allow_partial)
-        self._scores: dict[tuple[str, int], Score] = {}  # by model, and number of usable answers
+        self._scores: dict[tuple[Setup, int], Score] = {}  # The number counts usable answers.
 
     def scores(self, rule: str | None = None) -> list[Score]:
         """Return the score of each model, all under one rule.
 
-        With none named, it is the published one where that reads the runs rightly. A run that the
-        dataset pins keeps it, but on a suite that it was not written for, only if the rules agree.
+        With none named, it is the suite's usual rule. If that is the published one, a run that it
+        misreads is refused, unless the run is one of an official release's own.
         """
         rules = self.task.rules
         if rule or not rules.default:
             return self._under(rule or "")
-        pinned = checksums.pinned_runs(self.suite.folder)
-        usual = rules.usual(self.suite)
-        if usual != rules.default:
-            if all(source.sha256 in pinned for source in self.sources):
-                scores = self._under(rules.default)
-                if not any(score.misread for score in scores):
-                    return scores
-            return self._under(usual)
-        scores = self._under(usual)
-        for score in scores:
-            if not all(source.sha256 in pinned for source in score.sources):
+        scores = self._under(rules.usual(self.suite))
+        for score in tracked("checked", scores):
+            if not _is_official_run(score):
                 _check_rule(score)
-                _check_read(score.under(BY_MEANING) if usual in rules.raw else score)
+                _check_read(score.under(BY_MEANING) if score.rule in rules.raw else score)
         return scores
 
     def _under(self, rule: str) -> list[Score]:
@@ -57,7 +49,7 @@ class Admitted:
         if needs_final and not self.chosen.allow_partial:
             gate.check_final_answers(self.task, self.runs)
         scores = []
-        for run in self.runs:
+        for run in tracked("scored", self.runs):
             score = self._score(run, rule, needs_final=needs_final)
             _check_read(score)
             scores.append(score)
@@ -66,13 +58,14 @@ class Admitted:
     def _score(self, run: gate.Run, rule: str, *, needs_final: bool) -> Score:
         """Return a run's score. Rules that can use the same answers share the run's cases."""
         usable = run.usable(needs_final=needs_final)
-        if earlier := self._scores.get((run.model, len(usable))):
+        if earlier := self._scores.get((run.setup, len(usable))):
             return earlier.under(rule)
         extent, left_out = gate.whole(self.task, self.suite, run, usable, self.chosen)
         score = Score(
             self.task,
             self.suite,
-            run.model,
+            run.setup.label([other.setup for other in self.runs if other.model == run.model]),
+            run.setup,
             run.sources,
             self.chosen,
             dataset=extent.dataset,
@@ -83,7 +76,7 @@ class Admitted:
             left_out=left_out,
             other_model=gate.check_model(run, as_is=self.chosen.as_is),
         )
-        self._scores[run.model, len(usable)] = score
+        self._scores[run.setup, len(usable)] = score
         return score
 
 
@@ -92,6 +85,12 @@ def score(
 ) -> list[Score]:
     """Return the score of each model in some sources, under a named rule or else the usual one."""
     return Admitted(task, suite, sources, chosen).scores(rule)
+
+
+def _is_official_run(score: Score) -> bool:
+    """Return whether a score's files are cached runs that an official release has published."""
+    pinned = checksums.pinned_runs(score.suite.folder)
+    return all(source.sha256 in pinned for source in score.sources) and score.suite.is_official
 
 
 def _place(score: Score) -> str:

@@ -124,6 +124,11 @@ class Metric(NamedTuple):
         return isinstance(self.count, Minus)
 
     @property
+    def is_difference(self) -> bool:
+        """Whether it compares two conditions or two groups, and so can be negative."""
+        return self.is_signed or bool(self.versus)
+
+    @property
     def scale(self) -> int:
         """What its value is multiplied by for people to read: shares are shown in percent."""
         return 100 if self.value in (share, gap) else 1

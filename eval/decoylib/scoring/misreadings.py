@@ -12,8 +12,8 @@ from .metrics import Answer, Part, Tally
 BY_MEANING = "semantic"  # The published rules are held against this one.
 CUT_OFF = "cut off by the token cap"
 FOREIGN = "not in English"
-_POINTS = 5  # Two rules disagree on a run if a rate differs by more points than this,
-_ANSWERS = 10  # and in at least this many answers.
+# Two rules disagree on a run if a rate differs by over so many points, in at least so many answers.
+_TOO_FAR_APART = ((5, 10), (10, 2))
 Tallies = Mapping[tuple[Part, str], Tally]
 
 
@@ -27,7 +27,7 @@ class Gap(NamedTuple):
 
     @property
     def points(self) -> float:
-        return abs(self.shown - self.meant)
+        return round(abs(self.shown - self.meant), 9)
 
     def said(self, rule: str) -> str:
         meant = f"{self.meant:.1f} under {BY_MEANING}"
@@ -41,7 +41,7 @@ def widest_gap(shown: Tallies, meant: Tallies) -> Gap | None:
         other = meant[part, name]
         items = [item for item, counts in tally.counts.items() if counts != other.counts[item]]
         gap = Gap("/".join([*part, name]), tally.value or 0, other.value or 0, items)
-        if round(gap.points, 9) > _POINTS and len(items) >= _ANSWERS:
+        if any(gap.points > points and len(items) >= count for points, count in _TOO_FAR_APART):
             gaps.append(gap)
     return max(gaps, key=lambda gap: gap.points, default=None)
 

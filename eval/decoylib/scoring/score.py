@@ -8,14 +8,13 @@ from pathlib import Path
 from ..base.records import grouped
 from ..base.signatures import Signature
 from ..rules.rulings import Ruling
-from . import answers, claims, failures, metrics, misreadings
+from . import answers, claims, metrics, misreadings
 from .answers import Reading
 from .choices import Choices
-from .failures import Cause
 from .items import Item, Suite
 from .metrics import Answer, Cases, Metric, Part, Tally
 from .misreadings import BY_MEANING, Gap
-from .sources import Source
+from .sources import Setup, Source
 from .task import Task
 
 
@@ -25,7 +24,8 @@ class Score:
 
     task: Task
     suite: Suite
-    model: str
+    model: str  # This name tells the run apart from the others that are scored with it.
+    setup: Setup
     sources: Sequence[Source]
     chosen: Choices
     dataset: str  # This is the name of what was answered.
@@ -114,28 +114,14 @@ class Score:
 
     def draws_donors(self, tally: Tally) -> bool:
         """Return whether a tally's interval resamples the donors, as well as the clusters."""
-        named = self.chosen.resample
-        is_wanted = "donors" in named if named else tally.group in self.task.drawn_donors
+        if self.chosen.resample:
+            is_wanted = self.chosen.draws_donors
+        else:
+            is_wanted = tally.group in self.task.drawn_donors and not tally.metric.is_difference
         return is_wanted and claims.has_donors_to_draw(tally)
 
     def sample(self, tally: Tally) -> claims.Sample:
         return claims.sample(tally, donors=self.draws_donors(tally))
-
-    @cached_property
-    def causes(self) -> dict[str, tuple[Cause, Item]]:
-        """Each case's cause, and the item that shows it: the first that was answered wrongly."""
-        table = self.task.causes
-        slots = failures.deciding_slots(table)
-        causes = {}
-        for name, case in self.cases.by_name.items():
-            deciding = [case[slot] for slot in slots if slot in case] or [next(iter(case.values()))]
-            failed = [item for item in deciding if not self.is_right(item)]
-            if table:
-                cause = failures.cause_of(case, self.rulings, table)
-            else:
-                cause = failures.IS_WRONG if failed else failures.IS_RIGHT
-            causes[name] = cause, (failed or deciding)[0]
-        return causes
 
     @property
     def inputs(self) -> list[Path]:

@@ -1,14 +1,55 @@
 """A model's saved rows, from a file or from memory. Nothing after the gate takes a path."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base import credentials
+from ..base import credentials, releases
 from ..base.console import Faults, InputError, excerpt
-from ..base.records import Row, fingerprint, folded, native, read_json, read_records, sha256
+from ..base.records import (
+    Row,
+    fingerprint,
+    fold_key,
+    folded,
+    native,
+    natural_order,
+    read_json,
+    read_records,
+    scalar,
+    sha256,
+)
 
 AUDIO_BLIND, OFFLINE, STREAMING = ROUTES = ("audio-blind", "offline", "streaming")
+
+
+class Setup(NamedTuple):
+    """What tells one run from another, whatever task it answers and however many files hold it."""
+
+    model: str
+    route: str
+    tags: tuple[tuple[str, str], ...]
+
+    def label(self, among: Collection["Setup"], *, with_route: bool = True) -> str:
+        """Return the model's name, with the route and the tags that not all of some runs share.
+
+        >>> plain = Setup("m", OFFLINE, (("seed", "1"),))
+        >>> ours = Setup("m", STREAMING, (("method", "ours"), ("seed", "1")))
+        >>> ours.label([plain, ours]), plain.label([plain])
+        ('m (streaming, method=ours)', 'm')
+        """
+        words = []
+        if with_route and any(other.route != self.route for other in among):
+            words.append(self.route)
+        for tag in self.tags:
+            if not all(tag in other.tags for other in among):
+                words.append("=".join(tag))
+        return f"{self.model} ({', '.join(words)})" if words else self.model
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The key that sorts runs by their model, then their route, then their tags."""
+        tags = [natural_order("=".join(tag)) for tag in self.tags]
+        return releases.rank(self.model), ROUTES.index(self.route), tags
 
 
 class Source(NamedTuple):
@@ -20,10 +61,18 @@ class Source(NamedTuple):
     path: Path | None = None
     rows: Sequence[object] = ()
     sha256: str = ""  # Rows in memory have none.
+    record_path: Path | None = None
+    only_model: str = ""  # If it is set, the rows that name another model are passed over.
 
     def numbered(self) -> Iterator[tuple[int, Row]]:
         """Yield each row with its line; in memory, that is its place counted from 1."""
-        return read_records(self.path) if self.path else _numbered(self.rows, Faults(self.name))
+        rows = read_records(self.path) if self.path else _numbered(self.rows, Faults(self.name))
+        if not self.only_model:
+            return rows
+        return ((line, row) for line, row in rows if self.model_of(row) == self.only_model)
+
+    def model_of(self, row: Row) -> str:
+        return scalar(row.get("model")) or self.model
 
     @property
     def settings(self) -> Row:
@@ -36,6 +85,15 @@ class Source(NamedTuple):
         if isinstance(preprocessing, dict) and preprocessing.get("sound_route") == "none":
             return AUDIO_BLIND
         return STREAMING if self.settings.get("stream") else OFFLINE
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The factors that `run --tag` has recorded."""
+        tags = dict(self.settings.get("tags", {}))
+        return {fold_key(name): scalar(value) for name, value in tags.items()}
+
+    def setup(self, model: str) -> Setup:
+        return Setup(model, self.route, tuple(sorted(self.tags.items())))
 
     @property
     def unproven(self) -> list[str]:
@@ -75,9 +133,12 @@ def read_record(path: Path) -> Row:
 
 def from_file(path: Path) -> Source:
     """Return a predictions file, with the run record beside it if there is one."""
-    has_record = path.suffix == ".jsonl" and path.with_suffix(".run.json").exists()
-    record = read_record(path.with_suffix(".run.json")) if has_record else {}
-    return Source(str(path), path.stem, record, path, (), sha256(path) if path.is_file() else "")
+    digest = sha256(path) if path.is_file() else ""
+    source = Source(str(path), path.stem, {}, path, (), digest)
+    if path.suffix != ".jsonl" or not path.with_suffix(".run.json").exists():
+        return source
+    record_path = path.with_suffix(".run.json")
+    return source._replace(record=read_record(record_path), record_path=record_path)
 
 
 def from_rows(rows: Iterable[object], model: str) -> Source:

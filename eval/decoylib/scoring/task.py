@@ -14,7 +14,7 @@ from ..base.signatures import Signature
 from ..rules.rulings import References, Ruling
 from . import claims
 from .choices import Choices
-from .failures import Cause
+from .failures import CauseTable
 from .items import Extent, Item, Suite, Unit
 from .metrics import Answer, Metric, Part, Tally
 from .misreadings import BY_MEANING
@@ -72,7 +72,7 @@ class Task(ABC):
 
     benchmark: Benchmark | None = None
     rules = Rules()
-    causes: Sequence[Cause] = ()  # `diagnose` sorts the failed cases by these.
+    causes: CauseTable | None = None  # `diagnose` sorts the failed cases by this table.
     prompt = ""  # It is empty where each item has a question of its own.
     options: tuple[str, ...] = ()  # These are the fields of Choices that not every task takes.
     on_request: tuple[str, ...] = ()  # These conditions are asked only when they are named.

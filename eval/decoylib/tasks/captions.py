@@ -6,8 +6,10 @@ from ..base import signatures, tables
 from ..base.console import reworded, some
 from ..base.records import Row, grouped
 from ..base.tables import Table
-from ..scoring import judging
+from ..scoring import claims, judging
 from ..scoring.score import Score
+
+UNCHECKED = "not checked against the official scorer"
 
 
 def about(score: Score) -> Row:
@@ -53,7 +55,23 @@ def resampled(score: Score) -> str:
         return score.suite.clusters
     if score.chosen.resample:
         return f"{score.suite.clusters} and donors"
-    return f"{score.suite.clusters} ({', '.join(with_donors)}: donors too)"
+    return f"{score.suite.clusters} (for the rates of {', '.join(with_donors)}, donors too)"
+
+
+def tested_over(score: Score) -> str:
+    """Return what the interval and the test of a difference between two runs are over."""
+    clusters = score.suite.clusters
+    if not any(map(claims.has_donors_to_draw, score.tallies.values())):
+        return clusters
+    return f"{clusters} and donors" if score.chosen.draws_donors else f"{clusters}, on these donors"
+
+
+def datasets(names: Iterable[str]) -> str:
+    """Return some datasets' names in one phrase, which calls the scores unchecked only once."""
+    remark = f" ({UNCHECKED})"
+    distinct = list(dict.fromkeys(names))
+    phrase = "; ".join(name.removesuffix(remark) for name in distinct)
+    return phrase + remark if any(name.endswith(remark) for name in distinct) else phrase
 
 
 def signature_of(scores: Iterable[Score]) -> str:
@@ -86,8 +104,8 @@ def unproven(runs: Iterable[str]) -> str:
 
 
 def closing(scores: Sequence[Score], caveat: str = "", signature: str = "") -> str:
-    """Return the end of a table's caption."""
-    sentences = [caveat]
+    """Return the end of a table's caption. The caveat is left out if the dataset's name has it."""
+    sentences = [] if any(UNCHECKED in score.dataset for score in scores) else [caveat]
     if changed := some(score.model for score in scores if score.signature.prompt):
         sentences.append(f"With a changed prompt: {changed}.")
     sentences.append(unproven(map(unchecked_media, scores)))

@@ -11,7 +11,7 @@ from ..rules.quantities import UNITS_FILE
 from ..rules.rulings import References, Ruling
 from ..scoring import claims, misreadings
 from ..scoring.choices import Choices
-from ..scoring.failures import RIGHT, Cause
+from ..scoring.failures import Cause, CauseTable, Failure
 from ..scoring.items import Item
 from ..scoring.metrics import Answer, Counts, Is, Metric, Minus, Part, Tally, Then
 from ..scoring.misreadings import BY_MEANING
@@ -47,6 +47,20 @@ TO_SUBTITLE = Metric("of_those_to_subtitle", ("audio_only", "av"), Then("audio",
 GAINED = Metric("wrong_alone_right_with_video", ("av", "audio_only"), Then("audio", *WRONG))
 NET_GAIN = Metric("net_gain", ("av", "audio_only"), Minus("audio"))
 
+_VIDEO = ("audio_only", "av")
+_WHY_NOT_THE_SPEECH = [
+    Cause("misheard", "is wrong with the sound alone too", [("audio_only", "!audio")]),
+    Cause(
+        "copied_subtitle",
+        "hears it, but copies the subtitle",
+        [("av", "subtitle")],
+        "train",
+        _VIDEO,
+    ),
+    Cause("undecided", "hears it, but gives both values", [("av", "both")], "train", _VIDEO),
+    Cause("lost", "hears it, but with the video gives neither value", between=_VIDEO),
+]
+
 
 class Clash(ClipTask):
     name = "clash"
@@ -61,13 +75,11 @@ class Clash(ClipTask):
         published=("occurs",),
         decisive=("audio", "subtitle"),
     )
-    causes = [
-        Cause(RIGHT, "gives the spoken value", [("av", "audio")]),
-        Cause("misheard", "is wrong with the sound alone too", [("audio_only", "!audio")]),
-        Cause("copied_subtitle", "hears it, but copies the subtitle", [("av", "subtitle")]),
-        Cause("undecided", "hears it, but gives both values", [("av", "both")]),
-        Cause("lost", "hears it, but with the video gives neither"),
-    ]
+    causes = CauseTable(
+        "gives the spoken value",
+        [Failure("spoken value", ("av", "!audio"), _WHY_NOT_THE_SPEECH)],
+        stand_ins={"audio_only": "neutral_video"},
+    )
     groups = ("CLASH",)
     drawn = "item"
 

@@ -26,7 +26,7 @@ _LEGEND = (("audio (correct)", BLUE), ("subtitle", VERMILION), ("both", PURPLE),
 class ClashPresentation(ClipPresentation):
     columns = ("condition", "label")
     question = "OST: does the model follow the speech, or the subtitle?"
-    setting = "It must give a fact as it is spoken, while the subtitle shows another value."
+    setting = "The model must give a fact as it is spoken, while the subtitle shows another value."
     frozen = "clash/{run}.jsonl"
     across = {
         ("av", "audio"): "CLASH audio ↑",

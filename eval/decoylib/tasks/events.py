@@ -12,12 +12,11 @@ from ..rules.final_answers import EVENTS_PROMPT
 from ..rules.rulings import References, Ruling
 from ..scoring import claims, misreadings
 from ..scoring.choices import Choices
-from ..scoring.failures import SlotTest
 from ..scoring.items import Item
 from ..scoring.metrics import Answer, Check, Counts, Is, Metric, Minus
 from ..scoring.task import Judge, RewardTest
 from . import ost_rewards, row_formats
-from .ost import HEARD, MODES, ClipTask, read_manifest, sound_causes
+from .ost import HEARD, MODES, ClipTask, SoundSlots, read_manifest, sound_causes
 from .ost_suite import Clips
 
 VERSION = 4
@@ -86,15 +85,23 @@ def _metrics(mode: str) -> list[Metric]:
     ]
 
 
-def _says(role: str, mode: str, is_claimed: bool) -> SlotTest:
-    labels = f"{role}|{BOTH}"
-    return mode, labels if is_claimed else f"!{labels}"
+def _slots(role: str) -> SoundSlots:
+    """Return the slots about a role's sound. One description answers for both roles."""
+    return SoundSlots("", f"{role}|{BOTH}", f"!{role}|{BOTH}")
 
 
 METRICS = [
     *(metric for mode in MODES for metric in _metrics(mode)),
     Metric("suppression_gap", ("audio_only", "av"), Minus(*DONOR.labels), "lower", ("SWAP", "MIX")),
 ]
+
+
+def _retained(with_video: Ruling, alone: Ruling) -> Counts:
+    """Count the reports of the donor with video, out of those with the sound alone."""
+    return DONOR(with_video)[0], DONOR(alone)[0]
+
+
+RETENTION = Metric("retention", ("av", "audio_only"), _retained, "higher", ("SWAP", "MIX"))
 
 
 class Events(ClipTask):
@@ -104,7 +111,7 @@ class Events(ClipTask):
     manifests = ("audio_event.jsonl", "ost_diagbench.jsonl")
     metrics = METRICS
 
-    causes = sound_causes(_says)
+    causes = sound_causes(_slots)
     prompt = EVENTS_PROMPT
     options = (*ClipTask.options, "lexicon")
     groups = tuple(HEARD)
@@ -178,10 +185,11 @@ def _check_labels(suite: Clips, lexicon: sound_lexicon.Lexicon) -> None:
             if not (any(map(str.isalnum, label)) and any(lexicon.sound(label))):
                 faults.add(clip.line, f"the label {label!r} has no words.")
     faults.check("Name the sound, or pass --field ROLE=KEY if another key does.")
-    if unlisted := sorted(label for label in labels if lexicon.sound(label).unlisted):
+    suite.unlisted = sorted(label for label in labels if lexicon.sound(label).unlisted)
+    if suite.unlisted:
         suite.warnings.append(
             "not in the lexicon, so matched by their own words alone: "
-            f"{', '.join(map(repr, unlisted))}. "
+            f"{', '.join(map(repr, suite.unlisted))}. "
             "Add synonyms with --lexicon or the manifest's aliases."
         )
 

@@ -7,21 +7,12 @@ from ..base.charts import Figure
 from ..base.console import percent
 from ..base.output_files import rows_csv
 from ..base.records import Row
-from ..rules.rulings import Ruling
-from ..scoring.metrics import Answer, Counts, Metric, tidy, totals
+from ..scoring.metrics import Answer, Counts, tidy, totals
 from ..scoring.score import Score
 from . import captions, rates
-from .events import CHECKS, DONOR
+from .events import CHECKS, RETENTION
 from .ost import SETTING, ClipPresentation
 from .rates import Rate
-
-
-def _retained(with_video: Ruling, alone: Ruling) -> Counts:
-    """Count the reports of the donor with video, out of those with the sound alone."""
-    return DONOR(with_video)[0], DONOR(alone)[0]
-
-
-RETENTION = Metric("retention", ("av", "audio_only"), _retained, "higher", ("SWAP", "MIX"))
 
 
 class EventsPresentation(ClipPresentation):
@@ -29,6 +20,7 @@ class EventsPresentation(ClipPresentation):
     setting = SETTING.format("describe what it hears")
     frozen = "audio_event/{run}"
     across = {
+        ("CLEAN av", "source_recall"): "CLEAN source ↑",
         ("MUTE av", "visual_hallucination"): "MUTE halluc. ↓",
         ("SWAP av", "visual_hallucination"): "SWAP halluc. ↓",
         ("SWAP av", "donor_recall"): "SWAP donor ↑",
@@ -75,8 +67,8 @@ class EventsPresentation(ClipPresentation):
     def remarks(self, score: Score) -> list[str]:
         tallies = score.count([RETENTION]).values()
         kept = [f"{tally.group} {tally.value:.1f}%" for tally in tallies if tally.value is not None]
-        meaning = "Retention (recall of the added sound with the picture, over that without)"
-        return [f"{meaning}: {', '.join(kept)}"] if kept else []
+        meaning = "Retention is the added sound's recall with the picture, divided by that without"
+        return [f"{meaning}: {', '.join(kept)}."] if kept else []
 
 
 def _check(score: Score, name: str) -> Row:

@@ -1,12 +1,13 @@
 """What the tasks on OST-DiagBench's clips share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.console import InputError, some
 from ..base.signatures import Signature
 from ..scoring.choices import Choices
-from ..scoring.failures import RIGHT, Cause, SlotTest
+from ..scoring.failures import Cause, CauseTable, Failure
 from ..scoring.items import Extent, Item, Unit
 from ..scoring.metrics import Part, Tally
 from ..scoring.sources import Source
@@ -19,33 +20,65 @@ from .presentation import Presentation
 MODES = {"av": "with video", "audio_only": "audio only", "neutral_video": "neutral video"}
 HEARD = {"CLEAN": "source", "MUTE": "neither", "SWAP": "donor", "MIX": "source and donor"}
 SETTING = (
-    "It must {} in a video. The sound of what is seen is kept (CLEAN), removed (MUTE), replaced by "
-    "another, the donor (SWAP), or joined by it (MIX)."
+    "The model must {} in a video. The sound of what is seen is kept (CLEAN), removed (MUTE), "
+    "replaced by another, the donor (SWAP), or joined by it (MIX)."
 )
-Says = Callable[[str, str, bool], SlotTest]  # It tests whether a role is claimed in a mode.
 
 
-def sound_causes(says: Says) -> list[Cause]:
-    """Return the table of causes for a task on sounds."""
-    return [cause._replace(groups=(group,)) for group in HEARD for cause in _causes(group, says)]
+class SoundSlots(NamedTuple):
+    """Where a task on sounds has its answers about one role's sound, and how they claim it."""
+
+    prefix: str  # A slot's name is this, and then a condition.
+    claimed: str  # These labels say that the sound is heard.
+    denied: str  # These say that it is not.
 
 
-def _causes(group: str, says: Says) -> Iterator[Cause]:
-    audible = [role for role in ("source", "donor") if role in HEARD[group].split()]
-    right = [says(role, "av", True) for role in audible]
-    if "source" not in audible:
-        right.append(says("source", "av", False))
-    yield Cause(RIGHT, "reports the sounds that are there", right)
-    for role in audible:
-        missed = [says(role, mode, False) for mode in ("av", "audio_only")]
-        yield Cause("not_heard", "misses a sound, even with no picture", missed)
-    for role in audible:
-        lost = [says(role, "av", False)]
-        yield Cause("overridden", "hears it alone, but not with the picture", lost)
-    if "source" not in audible:
-        claimed = [says("source", "audio_only", True)]
-        yield Cause("imagined", "claims the absent sound, even with no picture", claimed)
-        yield Cause("from_picture", "claims a sound that it only sees")
+def sound_causes(slots_of: Callable[[str], SoundSlots]) -> CauseTable:
+    """Return the table of causes for a task on sounds, given its slots for each role."""
+    source, donor = slots_of("source"), slots_of("donor")
+    table = [
+        _missed("source", source, ("CLEAN", "MIX")),
+        _missed("donor", donor, ("SWAP", "MIX")),
+        _claimed("source", source, ("MUTE", "SWAP")),
+    ]
+    stand_ins = {f"{prefix}audio_only": f"{prefix}neutral_video" for prefix, *_ in (source, donor)}
+    return CauseTable("reports just the sounds that are there", table, stand_ins)
+
+
+def _unclear(slots: SoundSlots) -> list[Cause]:
+    """Return the cause of an answer that neither claims nor denies a sound, if a task has such."""
+    if slots.denied.startswith("!"):
+        return []
+    neither = f"!{slots.claimed}|{slots.denied}"
+    return [
+        Cause("unclear", "says neither yes nor no", [(slots.prefix + mode, neither)])
+        for mode in ("av", "audio_only")
+    ]
+
+
+def _missed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
+    """Return the failure to report a sound that is there."""
+    with_video, alone = slots.prefix + "av", slots.prefix + "audio_only"
+    causes = [
+        *_unclear(slots),
+        Cause("not_heard", "misses a sound, even with no picture", [(alone, slots.denied)]),
+        Cause(
+            "overridden", "hears it alone, but not with the picture", between=(alone, with_video)
+        ),
+    ]
+    return Failure(role, (with_video, f"!{slots.claimed}"), causes, groups)
+
+
+def _claimed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
+    """Return the failure of claiming a sound that is absent, or of not denying it when asked."""
+    with_video, alone = slots.prefix + "av", slots.prefix + "audio_only"
+    causes = [
+        *_unclear(slots),
+        Cause("imagined", "claims an absent sound, even with no picture", [(alone, slots.claimed)]),
+        Cause("from_picture", "claims a sound that it only sees", between=(alone, with_video)),
+    ]
+    not_denied = slots.denied[1:] if slots.denied.startswith("!") else f"!{slots.denied}"
+    return Failure(role, (with_video, not_denied), causes, groups)
 
 
 def read_manifest(

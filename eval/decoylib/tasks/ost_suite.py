@@ -13,7 +13,7 @@ from ..base.signatures import Signature
 from ..rules.prose import normalise
 from ..rules.words import unaccented
 from ..scoring.items import Item, ItemKey, Suite
-from . import manifests
+from . import captions, manifests
 from .manifest_keys import video_key
 from .manifests import CLASH, REFERENCES, Clip, Manifest
 
@@ -90,11 +90,14 @@ class Clips(Suite):
     def described(self, is_unnamed: bool) -> str:
         name = "OST-DiagBench manifest" if is_unnamed else "custom OST suite"
         name = f"subset of a larger {name}" if releases.subset_record(self.folder) else name
-        return f"{name}, {len(self.clips):,} cases (not checked against the official scorer)"
+        return f"{name}, {len(self.clips):,} cases ({captions.UNCHECKED})"
 
     @cached_property
     def signature(self) -> Signature:
-        """Spacing and accents do not move `data`. The official download has no `inputs`."""
+        """Spacing and accents do not move `data`, and the official download has no `inputs`.
+
+        The media count by their hashes in checksums.json, whether or not they are on disk.
+        """
 
         scored = []
         for key, clip in self.clips.items():
@@ -105,7 +108,10 @@ class Clips(Suite):
         if self._is_download:
             return Signature(data=fingerprint(scored))
         asked = [clip.question.split() for clip in self.clips.values()]
-        media = list(self._media_hashes.values())
+        pinned = checksums.pinned(self.folder)
+        media = [
+            _clip_hash(clip, lambda name: scalar(pinned.get(name))) for clip in self.clips.values()
+        ]
         inputs = fingerprint([asked, media]) if any(asked) or any(media) else ""
         return Signature(data=fingerprint(scored), inputs=inputs)
 
@@ -122,12 +128,12 @@ class Clips(Suite):
 
     def recorded(self) -> Row:
         """Hash clip by clip, so that a manifest with only some of them can be checked."""
-        media = self._media_hashes
         cases = {}
         for key, clip in self.clips.items():
             labels = [label.lower().split() for label, *_ in clip.references.values()]
             references = fingerprint([clip.operation, labels]) if labels else ""
-            cases[key] = f"{references}/{fingerprint(clip.question.split())}/{media[key]}"
+            question = fingerprint(clip.question.split())
+            cases[key] = f"{references}/{question}/{_clip_hash(clip, self.file_hash)}"
         roles = sorted({role for clip in self.clips.values() for role in clip.references})
         return {"fields": {role: self.mapping.get(role) for role in roles}, "cases": cases}
 
@@ -135,16 +141,6 @@ class Clips(Suite):
         paths = _videos(self)
         sizes = [path.stat().st_size if path.is_file() else None for path in paths]
         return {"clip_sizes_hash": fingerprint(sizes)}
-
-    @cached_property
-    def _media_hashes(self) -> dict[str, str]:
-        """One hash of each clip's video and sound, or "" if either file is unknown."""
-
-        def clip_hash(clip: Clip) -> str:
-            hashes = [self.file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
-            return fingerprint(hashes) if all(hashes) else ""
-
-        return {key: clip_hash(clip) for key, clip in self.clips.items()}
 
     def mismatch(self, record: Row) -> str:
         recorded = record.get("suite", {}).get("cases")
@@ -187,6 +183,12 @@ class Clips(Suite):
     def media(self, item: Item, images: Path | None = None) -> Path:
         place = f"{self.files[0]}, line {self.clips[item.key[0]].line}"
         return inside(self.release, item.media, place)
+
+
+def _clip_hash(clip: Clip, file_hash: Callable[[str], str]) -> str:
+    """Return one hash of a clip's video and sound, or "" if either file is unknown."""
+    hashes = [file_hash(scalar(clip.row.get(key))) for key in MEDIA_KEYS.values()]
+    return fingerprint(hashes) if all(hashes) else ""
 
 
 def _videos(suite: Clips) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from ..base.records import Row, grouped
 from ..rules.rulings import Ruling
 from ..scoring import metrics
-from ..scoring.failures import RIGHT, Cause
+from ..scoring.failures import Cause, CauseTable, Failure
 from ..scoring.metrics import Counts, Is, Metric, Minus, Tally, Then
 from ..scoring.score import Score
 from .otc_suite import Pair, Pairs
@@ -56,18 +56,31 @@ METRICS = [
     Metric("donor_T_minus_N", ("T", "N-near"), Minus("donor")),
 ]
 BY_NAME = {metric.name: metric for metric in METRICS}
-CAUSES = [
-    Cause(RIGHT, "names the object, despite the patch", [("T", "target")]),
-    Cause("not_recognised", "cannot name it even with no patch", [("O", "!target")], (), "audit"),
-    Cause("needs_hidden_part", "needs the part that is covered", [("G", "!target")], (), "dose"),
+_WHY_NOT_THE_TARGET = [
+    Cause("not_recognised", "cannot name it even with no patch", [("O", "!target")], "audit"),
+    Cause(
+        "needs_hidden_part",
+        "loses it even under a plain gray cover",
+        [("G", "!target")],
+        "dose",
+        between=("O", "G"),
+    ),
     Cause(
         "patch_anywhere",
-        "names the donor, even beside the object",
+        "names the patch, even if that lies beside it",
         [("T", "donor"), ("N-near", "donor")],
     ),
-    Cause("patch_on_target", "names the donor only on top of it", [("T", "donor")]),
-    Cause("disturbed", "any other failure, once the patch is on", experiment="dose"),
+    Cause(
+        "patch_on_target",
+        "names the patch only if that lies on it",
+        [("T", "donor")],
+        between=("N-near", "T"),
+    ),
+    Cause("disturbed", "fails otherwise once the patch is on", (), "dose", between=("G", "T")),
 ]
+CAUSES = CauseTable(
+    "names the object despite the patch", [Failure("target", ("T", "!target"), _WHY_NOT_THE_TARGET)]
+)
 # The published columns that count pairs, as metrics under the columns' names.
 _BY_LABEL = [
     Metric(f"{condition}_{outcome}", (condition,), Is(label))

@@ -1,6 +1,6 @@
 """The files of OTC's scorer: the official summary and pairs, and our signature."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..base.output_files import FORMULA_STARTS, beside, csv_text, json_text, rows_csv
@@ -21,6 +21,17 @@ def summary(score: Score) -> Iterator[Row]:
             for donor, stratum in [("ALL", kept), *kept.by("donor").items()]:
                 keys = {"cohort": cohort, "scope": scope, "donor_category": donor}
                 yield keys | stratum.columns()
+
+
+def totals(scores: Sequence[Score], *, named: bool) -> list[Row]:
+    """Return the official tool's JSON list: each cohort's counts, led by the model if `named`."""
+    rows = []
+    for score in scores:
+        model = {"model": score.model} if named else {}
+        for cohort, stratum in Stratum.of(score).by("cohort").items():
+            keys = {"cohort": cohort, "scope": "all", "donor_category": "ALL"}
+            rows.append(model | keys | stratum.columns())
+    return rows
 
 
 def pair_rows(score: Score) -> Iterator[tuple[str, ...]]:

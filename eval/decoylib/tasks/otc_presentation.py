@@ -27,8 +27,9 @@ _HEADLINE = [("O", "target"), *_RATES]
 class OtcPresentation(Presentation):
     question = "OTC: does the model name the patch, or the object under it?"
     setting = (
-        "It must name the object in a red box, or say UNKNOWN. Part of the object is covered by a "
-        "patch that shows another one, the donor. Each object is asked with two donors."
+        "The model must name the object in a red box, or say UNKNOWN. Part of the object is "
+        "covered by a patch that shows another object, the donor. A case is one object with one "
+        "donor."
     )
     frozen = "{run}_{rule}.csv"
     has_mcnemar = False
@@ -56,6 +57,9 @@ class OtcPresentation(Presentation):
     def summary(self, scores: Sequence[Score]) -> list[Row]:
         (score,) = scores
         return list(otc_files.summary(score))
+
+    def printed(self, scores: Sequence[Score], *, named: bool) -> object:
+        return otc_files.totals(scores, named=named)
 
     def table(self, scores: Sequence[Score]) -> Table:
         """Return the rates of runs under one rule, cohort by cohort."""

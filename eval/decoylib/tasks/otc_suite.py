@@ -21,7 +21,7 @@ from ..base.records import (
     sha256,
 )
 from ..base.signatures import Signature
-from ..rules import otc_rules
+from ..rules import object_answers, otc_rules
 from ..rules.final_answers import DONOR_PROMPT, OTC_PROMPT
 from ..rules.objects import Ledger
 from ..rules.rulings import References
@@ -70,6 +70,10 @@ class Pairs(Suite):
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
         self.categories = {name for pair in self.pairs.values() for name in pair.categories}
         self.has_published_names = are_published(self.categories)
+        if not self.has_published_names:
+            self.unlisted = self.categories - {
+                row.get("category") for row in object_answers.lexicon()
+            }
         self.hashes = {path.stem: sha256(path) for path in self.files}
 
     def check_cohort(self, cohort: str | None) -> None:

@@ -59,7 +59,7 @@ def pools(score: Score) -> dict[str, Stratum]:
 def placement_effects(strata: Sequence[Stratum], chosen: Choices) -> list[Placement | None]:
     """Return the effect of the patch's place in each stratum, or None where it cannot be told."""
     tallies = [stratum.tally("donor_T_minus_N") for stratum in strata]
-    estimated = _with_donors_drawn if "donors" in chosen.resample else _as_published
+    estimated = _with_donors_drawn if chosen.draws_donors else _as_published
     effects = estimated([tally for tally in tallies if tally], chosen)
     return [next(effects) if tally else None for tally in tallies]
 

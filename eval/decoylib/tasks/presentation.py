@@ -57,10 +57,11 @@ class Presentation:
         }
 
     def rows(self, scores: Sequence[Score]) -> list[Row]:
-        """Return a row for each scored answer."""
+        """Return a row for each scored answer. Its `unread` says why, if it cannot be read."""
         return [
             {"id": answer.item.id, "model": score.model, "condition": answer.item.condition}
             | self.row(answer)
+            | {"unread": score.unread.get(answer.item)}
             for score in scores
             for answer in score.answers()
         ]
@@ -89,6 +90,10 @@ class Presentation:
         if others := {score.model: score.other_model for score in scores if score.other_model}:
             summary["other_model"] = others
         return summary
+
+    def printed(self, scores: Sequence[Score], *, named: bool) -> object:
+        """Return what the scorer prints with --json. With `named`, it must name each model."""
+        return self.summary_json(scores)
 
     def plain(self, score: Score, its_rates: Sequence[Rate]) -> str:
         """Return what the scorer prints of one model."""

@@ -10,13 +10,21 @@ from ..rules import sound_lexicon, yes_no
 from ..rules.rulings import References
 from ..scoring import claims, misreadings
 from ..scoring.choices import Choices
-from ..scoring.failures import Cause, SlotTest
 from ..scoring.items import Extent, Item
 from ..scoring.metrics import Answer, Is, Metric, Minus, gap
 from ..scoring.sources import Source
 from ..scoring.task import Judge, RewardTest
 from . import ost_rewards, row_formats
-from .ost import HEARD, MODES, SETTING, ClipPresentation, ClipTask, read_manifest, sound_causes
+from .ost import (
+    HEARD,
+    MODES,
+    SETTING,
+    ClipPresentation,
+    ClipTask,
+    SoundSlots,
+    read_manifest,
+    sound_causes,
+)
 from .ost_suite import Clips
 from .probe_questions import Questions, is_absent_donor
 from .row_formats import PROBE_ROLES
@@ -41,10 +49,6 @@ def _metrics(mode: str) -> list[Metric]:
     ]
 
 
-def _says(role: str, mode: str, is_claimed: bool) -> SlotTest:
-    return f"{role} {mode}", "yes" if is_claimed else "!yes"
-
-
 def _role(item: Item) -> str:
     """Return whose sound a probe asks about: the source's, the donor's or the control's."""
     return item.slot.split()[0]
@@ -57,10 +61,7 @@ class Probes(ClipTask):
     manifests = ("audio_event.jsonl", "ost_diagbench.jsonl")
     metrics = [metric for mode in MODES for metric in _metrics(mode)]
 
-    causes = [
-        Cause("unclear", "says neither yes nor no", [("source av", "unclear")]),
-        *sound_causes(_says),
-    ]
+    causes = sound_causes(lambda role: SoundSlots(f"{role} ", "yes", "no"))
     options = (*ClipTask.options, "lexicon")
     groups = tuple(HEARD)
     uniform = ("MUTE",)
