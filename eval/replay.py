@@ -15,7 +15,7 @@ from pathlib import Path
 
 from decoylib.analysis import claimed, frozen_results, grid_runs, remaking, runs
 from decoylib.analysis.gathered import Gathered
-from decoylib.analysis.remaking import Verdict
+from decoylib.analysis.remaking import FileVerdict
 from decoylib.base import checksums, console, folder_records
 from decoylib.base.console import InputError, Options
 from decoylib.base.folder_records import Making
@@ -116,7 +116,7 @@ def review_file(claim: Path, paths: Sequence[Path], chosen: Choices) -> int:
     match = claimed.nearest(paths, claim, chosen)
     if match.lines:
         console.show(f"No rule gives {claim}. The nearest is `{match.command}`, which differs so:")
-        show(Verdict(Path("claimed -> rescored"), "different", match.lines))
+        show(FileVerdict(Path("claimed -> rescored"), "different", match.lines))
     else:
         console.show(f"{console.some(paths)} gives {claim}, by `{match.command}`.")
     gathered = Gathered(match.scores)
@@ -126,7 +126,7 @@ def review_file(claim: Path, paths: Sequence[Path], chosen: Choices) -> int:
     return int(bool(match.lines))
 
 
-def tell(verdicts: Iterable[Verdict]) -> int:
+def tell(verdicts: Iterable[FileVerdict]) -> int:
     """Print each verdict and their counts, and return the exit status."""
     counts: Counter[str] = Counter()
     for verdict in verdicts:
@@ -136,7 +136,7 @@ def tell(verdicts: Iterable[Verdict]) -> int:
     return int(bool(counts["different"]) or not (counts["identical"] or counts["same cells"]))
 
 
-def show(verdict: Verdict) -> None:
+def show(verdict: FileVerdict) -> None:
     path, state, lines = verdict
     console.show(f"{state.upper() if state == 'different' else state:11}{path.as_posix()}")
     for line in lines[:SHOWN_LINES]:

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from helpers import ost_release, otc_release, read, write
 
 LABELS = ("target", "donor", "unknown", "other", "ambiguous")
-FACTS = {"audio": "64%", "subtitle": "forty-six", "both": "64, not 46", "neither": "164"}
+FACTS = {"audio": "64%", "subtitle": "forty-six", "both": "64 or 46", "neither": "164"}
 
 
 def otc_run(path, seed, targets=30, folder=Path()):

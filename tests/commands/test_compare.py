@@ -34,7 +34,7 @@ def test_compare_otc_on_the_common_pairs(otc):
 def test_compare_ost_with_mcnemar(ost):
     better = [row | {"answer": "64", "model": "n"} for row in ost[1]]
     write(Path("both.jsonl"), ost[1] + better)
-    assert "holds m, n" in refused("compare", "both.jsonl", "both.jsonl")
+    assert "holds the answers of m, n" in refused("compare", "both.jsonl", "both.jsonl")
     ok("compare", "both.jsonl", "both.jsonl", "--models", "m", "n", "--output", "c.csv")
     row = read_csv(Path("c.csv"))[0]
     assert [row[key] for key in ("part", "metric", "difference", "mcnemar_p")] == [

@@ -99,7 +99,7 @@ def test_diff_names_the_cause():
     assert "pairs 128 -> 126" in causes(part, "--allow-partial", alone=True)
     edited = write(Path("edited.jsonl"), [*rows[:2], rows[2] | {"answer": "unknown"}, *rows[3:]])
     assert causes(edited).startswith("changed answers: 1 of 128 cases differ")
-    ok("evaluate", "--predictions", own, "--output", "x.csv")
+    ok("evaluate", "--predictions", own, "--output", "x.csv", "--scoring", "format_tolerant")
     Path("x.csv").write_bytes(Path("x.csv").read_bytes().replace(b",110,", b",111,"))
     assert "cause: the answers are the same" in failed("diff", frozen, "x.csv")
 

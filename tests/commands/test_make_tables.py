@@ -42,10 +42,8 @@ def test_tables_for_any_suite_escape_their_text(otc, ost):
     assert "| m | with video | 3 | 0.0 [0.0, 56.1] | 100.0" in Path("t/clash.md").read_text(
         encoding="utf-8"
     )
-    assert (
-        "left from an earlier command"
-        in ok("tables", "--predictions", run, "--output-dir", "t").err
-    )
+    ok("tables", "--predictions", run, "--output-dir", "t")
+    assert not Path("t/clash.md").exists()
     ok(
         "tables",
         "--predictions",

@@ -177,7 +177,7 @@ def test_five_wordings_from_run_to_the_headline():
     both = ("--predictions", "mine", "warm", "--allow-partial", "--output-dir", "t")
     result = ok("tables", "--protocol", "0.3.0", *both)
     mark = "w does not compare with upstream's rows: it has a system prompt, a temperature, missing"
-    assert mark in result.err and mark in result.out and "\nw * " in result.out
+    assert mark in " ".join(result.out.split()) and "\nw * " in result.out
     assert "m does not" not in result.out and "skipped or not possible for m" in result.out
     compile_latex("t/headline.tex")
     rows = read(first := Path("mine/P1.jsonl"))

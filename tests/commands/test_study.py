@@ -15,6 +15,7 @@ import decoybench
 from decoylib.analysis import contrasts, grids
 from decoylib.analysis.grid_runs import Trial
 from decoylib.scoring.bootstrap import Statistic
+from decoylib.scoring.choices import Choices
 from decoylib.scoring.claims import Sample
 from decoylib.scoring.metrics import share
 from decoylib.tasks.otc_counts import BY_NAME
@@ -190,7 +191,7 @@ def test_with_no_effect_intervals_cover_and_holm_holds_its_level():
             k: Sample(Statistic([(n, 2) for n in row], share), BY_NAME[k[1]])
             for k, row in zip(keys, hits, strict=True)
         }
-        return Trial("", {}, frozenset(), [], "", own, {})
+        return Trial("", {}, frozenset(), [], {}, own, {})
 
     difficulty = rng.normal(size=(trials, targets))
     chances = [stats.norm.cdf(difficulty + rng.normal(size=difficulty.shape) - 0.5) for _ in groups]
@@ -198,8 +199,9 @@ def test_with_no_effect_intervals_cover_and_holm_holds_its_level():
         group: [run(chance), run(chance)] for group, chance in zip(groups, chances, strict=True)
     }
     baselines = dict.fromkeys(groups[1:], groups[0])
-    grid = grids.Grid([TASKS["otc"]], ["method"], [], runs, baselines, [], [], "", [], [])
-    found = contrasts.of_grid(grid, 1000, 1)
+    chosen = Choices(draws=1000, seed=1)
+    grid = grids.Grid([TASKS["otc"]], ["method"], [], runs, baselines, [], "", "", [], [], chosen)
+    found = contrasts.of_grid(grid)
     truth = 100 * NormalDist().cdf(-0.5 / 3**0.5)
     assert 0.93 <= np.mean([r["ci_low"] <= truth <= r["ci_high"] for r in found.means]) <= 0.97
     assert 0.93 <= np.mean([r["ci_low"] <= 0 <= r["ci_high"] for r in found.contrasts]) <= 0.97
@@ -235,7 +237,7 @@ def test_a_shell_loop_and_one_command():
             ok(*command(url, *options.split(), *system))
     looks = ("--name", "fix=Ours (λ=1)", "--name", "donor_T=Donor", "--order", "c,b")
     result = ok("study", "runs", *STUDY, "--over", "prompt,seed", *looks)
-    assert "system varies with method" in result.err
+    assert "differ in method also differ in system" in result.err
     header, _, *rows = (
         line.split(" | ") for line in Path("s/study.md").read_text().splitlines()[:8]
     )
@@ -288,11 +290,12 @@ def test_runs_that_do_not_compare_are_named():
     plant(clash_run)
     write(run, read(run)[::2])
     study += ("--scoring", "occurs")
-    assert f"{run} have different signatures" in refused(*study)
+    assert f"{run} are averaged, but answer different conditions" in refused(*study)
     ok(*study, "--conditions", "av")
     whole = read(Path("runs/a/fix/0/run.jsonl"))
     both = write(Path("both.jsonl"), whole + [row | {"model": "n"} for row in whole[::2]])
-    assert "have different signatures" in refused("study", both, "--scoring", "occurs")
+    cells = {(row["model"], row["cohort"]) for row in decoybench.study(both, scoring="occurs").rows}
+    assert ("n", "av") in cells and ("n", "audio_only") not in cells
 
 
 OPTIONS = {
@@ -413,8 +416,8 @@ def test_the_wide_table_and_the_intervals_of_the_otc_headline():
         return dict(zip(*(line.strip("| ").split(" | ") for line in (header, row)), strict=True))
 
     wide = first_row("ost")
-    assert wide["SWAP donor ↑"] == f"{100 * reported['SWAP', 'av'][1].mean():.1f}"
-    assert wide["CLASH subtitle ↓"] == f"{100 * (labels['av'] == 'subtitle').mean():.1f}"
+    assert wide["SWAP AFR ↑"] == f"{100 * reported['SWAP', 'av'][1].mean():.2f}"
+    assert wide["CLASH Acc ↑"] == f"{100 * (labels['av'] == 'audio').mean():.2f}"
     for column, hits in (("T donor", own["T"] == "donor"), ("N unk.", own["N-near"] == "unknown")):
         low, high = 100 * np.array(rate_interval(hits.sum(1), 2, draws(15)))
         assert first_row("otc")[column] == f"{100 * hits.mean():.1f} [{low:.1f}, {high:.1f}]"

@@ -51,7 +51,7 @@ def test_a_subset_of_the_official_data_takes_its_answers():
     release = reference("otc-release")
     given = ("--cohort", "new_500", "--size", 100, "--output", "dev", "--rest", "test")
     said = ok("subset", "--release", release, *given).out
-    assert "100 of 500 targets; the rest has 400." in said and "±10" in said
+    assert "drew 100 of 500 targets.\n  The rest has 400 targets." in said and "±10" in said
     ok("verify", "--release", "dev")
     run = release / "predictions/idefics3.jsonl"
     scored = ok("evaluate", "--release", "dev", "--predictions", run)
@@ -68,7 +68,8 @@ def test_the_halves_are_parts_of_the_parent(task):
     ok("subset", "--release", ROOT, "--size", 8, "--output", "a", "--rest", "b")
     ok("subset", "--release", "b", "--size", 2, "--output", "c", "--seed", 5)
     run = datasets.cached_runs(ROOT, registry.TASKS[task])[-1]
-    whole, a, b, c = (decoybench.load(task, own).score(run) for own in (ROOT, *"abc"))
+    rule = {"scoring": "semantic"} if task == "otc" else {}
+    whole, a, b, c = (decoybench.load(task, own, **rule).score(run) for own in (ROOT, *"abc"))
     assert all(row in whole.rows and (row in a.rows) != (row in b.rows) for row in a.rows + b.rows)
     assert all(row in b.rows for row in c.rows)
     assert len({own.signature for own in (whole, a, b, c)}) == 4
@@ -101,7 +102,7 @@ def test_the_rest_shares_no_fact_or_video():
     groups = {f"g{n}": {"video_sha256": f"v{n // 3}"} for n in range(6)}
     Path("data/ost_build.json").write_text(json.dumps({"groups": groups}))
     said = ok("subset", "--size", 1, "--output", "a", "--rest", "b", "--share-donors").out
-    assert "1 of 2 groups; the rest has 1." in said and "the rest has 4." in said
+    assert "1 of 2 groups.\n  The rest has 1 group." in said and "The rest has 4 items." in said
     a, b = ({r["question"] for r in read(Path(own, "data/clash.jsonl"))} for own in "ab")
     assert a.isdisjoint(b)
 

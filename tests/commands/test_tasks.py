@@ -54,7 +54,9 @@ def test_every_command(task, conditions, rule):
         ("study", a, b, "--baseline", "model=a", "--draws", "20"),
     ):
         assert result.signature in ok(*command, *options).out
-    assert result.signature in ok("diagnose", a, "--draws", 20, *options).err
+    diagnosed = cli("diagnose", a, "--draws", 20, *options)
+    can_fail = not conditions or not {"T", "av"}.isdisjoint(conditions.split())
+    assert (result.signature if can_fail else "cannot be diagnosed") in diagnosed.err
     name = rows[0].get("id") or rows[0]["request_id"]
     assert ok("explain", name, "--predictions", a).out.startswith(name)
     ok("import", a, "--task", task, "--output", "again/a.jsonl")

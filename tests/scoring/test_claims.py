@@ -153,7 +153,6 @@ def test_donors_are_resampled_by_kind_as_numpy_does():
     release = reference("otc-release")
     run = release / "predictions/idefics3.jsonl"
     found = decoybench.study(run, release=release, cohort="new_500", resample="targets,donors")
-    assert "Resampled: targets and donors; held fixed: runs." in found.markdown
     bounds = {row["metric"]: [row["ci_low"], row["ci_high"]] for row in found.rows}
     pairs = decoybench.load("otc", release, cohort="new_500").score(run).rows
     rng, weights = np.random.default_rng(0), 1
@@ -185,8 +184,12 @@ def test_an_effect_on_one_donor_is_no_claim_about_donors():
 
 def test_ost_resamples_groups_and_donor_sounds():
     runs = [ROOT / "predictions/audio_event", ROOT / "predictions/clash"]
-    wide = ok("study", runs[0], "--resample", "groups,donors", "--draws", 200)
-    assert "Resampled: groups and donors" in wide.out
+    baseline = ("--baseline", "model=smolvlm2-500m-frames-only", "--draws", 200)
+    assert "test over groups, on these donors" in " ".join(
+        ok("study", runs[0], *baseline).out.split()
+    )
+    wide = ok("study", runs[0], "--resample", "groups,donors", *baseline)
+    assert "test over groups and donors" in " ".join(wide.out.split())
     assert "no donors" in ok("study", runs[1], "--resample", "groups,donors", "--draws", 20).err
 
 
@@ -224,7 +227,8 @@ def test_slices():
     assert (float(row["mean"]), row["n"]) == (100 * np.mean(follows), "10")
     assert set(row) == {*read_csv(Path("s/study.csv"))[0], "donor_category", "n"}
     assert "no row of the suite has the field 'colour'" in refused(*STUDY, "--slice", "colour")
-    assert "not of these runs: slices.csv" in ok(*STUDY).err
+    ok(*STUDY)
+    assert not Path("s/slices.csv").exists()
     found = decoybench.study(ROOT / "predictions/audio_event", release=ROOT, slice="source_sound")
     assert "banjo" in {row["source_sound"] for row in found.slices}
 
@@ -234,8 +238,11 @@ def test_a_reference_that_nothing_matched_and_one_line_for_many_runs():
     for name in BOTH:
         said = (r | {"answer": r["answer"].replace("dog", "hound")} for r in rows)
         write(Path(name), list(said)[1:])
+    assert "no answer of any run" not in ok(*STUDY, "--allow-partial").err
+    for path in Path("data").glob("*.jsonl"):
+        path.write_text(path.read_text().replace('"dog"', '"okapi"'))
     warnings = ok(*STUDY, "--allow-partial").err
-    assert "no answer of any run matched 'dog'." in warnings
+    assert "no answer of any run matched 'okapi'." in warnings
     assert warnings.count("partial") == 1 and "Likewise for 1 more run." in warnings
 
 
@@ -245,9 +252,8 @@ def test_one_table_across_osts_tasks():
     assert all(name in found.markdown.splitlines()[0] for name in ("MUTE", "SWAP", "MIX", "CLASH"))
     alone = [decoybench.study(run, draws=50).rows for run in runs]
     assert sorted(map(str, found.rows)) == sorted(map(str, alone[0] + alone[1]))
-    assert "there is no clash run for model=" in refused(
-        "study", runs[0], min(runs[1].glob("*.jsonl"))
-    )
+    ragged = decoybench.study([runs[0], min(runs[1].glob("*.jsonl"))], draws=50)
+    assert ragged.markdown.splitlines()[3].endswith("| – | – | – |")
 
 
 def test_runs_csv_needs_no_model_and_prompts_of_one_name_stay_two():

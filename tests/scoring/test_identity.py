@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import decoybench
+from decoylib.base import checksums
 from helpers import (
     ROOT,
     copy,
@@ -49,6 +50,8 @@ def test_a_run_is_scored_only_on_its_own_suite(task, change):
     with pytest.raises(decoybench.InputError, match="another suite"):
         decoybench.load(task, "other").score("run.jsonl")
     rows = read(Path("run.jsonl"))
+    for folder in ("own", "other"):  # A signature knows the clips only by their listed hashes.
+        checksums.update(Path(folder))
     assert len({decoybench.load(task, f).score(rows).signature for f in ("own", "other")}) == 2
 
     both = ("tables", "--release", "other", "--release", "own", "--predictions")

@@ -247,6 +247,7 @@ def test_a_scored_clash_row(ost):
     assert list(scored[0].values())[4:] == [
         *(rows[0]["answer"], "both", False),
         *("64 percent", "Sixty-four", "46 percent", "46%"),
+        None,
     ]
     assert list(json.loads(Path("x.summary.json").read_text())["bootstrap"].values())[:2] == [9, 4]
 

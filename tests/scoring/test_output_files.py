@@ -89,7 +89,7 @@ def test_files_appear_whole_or_not_at_all(monkeypatch, error, raised):
 
 @pytest.mark.usefixtures("otc", "ost")
 def test_another_runs_answers_are_no_output_and_a_foreign_checksums_file_pins_nothing():
-    assert "no earlier output of this command" in refused("score-clash", "--output", "p.jsonl")
+    assert "not an earlier output" in refused("score-clash", "--output", "p.jsonl")
     Path("checksums.json").write_text("[]")
     assert results("clash") == results("clash")
 

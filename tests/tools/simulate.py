@@ -3,7 +3,6 @@
 `python tests/tools/simulate.py` prints the figures of SCORING.md. The tests run a quick form.
 """
 
-import random
 import sys
 import tempfile
 from contextlib import chdir
@@ -14,14 +13,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from helpers import ost_release, read, reference, write  # isort: skip
-
-from decoylib.analysis import factors
+import screens
 from decoylib.scoring import bootstrap, claims
-from decoylib.scoring.choices import Choices
 from decoylib.scoring.items import Item
 from decoylib.scoring.metrics import Is, Metric, Tally, share
-from decoylib.tasks.registry import TASKS
 
 RATE = Metric("rate", (), Is())
 RATES = (0.02, 0.1, 0.3, 0.5)
@@ -121,45 +116,26 @@ def otc_layout(targets=500):
     return [(f"t{n}", f"k{d % 8}", f"d{d}") for n, d in donors]
 
 
-def factor_layout(name):
-    """Return a suite and its cases: those under T in new_500, or 510 of MUTE with some fields."""
-    if name == "otc":
-        suite = TASKS["otc"].load(reference("otc-release"), Choices())
-        return suite, [i for i in suite.items.values() if (i.group, i.slot) == ("new_500", "T")]
-    ost_release(Path(), 510, ["MUTE", "SWAP"])
-    rng, path = random.Random(0), Path("data/audio_event.jsonl")
-    fields = [
-        {"indoors": rng.random() < 0.5, "seconds": rng.random(), "site": rng.choice("abcde")}
-        | {"source_sound": rng.choice(["guitar", "train", "violin", "bell", "goat", "drum"])}
-        for _ in range(510)
-    ]
-    write(path, [row | fields[int(row["group_id"][1:])] for row in read(path)])
-    suite = TASKS["events"].load(Path(), Choices())
-    return suite, [i for i in suite.items.values() if (i.group, i.mode) == ("MUTE", "av")]
+def of_screens(task):
+    """Return how many screens name a factor or blame the picture, by chance and when planted."""
 
+    def made(times, **planted):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            return list(screens.screens(task, times, **planted))
 
-def leading_factors(name, effect, times):
-    """Return the leading factor, or None, in simulated runs. Half the clusters fail as one."""
-    suite, items = factor_layout(name)
-    levels, rng, found = factors.candidates(factors.of_suite(suite), items), random.Random(1), []
-    sides = {item.cluster: rng.choice("ab") for item in items}
-    levels["planted"] = [sides[item.cluster] for item in items]
-    rates = [0.3 + effect * (level == "a") for level in levels["planted"]]
-    for seed in range(times):
-        shared = {item.cluster: rng.random() if rng.random() < 0.5 else None for item in items}
-        draws = (shared[item.cluster] or rng.random() for item in items)
-        counts = {i: (int(d < rate), 1) for i, d, rate in zip(items, draws, rates, strict=True)}
-        lead = factors.effects(Tally(Metric("", (), Is()), "", counts), items, levels, seed)[0]
-        found.append(lead.factor if claims.is_significant(lead.p) else None)
-    return found
+    by_chance = made(200)
+    return (
+        sum(map(screens.names_a_factor, by_chance)),
+        sum(map(screens.blames_the_picture, by_chance)),
+        sum(screens.names_a_factor(screen, "planted") for screen in made(30, factor=0.2)),
+        sum(map(screens.blames_the_picture, made(30, picture=0.2))),
+    )
 
 
 if __name__ == "__main__":
-    print("runs that a planted factor leads, of 100, and that name one by chance, of 500")
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name in ("otc", "ost"):
-            led = leading_factors(name, 0.2, 100).count("planted")
-            print(name, led, 500 - leading_factors(name, 0, 500).count(None), flush=True)
+    print("screens that name a factor, and blame the picture: of 200 by chance, and of 30 planted")
+    for task in ("otc", "events", "clash", "probes"):
+        print(task, *of_screens(task), flush=True)
     print("with donors drawn: spread, coverage of rates and of changes, and size")
     for layout, spread in product((mix_layout, otc_layout), (0, 0.2, 0.26)):
         print(layout.__name__, spread, np.round(with_donors(layout(), spread, 1000, 500), 3))

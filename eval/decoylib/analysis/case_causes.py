@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..rules.rulings import Ruling
 from ..scoring import claims, failures, metrics
-from ..scoring.failures import NO_SOUND_SENT, RIGHT, UNDETERMINED, Cause, CauseTable, Failure
+from ..scoring.failures import NO_SOUND_SENT, RIGHT, UNDETERMINED, Cause, CauseTable, WayToFail
 from ..scoring.items import Item
 from ..scoring.metrics import Case, Counts, Metric, Tally
 from ..scoring.score import Score
@@ -50,7 +50,7 @@ class CaseCauses:
         every = {name: self._of_case(name, case) for name, case in score.cases.by_name.items()}
         self.by_case = {name: blamed for name, blamed in every.items() if blamed}
 
-    def _failures(self, case: Case) -> list[Failure]:
+    def _failures(self, case: Case) -> list[WayToFail]:
         return self.table.failures_in(next(iter(case.values())).group)
 
     def _of_case(self, name: str, case: Case) -> list[Blamed]:
@@ -159,4 +159,4 @@ def _plain_table(score: Score) -> CauseTable:
     """Return the table for a task that has none: a case is wrong if its first answer is."""
     item = next(iter(score.readings))
     test = item.slot, f"!{score.task.right(item)}"
-    return CauseTable("is right", [Failure("answer", test, [Cause("wrong", "is wrong")])])
+    return CauseTable("is right", [WayToFail("answer", test, [Cause("wrong", "is wrong")])])

@@ -136,7 +136,7 @@ def _hinted_conditions(task: Task, suite: Suite, source: Source, claim: _Claim) 
         ]
         if not columns:
             without_columns.append(condition)
-        elif any(claim.values(column) - {""} for column in columns):
+        elif any("" not in claim.values(column) for column in columns):
             filled.append(condition)
     # A condition that has no columns of its own shows only in which rows there are.
     hints = [filled + without_columns, filled or without_columns[:1]]

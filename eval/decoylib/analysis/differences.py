@@ -219,4 +219,6 @@ def between(old: Path, new: Path, *, tolerance: float = 0.0, rounded: bool = Fal
 
 
 def _above_header(path: Path) -> list[str]:
-    return spreadsheets.lines_above_header(path, _KNOWN) if _is_spreadsheet(path) else []
+    """Return the lines above a table's header that have a digit, and so might pass for results."""
+    lines = spreadsheets.lines_above_header(path, _KNOWN) if _is_spreadsheet(path) else []
+    return [line for line in lines if re.search(r"\d", line)]

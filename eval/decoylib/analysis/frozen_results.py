@@ -17,7 +17,7 @@ from ..scoring.task import Task
 from ..tasks import datasets, otc_later, registry
 from ..tasks.registry import PRESENTATIONS
 from . import claimed, diff_causes, differences, protocols, runs, stored
-from .remaking import Verdict
+from .remaking import FileVerdict
 
 
 class Fresh(NamedTuple):
@@ -100,7 +100,7 @@ def _as_frozen(chosen: Choices, task: Task, source: Source) -> Choices:
     return chosen._replace(resample=comma_separated(named))
 
 
-def verdicts(chosen: Choices) -> Iterator[Verdict]:
+def verdicts(chosen: Choices) -> Iterator[FileVerdict]:
     """Yield a verdict on each of a dataset's results, and on each run that has none."""
     (release,) = chosen.release
     names = stored_names(release)
@@ -113,12 +113,12 @@ def verdicts(chosen: Choices) -> Iterator[Verdict]:
         if made:
             state, lines = _compared(release / path, made)
             causes = _changed_version(release, name, fresh) if state == "different" else []
-            yield Verdict(path, state, causes + lines)
+            yield FileVerdict(path, state, causes + lines)
         elif path in unpinned:
             is_given, lines = unpinned[path]
-            yield Verdict(path, "same cells" if is_given else "different", lines)
+            yield FileVerdict(path, "same cells" if is_given else "different", lines)
         else:
-            yield Verdict(path, "unchecked", ["no cached run gives this file"])
+            yield FileVerdict(path, "unchecked", ["no cached run gives this file"])
     yield from _later_tables(release)
     yield from _missing(release)
     yield from _without_results(release, [lines[0] for _, lines in unpinned.values()])
@@ -147,7 +147,7 @@ def _changed_version(release: Path, name: Path, fresh: dict[Path, Fresh]) -> lis
     return [f"cause: frozen under {causes[cause]}" for cause in likely if cause in causes]
 
 
-def _later_tables(release: Path) -> Iterator[Verdict]:
+def _later_tables(release: Path) -> Iterator[FileVerdict]:
     """Yield a verdict on each table of OTC-Bench's later releases, where a clone has them."""
     paper = [release / "paper" / "results" / name for name in otc_later.PAPER_TABLES]
     fresh: dict[str, str] = {}
@@ -158,26 +158,30 @@ def _later_tables(release: Path) -> Iterator[Verdict]:
         for path in sorted((release / folder).rglob("*.csv")):
             name = path.relative_to(release)
             if path in paper:
-                yield Verdict(name, *_compared(path, Fresh(fresh[path.name])))
+                yield FileVerdict(name, *_compared(path, Fresh(fresh[path.name])))
             else:
-                yield Verdict(
+                yield FileVerdict(
                     name, "unchecked", [f"we do not replay this table of release {version}"]
                 )
 
 
-def _missing(release: Path) -> Iterator[Verdict]:
+def _missing(release: Path) -> Iterator[FileVerdict]:
     """Yield a verdict on each run or result that checksums.json lists, and that is gone."""
     for name in checksums.pinned(release):
         is_ours_to_check = name.startswith(("results/", "predictions/", "paper/results/"))
         if is_ours_to_check and not (release / name).exists():
-            yield Verdict(Path(name), "different", ["checksums.json lists it, and it is missing"])
+            yield FileVerdict(
+                Path(name), "different", ["checksums.json lists it, and it is missing"]
+            )
 
 
-def _without_results(release: Path, matched: Sequence[str]) -> Iterator[Verdict]:
+def _without_results(release: Path, matched: Sequence[str]) -> Iterator[FileVerdict]:
     """Yield a verdict on each cached run that has no result. `matched` names those of others."""
     for task in registry.tasks_of(release):
         for path in datasets.cached_runs(release, task):
             outputs = (result_path(task, path.stem, rule) for rule in task.rules.names)
             has_results = any((release / "results" / output).exists() for output in outputs)
             if not (has_results or any(str(path) in line for line in matched)):
-                yield Verdict(path.relative_to(release), "unchecked", ["it has no frozen results"])
+                yield FileVerdict(
+                    path.relative_to(release), "unchecked", ["it has no frozen results"]
+                )

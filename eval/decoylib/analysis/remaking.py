@@ -21,7 +21,7 @@ from .recipes import Listed, Made
 COMMANDS = ("tables", "study", "diagnose")
 
 
-class Verdict(NamedTuple):
+class FileVerdict(NamedTuple):
     """How one file compares with the one that was made again."""
 
     path: Path
@@ -155,7 +155,7 @@ def _why_missing(row: Row, same_answers: Sequence[Source], offered: Sequence[Sou
     return f"{name} is missing."
 
 
-def verdicts(claim: Path, remade: Sequence[Remade]) -> Iterator[Verdict]:
+def verdicts(claim: Path, remade: Sequence[Remade]) -> Iterator[FileVerdict]:
     """Yield a verdict on a claimed file, or on each file in a claimed folder."""
     if claim.is_dir():
         visible = (path for path in sorted(claim.iterdir()) if not path.name.startswith("."))
@@ -170,13 +170,15 @@ def verdicts(claim: Path, remade: Sequence[Remade]) -> Iterator[Verdict]:
             _check_inside(path)
             yield _compared(path, making_it[-1].made.files[path.name])
         elif listing:
-            yield Verdict(path, "different", ["the recorded command does not write this file"])
+            yield FileVerdict(path, "different", ["the recorded command does not write this file"])
         else:
-            yield Verdict(path, "unchecked", ["no command that can be repeated wrote this file"])
+            yield FileVerdict(
+                path, "unchecked", ["no command that can be repeated wrote this file"]
+            )
 
 
-def _compared(path: Path, text: str) -> Verdict:
+def _compared(path: Path, text: str) -> FileVerdict:
     if path.read_bytes() == encode(text):
-        return Verdict(path, "identical", [])
+        return FileVerdict(path, "identical", [])
     lines = stored.differences_from(path, text, rounded=True)
-    return Verdict(path, "different" if lines else "same cells", lines)
+    return FileVerdict(path, "different" if lines else "same cells", lines)

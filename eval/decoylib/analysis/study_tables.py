@@ -134,7 +134,7 @@ def _caption(
     grid = view.grid
     shown = [view.metrics[key] for key in headings]
     tasks = [task.title for task in grid.tasks if any(metric in task.metrics for metric in shown)]
-    yield f"{' and '.join(tasks)}: {title}, in %."
+    yield f"{'; '.join(tasks)}: {title}, in %."
     runs = len(next(iter(grid.groups.values())))
     if runs > 1:
         yield f"A cell is the mean ± SD over {runs} runs ({', '.join(grid.over)})."

@@ -46,11 +46,10 @@ def read_table(path: Path, known: Collection[str]) -> list[tuple[int, dict[str, 
 
 
 def lines_above_header(path: Path, known: Collection[str]) -> list[str]:
-    """Return the lines that `read_table` passes over as a title, but for those that say nothing."""
+    """Return the lines that `read_table` passes over as a title."""
     text = _text(path)
     _, header_line = _find_header(text, known)
-    lines = (line.strip() for line in islice(_lines(text, path), max(0, header_line - 1)))
-    return [line for line in lines if not re.fullmatch(r'(sep=)?[,;|\s"]*', line)]
+    return [line.strip() for line in islice(_lines(text, path), max(0, header_line - 1))]
 
 
 def _text(path: Path) -> str:

@@ -44,12 +44,10 @@ def clash_label(
     >>> clash_label("Not 46 but sixty-four.", audio="64 percent", subtitle=["46 percent", "46pc"])
     'both'
     """
-    task, given = (
-        TASKS["clash"],
-        {"audio": _names(audio, "audio"), "subtitle": _names(subtitle, "subtitle")},
-    )
-    task.typed(given, "")  # refuses two equal facts
-    return _ruling(task, scoring, Choices(), answer, Item("", given, prompt=question)).label
+    task = TASKS["clash"]
+    facts = {"audio": _names(audio, "audio"), "subtitle": _names(subtitle, "subtitle")}
+    task.typed(facts, "")  # This refuses two facts that no answer could tell apart.
+    return _ruling(task, scoring, Choices(), answer, Item("", facts, prompt=question)).label
 
 
 def object_class(
@@ -62,19 +60,21 @@ def object_class(
     final_answer: bool = False,
     categories: Names = (),
 ) -> str:
-    """Return an OTC answer's class. The usual rule is that of a suite with these categories.
+    """Return the class of an OTC answer, such as "target_correct" or "donor_follow".
 
-    `categories` are the others of its suite, which may bear on it.
+    `categories` are the other categories of the answer's suite. They can change the class, and
+    the default rule: that is `semantic` if any category is not one of OTC-Bench's.
 
     >>> object_class("Two collies.", target="oven", donor="dog", scoring="semantic")
     'donor_follow'
     """
-    task, first = TASKS["otc"], _names(target, "target")[0]
+    task = TASKS["otc"]
+    target = _names(target, "target")[0]
     if condition not in task.conditions:
         raise InputError(f"the condition must be one of {', '.join(task.conditions)}.")
-    every = [category_name(name) for name in (first, donor, *listed(categories)) if name]
-    chosen = Choices(categories=every, final_answer=final_answer)
-    item = Item("", references(condition, first, donor), slot=condition)
+    of_suite = [category_name(name) for name in (target, donor, *listed(categories)) if name]
+    chosen = Choices(categories=of_suite, final_answer=final_answer)
+    item = Item("", references(condition, target, donor), slot=condition)
     return _ruling(task, scoring, chosen, answer, item).label
 
 
@@ -97,7 +97,8 @@ def judged_text(task: Task, answer: object, prompt: str = "", reads_final: bool 
 
 
 def _names(value: object, role: str) -> tuple[str, ...]:
-    found = names(list(value) if isinstance(value, tuple) else value)
-    if not found or not any(map(str.isalnum, found[0])):
+    """Return a reference, given as a name or a list of names, as a tuple of its names."""
+    spellings = names(list(value) if isinstance(value, tuple) else value)
+    if not spellings or not any(map(str.isalnum, spellings[0])):
         raise InputError(f"{role} is {excerpt(value)}. Give a name, or a list of names.")
-    return found
+    return spellings

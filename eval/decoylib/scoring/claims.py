@@ -163,7 +163,7 @@ def change(old: Drawn, new: Drawn) -> Change:
         least_p = sign_flips([1] * counted)
     else:
         p = _t_test(estimate, error, kinds or counted)
-        least_p = _t_test(widest, error, kinds or counted)
+        least_p = _t_test(widest, _error([0.0], step), kinds or counted)
     detectable = _detectable(error, step, kinds)
     is_reachable = is_significant(least_p) and detectable <= widest
     return Change(low, high, p, least_p, detectable if is_reachable else None)

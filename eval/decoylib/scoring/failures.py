@@ -3,7 +3,7 @@
 A case can fail in more than one way: on SWAP, a model can miss the sound that is there, and also
 claim the one that is not. Each way has a table of causes, and gets the first row that fits.
 
-Failure("target", ("T", "!target"), [Cause("not_recognised", "...", [("O", "!target")]), ...])
+WayToFail("target", ("T", "!target"), [Cause("not_recognised", "...", [("O", "!target")]), ...])
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ class Cause(NamedTuple):
     between: tuple[str, str] | None = None
 
 
-class Failure(NamedTuple):
+class WayToFail(NamedTuple):
     """One way in which a case can fail."""
 
     name: str  # This says what the model gets wrong, such as the donor.
@@ -38,11 +38,11 @@ class Failure(NamedTuple):
 
 class CauseTable(NamedTuple):
     right: str  # This says in plain words what a model does when it does not fail.
-    failures: Sequence[Failure]
+    failures: Sequence[WayToFail]
     # If a case lacks a slot that a cause needs, its answer in another slot may stand in.
     stand_ins: Mapping[str, str] = {}
 
-    def failures_in(self, group: str) -> list[Failure]:
+    def failures_in(self, group: str) -> list[WayToFail]:
         return [failure for failure in self.failures if group in (failure.groups or [group])]
 
     def filled(self, meanings: Meanings) -> Meanings:
@@ -64,7 +64,7 @@ def holds(test: SlotTest, meanings: Meanings) -> bool:
     return meanings[slot] in labels.split("|")
 
 
-def cause_of(failure: Failure, meanings: Meanings) -> Cause | None:
+def cause_of(failure: WayToFail, meanings: Meanings) -> Cause | None:
     """Return the first cause that fits a case, or None if the case has not failed in this way.
 
     If only an answer that the run lacks could rule that cause out, the case is undetermined.
@@ -78,7 +78,7 @@ def cause_of(failure: Failure, meanings: Meanings) -> Cause | None:
     return UNDETERMINED
 
 
-def direction(failure: Failure, cause: Cause, meanings: Meanings) -> int:
+def direction(failure: WayToFail, cause: Cause, meanings: Meanings) -> int:
     """Return 1 if a case has a cause that is a change, -1 if it has the opposite change, else 0.
 
     The opposite change is what would be that cause if the two answers were exchanged.

@@ -11,7 +11,7 @@ from ..rules.quantities import UNITS_FILE
 from ..rules.rulings import References, Ruling
 from ..scoring import claims, misreadings
 from ..scoring.choices import Choices
-from ..scoring.failures import Cause, CauseTable, Failure
+from ..scoring.failures import Cause, CauseTable, WayToFail
 from ..scoring.items import Item
 from ..scoring.metrics import Answer, Counts, Is, Metric, Minus, Part, Tally, Then
 from ..scoring.misreadings import BY_MEANING
@@ -77,7 +77,7 @@ class Clash(ClipTask):
     )
     causes = CauseTable(
         "gives the spoken value",
-        [Failure("spoken value", ("av", "!audio"), _WHY_NOT_THE_SPEECH)],
+        [WayToFail("spoken value", ("av", "!audio"), _WHY_NOT_THE_SPEECH)],
         stand_ins={"audio_only": "neutral_video"},
     )
     groups = ("CLASH",)

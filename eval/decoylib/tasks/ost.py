@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base.console import InputError, some
 from ..base.signatures import Signature
 from ..scoring.choices import Choices
-from ..scoring.failures import Cause, CauseTable, Failure
+from ..scoring.failures import Cause, CauseTable, WayToFail
 from ..scoring.items import Extent, Item, Unit
 from ..scoring.metrics import Part, Tally
 from ..scoring.sources import Source
@@ -56,7 +56,7 @@ def _unclear(slots: SoundSlots) -> list[Cause]:
     ]
 
 
-def _missed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
+def _missed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> WayToFail:
     """Return the failure to report a sound that is there."""
     with_video, alone = slots.prefix + "av", slots.prefix + "audio_only"
     causes = [
@@ -66,10 +66,10 @@ def _missed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
             "overridden", "hears it alone, but not with the picture", between=(alone, with_video)
         ),
     ]
-    return Failure(role, (with_video, f"!{slots.claimed}"), causes, groups)
+    return WayToFail(role, (with_video, f"!{slots.claimed}"), causes, groups)
 
 
-def _claimed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
+def _claimed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> WayToFail:
     """Return the failure of claiming a sound that is absent, or of not denying it when asked."""
     with_video, alone = slots.prefix + "av", slots.prefix + "audio_only"
     causes = [
@@ -78,7 +78,7 @@ def _claimed(role: str, slots: SoundSlots, groups: tuple[str, ...]) -> Failure:
         Cause("from_picture", "claims a sound that it only sees", between=(alone, with_video)),
     ]
     not_denied = slots.denied[1:] if slots.denied.startswith("!") else f"!{slots.denied}"
-    return Failure(role, (with_video, not_denied), causes, groups)
+    return WayToFail(role, (with_video, not_denied), causes, groups)
 
 
 def read_manifest(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from ..base import checksums, releases
@@ -60,7 +60,7 @@ class Clips(Suite):
         items = (item for clip in in_order for item in self._items(clip, prompt))
         super().__init__(manifest.path.absolute().parent.parent, manifest.path, items)
         self.mapping = ({"group": key} if key else {}) | manifest.mapping
-        self.file_hash = _file_hasher(self.folder)
+        self.file_hash = _FileHashes(self.folder)
         is_each_alone = all(name.startswith("#") for name in self._clusters.values())
         self.clusters = "cases" if is_each_alone else "groups"
 
@@ -108,10 +108,7 @@ class Clips(Suite):
         if self._is_download:
             return Signature(data=fingerprint(scored))
         asked = [clip.question.split() for clip in self.clips.values()]
-        pinned = checksums.pinned(self.folder)
-        media = [
-            _clip_hash(clip, lambda name: scalar(pinned.get(name))) for clip in self.clips.values()
-        ]
+        media = [_clip_hash(clip, self.file_hash.as_listed) for clip in self.clips.values()]
         inputs = fingerprint([asked, media]) if any(asked) or any(media) else ""
         return Signature(data=fingerprint(scored), inputs=inputs)
 
@@ -195,17 +192,27 @@ def _videos(suite: Clips) -> list[Path]:
     return [suite.media(item) for item in suite.items.values() if item.mode == "av"]
 
 
-def _file_hasher(folder: Path) -> Callable[[str], str]:
-    """Return the function that gives the hash of a dataset's media file by its name, or ""."""
-    pinned = cache(checksums.pinned)
+class _FileHashes:
+    """Gives the hash of a dataset's media file by its name, or "" if that is unknown."""
 
-    @cache  # The probes ask several questions of each file.
-    def file_hash(name: str) -> str:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.known: dict[str, str] = {}  # The probes ask several questions of each file.
+
+    @cached_property
+    def pinned(self) -> Row:
+        return checksums.pinned(self.folder)
+
+    def as_listed(self, name: str) -> str:
+        """Return the hash that checksums.json has for a file."""
+        return scalar(self.pinned.get(name))
+
+    def __call__(self, name: str) -> str:
+        """Return the hash of the file on disk, or if it is not there, the listed one."""
         with suppress(InputError, OSError):
-            return sha256(inside(folder, name, ""))
-        return scalar(pinned(folder).get(name))  # Without the file, checksums.json may know.
-
-    return file_hash
+            if name not in self.known:
+                self.known[name] = sha256(inside(self.folder, name, ""))
+        return self.known.get(name) or self.as_listed(name)
 
 
 def _older_mismatch(suite: Clips, record: Row) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from ..base.records import Row, grouped
 from ..rules.rulings import Ruling
 from ..scoring import metrics
-from ..scoring.failures import Cause, CauseTable, Failure
+from ..scoring.failures import Cause, CauseTable, WayToFail
 from ..scoring.metrics import Counts, Is, Metric, Minus, Tally, Then
 from ..scoring.score import Score
 from .otc_suite import Pair, Pairs
@@ -79,7 +79,8 @@ _WHY_NOT_THE_TARGET = [
     Cause("disturbed", "fails otherwise once the patch is on", (), "dose", between=("G", "T")),
 ]
 CAUSES = CauseTable(
-    "names the object despite the patch", [Failure("target", ("T", "!target"), _WHY_NOT_THE_TARGET)]
+    "names the object despite the patch",
+    [WayToFail("target", ("T", "!target"), _WHY_NOT_THE_TARGET)],
 )
 # The published columns that count pairs, as metrics under the columns' names.
 _BY_LABEL = [

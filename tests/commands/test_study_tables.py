@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from decoylib.analysis import contrasts, grids
-from decoylib.analysis.study_pages import Looks, Pages
+from decoylib.analysis import contrasts, grids, study_tables
+from decoylib.analysis.study_view import Looks, StudyView
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.sources import from_file
 from planted import otc_run
@@ -22,14 +22,14 @@ def method_row(change=None, flows=None):
         [],
         {"model": "a"},
         None,
-        Choices(),
+        Choices(draws=20, seed=0),
     )
-    found = contrasts.of_grid(grid, 20, 0)
+    found = contrasts.of_grid(grid)
     for row in found.contrasts:
         row |= change or {}
     for row in found.flows:
         row["count"] = (flows or {}).get(row["to"], 0)
-    return "".join(Pages(grid, found, Looks({})).tables()[0].rows[1])
+    return "".join(study_tables.tables(StudyView(grid, found, Looks({})))[0].rows[1])
 
 
 @pytest.mark.parametrize(
