@@ -34,13 +34,13 @@ JOBS = {
         "build-starter": ("build_starter", "rebuild the starter suite"),
     },
     "Review a result": {
-        "replay": ("replay", "find the options under which a run gives a claimed result"),
+        "replay": ("replay", "check a table or a results folder against the runs behind it"),
         "verify": ("verify", "check a dataset's hashes and rules"),
         "diff": ("diff", "list the cells that differ between two result files or folders"),
-        "audit": ("audit", "test the automatic labels against readers, on a blind sample"),
+        "audit": ("audit", "check the automatic labels against readers', on a blind sample"),
     },
 }
-COMMANDS = {name: own for commands in JOBS.values() for name, own in commands.items()}
+COMMANDS = {name: script for commands in JOBS.values() for name, (script, _) in commands.items()}
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -49,9 +49,10 @@ def main(argv: list[str] | None = None) -> int:
         print("error: decoybench needs Python 3.11 or newer.", file=sys.stderr)
         return 2
     search_path = sys.path.copy()
-    sys.path.insert(0, str(SCRIPTS))  # as for a script that is started by its path
+    sys.path.insert(0, str(SCRIPTS))  # Python does the same for a script that it starts.
     try:
-        return _run(*(sys.argv[1:] if argv is None else argv) or ["--help"])
+        words = sys.argv[1:] if argv is None else argv
+        return _run(*words or ["--help"])
     finally:
         sys.path[:] = search_path
 
@@ -61,7 +62,8 @@ def _run(command: str, *rest: str) -> int:
 
     if command in COMMANDS:
         named = console.COMMAND.set(command)
-        path = str(SCRIPTS / f"{COMMANDS[command][0]}.py")  # by name, `evaluate` may be another's
+        # The script is run by its path, since another library has a module named `evaluate`.
+        path = str(SCRIPTS / f"{COMMANDS[command]}.py")
         try:
             return console.run(lambda args: runpy.run_path(path)["main"](args), list(rest))
         finally:

@@ -22,8 +22,10 @@ from decoylib.tasks import registry
 from decoylib.tasks.otc_layout import CONDITIONS
 from decoylib.tasks.registry import PRESENTATIONS
 
+ROLES = ("target", "source", "donor", "audio", "subtitle", "probe")
 
-def main(argv: list[str]) -> int:
+
+def arguments(argv: list[str]) -> argparse.Namespace:
     parser = console.parser(
         __doc__,
         "S0001__O",
@@ -33,66 +35,81 @@ def main(argv: list[str]) -> int:
         '--answer "I only hear static" --probe guitar',
     )
     add = Options(parser)
-    add("id", "a request's or a case's id", nargs="?")
+    add("id", "the id of a request or a case whose saved answers to explain", nargs="?")
     options.add_runs(parser)
-    add("--answer", metavar="TEXT")
+    add("--answer", "an answer to explain, in place of an id", metavar="TEXT")
     add("--target", "OTC: the target's category")
-    add("--donor", "the donor's category, or the donor sound", default="")
-    add("--condition", "OTC", choices=CONDITIONS, default="T")
-    add("--source", "MUTE, SWAP, MIX: the visible source's sound")
+    add("--donor", "OTC: the donor's category; SWAP and MIX: the donor sound", default="")
+    add("--condition", "OTC: the condition (default: T)", choices=CONDITIONS, default="T")
+    add("--source", "MUTE, SWAP and MIX: the sound of what the video shows")
     add("--audio", "CLASH: the spoken value")
     add("--subtitle", "CLASH: the subtitle's value")
     add("--probe", "the probes: the sound that was asked about", metavar="SOUND")
     any_task.add_options(parser)
-    args = parser.parse_args(argv)
+    return parser.parse_args(argv)
 
+
+def main(argv: list[str]) -> int:
+    args = arguments(argv)
     if args.id and args.answer is None:
-        return look_up(args)
-    roles = ("target", "source", "donor", "audio", "subtitle", "probe")
-    given = {role: (getattr(args, role),) for role in roles if getattr(args, role)}
-    items = {task: task.typed(given, args.condition) for task in registry.TASKS.values()}
-    named = [(task, item) for task, item in items.items() if item]
-    if args.answer is None or args.id or len(named) != 1:
+        explain_saved(args)
+    else:
+        explain_typed(args)
+    return 0
+
+
+def typed_item(args: argparse.Namespace) -> tuple[Task, Item]:
+    """Return the one task that the typed references fit, and its item for them."""
+    references = {role: (getattr(args, role),) for role in ROLES if getattr(args, role)}
+    items = {task: task.typed(references, args.condition) for task in registry.TASKS.values()}
+    fitting = [(task, item) for task, item in items.items() if item]
+    if args.answer is None or args.id or len(fitting) != 1:
         raise InputError(
             "name an id, or type --answer with --target, with --source, with --probe, or with "
             "--audio and --subtitle."
         )
-    ((task, item),), chosen = named, options.choices(args)
+    return fitting[0]
+
+
+def explain_typed(args: argparse.Namespace) -> None:
+    task, item = typed_item(args)
+    chosen = options.choices(args)
     console.warn(*runs.unused_options([task], [], chosen))
     reading = task.rows.read(args.answer)
     if fault := reading.fault(needs_final=not task.rules.raw):
         _show_answer(reading)
         raise InputError(f"{fault}, so the scorers refuse it.")
+    # A dataset's other categories can change a label, so one is used if it is named or is here.
     folders = (folder for folder in chosen.release or [Path()] if task in registry.tasks_of(folder))
     suite = next((task.load(folder, chosen) for folder in folders), None)
-    own = [category for (category,) in item.references.values()]
-    _explain(task, suite, reading, item, chosen._replace(categories=own))
-    return 0
+    categories = [category for (category,) in item.references.values()]
+    _explain(task, suite, reading, item, chosen._replace(categories=categories))
 
 
-def look_up(args: argparse.Namespace) -> int:
+def explain_saved(args: argparse.Namespace) -> None:
     """Explain each answer that the runs hold for an id."""
-    chosen, suites = options.choices(args), []
+    chosen = options.choices(args)
     by_task = runs.by_task(runs.named_or_cached(args.predictions, chosen))
     unused = runs.unused_options(list(by_task), [], chosen)
+    mappings = []
     for task, sources in by_task.items():
         suite = runs.suite_of(task, sources, chosen)
         items = [item for (name, _), item in suite.items.items() if name == fold_id(args.id)]
         needs_final = task.rules.reads_final(task.rules.default, chosen)
         for run in gate.admit(task, suite, sources, partial=True):
-            for item in filter(run.usable(needs_final=needs_final).__contains__, items):
+            usable = run.usable(needs_final=needs_final)
+            for item in (item for item in items if item in usable):
                 asked = f" ({PRESENTATIONS[task].kind(item)}, {item.mode})" if item.mode else ""
                 show(f"{item.id}{asked}, {run.model}, {suite.name}")
                 _explain(task, suite, run.readings[item], item, chosen)
-                suites.append(suite.mapping)
-    if not suites:
+                mappings.append(suite.mapping)
+    if not mappings:
         raise InputError(
-            f"no run has a usable answer with the id {args.id!r} on this dataset. Check it, or "
+            f"no run has a usable answer with the id {args.id!r} on this dataset. Check the id, or "
             "name --predictions and --release."
         )
-    note_fields(*suites)
+    note_fields(*mappings)
     console.warn(*unused)
-    return 0
 
 
 def line(name: str, text: object) -> None:
@@ -113,9 +130,8 @@ def _explain(
     """Show an answer's ruling under each rule of its task."""
     _show_answer(reading)
     references = ", ".join(f"{role} {names[0]}" for role, names in item.references.items())
-    line(
-        "references", references + (f"; {kind}" if (kind := PRESENTATIONS[task].kind(item)) else "")
-    )
+    kind = PRESENTATIONS[task].kind(item)
+    line("references", f"{references}; {kind}" if kind else references)
     for rule in task.rules.names:
         reads_final = task.rules.reads_final(rule, chosen)
         if fault := reading.fault(needs_final=reads_final):

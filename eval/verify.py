@@ -1,74 +1,93 @@
-"""Check a dataset: every hash in checksums.json, then the data's own rules.
+"""Check a dataset: first every hash in checksums.json, and then that the data is consistent.
 
-A result that has no hash there must be what its run gives.
+A file in results/ that has no hash is scored again from its run, and must come out the same.
 """
 
+import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from decoylib.analysis import claimed
 from decoylib.base import checksums, console, releases
 from decoylib.base.console import InputError, Options
 from decoylib.scoring.choices import Choices
+from decoylib.scoring.task import Task
 from decoylib.tasks import manifest_keys, registry
 
 
-def main(argv: list[str]) -> int:
+def arguments(argv: list[str]) -> argparse.Namespace:
     parser = console.parser(__doc__, "--release OTC-Bench")
     releases.add_option(parser)
     manifest_keys.add_option(parser)
     Options(parser).flag("--update", "rewrite checksums.json of a dataset that decoybench built")
-    args = parser.parse_args(argv)
+    return parser.parse_args(argv)
 
+
+def main(argv: list[str]) -> int:
+    args = arguments(argv)
     is_pinned = args.release and (args.release / "checksums.json").exists()
     release = args.release if is_pinned else registry.find(args.release)
     tasks = registry.tasks_of(release)
+    chosen = Choices([release], field=args.field)
     console.show(f"dataset: {release.resolve()}")
     if args.update:
-        checksums.check_ours(release)
-    needed = any(task.benchmark and task.benchmark.publishes_checksums for task in tasks)
-    failed = False if args.update else check_hashes(release, needed=needed)
-    seen, faults = {}, {}
-    for task in tasks:
-        try:
-            seen[(task.benchmark or task).name] = task.verify(release, Choices(field=args.field))
-        except InputError as error:
-            faults[(task.benchmark or task).name] = str(error)
-    for name, text in (seen | faults).items():
-        console.show(f"{'FAILED' if name in faults else 'ok':8}{name} data: {text}")
-    results = (
-        {}
-        if args.update or faults
-        else claimed.unpinned(release, Choices([release], field=args.field))
-    )
-    for path, (is_given, lines) in results.items():
-        console.show(
-            f"{'ok' if is_given else 'FAILED':8}{path.as_posix()}: {console.some(lines[:3])}"
-        )
-    failed = failed or bool(faults) or not all(is_given for is_given, _ in results.values())
-    if args.update and not failed:
-        console.show(f"wrote checksums.json: {checksums.update(release):,} files")
-    return int(failed)
+        return update(release, tasks, chosen)
+    are_hashes_right = check_hashes(release, tasks)
+    is_data_right = check_data(release, tasks, chosen) and check_results(release, chosen)
+    return 0 if are_hashes_right and is_data_right else 1
 
 
-def check_hashes(release: Path, *, needed: bool) -> bool:
-    """Print the state of the hashes and return whether any failed. OST-DiagBench publishes none."""
+def update(release: Path, tasks: Sequence[Task], chosen: Choices) -> int:
+    checksums.check_ours(release)
+    if not check_data(release, tasks, chosen):
+        return 1
+    console.show(f"wrote checksums.json: {checksums.update(release):,} files")
+    return 0
+
+
+def show(text: str, *, is_ok: bool) -> None:
+    console.show(f"{'ok' if is_ok else 'FAILED':8}{text}")
+
+
+def check_hashes(release: Path, tasks: Sequence[Task]) -> bool:
+    """Print the state of the hashes, and return whether they pass. OST-DiagBench publishes none."""
     if not (release / "checksums.json").exists():
-        console.show(
-            "FAILED  checksums.json is missing"
-            if needed
-            else "skipped hashes: there is no checksums.json"
-        )
-        return needed
+        if any(task.benchmark and task.benchmark.publishes_checksums for task in tasks):
+            show("checksums.json is missing", is_ok=False)
+            return False
+        console.show("skipped hashes: there is no checksums.json")
+        return True
     count, faults, unlisted = checksums.check(release)
     for fault in faults:
-        console.show(f"FAILED  {fault}")
-    console.show(
-        f"{'FAILED' if faults else 'ok':8}hashes: {count - len(faults):,} of {count:,} files match"
-    )
-    if unlisted := [name for name in unlisted if not name.startswith("results/")]:
-        console.note(f"note: not in checksums.json, so not checked: {console.some(unlisted)}")
-    return bool(faults)
+        show(fault, is_ok=False)
+    show(f"hashes: {count - len(faults):,} of {count:,} files match", is_ok=not faults)
+    if unchecked := [name for name in unlisted if not name.startswith("results/")]:
+        console.note(f"note: not in checksums.json, so not checked: {console.some(unchecked)}")
+    return not faults
+
+
+def check_data(release: Path, tasks: Sequence[Task], chosen: Choices) -> bool:
+    """Print what each benchmark's data holds or what is wrong with it, and return if all pass."""
+    summaries = {}
+    faults = {}
+    for task in tasks:
+        name = (task.benchmark or task).name
+        try:
+            summaries[name] = task.verify(release, chosen)
+        except InputError as error:
+            faults[name] = str(error)
+    for name, text in (summaries | faults).items():
+        show(f"{name} data: {text}", is_ok=name not in faults)
+    return not faults
+
+
+def check_results(release: Path, chosen: Choices) -> bool:
+    """Print whether each result that has no hash is what its run gives, and return if all are."""
+    verdicts = claimed.unpinned(release, chosen)
+    for path, (is_given, lines) in verdicts.items():
+        show(f"{path.as_posix()}: {console.some(lines[:3])}", is_ok=is_given)
+    return all(is_given for is_given, _ in verdicts.values())
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from statistics import fmean
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-import audit as audits
 import decoybench
+from decoylib.analysis import audits
 from decoylib.base.output_files import rows_csv
 from decoylib.rules.otc_rules import MEANINGS
 from helpers import BENCHMARK, ok, process, read, read_csv, refused, write
@@ -70,7 +70,7 @@ def test_a_blind_sample_comes_back(task):
     assert found["between_readers"]["kappa"] == pytest.approx(cohen_kappa_score(*readers))
     result = ok(*AUDIT, "--sheet", "sheet.csv", "b.csv")
     assert "agreement between readers" in result.out
-    assert ("under 20 audited" in result.err) == (task != "clash")
+    assert ("fewer than 20 audited" in result.err) == (task != "clash")
 
 
 def test_reading_everything_gives_the_readers_rate_and_bad_sheets_are_refused():
@@ -89,7 +89,7 @@ def test_reading_everything_gives_the_readers_rate_and_bad_sheets_are_refused():
     assert "no label" in refused(*AUDIT, "--sheet", "some.csv")
     ok(*AUDIT, "--sheet", "some.csv", "--allow-partial")
     write(run, [row | {"answer": "Another model"} for row in read(run)])
-    assert "the run's answer is another" in refused(*AUDIT, "--sheet", "sheet.csv")
+    assert "the run has a different answer" in refused(*AUDIT, "--sheet", "sheet.csv")
     write(run, [row | {"model": name} for row in read(run) for name in "ab"])
     assert "Choose one with --model" in refused(*AUDIT, "--sample", 5, "--output", "new.csv")
 

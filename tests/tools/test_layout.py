@@ -18,7 +18,7 @@ EVAL, LIBRARY = ROOT / "eval", ROOT / "eval/decoylib"
 FOLDERS = ["base", "rules", "scoring", "tasks", "analysis", "building", "running"]
 FOLDERS += ["library", "commands"]
 SHARED = sorted(LIBRARY.rglob("*.py"))
-SCRIPTS = [EVAL / f"{name}.py" for name, _ in benchmark.COMMANDS.values()]
+SCRIPTS = [EVAL / f"{name}.py" for name in benchmark.COMMANDS.values()]
 TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in [*SHARED, *SCRIPTS]}
 OF_ONE_BENCHMARK = "score_otc evaluate score_clash score_probes build_otc build_ost build_starter"
 OF_ONE_BENCHMARK += " render download_sources"

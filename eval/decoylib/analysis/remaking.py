@@ -78,7 +78,7 @@ def again(making: Making, folder: Path, offered: Sequence[Source], places: Choic
     wanted = _rows(making, "runs", record)
     if not wanted:
         raise InputError(f"{record} lists no runs. Ask for the record as it was written.")
-    return Remade(making, makers.made(recipe, _found(wanted, offered, record)))
+    return Remade(making, makers.made(recipe, _offered_for(wanted, offered, record)))
 
 
 def _rows(making: Making, key: str, record: Path) -> list[Row]:
@@ -114,7 +114,7 @@ def _check_same_files(wanted: list[Row], paths: Sequence[Path], option: str, rec
     )
 
 
-def _found(wanted: list[Row], offered: Sequence[Source], record: Path) -> list[Listed]:
+def _offered_for(wanted: list[Row], offered: Sequence[Source], record: Path) -> list[Listed]:
     """Return the offered run for each recorded one, under the name that it had then."""
     hashes = [(source, _hashes(source.path), _hashes(source.record_path)) for source in offered]
     listed: list[Listed] = []

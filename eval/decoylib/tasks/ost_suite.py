@@ -23,17 +23,18 @@ _KEY_OF_MODE = MEDIA_KEYS | {"neutral_video": MEDIA_KEYS["av"]}
 _OFFICIAL_CASES = 510  # OST-DiagBench has so many cases of each operation.
 
 
-def _clusters(manifest: Manifest, key: str) -> dict[str, str]:
+def _clusters(manifest: Manifest, key_of_video: str) -> dict[str, str]:
     """Return the cluster of each group. Groups that were cut from one video are one cluster.
 
-    The build record tells that by the video's hash. For rows that name no group, `key` tells it.
+    The build record tells that by the video's hash. For rows that name no group, the value
+    under `key_of_video` tells it.
     """
     path = manifest.path.with_name("ost_build.json")
     built = read_json(path).get("groups", {}) if path.exists() else {}
     clusters = {}
     first_group_of: dict[str, str] = {}
     for clip in manifest.clips.values():
-        video_id = fold_id(clip.row.get(key)) if clip.group.startswith("#") else ""
+        video_id = fold_id(clip.row.get(key_of_video)) if clip.group.startswith("#") else ""
         video_hash = built.get(clip.group, {}).get("video_sha256")
         if video_id:
             clusters[clip.group] = video_id
@@ -94,11 +95,11 @@ class Clips(Suite):
 
     @cached_property
     def signature(self) -> Signature:
-        """Spacing and accents do not move `data`, and the official download has no `inputs`.
+        """The hash of the references as `data`, and of the questions and media as `inputs`.
 
-        The media count by their hashes in checksums.json, whether or not they are on disk.
+        Spacing and accents do not change `data`. The media count by their hashes in checksums.json,
+        whether or not they are on disk. The official download has no `inputs`.
         """
-
         scored = []
         for key, clip in self.clips.items():
             references = [
@@ -124,7 +125,7 @@ class Clips(Suite):
         return self._is_download or super().is_official
 
     def recorded(self) -> Row:
-        """Hash clip by clip, so that a manifest with only some of them can be checked."""
+        """Return hashes for each clip, so that a manifest with only some can be checked too."""
         cases = {}
         for key, clip in self.clips.items():
             labels = [label.lower().split() for label, *_ in clip.references.values()]
@@ -216,7 +217,10 @@ class _FileHashes:
 
 
 def _older_mismatch(suite: Clips, record: Row) -> str:
-    """Check a first release's record, which hashed all the ids, prompts and sizes."""
+    """Return how a suite differs from a run record of release 0.1, or "" if it does not.
+
+    Such a record has one hash of all the ids and prompts, and one of the clips' sizes.
+    """
     made_on = record.get("settings", {}).get("dataset_hash")
     is_whole = suite.files[0].stem in ("audio_event", "clash", "ost_diagbench")
     if not made_on or not is_whole or releases.subset_record(suite.folder):
