@@ -137,6 +137,21 @@ def test_the_official_models_stand_in_their_order():
         assert list(dict.fromkeys(row["model"] for row in read_csv(Path(f"t/{name}.csv")))) == order
 
 
+def test_upstreams_rows_stand_beside_a_run_on_the_official_data():
+    clone = as_clone(copy(reference("otc-release"), Path("clone")))
+    answers = read(clone / "predictions/idefics3.jsonl")
+    for wording in range(1, 6):
+        write(Path(f"mine/P{wording}.jsonl"), answers)
+    given = ("--release", clone, "--protocol", "0.3.0", "--predictions", "mine")
+    ok("tables", *given, "--output-dir", "t")
+    lines = Path("t/headline.md").read_text(encoding="utf-8").splitlines()
+    published = [line for line in lines if "(published) |" in line]
+    assert len(published) == 10
+    assert published[0].startswith("| Qwen3.5-2B (published) | 51.1 ± 8.4 | 35.5 ± 12.1 | 12.2 ±")
+    ok("tables", *given, "--output-dir", "t", "--cohort", "old_96")
+    assert "published" not in Path("t/headline.md").read_text(encoding="utf-8")
+
+
 def test_five_wordings_from_run_to_the_headline():
     images(20)
     requests = read(path := Path("data/requests.jsonl"))

@@ -14,7 +14,7 @@ from decoylib.scoring import claims, judging
 from decoylib.scoring.choices import Choices
 from decoylib.scoring.sources import from_file
 from decoylib.tasks import datasets, registry
-from helpers import ROOT, cli, copy, ok, ost_release, read, reference, refused, write
+from helpers import ROOT, cli, copy, ok, ost_release, program, read, reference, refused, write
 from planted import events_run
 from samples import coco
 
@@ -105,6 +105,29 @@ def test_the_rest_shares_no_fact_or_video():
     assert "1 of 2 groups.\n  The rest has 1 group." in said and "The rest has 4 items." in said
     a, b = ({r["question"] for r in read(Path(own, "data/clash.jsonl"))} for own in "ab")
     assert a.isdisjoint(b)
+
+
+def test_a_manifest_that_names_no_group_is_split_by_its_videos():
+    program("ffmpeg")
+    copy(ROOT / "data/media", Path("parent/data/media"))
+    cases = read(ROOT / "data/audio_event.jsonl")[::2]
+    video_of = {case["id"]: case["group_id"] for case in cases}
+    keys = ("id", "operation", "source_sound", "donor_sound", "media_path", "audio_path")
+    ungrouped = [{key: case[key] for key in keys if key in case} for case in cases]
+    write(Path("parent/data/audio_event.jsonl"), ungrouped)
+    split = ("--size", 8, "--output", "a", "--rest", "b", "--share-donors")
+    ok("subset", "--release", "parent", *split)
+    a, b = (
+        {video_of[case["id"]] for case in read(Path(half, "data/audio_event.jsonl"))}
+        for half in "ab"
+    )
+    assert a and b and a.isdisjoint(b)
+
+
+def test_without_says_what_it_left_out(otc):
+    said = ok("subset", "--without", "T0002,T0003__D01", "--output", "a").out
+    assert "--without leaves out 11 questions" in said and "1 target altogether (T0002)" in said
+    assert len(read(Path("a/data/requests.jsonl"))) == 32 - 11
 
 
 def test_media_need_not_exist_yet():

@@ -42,3 +42,13 @@ def test_reasoning_that_was_cut_off_is_no_clash_answer(notes):
     assert suite.score([first | notes, *rest]).rows[0]["label"] == "neither"
     with pytest.raises(decoybench.InputError, match="larger token cap"):
         suite.score([first | {"finish_reason": "length"} | notes, *rest])
+
+
+def test_the_paired_test_counts_a_video_once_however_many_items_it_has():
+    rows, manifest = ost_release(Path(), 12)[1], Path("data/clash.jsonl")
+    write(Path("m.jsonl"), rows)  # With the video, every item is lost to the subtitle.
+    for videos in (12, 3):
+        grouped = [row | {"group_id": f"v{n % videos}"} for n, row in enumerate(read(manifest))]
+        write(manifest, grouped)
+        shown = ok("score-clash", "--predictions", "m.jsonl", "--draws", 2).out
+        assert f"McNemar p = {2 / 2**videos:.3g}" in shown

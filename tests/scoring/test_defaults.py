@@ -76,6 +76,45 @@ def test_a_rule_that_misreads_a_run_stops_every_command_unless_it_is_named(task,
     assert "misreads" in Path(f"outputs/tables/{task}.tex").read_text()
 
 
+@pytest.mark.parametrize(
+    ("items", "misread", "stops"),
+    [
+        *((200, 10, False), (200, 11, True), (199, 10, True), (100, 9, False)),
+        *((20, 2, False), (19, 2, True), (4, 1, False), (24, 9, True)),
+    ],
+)
+def test_the_gap_that_stops_a_run(items, misread, stops):
+    """It is over 5 points in 10 answers or more, or over 10 points in 2 answers or more."""
+    rows = [row | {"answer": "64%"} for row in ost_release(Path(), items)[1][::2]]
+    noticing = {"answer": "The speaker says 64%, but the subtitle shows 46%."}
+    write(RUN, [row | noticing for row in rows[:misread]] + rows[misread:])
+    assert cli("score-clash", "--predictions", RUN, "--draws", 2).status == (2 if stops else 0)
+
+
+def test_pinning_a_misread_run_does_not_excuse_it():
+    ok("subset", "--release", ROOT, "--task", "clash", "--size", 12, "--output", "s")
+    suite = decoybench.load("clash", "s")
+    said = "The speaker says {audio}, but the subtitle shows {subtitle}."
+    rows = [q.row(said.format_map(suite.references(q.id))) for q in suite.questions()]
+    write(Path("s/predictions/clash/m.jsonl"), rows)
+    ok("verify", "--release", "s", "--update")
+    assert "misreads" in refused("score-clash", "--release", "s")
+
+
+def test_a_runs_rule_does_not_depend_on_its_neighbours():
+    cached = ROOT / "predictions/smolvlm-500m.jsonl"
+    alone = decoybench.study(cached, release=ROOT, draws=9).rows
+    together = decoybench.study(sorted(cached.parent.glob("*.jsonl")), release=ROOT, draws=9).rows
+    assert all(row in together for row in alone)
+
+
+def test_unread_answers_stop_a_run_although_the_published_rule_reads_raw_text():
+    rows = otc_release(Path(), 20)
+    write(RUN, [row | {"answer": "Это какой-то предмет."} for row in rows[:2]] + rows[2:])
+    assert "not in English" in refused("evaluate", "--predictions", RUN)
+    ok("evaluate", "--predictions", RUN, "--scoring", "format_tolerant")
+
+
 def test_what_such_runs_mean():
     def rate(task, run, name):
         return decoybench.load(task, scoring="semantic").score(run).metrics[name]

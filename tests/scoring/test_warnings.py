@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import decoybench
-from helpers import ok, ost_release, read, write
+from decoylib.base import console
+from helpers import ROOT, ok, ost_release, read, write
 
 
 def test_one_condition_and_extra_keys_call_for_no_warning():
@@ -16,6 +17,24 @@ def test_one_condition_and_extra_keys_call_for_no_warning():
     for own in (rows, rows[::2], rows[1::2], [row | {"gold": 1} for row in rows]):
         assert not suite.score(own).warnings
     assert "|conditions:audio_only|" in suite.score(rows[1::2]).signature
+
+
+@pytest.mark.parametrize(
+    ("same", "total", "warns"), [(18, 20, True), (17, 20, False), (10, 10, True), (9, 9, False)]
+)
+def test_nine_equal_answers_in_ten_call_for_a_warning(same, total, warns):
+    rows = ost_release(Path(), total)[1][::2]
+    texts = ["64%"] * same + [f"{n} apples" for n in range(total - same)]
+    said = [row | {"answer": text} for row, text in zip(rows, texts, strict=True)]
+    assert ("may be guessing" in str(decoybench.load("clash").score(said).warnings)) == warns
+
+
+def test_long_work_shows_its_progress_and_short_work_does_not(monkeypatch):
+    assert "scored" not in ok("tables", "--release", ROOT, "--draws", 2).err
+    monkeypatch.setattr(console, "_PATIENCE", -1)
+    runs = ROOT / "predictions/clash"
+    for command in (("study",), ("tables", "--predictions"), ("report", "--predictions")):
+        assert " 1/2, " in ok(*command, runs, "--draws", 2).err, command
 
 
 def test_runs_with_different_prompts_in_one_table():

@@ -185,7 +185,7 @@ class Progress:
             self.shown_at = now
             line = f"{self.verb} {self.done:,}/{self.total:,}, {self._time_text(now)}"
             ending = "\r" if is_terminal and not is_finished else "\n"
-            print(f"{line:50}", end=ending, file=sys.stderr)
+            print(line.ljust(50) if is_terminal else line, end=ending, file=sys.stderr)
 
     def _time_text(self, now: float) -> str:
         """Return an estimate of the time left, or the time taken once every step is done."""

@@ -175,7 +175,7 @@ def _read_folder(folder: Path, kind: str) -> list[Row]:
         else:
             unlabelled.append(file.as_posix())
     if not rows:
-        example = "dog/1.au" if kind == "donors" else "dog/1.mp4"
+        example = "dog/1.wav" if kind == "donors" else "dog/1.mp4"
         raise InputError(
             f"{folder} has no {kind} in subfolders that name a sound, such as {example}. Sort "
             "them so, or list them in a CSV."
