@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from decoylib.analysis import claimed, frozen_results, grid_runs, remaking, runs
+from decoylib.analysis import claimed, frozen_results, remaking, runs
 from decoylib.analysis.gathered import Gathered
 from decoylib.analysis.remaking import FileVerdict
 from decoylib.base import checksums, console, folder_records
@@ -85,10 +85,7 @@ def review_folder(
     claim: Path, makings: Sequence[Making], paths: Sequence[Path], places: Choices
 ) -> int:
     """Make a folder's files again, and compare them all, or the one that is claimed."""
-    if paths:
-        offered = [source for source, _ in grid_runs.gathered(paths, None)]
-    else:
-        offered = runs.named_or_cached([], places)
+    offered = runs.named_or_cached(paths, places)
     folder = claim if claim.is_dir() else claim.parent
     remade = [remaking.again(making, folder, offered, places) for making in makings]
     for _, made in remade:

@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 import subprocess
 from itertools import groupby
 from pathlib import Path
@@ -132,3 +133,5 @@ def compile_latex(table):
     command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-600:]
+    overflows = re.findall(r"Overfull .hbox \((\d+)", done.stdout)
+    assert all(int(points) < 40 for points in overflows), done.stdout[-600:]

@@ -18,6 +18,7 @@ from ..tasks import captions
 from . import factors as fields
 from .factors import FieldLevels
 from .recipes import Listed
+from .runs import files_among
 
 MetricKey = tuple[str, str]  # A part, and the name of a metric.
 SliceKey = tuple[str, str, str, str]  # A part, a metric, a field of the suite, and a level of it.
@@ -62,21 +63,11 @@ def gathered(paths: Sequence[Path], table: Path | None) -> list[Listed]:
     """Return the runs in some files and folders and in a runs.csv, with its factors for each."""
     runs = _listed_runs(table) if table else {}
     known = {path.resolve() for path in runs}
-    for path in paths:
-        for run in _runs_under(path) or [path]:
-            if run.resolve() not in known:
-                known.add(run.resolve())
-                runs[run] = {}
+    for run in files_among(paths):
+        if run.resolve() not in known:
+            known.add(run.resolve())
+            runs[run] = {}
     return [(from_file(path), factors) for path, factors in runs.items()]
-
-
-def _runs_under(folder: Path) -> list[Path]:
-    """Return the predictions files at any depth in a folder, but for hidden ones."""
-    return [
-        path
-        for path in sorted(folder.rglob("*.jsonl"))
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
 
 
 def _listed_runs(table: Path) -> dict[Path, dict[str, str]]:

@@ -58,10 +58,24 @@ def _lies_in(run: Source, folder: Path) -> bool:
     return run.path is not None and run.path.resolve().is_relative_to(folder.resolve())
 
 
+def files_among(paths: Sequence[Path]) -> list[Path]:
+    """Return some paths, with each folder replaced by the predictions files in it."""
+    return [file for path in paths for file in _runs_under(path) or [path]]
+
+
+def _runs_under(folder: Path) -> list[Path]:
+    """Return the predictions files at any depth in a folder, but for hidden ones."""
+    return [
+        path
+        for path in sorted(folder.rglob("*.jsonl"))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def named_or_cached(paths: Sequence[Path], chosen: Choices) -> list[Source]:
     """Return the named predictions, or else the datasets' cached runs."""
     if paths:
-        return list(map(from_file, paths))
+        return list(map(from_file, files_among(paths)))
     folders = dataset_folders(chosen)
     held = [(folder, task) for folder in folders for task in registry.tasks_of(folder)]
     cached = [path for folder, task in held for path in datasets.cached_runs(folder, task)]

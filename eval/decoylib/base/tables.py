@@ -143,6 +143,16 @@ def _escape_latex(text: str) -> str:
     return "".join(map(_latex_character, unicodedata.normalize("NFC", _one_line(text))))
 
 
+def _breakable(caption: str) -> str:
+    r"""Return a caption in LaTeX, in which a line may break between the parts of a signature.
+
+    >>> print(_breakable("a|b,c, d"))
+    a\textbar{}\allowbreak{}b,\allowbreak{}c, d
+    """
+    pieces = re.split(r"(?<=[|+,])(?=[a-z])", caption)
+    return r"\allowbreak{}".join(map(_escape_latex, pieces))
+
+
 def latex(table: Table) -> str:
     """Return a table as a LaTeX float, which shrinks if it is wider than the page."""
     cells = _escaped_rows(table, _escape_latex, r"\textbf{{{}}}")
@@ -154,7 +164,7 @@ def latex(table: Table) -> str:
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table*}[t]",
         r"\centering",
-        rf"\caption{{{_escape_latex(table.caption)}}}",
+        rf"\caption{{{_breakable(table.caption)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",

@@ -23,7 +23,7 @@ def choices(args: argparse.Namespace) -> Choices:
 
 
 def add_runs(parser: argparse.ArgumentParser) -> None:
-    meaning = "runs on either benchmark (default: the cached ones)"
+    meaning = "runs on either benchmark, or folders of them (default: the cached runs)"
     Options(parser).file("--predictions", meaning, nargs="+", default=[])
 
 

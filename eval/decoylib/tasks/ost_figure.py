@@ -66,7 +66,7 @@ def svg(rows: Sequence[PaperRow]) -> str:
     left += 24 + LETTER * max(map(len, names))
     for number, bars in enumerate(columns):
         elements += _bars(bars, rows, left + number * _BAR_STEP)
-    legend = "Outline, first number: the sound alone, in %. Filled, second: with video."
+    legend = "The outline and the first number are with the sound alone, the others with video (%)."
     if columns:
         elements.append(faint(left, _row_y(len(rows)) + 6, legend))
     right = left + max(_BAR_STEP * len(columns), 6.4 * len(legend) if columns else 0)

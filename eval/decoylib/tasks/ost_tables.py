@@ -48,7 +48,7 @@ def _against_sound_alone(operation: str, with_video: Column) -> list[Column]:
     kept = Column("Ret", (operation, "av-audio_only"), "retention", "higher", "", _ALONE)
     meanings = (
         "A-only is the recall of the added sound when the model gets the sound alone.",
-        "CMSG is that recall minus the recall with video.",
+        "CMSG is the recall with the sound alone minus the recall with video.",
         "Ret is the recall with video divided by the recall with the sound alone.",
     )
     first, *rest = (
@@ -120,7 +120,7 @@ LAYOUTS = {
     "ost_core": Layout(8, "Which sounds are reported", _SOUNDS, _SOUNDS),
     "ost_audio_only": Layout(
         7,
-        "The sound alone, and with video",
+        "Recall with the sound alone and with video",
         [*SWAP_ALONE, *MIX_ALONE],
         [SWAP_ALONE[0], MIX_ALONE[0]],
     ),
@@ -244,7 +244,7 @@ def _caption(layout: Layout, columns: Sequence[Column], rows: Sequence[PaperRow]
     by_task = grouped(scores, lambda score: score.task.name)
     signatures = ", ".join(captions.signature_of(by_task[name]) for name in sorted(by_task))
     sentences = [
-        f"{layout.title} on {captions.datasets(score.dataset for score in scores)}.",
+        f"{layout.title}, on {captions.datasets(score.dataset for score in scores)}.",
         "Rates are in %, and arrows point to the better end.",
         *dict.fromkeys(column.meaning for column in columns),
         captions.closing(scores, ClipPresentation.caveat, signatures),
