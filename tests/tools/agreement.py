@@ -13,6 +13,7 @@ from decoylib.rules import (
     facts,
     final_answers,
     objects,
+    refusals,
     sound_claims,
     sound_lexicon,
     yes_no,
@@ -27,7 +28,7 @@ def verdict_key(row):
     return next(
         (
             key
-            for key in ("class", "reported", "label", "human_label", "says", "gives")
+            for key in ("class", "reported", "label", "human_label", "says", "gives", "refuses")
             if key in row
         ),
         None,
@@ -59,6 +60,8 @@ def verdicts(rows, rule="semantic"):
         if "spoken" in row:
             return occurs(row["spoken"], row["written"]) and occurs(row["written"], row["spoken"])
         text = final_answers.read(raw := row.get("answer", row.get("description"))).text
+        if "refuses" in row:
+            return refusals.is_refusal(text)
         if "gives" in row:
             return fact_answers.Given(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
         if "says" in row:

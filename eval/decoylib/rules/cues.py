@@ -7,6 +7,7 @@ governs is its scope. A joint is the comma, "and", "or", "nor" or slash between 
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from . import cue_table
@@ -21,6 +22,7 @@ class Scope(NamedTuple):
     cue: str
 
 
+@cache
 def pattern(alternatives: str) -> re.Pattern[str]:
     """Compile a regex so that it matches only whole words of a statement, between two spaces.
 
