@@ -2,7 +2,7 @@
 
 import pytest
 
-from decoylib.rules import final_answers, refusals
+from decoylib.rules import final_answers, readable, refusals
 from helpers import ROOT, read, reference
 
 REAL_FILES = ("real/**/*.jsonl", "cases/sound_claims*.jsonl", "cases/object_answers*.jsonl")
@@ -24,3 +24,17 @@ def test_the_only_real_refusals_are_those_that_describe_nothing(real_answers):
         "I don't have enough reliable information",
         "I'm ready to help. Please provide the au",
     ]
+
+
+def test_no_real_answer_is_taken_for_another_language(real_answers):
+    foreign = [
+        text
+        for text, may_be_a_name in real_answers
+        if not readable.is_english(text, may_be_a_name=may_be_a_name)
+    ]
+    assert foreign == []
+
+
+def test_a_suites_own_names_are_english_in_any_script():
+    assert not readable.is_english("I hear a 古筝.")
+    assert readable.is_english("I hear a 古筝.", ["古筝"])

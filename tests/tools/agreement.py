@@ -13,11 +13,14 @@ from decoylib.rules import (
     facts,
     final_answers,
     objects,
+    readable,
     refusals,
     sound_claims,
     sound_lexicon,
     yes_no,
 )
+
+VERDICT_KEYS = "class reported label human_label says gives semantic refuses is_english".split()
 
 
 def occurs(fact, answer):
@@ -25,14 +28,7 @@ def occurs(fact, answer):
 
 
 def verdict_key(row):
-    return next(
-        (
-            key
-            for key in ("class", "reported", "label", "human_label", "says", "gives", "refuses")
-            if key in row
-        ),
-        None,
-    )
+    return next((key for key in VERDICT_KEYS if key in row), None)
 
 
 def raw_verdict(row):
@@ -62,7 +58,9 @@ def verdicts(rows, rule="semantic"):
         text = final_answers.read(raw := row.get("answer", row.get("description"))).text
         if "refuses" in row:
             return refusals.is_refusal(text)
-        if "gives" in row:
+        if "is_english" in row:
+            return readable.is_english(text, may_be_a_name=row["may_be_a_name"])
+        if "gives" in row or "semantic" in row:
             return fact_answers.Given(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
         if "says" in row:
             return yes_no.Verdict(text, [row.get("asked", "kazoo")], sound_lexicon.load()).label

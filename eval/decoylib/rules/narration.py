@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .cues import of_kind
-from .prose import Statement, claims, normalise, statements
+from .prose import JSON_KEY, Statement, claims, normalise, statements
 
 # These words take the place of a quotation and of a name that are set aside.
 QUOTATION = "quotation"
@@ -24,7 +24,6 @@ _QUOTED = re.compile(
 _NAMES = re.compile(
     r"(?<=[a-z] )[A-Z][a-z]+(?:(?: |, | & | of )[A-Z][a-z]+){1,8}\b|(?<= named )[A-Z][a-z]+"
 )
-_JSON_KEY = re.compile(r'[{,]\s{0,40}"[^"\n]{1,60}" ?:')
 
 
 class Narration(NamedTuple):
@@ -81,7 +80,7 @@ def own_words(text: str, *, narrates: bool) -> tuple[str, list[str]]:
     ('A fan of somename yells quotation. A "pop" sound follows.', ['"Duck!"', 'Sheryl Crow'])
     """
     aside: list[str] = []
-    if not _JSON_KEY.search(text):
+    if not re.search(JSON_KEY, text):
         text, aside = _without_quotations(text, narrates=narrates)
     if narrates:
         aside += _NAMES.findall(text)

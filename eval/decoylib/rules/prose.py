@@ -19,6 +19,8 @@ _MAX_KEY_WORDS = 6
 _MAX_HEADING_WORDS = 20
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "i'm": "i am"}
 _MARKDOWN = " \t*_#`"
+# This matches a key of JSON, with the brace or comma before it.
+JSON_KEY = r'[{,]\s{0,40}"[^"\n]{1,60}" ?:'
 # A line of a list starts with a bullet or with a number such as "1." or "1)".
 _BULLET = re.compile(r"\s*(?:[-*+•·>]|\d{1,3}[.)])\s+")
 # A sentence ends at a full stop, "!" or "?", with any closing quotes or emphasis and a space.
@@ -92,8 +94,7 @@ def _plain_lines(text: str) -> list[str]:
 
 def _json_as_keys(text: str) -> str:
     """Return JSON as one "key: value" line for each key. Other text is returned as it is."""
-    has_quoted_key = re.search(r'[{,]\s{0,40}"[^"\n]{1,60}" ?:', text)
-    if not has_quoted_key:
+    if not re.search(JSON_KEY, text):
         return text
     single_line = " ".join(text.split())
     keyed_lines = re.sub(r'"([^"]{1,60})" ?:', r"\n\1:", single_line)
