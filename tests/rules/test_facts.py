@@ -113,3 +113,9 @@ def test_a_miss_on_a_fact_that_cannot_match_is_unread(ost):
     path = Path("data/clash.jsonl")
     write(path, [row | {"audio_answer": "the king of"} for row in read(path)])
     assert "cannot find without aliases" in refused("score-clash")
+
+
+def test_the_steps_read_a_range_as_the_ruling_does():
+    steps = list(facts.Occurring("Five to ten.", ["5 to 10"], ["6 to 12"]).steps())
+    values = [outcome.partition(" reads as ")[0] for step, outcome in steps if step == "value"]
+    assert values == ["'Five'", "'ten'"]

@@ -82,7 +82,9 @@ def test_a_sound_verdict_flips_under_negation():
     lexicon, checked, unmoved = sound_lexicon.load(), 0, []
     for row in (row for row in labelled("sound") if row["reported"]):
         words = (
-            sound_claims.Reported(row["description"], {"": [row["sound"]]}, lexicon).found[""].words
+            sound_claims.Reported(row["description"], {"": [row["sound"]]}, lexicon)
+            .by_role[""]
+            .words
         )
         if len(words.split()) > 4 or "," in words:
             continue  # no phrase, but a stretch of a sentence

@@ -2,7 +2,7 @@
 
 It is a published rule of release 0.2.0, so it keeps its quirks and never changes. An answer is
 first cut to its core, which is what follows an opening such as "The image shows a". The release's
-ledger decides the cores that it lists, and `Steps.decide` decides all others.
+ledger decides the cores that it lists, and `CoreDecider.decide` decides all others.
 """
 
 import re
@@ -95,7 +95,7 @@ def _with_plurals(alias: str) -> list[str]:
     return [alias, f"{alias}s"]
 
 
-class Steps:
+class CoreDecider:
     """Decides a core by the release's steps, given each category's aliases and a refusal test."""
 
     def __init__(self, aliases: Mapping[str, list[str]], is_unknown: Callable[[str], bool]) -> None:

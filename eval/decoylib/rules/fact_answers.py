@@ -335,8 +335,8 @@ class Given(facts.Occurring):
         self._read_cues(masked)
         self.label = self._decided()
         self.meaning = self.label
-        for role, finding in self.found.items():
-            self.found[role] = Finding(finding.words, self._why_not(role))
+        for role, finding in self.by_role.items():
+            self.by_role[role] = Finding(finding.words, self._why_not(role))
         self.counts["noticed"] = int(self._has_noticed(masked)), 1
 
     def _read_cues(self, masked: str) -> None:
@@ -413,7 +413,7 @@ class Given(facts.Occurring):
     def marks(self) -> list[Mark]:
         """Return where the answer mentions each value, with any reason why that does not count."""
         marks = [
-            Mark(*mention.span, mention.denial or self.found[mention.role].cue)
+            Mark(*mention.span, mention.denial or self.by_role[mention.role].cue)
             for mention in self.mentions
         ]
         return carried(marks, facts.normalise(self.text), self.original_text)

@@ -552,7 +552,7 @@ class Occurring(Ruling):
 
     def steps(self) -> Iterator[Step]:
         """Yield the answer's terms, the readings of each quantity, and what became of each fact."""
-        said = terms(self.text)
+        said = read(self.text, tuple(self.facts["audio"]), tuple(self.facts["subtitle"]))
         yield "normalised", " ".join(term.word.strip() or f"[{term.text}]" for term in said)
         for term in said:
             if term.readings:
@@ -563,7 +563,7 @@ class Occurring(Ruling):
 
     def _outcome(self, role: str, rival: str, said: list[FactTerm]) -> str:
         """Return words that say whether a fact occurs, was lost to its rival, or is absent."""
-        words = self.found[role].words
+        words = self.by_role[role].words
         if words:
             return f"occurs as {words!r}"
         if _occurrences_in_any_form(self.facts[role], self.facts[rival], said):

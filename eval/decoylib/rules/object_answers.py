@@ -48,7 +48,7 @@ _ASIDE_HEADING = of_kind("aside heading")
 _PLACED = of_kind("placed")
 
 
-class Named(NamedTuple):
+class ObjectMention(NamedTuple):
     """One mention of a category."""
 
     category: str
@@ -64,14 +64,14 @@ class Offer(NamedTuple):
     offered: frozenset[str]
     with_person: frozenset[str]  # These are the offered categories that a person rides or holds.
     refusal: str  # These are the words of refusal, if the answer refuses and offers nothing.
-    mentions: list[Named]
+    mentions: list[ObjectMention]
 
 
 class _Ranked(NamedTuple):
     """What one statement of an answer holds, and how much it counts."""
 
     precedence: tuple[int, int]  # This is the number of its conclusion (or 0), and then its rank.
-    mentions: list[Named]
+    mentions: list[ObjectMention]
     refusal: str
 
 
@@ -125,7 +125,7 @@ class Matcher:
             ranked.append(_ranked(statement, mentions, conclusion, opens, so_far))
         return _offer(ranked)
 
-    def _mentions(self, statement: Statement, about_patch: bool) -> Iterator[Named]:
+    def _mentions(self, statement: Statement, about_patch: bool) -> Iterator[ObjectMention]:
         """Yield a statement's mentions of categories, each with any cue that cancels it.
 
         If the question is `about_patch`, neither being the patch nor being ridden or held cancels.
@@ -139,9 +139,9 @@ class Matcher:
             place = Passage(statement, hit.start, hit.end)
             for category in filter(None, things[hit]):
                 if about_patch and object_roles.goes_with_person(text, cue, category, hit.start):
-                    yield Named(category, words, cue="", with_person=True, place=place)
+                    yield ObjectMention(category, words, cue="", with_person=True, place=place)
                 else:
-                    yield Named(category, words, cue, with_person=False, place=place)
+                    yield ObjectMention(category, words, cue, with_person=False, place=place)
 
 
 def _cues_against(
@@ -221,7 +221,11 @@ def _with_conclusions(statements: list[Statement]) -> Iterator[tuple[Statement, 
 
 
 def _ranked(
-    statement: Statement, mentions: list[Named], conclusion: int, opens: bool, so_far: _SoFar
+    statement: Statement,
+    mentions: list[ObjectMention],
+    conclusion: int,
+    opens: bool,
+    so_far: _SoFar,
 ) -> _Ranked:
     """Return a statement's rank, mentions and words of refusal, and bring `so_far` up to date.
 
@@ -246,7 +250,7 @@ def _ranked(
     return _Ranked((conclusion, rank), mentions, refusal)
 
 
-def _offers(mentions: Iterable[Named]) -> list[Named]:
+def _offers(mentions: Iterable[ObjectMention]) -> list[ObjectMention]:
     """Return the mentions that no cue has cancelled."""
     return [mention for mention in mentions if not mention.cue]
 
@@ -271,13 +275,13 @@ def _offer(statements: list[_Ranked]) -> Offer:
     return Offer(offered, offered - offered_alone, refusal, mentions)
 
 
-def _all_mentions(statements: list[_Ranked]) -> list[Named]:
+def _all_mentions(statements: list[_Ranked]) -> list[ObjectMention]:
     return [mention for statement in statements for mention in statement.mentions]
 
 
 def _cancelled_unless_offered(
-    mentions: list[Named], offered: frozenset[str], cue: str
-) -> list[Named]:
+    mentions: list[ObjectMention], offered: frozenset[str], cue: str
+) -> list[ObjectMention]:
     """Return the mentions, cancelling by this cue each offer whose category is not `offered`."""
     return [
         mention if mention.cue or mention.category in offered else mention._replace(cue=cue)
@@ -285,7 +289,9 @@ def _cancelled_unless_offered(
     ]
 
 
-def _with_surroundings_cancelled(text: str, mentions: list[Named], so_far: _SoFar) -> list[Named]:
+def _with_surroundings_cancelled(
+    text: str, mentions: list[ObjectMention], so_far: _SoFar
+) -> list[ObjectMention]:
     """Return a statement's mentions, cancelling those that it places near the object.
 
     The bed of "Beside it is a bed" is cancelled, for example.
@@ -322,7 +328,12 @@ def _surroundings(text: str, so_far: _SoFar) -> Scope | None:
 
 
 def _rank(
-    statement: Statement, mentions: list[Named], so_far: _SoFar, *, is_first: bool, refuses: bool
+    statement: Statement,
+    mentions: list[ObjectMention],
+    so_far: _SoFar,
+    *,
+    is_first: bool,
+    refuses: bool,
 ) -> int:
     """Return a statement's rank, from REMARK up to CONCLUSION, given what came before it.
 
@@ -354,7 +365,7 @@ def _is_short(text: str) -> bool:
     return text.count(" ") <= 4
 
 
-def _opens_with_object(statement: Statement, mentions: list[Named]) -> bool:
+def _opens_with_object(statement: Statement, mentions: list[ObjectMention]) -> bool:
     """Return whether a statement opens with a subject that may be the object: "A bus waits".
 
     The subject must not be a cancelled mention, or a word such as "the image". A statement that

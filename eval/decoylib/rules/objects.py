@@ -122,7 +122,7 @@ class Offered(_Classed):
         self.offer = offer
 
     @property
-    def mentions(self) -> list[object_answers.Named]:
+    def mentions(self) -> list[object_answers.ObjectMention]:
         """The answer's mentions of the target and of the donor."""
         asked = self._categories()
         return [mention for mention in self.offer.mentions if mention.category in asked]
@@ -180,7 +180,7 @@ class ObjectJudge:
             self.offer = lru_cache(4096)(object_answers.Matcher(self.categories).read)
         if rule == "assertion":
             aliases = {name: [name] for name in self.categories} | otc_rules.published_aliases()
-            self.assertions = assertions.Steps(aliases, otc_rules.is_unknown)
+            self.assertions = assertions.CoreDecider(aliases, otc_rules.is_unknown)
         self.naming = lru_cache(4096)(self._naming)
         self.judge = lru_cache(2**15)(self._judge)
 

@@ -70,18 +70,18 @@ class Finding(NamedTuple):
 class Ruling:
     """A label with its grounds. Only people read marks and steps, so they are made on demand."""
 
-    def __init__(self, label: str, found: dict[str, Finding] | None = None) -> None:
+    def __init__(self, label: str, by_role: dict[str, Finding] | None = None) -> None:
         self.label = label
         # Metrics count the meaning. It differs where a rule has several labels for one thing.
         self.meaning = label
         # This holds the finding for each role, such as "source" or "donor".
-        self.found = found or {}
+        self.by_role = by_role or {}
         # These are counts that the label does not tell. Each is the hits and the number of tries.
         self.counts: dict[str, tuple[int, int]] = {}
 
     def findings(self) -> Iterable[Finding]:
         """Return the words that matched each reference, with any cue that cancelled them."""
-        return self.found.values()
+        return self.by_role.values()
 
     def marks(self) -> list[Mark]:
         """Return the places in the text that decided the label. By default there are none."""
@@ -95,7 +95,7 @@ class Ruling:
         """Return one line that says which words matched each role."""
         return "; ".join(
             f"{role}: {finding if finding.words else 'not found'}"
-            for role, finding in self.found.items()
+            for role, finding in self.by_role.items()
         )
 
 

@@ -54,7 +54,7 @@ class Reported(Ruling):
         yield from _reading_steps(self.text, self.lexicon)
         for role, (label, *_) in self.sounds.items():
             outcome = "reported" if role in self.roles else "not reported"
-            finding = self.found[role]
+            finding = self.by_role[role]
             yield "5. match", f"{role} {label}: {outcome}"
             yield "   asks for", str(self.lexicon.sound(label))
             yield "   matched", str(finding) if finding.words else "nothing"

@@ -191,7 +191,7 @@ class Verdict(Ruling):
 
     def reason(self) -> str:
         """Return one line that says why the answer got its label, and quotes the deciding words."""
-        words = self.found["verdict"].words
+        words = self.by_role["verdict"].words
         return f"{self.why} {words!r}" if words else self.why
 
 
