@@ -71,7 +71,7 @@ def test_the_tables_of_0_2_0_byte_for_byte_and_in_replay():
 
 
 def test_the_steps_give_the_ledgers_decisions_but_for_its_exceptions():
-    steps = assertions.Steps(otc_rules.published_aliases(), otc_rules.is_unknown)
+    steps = assertions.CoreDecider(otc_rules.published_aliases(), otc_rules.is_unknown)
     for row in json.loads(
         reference("otc-later/assertion_core_ledger.json").read_text(encoding="utf-8")
     ):

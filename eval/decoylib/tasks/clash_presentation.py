@@ -46,7 +46,7 @@ class ClashPresentation(ClipPresentation):
         item, reading, ruling = answer
         row: Row = {"group_id": item.cluster, "answer": reading.text}
         row |= {"label": ruling.label, "correct": ruling.label == "audio"}
-        for role, (words, _) in ruling.found.items():
+        for role, (words, _) in ruling.by_role.items():
             row |= {f"{role}_answer": item.references[role][0], f"{role}_words": words}
         return row
 

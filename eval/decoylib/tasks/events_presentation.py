@@ -40,7 +40,11 @@ class EventsPresentation(ClipPresentation):
         for role in ("source", "donor"):
             values: Sequence[object] = [None] * 4
             if role in item.references:
-                values = item.references[role][0], role in ruling.label.split(), *ruling.found[role]
+                values = (
+                    item.references[role][0],
+                    role in ruling.label.split(),
+                    *ruling.by_role[role],
+                )
             keys = (f"{role}_{part}" for part in ("sound", "reported", "words", "cue"))
             row.update(zip(keys, values, strict=True))
         return row
