@@ -194,3 +194,65 @@ def test_what_is_no_answer_is_refused_with_its_cause(text, cause):
 )
 def test_what_only_resembles_those_is_read(text):
     assert decoybench.reports_sound(text, "dog")
+
+
+@pytest.mark.parametrize(
+    ("text", "final"),
+    [
+        ("<answer>cat</answer> Wait, that is wrong. <answer>bus</answer>", "bus"),
+        ("<answer>cat</answer><think>No.</think><answer>bus</answer> Done.", "bus"),
+        ("<answer>a dog</answer>\n<answer>rain</answer>", "a dog rain"),
+    ],
+)
+def test_an_answer_that_is_given_anew_replaces_the_earlier_one(text, final):
+    assert final_answers.read(text).text.split() == final.split()
+
+
+SERVER_MESSAGES = """\
+This model's maximum context length is 4096 tokens. However, you requested 5000 tokens.
+'max_tokens' is too large: 512.
+The decoder prompt (length 9000) is longer than the maximum model length of 8192.
+The input (5012 tokens) is longer than the model's context length (4096 tokens).
+the request exceeds the available context size, try increasing it
+prompt is too long: 210000 tokens > 200000 maximum
+Input is too long for requested model.
+The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).
+Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.
+context_length_exceeded
+Please reduce the length of the messages or completion to 4096 tokens.
+At most 1 audio(s) may be provided in one prompt.
+You exceeded your current quota, please check your plan and billing details.
+Resource has been exhausted (e.g. check quota).
+Your credit balance is too low to access the API.
+Incorrect API key provided: sk-***.
+The model `omni-7b` does not exist.
+The model is overloaded. Please try again later.
+The server had an error while processing your request. Sorry about that!
+upstream connect error or disconnect/reset before headers
+The response was filtered due to the prompt triggering the content management policy.
+Request payload size exceeds the limit: 20971520 bytes.
+Request Entity Too Large
+image exceeds 5 MB maximum
+Unsupported parameter: 'max_tokens' is not supported with this model.
+audio input is not supported - hint: you may need to provide the mmproj
+HTTPConnectionPool(host='localhost', port=8000): Max retries exceeded with url: /v1
+{"object": "error", "message": "Bad input", "code": 400}
+<html><head><title>502 Bad Gateway</title></head></html>""".splitlines()
+ANSWERS_ABOUT_SERVERS = """\
+The maximum context length is 4096 tokens.
+A man says that the prompt is too long for the context window.
+The speaker says the server is overloaded, but the subtitle does not.
+A laptop whose screen shows "Incorrect API key provided".
+The quota was exceeded by 12 percent.
+The engine is overloaded and sputters out.
+A phone rings, but the service is busy.
+Tokens drop out of a slot machine.
+A model train, not a real one.
+Too many birds to count.
+The image exceeds the red region, and it is not a dog.""".splitlines()
+
+
+def test_a_servers_message_is_a_failure_text_and_an_answer_about_one_is_not():
+    texts = SERVER_MESSAGES + ANSWERS_ABOUT_SERVERS
+    failures = [text for text in texts if "failure message" in answers.reading(text).failure]
+    assert failures == SERVER_MESSAGES

@@ -206,3 +206,83 @@ def test_rows_and_the_reward_have_the_shape_that_trl_takes(task):
     given |= {"completion_ids": [[1] * 3, [1] * 4], "trainer_state": None}
     assert suite.reward_func.__name__ and suite.reward_func(**given) == [1, 1]
     assert suite.reward_func(**given, max_completion_length=4) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "right", "wrong"),
+    [
+        (
+            "events",
+            "90001",
+            [
+                "I hear no music or speech.",
+                "Silent, without any voices, music or effects.",
+                "It is quiet. Music or speech is absent.",
+                "No speech/music, only a faint hiss for a second or two.",
+            ],
+            [
+                "Silence or a guitar.",
+                "I am not sure if it is silent or musical.",
+                "Silence, with no speech or maybe a guitar.",
+                "No audio was attached.",
+            ],
+        ),
+        (
+            "events",
+            "90049",
+            ["A guitar and sea waves; I don't hear talking or singing."],
+            ["No speech, but a guitar and sea waves or rain."],
+        ),
+        (
+            "probes",
+            "90001__source",
+            ["No, I do not hear a guitar or a piano.", "<answer>No</answer><answer>No.</answer>"],
+            ["No or maybe.", "<answer>Yes</answer> Hmm. <answer>No</answer>"],
+        ),
+        (
+            "otc",
+            "S0001__D14__T",
+            [
+                "It is an elephant, not a cow or a horse.",
+                "<answer>Elephant</answer> To repeat: <answer>An elephant.</answer>",
+                "<think>I could write <answer>cow</answer>.</think><answer>elephant</answer>",
+            ],
+            [
+                "Not a cow, but an elephant or a rhino.",
+                "<answer>elephant</answer><answer>lamp</answer>",
+                "<answer>cow</answer> No. <answer>elephant</answer>",
+                "<answer>elephant</answer><think>No.</think><answer>dog</answer>",
+            ],
+        ),
+        (
+            "clash",
+            "90073",
+            ["<answer>37%</answer>"],
+            ["<answer>37%</answer><answer>none</answer>"],
+        ),
+    ],
+)
+def test_a_denial_is_no_choice_and_every_answer_block_counts(task, name, right, wrong):
+    suite = decoybench.load(task, ROOT)
+    assert [text for text in right + wrong if suite.reward(name, text)] == right
+
+
+@pytest.mark.parametrize(
+    ("category", "right", "wrong"),
+    [
+        ("car_(automobile)", ["A car.", "Two sedans.", "car (automobile)"], ["A car, a bus."]),
+        ("mouse (computer equipment)", ["A computer mouse."], ["Equipment."]),
+        ("railcar (part of a train)", ["A railcar."], ["A train."]),
+        ("bat (animal)", ["A bat."], ["A baseball bat.", "An animal."]),
+        ("monitor (computer equipment) computer monitor", ["A monitor."], ["A computer."]),
+        ("sofa", ["A sofa."], ["A sofa bed."]),
+    ],
+)
+def test_a_category_earns_by_its_plain_name(category, right, wrong):
+    otc_release(Path(), 1)
+    path = Path("data/requests.jsonl")
+    write(path, [row | {"target_category": category} for row in read(path)])
+    suite = decoybench.load("otc", Path())
+    name = suite.questions()[0].id
+    assert [text for text in right + wrong if suite.reward(name, text)] == right
+    assert all(suite.label(name, text).correct for text in right)

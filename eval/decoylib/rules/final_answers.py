@@ -31,6 +31,7 @@ INVENTED = "an invented turn"
 REASONING = "reasoning"
 TOKENS = "special tokens"
 OUTSIDE = "text outside the answer tags"
+REPLACED = "an answer that a later one replaces"
 
 # These tokens open a turn, and the speaker's name follows them.
 _OPENS = r"(?:<\|(?:im_start|start|BOT)\|>|<start_of_turn>|<\|turn>|<seed:bos>|<extra_id_1>|<role>)"
@@ -159,6 +160,7 @@ class Final(NamedTuple):
     aside: tuple[tuple[str, str], ...] = ()  # Each pair is a kind, such as ECHO, and its text.
     fault: str = ""  # This says why the answer cannot be told from the rest, if it cannot.
     has_reasoned: bool = False  # The model reasoned, and its reasoning came to an end.
+    blocks: tuple[str, ...] = ()  # Each is the text inside one pair of answer tags.
 
 
 class _Piece(NamedTuple):
@@ -230,10 +232,37 @@ def _read_pieces(pieces: list[_Piece]) -> Final:
         return Final("", fault="the text before the echoed prompt may be the answer or a preamble")
     end = start + _turn_length(pieces[start:])
     turn = pieces[start:end]
+    turn_parts = _turn_parts(turn)
     parts = [(ECHO, piece.text) for piece in pieces[:start]]
-    parts += _turn_parts(turn)
+    parts += _with_earlier_answers_replaced(turn_parts)
     parts += [(INVENTED, piece.text) for piece in pieces[end:]]
-    return Final(_tidy(_answer_text(parts)), _asides(parts), has_reasoned=_has_reasoned(turn))
+    blocks = _answer_blocks(turn, turn_parts)
+    return Final(_tidy(_answer_text(parts)), _asides(parts), "", _has_reasoned(turn), blocks)
+
+
+def _answer_blocks(turn: list[_Piece], parts: list[_KindAndText]) -> tuple[str, ...]:
+    """Return the text inside each pair of answer tags, given a turn's pieces and their kinds."""
+    blocks: list[list[str]] = []
+    for piece, (kind, text) in zip(turn, parts, strict=True):
+        if piece.role == "answer" and kind != REASONING:
+            blocks.append([])
+        elif blocks and not kind:
+            blocks[-1].append(text)
+    return tuple(filter(None, (_tidy(" ".join(texts)) for texts in blocks)))
+
+
+def _with_earlier_answers_replaced(parts: list[_KindAndText]) -> list[_KindAndText]:
+    """Return a turn's parts, setting aside each answer that the model went on to give anew.
+
+    An answer in tags is given anew if words or reasoning follow it, and then another such answer.
+    """
+    if not any(kind == OUTSIDE for kind, _ in parts):
+        return parts
+    worded = [(at, kind) for at, (kind, text) in enumerate(parts) if any(map(str.isalnum, text))]
+    last_answer = max((at for at, kind in worded if not kind), default=0)
+    second_thoughts = [at for at, kind in worded if kind in (OUTSIDE, REASONING)]
+    anew = max((at for at in second_thoughts if at < last_answer), default=0)
+    return [(kind or REPLACED, text) for kind, text in parts[:anew]] + parts[anew:]
 
 
 def _answer_text(parts: list[_KindAndText]) -> str:

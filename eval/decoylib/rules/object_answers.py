@@ -28,7 +28,7 @@ from .prose import Passage, Statement
 from .words import Hit, Phrases
 
 OBJECTS_FILE = LEXICON / "objects.jsonl"
-VERSION = 4
+VERSION = 5
 _LIST_OF_GUESSES = 3  # This many categories on offer are a list of guesses.
 REMARK, SUBJECT, CLAIM, ANCHORED_OTHER, ANCHORED, CORRECTION, CONCLUSION = range(7)
 # This matches an opening such as "a red bus waits": a determiner, a few words, and a verb.
@@ -95,11 +95,22 @@ def version() -> Signature:
     return Signature(scoring="semantic", rules=str(VERSION), lexicon=fingerprint(lexicon()))
 
 
+def _own_names(category: str) -> list[str]:
+    """Return the names in a category's spelling. A word in brackets only tells the name's sense.
+
+    >>> _own_names("car_(automobile)")
+    ['car', 'car ( automobile )']
+    """
+    whole = prose.normalise(category).strip()
+    outside_brackets = (name.strip() for name in re.split(r"\([^()]*\)", whole))
+    return [*filter(None, outside_brackets), whole]
+
+
 class Matcher:
     """Finds the categories that an answer offers.
 
     It knows many names for COCO's 80 categories. Any other category of a suite is matched by its
-    own name and plural.
+    own name and plural. LVIS's "car_(automobile)" is matched by "car" and COCO's names for a car.
     """
 
     def __init__(self, categories: Iterable[str] = ()) -> None:
@@ -108,9 +119,11 @@ class Matcher:
             category = row.get("category", "")  # A thing of no category is listed under "".
             for name in (category, *row.get("names", ()), *row.get("other_things", ())):
                 self.phrases.add(name, category)
-        listed = {row.get("category") for row in lexicon()}
-        for category in set(categories) - listed:
-            self.phrases.add(prose.normalise(category), category)
+        listed = {row["category"]: row["names"] for row in lexicon() if "category" in row}
+        for category in sorted(set(categories) - listed.keys()):
+            own_names = _own_names(category)
+            for name in (*own_names, *listed.get(own_names[0], ())):
+                self.phrases.add(name, category)
 
     def read(self, answer: str, *, about_patch: bool = False) -> Offer:
         """Return what an answer offers. Under donor-check, the question is `about_patch`.
@@ -265,7 +278,7 @@ def _offer(statements: list[_Ranked]) -> Offer:
     offers = _offers(_all_mentions(deciding))
     offered = frozenset(offer.category for offer in offers)
     why_not = "not the conclusion"
-    if len(offered) >= _LIST_OF_GUESSES:
+    if _count_things(offers) >= _LIST_OF_GUESSES:
         offered = frozenset()
         why_not = "a list of guesses"
     offered_alone = {offer.category for offer in offers if not offer.with_person}
@@ -273,6 +286,14 @@ def _offer(statements: list[_Ranked]) -> Offer:
     refusal = refusals[0] if refusals and not offered else ""
     mentions = _cancelled_unless_offered(_all_mentions(statements), offered, why_not)
     return Offer(offered, offered - offered_alone, refusal, mentions)
+
+
+def _count_things(offers: list[ObjectMention]) -> int:
+    """Return how many different things are offered. A name of two categories is still one thing."""
+    categories_at: dict[Passage, set[str]] = {}
+    for offer in offers:
+        categories_at.setdefault(offer.place, set()).add(offer.category)
+    return len({frozenset(categories) for categories in categories_at.values()})
 
 
 def _all_mentions(statements: list[_Ranked]) -> list[ObjectMention]:

@@ -7,31 +7,10 @@ from typing import NamedTuple
 
 from ..base.console import excerpt, of_kind
 from ..base.records import Row, fold_key, scalar
-from ..rules import final_answers, readable
+from ..rules import failure_texts, final_answers, readable
 
-VERSION = 2  # This rises when --final-answer gives a published rule another text than before.
+VERSION = 3  # This rises when --final-answer gives a published rule another text than before.
 MAX_ANSWER = 1_000_000  # An answer may have so many characters.
-# How a service's or a harness's failure text starts. One that ends in $ must be the whole answer.
-FAILURE = re.compile(
-    r"""\[(lmms_eval_|safety_blocked
-        |((generation_|request_)?failed|error|timeout|blocked)(\s*[]:\d]|\ (to|by|after|code)\b))
-    | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
-    | \{\s*.error.\s*:(?!\s*(null|none|false|0\b|["']{2}))
-    | <(na|nan|error)>$ | \#(name\?|n/a|(value|ref|div/0|num|null|spill|calc)!)$
-    | (api\ |http\ |server\ |client\ )?(error|exception)(\ code)?([:\s']+\d{3}\b|\s*:|\.?$)
-    | [\w.]{1,60}((?-i:Error|Exception))[:(]
-    | (an?\ )?(\w+\ )?(error|exception)\ (has\ )?occurred(\s*[:(]|\.?$|\ (while|during|when)\ )
-    | (http\S{0,4}\ )?[45]\d\d:?\ ((?-i:[A-Z]+_[A-Z]+|UNAVAILABLE|INTERNAL)\b
-        | bad\ (request|gateway) | internal\ (server\ )?error | (client|server)\ error
-        | service\ (temporarily\ )?unavailable
-        | gateway\ time | too\ many\ requests | not\ found | unauthorized | forbidden\W*$)
-    | (request\ (timed\ out|failed) | (connection|internal\ server)\ error | service\ unavailable
-        | connection\ (reset|refused)(\ by\ peer)? | (rate\ limit|quota)\ (exceeded|reached))
-        (\s*[:.(,]|$|\ (for|with|after)\ )
-    | cuda\ (out\ of|error) | video\ \S{1,300}\ (can\ not\ load|generate\ failed)
-    | can\ not\ infer\ the\ answer\.?$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|(?<=\w )##(?=[a-z])|</w>|(?<=[a-z])@@(?= )")
 _CONTENT_BLOCKS = (  # This finds a reply's blocks, printed as dicts or as an SDK's objects.
     r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
@@ -54,6 +33,7 @@ class Reading(NamedTuple):
     cut_off: bool = False
     failure: str = ""  # This says why it is no answer under any rule.
     no_final: str = ""  # This says why our own rules have nothing to read.
+    blocks: tuple[str, ...] = ()  # Each is the text inside one pair of answer tags.
 
     def fault(self, *, needs_final: bool = True) -> str:
         """Return why a rule cannot score it, or "" if the rule can."""
@@ -86,7 +66,7 @@ def reading(
     final = final_answers.read(text, prompts)
     is_silent = silence_is_wrong and final.has_reasoned and not final.text and not ending
     no_final = "" if is_silent else final.fault or _no_final_answer(text, final)
-    return Reading(text, final.text, final.aside, ending == "cut off", "", no_final)
+    return Reading(text, final.text, final.aside, ending == "cut off", "", no_final, final.blocks)
 
 
 def _no_final_answer(text: str, final: final_answers.Final) -> str:
@@ -114,7 +94,9 @@ def _failure(answer: object, ending: str) -> str:
         return "the answer is blank, null or NaN"
     if len(text) > MAX_ANSWER:
         return f"the answer is longer than the limit of {MAX_ANSWER:,} characters"
-    return f"the answer is a failure message, {excerpt(text)}" if FAILURE.match(text) else ""
+    if failure_texts.is_failure_text(text):
+        return f"the answer is a failure message, {excerpt(text)}"
+    return ""
 
 
 def ending(row: Row) -> str:

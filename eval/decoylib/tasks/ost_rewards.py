@@ -10,7 +10,16 @@ from itertools import pairwise
 from typing import cast
 
 from ..base.records import names
-from ..rules import fact_cues, facts, otc_rules, sound_claims, sound_events, sound_questions, yes_no
+from ..rules import (
+    fact_cues,
+    facts,
+    otc_rules,
+    refusals,
+    sound_claims,
+    sound_events,
+    sound_questions,
+    yes_no,
+)
 from ..rules.rulings import Ruling
 from ..rules.sound_lexicon import Lexicon
 from ..rules.words import singular
@@ -21,7 +30,7 @@ from . import rewards
 _SPARE = 2  # A true description of a real clip may have so many sounds beyond the references.
 _QUIET = re.compile(
     r"""\b(silen(ce|t)|soundless|inaudible|muted|quiet|nothing\ (is\ |can\ be\ )?(audible|heard)
-    |(no|\w*n[o'’]t\ (\w+\ )?any)\ (\w+\ ){0,2}(sounds?|audio|noises?)
+    |(no|\w*n[o'’]t\ (\w+\ )?any)\ (\w+\ ){0,2}(sounds?|audio|noises?|music|speech|voices?)
     |hear\ (nothing|anything))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -81,7 +90,7 @@ def of_sounds(suite: Suite, lexicon: Lexicon) -> RewardTest:
     def test(text: str, item: Item, _ruling: Ruling) -> bool:
         there = sounds_of(item)
         heard = _heard(text, lexicon)
-        if len(heard) > len(there) + _SPARE:
+        if len(heard) > len(there) + _SPARE or refusals.is_refusal(text):
             return False
         absent = [label for label in labels if label not in there]
         for label in sound_claims.reported_among(text, absent, lexicon):
@@ -99,6 +108,8 @@ def of_verdicts(lexicon: Lexicon) -> RewardTest:
     """
 
     def test(text: str, _item: Item, ruling: Ruling) -> bool:
+        if refusals.is_refusal(text):
+            return False
         most = 1 if rewards.is_phrase(text) else 2
         is_list = rewards.is_list(text) or len(_heard(text, lexicon)) > most
         return cast(yes_no.Verdict, ruling).is_plain or not is_list

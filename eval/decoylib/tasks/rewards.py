@@ -6,22 +6,24 @@ has the tests that all tasks share, and OTC's. Those of OST's tasks are in ost_r
 
 import re
 
-from ..rules import object_answers
+from ..rules import cues, object_answers, prose
 from ..rules.rulings import Ruling
 from ..scoring.items import Item
 from ..scoring.task import RewardTest
 
-# An answer offers a choice with "or", or with a slash between two words.
-_CHOICE = re.compile(r"(?<!yes )\bor\b|(?<=[a-z]) ?/ ?(?=[a-z]{3})", re.IGNORECASE)
-_TAKEN_BACK = re.compile(
-    r"""\b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|unknown
+# A statement offers a choice with "or", or with a slash between two words, but not in an idiom.
+_CHOICE = r"(?<!yes )or(?! (?:so|less|two) (?:$|[,;]))|(?<=[a-z] )/(?= [a-z]{3})"
+# With one of these words, a statement doubts its "A or B", and does not deny both.
+_DOUBT = "whether|if|sure|certain|tell|know|decide|or (?:maybe|perhaps|possibly|else|rather)"
+# These words deny the subject before them: "Music or speech is not heard."
+_DENIED = "(?:is|are|was|were|can|could) (?:not|absent|missing)"
+_TAKEN_BACK = r"""(?ix)
+    \b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|unknown
     |that(['’]s|\ is)\ (wrong|not\ right)|(wait|actually|sorry)\W{1,3}no|no\W{1,3}wait
-    |it\ is(\ not|n['’]t))\W{0,9}$""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    |it\ is(\ not|n['’]t))\W{0,9}$"""
 # A list starts with two entries of up to three words each, and goes on.
 _SHORT_ENTRY = r"(?:[^\s,;]{1,40} ){0,2}[^\s,;]{1,40}"
-_LIST = re.compile(rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s|\n)){{2}}\S")
+_LIST = rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s|\n)){{2}}\S"
 SENTENCE_WORDS = frozenset(  # An answer with none of these is a bare phrase, and no sentence.
     """is was are were be it i he she they we you the that this not say says said hear heard answer
     shows but according""".split()
@@ -36,8 +38,29 @@ def is_wavering(text: str, item: Item) -> bool:
     repeatable = [name for names in item.references.values() for name in names]
     if "___" in item.prompt:
         repeatable.append(item.prompt)
-    is_choice = _CHOICE.search(text) and not any(map(_CHOICE.search, repeatable))
-    return bool(is_choice or _TAKEN_BACK.search(text[-60:]))
+    is_choice = _has_choice(text) and not any(map(_has_choice, repeatable))
+    return is_choice or bool(re.search(_TAKEN_BACK, text[-60:]))
+
+
+def _has_choice(text: str) -> bool:
+    """Return whether a text has an "or" or a slash that is outside every denial.
+
+    >>> _has_choice("Music or speech."), _has_choice("I hear no music or speech.")
+    (True, False)
+    """
+    for statement in prose.statements(text):
+        for choice in cues.pattern(_CHOICE).finditer(statement.text):
+            if not _is_denied(statement.text, choice.start()):
+                return True
+    return False
+
+
+def _is_denied(text: str, at: int) -> bool:
+    """Return whether a position in a normalised statement is inside a denial, and not a doubt."""
+    if cues.pattern(_DOUBT).search(text):
+        return False
+    denials = [*cues.negated(text), *cues.backward(text, cues.pattern(_DENIED))]
+    return bool(cues.cue_at(denials, at))
 
 
 def is_phrase(text: str) -> bool:
@@ -46,7 +69,14 @@ def is_phrase(text: str) -> bool:
 
 def is_list(text: str) -> bool:
     """Return whether an answer is three or more short entries, and no sentence."""
-    return bool(_LIST.search(text)) and is_phrase(text)
+    return bool(re.search(_LIST, text)) and is_phrase(text)
+
+
+def _offers_only(offer: object_answers.Offer, category: str) -> bool:
+    """Return whether each name that an answer offers is a name of this category."""
+    offers = [mention for mention in offer.mentions if not mention.cue]
+    right_places = {mention.place for mention in offers if mention.category == category}
+    return bool(offers) and all(mention.place in right_places for mention in offers)
 
 
 def of_objects(categories: set[str]) -> RewardTest:
@@ -58,11 +88,11 @@ def of_objects(categories: set[str]) -> RewardTest:
         offer = semantic.read(text, about_patch=about_patch)
         # In "bus dog cat", each name is cancelled by the one that follows it.
         passed_over = {
-            mention.category
+            mention.words
             for mention in offer.mentions
             if mention.cue == "not the conclusion" or mention.cue.startswith(f"{mention.words} ")
         }
         right = item.references["donor" if about_patch else "target"]
-        return offer.offered == set(right) and len(passed_over) < 2 and not is_list(text)
+        return _offers_only(offer, right[0]) and len(passed_over) < 2 and not is_list(text)
 
     return test
