@@ -49,5 +49,8 @@ class Reward:
         reading = self.task.rows.read(text, ending, (item.prompt,))
         if ending or reading.fault() or rewards.is_wavering(reading.final, item):
             return False
+        right = self.task.right(item)
+        if any(self.judge(block, item).meaning != right for block in reading.blocks):
+            return False
         ruling = self.judge(reading.final, item)
-        return ruling.meaning == self.task.right(item) and self.test(reading.final, item, ruling)
+        return ruling.meaning == right and self.test(reading.final, item, ruling)
