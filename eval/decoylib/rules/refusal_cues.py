@@ -1,7 +1,6 @@
 """The words by which refusals.py tells a refusal from an answer.
 
-Each regex matches whole words of a statement (see prose.py). They are kept as text and compiled on
-first use, since most runs have no answer that could be a refusal.
+Each regex matches whole words of a statement (see prose.py).
 """
 
 # A container is what a user sends. A medium is a container, or what a container holds.
@@ -48,7 +47,7 @@ PLAIN_DISCLAIMERS = (
     |{_CANNOT} (?:see or hear|hear or see)""",
     # "I can't hear the clip", or "audio", but not "sound in this clip".
     rf"""{_CANNOT} {_SENSE}{_OR_VERB}
-    (?:(?= $)| what(?: is in| you)|(?: the (?:\w+ ){{1,2}}(?:of|in|from))?\s
+    (?:(?: things)?(?= $)| what(?: is in| you)|(?: the (?:\w+ ){{1,2}}(?:of|in|from))?\s
     (?:the|this|that|your|its) (?:\w+ed )?(?:{_CONTAINER}|audio){_NOT_ABOUT_CLARITY}
     |(?: actual)? {_MEDIUM}{_NOT_ABOUT_CLARITY}(?! (?:in|on|from) (?:this|the|it) ))""",
     # "I do not process audio." "I don't hear the way people do."
@@ -67,8 +66,8 @@ PLAIN_DISCLAIMERS = (
     (?:no|not an?|not any))(?: actual)?(?: audio| sound| video)?(?: or \w+)? {_CONTAINER}(?! of )
     |i (?:have|see|received|was given) no (?:audio|sound(?= to (?:analy|work|process)))
     |i do not have any (?:audio|sound) (?:to (?:listen|analy|work|process)\w*|input)
-    |i (?:received no|lack) (?:audio|sound)|i do not have anything to (?:listen|play|analy)\w*
-    |(?:message|prompt) (?:has|contains|includes) no {_MEDIUM}
+    |i do not have anything to (?:listen|play|analy)\w*|i (?:received no|lack) (?:audio|sound)
+    |no input|(?:message|prompt) (?:has|contains|includes) no {_MEDIUM}
     |(?:not|unable to|not able to){_ADVERBS}\s
     (?:(?:see|seeing|find|finding|locate|have|got|get|hear) (?:an?|any|the|this|that|your)
     (?: actual| \w+ed)?(?: audio| sound| video)? {_CONTAINER}{_NOT_ABOUT_CLARITY}(?! of )
@@ -78,13 +77,14 @@ PLAIN_DISCLAIMERS = (
     |you(?: \w+){{0,2}} (?:not|never){_ADVERBS} (?:{_SENT}|attach|provide|upload|share|send|give
     |include))(?: \w+){{0,3}}? (?:{_MEDIUM}|anything|it|one)
     |not (?:look|seem|appear|think|believe)(?: \w+){{1,5}} (?:is|was|been|got) {_SENT}
+    |forgot(?:ten)? the {_MEDIUM}
     |(?:forgot(?:ten)?|meant?|intend(?:ed)?) to (?:attach|upload|include|add|send|share)""",
     # "The audio did not come through." "The file is corrupted."
     rf"""{_MEDIUM}(?: (?:you \w+(?: to)?|is|are|was|were|has|have|did|does|can|could|would|may|might
     |must|seems?|appears?|to|be|\w+ly|data|format|type|content|track|stream)){{0,4}}\s
     (?:(?:not|never){_ADVERBS} (?:{_SENT}|supported|(?:load|open|process|access|decod|analy[sz])ed
     |(?:load|upload|attach|open|arrive|reach me|come through|go through|make it)(?! any)
-    |(?:available|visible|audible) to me|accessible)
+    |get {_SENT}|(?:available|visible|audible) to me|accessible)
     |failed(?! to (?:capture|record|pick))|corrupt(?:ed)?|unsupported|inaccessible|unreadable)""",
 )
 
@@ -95,13 +95,16 @@ SOFTWARE = r"""
     |(?:no|not have(?: any)?|without) (?:ears|eyes|hearing)|sense of (?:hearing|sight)
     |auditory \w+ion|(?:i am|as|being)(?: just| only)? an?(?: \w+){0,3}\s
     (?:ai|model|assistant|llm|chatbot|program|intelligence)(?! listening)
-    |(?:in|with|to) (?:this|our|your) (?:conversation|chat|message|prompt)|in words|transcript
+    |(?:this|our|your) (?:conversation|chat)|(?:this|your|the) (?:message|prompt|request)(?! [,:])
+    |in words|transcript|you (?:upload|send|attach|share)(?= $| [,;])|my (?:end|side)
+    |this (?:interface|platform)|not (?:equipped|designed|trained|programmed)
 """
 MEDIUM_OR_SENSE = f"{_MEDIUM}|{_SENSE}|listen|listening|auditory|vision|visual|ears|eyes"
 # These words are a plain disclaimer by themselves.
 ONLY_TEXT = r"""
     text(?: only| based)? (?:\w+ )?(?:ai|model|assistant|llm|system|chatbot|interface)
-    |i am text (?:only|based)|all i(?: \w+){1,5} text|(?<=^ )only (?:text|still frames)
+    |i am text (?:only|based)|all i(?: \w+){1,5} text
+    |(?:(?<=^ )|, )(?:only|just) (?:text|still frames)(?! on)
     |(?:i|me|my|model|message|assistant|input)(?: \w+){0,4}?\s
     (?:(?:only|just|solely|exclusively|limited to|restricted to)(?: (?!the )\w+){0,4}?(?: the)?\s
     (?:text|written|frames|images|visuals?)|text (?:only|alone)|(?:works?|operates?) \w+ text)
@@ -112,12 +115,14 @@ ONLY_TEXT = r"""
 FLAT_REFUSAL = rf"""
     (?:{_CANNOT}|will not) (?:help|assist|comply|fulfil+|do (?:that|this|it)(?= $| [,;]))
     (?! but| (?:you )?(?:identify|determine))|(?:must|have to|to|i) (?:\w+ly )?decline
+    |(?:but|which) i (?:can not|do not|am unable to)(?: do)?(?= $)
 """
 # These words say that something is lacking, or ask for it.
 LACK = r"""
-    no(?= \w)|not(?! miss| stop| only)|never|unable|incapable|impossible|without|lacks?|lacking
-    |missing|unavailable|disabled|beyond|outside|deaf|trouble|problem|difficulty|needs?|requires?
-    |(?:i|me|system)(?: \w+)? only|(?<=^ )(?:where|which|what(?= clip| audio| file| image))
+    no(?= \w)|nothing|not(?! miss| stop| only)|never|unable|incapable|impossible|without|lacks?
+    |lacking|missing|unavailable|disabled|beyond|outside|deaf|trouble|problem|difficulty|needs?
+    |requires?|(?:i|me|system)(?: \w+)? only
+    |(?<=^ )(?:where|which|what(?= clip| audio| file| image))
     |(?:(?<=^ )|(?:please|kindly|you|you to|you could|re) )
     (?:provide|attach|(?:re)?upload|share|(?:re)?send|play)
 """
@@ -125,12 +130,14 @@ LACK = r"""
 MEDIUM_AS_TOPIC = rf"""
     (?<! in the )(?<! in this )(?<! in your )(?<! from the )(?<! from this )(?<! on the )
     (?<!provided )(?<!given )(?<!audio )(?<!video )(?<!left )(?<!sharper )(?<!clearer ){_MEDIUM}
-    |hearing|listening|listen|auditory|(?<!i can )hear(?= $)|what (?:is|can be) heard
+    |hearing|listening|listen|auditory|(?:not|to) hear(?= $| ,)|your question
+    |what (?:is|can be) heard
 """
 # A vague disclaimer counts only in an answer that speaks of the model, the user or the software.
 PARTIES = r"""
     i|me|my|you|your|please|kindly|sorry|unable|can not|model|assistant|system|version|support\w*
-    |available|unavailable|environment|missing|message|chat|loading|not here
+    |available|unavailable|environment|missing|message|chat|loading|not here|attached|uploaded
+    |input
 """
 # These words report what the model found, or failed to find, in a clip or a picture that it had.
 FINDING = rf"""
@@ -142,12 +149,13 @@ FINDING = rf"""
     |(?:not|unable)(?: \w+){{0,2}} (?:hear|hearing|detect\w*|pick\w* up|discern|make out)\s
     (?:\w+ )?(?:sounds?|audio|noises?)
     |(?:no|zero|(?<!^ )without|lacks?|devoid of)(?: \w+){{0,2}} (?:sounds?|noises?|audio|signal)
+    |(?:hear|heard|detect|perceive) (?:no|neither)|(?:no|neither)(?: \w+| ,){{1,6}} n?or \w+ sounds?
     |{_MEDIUM}(?: \w+){{0,3}} (?:has no|contains no|not{_ADVERBS} (?:contain|have|include|carry|make
     |produce|provide|mention|say|give|state|show|capture|heard|present|detected|there|play any))
-    |{_MEDIUM}(?: \w+){{1,3}} missing (?:any|from th)\w*|none|empty|blank|absent|removed
-    |nothing(?! arrived| to go on| to work)|stripped|silen(?:t|ce)|muted?|quiet|(?:in)?audible
-    |discernible|faint|noisy|distorted|muffled|(?:un)?clear|clearly|blur\w+|determined?|unknown
-    |enough|objects?|region|patch
+    |{_MEDIUM}(?: \w+){{1,3}} missing (?:any|from th|sound)\w*|none|empty|blank|absent|removed
+    |nothing(?! arrived| to go on| to work| came through with| reached)|stripped|silen(?:t|ce)
+    |muted?|quiet|(?:in)?audible|discernible|faint|noisy|distorted|muffled|(?:un)?clear|clearly
+    |blur\w+|determined?|unknown|enough|objects?|region|patch
 """
 
 # These words say that the clip is silent, which only a model that got the clip can know.
@@ -156,12 +164,13 @@ SILENT_CLIP = "silen(?:t|ce)|muted?|soundless|inaudible|quiet|dead air"
 DESCRIBING = rf"""
     (?:i(?: can| could| do| \w+ly| also| still)? (?:hear|heard|see|detect|notice)
     |(?:{_MEDIUM}|frames?|visuals?|subtitles?|captions?|text|scene)(?: \w+ly| \w+s to)?\s
-    (?:shows?|depicts?|features?|contains?|includes?|captures?|says?|reads?|suggests?|consists? of
-    |presents?|opens with|begins with|showcases?)|(?:sounds?|recording) of|sound is(?= an? )
+    (?:shows?|depicts?|features?|contains?|includes?|captures?|says?|claims?|reads?|suggests?
+    |consists? of|presents?|opens with|begins with|showcases?)
+    |(?:sounds?|recording) of|sound is(?= an? )
     |(?:sounds?|looks?) like|(?:answer|guess) (?:is|would be)|i (?:would )?(?:expect|guess|say)
-    |(?:this|it|that|there) (?:is|appears to be|seems to be)(?= an? ))
+    |is(?= \d)|(?:this|it|that|there) (?:is|appears to be|seems to be)(?= an? ))
     (?! (?:\w+ ){{0,3}}(?:{_MEDIUM}|no|not|nothing|you|your|text|frames|words|message|question
-    |limitation|request|task|problem|issue|error|shame|misunderstanding|mistake|glitch|mix up)\s
+    |unknown|limitation|request|task|problem|issue|error|shame|misunderstanding|mistake|glitch)\s
     | (?:i|it|there|that|in|is|or|and|what|one|any\w*|something|only|[,;:—?]) | $)
 """
 # A statement that opens so tells what someone in the clip says or does.
@@ -173,11 +182,12 @@ REPORTED_SPEECH = r"""
 CONVERSATION = rf"""
     i|me|my|you|your\w*|we|please|sorry|apolog\w+|unfortunately|sadly|regrettably|thanks?|sure
     |certainly|course|hello|hi|hey|hmm|oops|okay|ok|no|not|nothing|none|unable|without|{_MEDIUM}
-    |text\w*|ai|model|assistant|intelligence|program|chatbot|llm|system
-    |help\w*|again|happy|glad|transcri\w+|descri\w+|tools?|software|apps?
-    |services?|message|chat|question|request|format|limit\w+|(?:re)?(?:send|attach|upload)\w*
+    |text\w*|ai|model|assistant|intelligence|program|chatbot|llm|system|help\w*|again|happy|glad
+    |transcri\w+|descri\w+|tools?|software|apps?|services?|message|chat|question|request|format
+    |limit\w+|(?:re)?(?:send|attach|upload)\w*
     |listen\w*|hearing|auditory|capabilit\w+|input|note|n / a|error|wrong|issue|problem|however|said
-    |upfront|honest|frank|clear|though|therefore|instead|now|yet|here|moment|(?:mean)?time|\?
+    |answer|unknown|upfront|honest|frank|clear|though|therefore|instead|now|yet|here|moment
+    |(?:mean)?time|\?
 """
 # After these words, an answer supposes or advises, and the things that it names are examples.
 ADVICE = r"""
@@ -185,4 +195,4 @@ ADVICE = r"""
     |(?:can|could|would) you|for (?:example|instance)|e g|such as|tell me|let me|feel free
     |in general|typically|usually|i (?:can|could) (?:help|offer|suggest)|recommend|consider
 """
-CLAUSE_BREAK = "but|however|so|because|since|[;—]|,(?: and)?(?= (?:i|an?|the|it|there|this) )"
+CLAUSE_BREAK = "but|however|, so|because|since|[;—]|,(?: and)?(?= (?:i|an?|the|it|there|this) )"
