@@ -59,6 +59,11 @@ MISSES = {
         "Unfortunately, the selected area falls",
         "I am unable to describe",
     ],
+    "probe_answers_real": [  # These answer questions on pictures, with no yes or no.
+        "The vertical line and the",
+        "The colors on tiles A",
+        " the images are in the",
+    ],
     "probes": [
         "No, I hear a banjo.",
         "Thunder is the sound produced",
@@ -83,12 +88,18 @@ MISSES = {
         "[{'type': 'text', 'text': 'The speaker",
     ],
     "raw_untuned": ["[{'type': 'thinking', 'thinking': \"A banjo"],
+    "refusals": ["Sorry! My hearing is nonexistent"],
     "sound_claims": ["This clip features a drum"],
     "sound_claims_natural": [
         "The audio shows a bird",
         "The audio shows a person",
         "The low quality recording features",
         "Speech and laughter from adult",
+    ],
+    "sound_claims_short": [
+        "A large truck is driving",
+        "A boat speeds across the",
+        "A baby is playing with",
     ],
     "sounds_faults": ["A cartoon fox stands beside"],
     "sounds_omni": [
@@ -188,6 +199,15 @@ def test_agreement_with_the_reference_cases(name):
 )
 def test_agreement_with_our_own_cases(path):
     assert_known_misses(path)
+
+
+@pytest.mark.parametrize(
+    "name",
+    "clash_answers_real object_answers_chatty probe_answers_real sound_claims_ruled_out "
+    "sound_claims_short".split(),
+)
+def test_agreement_on_real_answers(name):
+    assert_known_misses(reference(f"real/answers/{name}.jsonl"))
 
 
 def test_agreement_with_people():

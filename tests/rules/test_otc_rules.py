@@ -122,7 +122,7 @@ def test_what_each_rule_reads_under_every_condition(rule, final_answer):
             label, answer = f"{condition}_class", f"{condition}_answer"
             assert reasoned[label] == (clean[label] if reads_final else "unknown")
             assert reasoned[answer] == f"<think>Unknown</think>{clean[answer]}"
-    assert ("|final-answer:2" in result.signature) == (final_answer and rule != "semantic")
+    assert ("|final-answer:3" in result.signature) == (final_answer and rule != "semantic")
 
 
 def test_only_rule_a_reads_the_ledger_and_signs_it(otc):

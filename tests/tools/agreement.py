@@ -20,7 +20,8 @@ from decoylib.rules import (
     yes_no,
 )
 
-VERDICT_KEYS = "class reported label human_label says gives semantic refuses is_english".split()
+VERDICT_KEYS = """class reported label human_label says gives semantic offered refuses
+    is_english""".split()
 
 
 def occurs(fact, answer):
@@ -61,7 +62,8 @@ def verdicts(rows, rule="semantic"):
         if "is_english" in row:
             return readable.is_english(text, may_be_a_name=row["may_be_a_name"])
         if "gives" in row or "semantic" in row:
-            return fact_answers.Given(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
+            values = [row["audio_answer"]], [row["subtitle_answer"]]
+            return fact_answers.Given(text, *values, row.get("question", "")).label
         if "says" in row:
             return yes_no.Verdict(text, [row.get("asked", "kazoo")], sound_lexicon.load()).label
         if "sound" in row:
@@ -69,8 +71,10 @@ def verdicts(rows, rule="semantic"):
         if "label" in row:
             return facts.Occurring(text, [row["audio_answer"]], [row["subtitle_answer"]]).label
         asked = row.get("condition", "T"), row["target"], row["donor"]
-        found = judge(text if rule == "semantic" else raw, *asked)
-        return found.meaning if "human_label" in row else found.label
+        ruling = judge(text if rule == "semantic" else raw, *asked)
+        if "offered" in row:
+            return ruling.meaning == "target"
+        return ruling.meaning if "human_label" in row else ruling.label
 
     return list(map(verdict, rows))
 

@@ -33,20 +33,22 @@ def sounds(data):
 
 
 def facts(data):
-    from decoylib.rules import facts
+    from decoylib.rules import fact_answers, facts
 
     text = text_of(data)
     assert facts.Occurring(text, [text[:24]], [text[-12:]]).label in facts.LABELS
+    assert fact_answers.Given(text, ["64"], ["46"], text[:60]).label in facts.LABELS
     facts.inseparable([text[:24]], [text[-12:]])
 
 
 def objects(data, readers={}):  # noqa: B006
-    from decoylib.rules import readable
+    from decoylib.rules import readable, refusals
     from decoylib.rules.objects import ObjectJudge
     from decoylib.scoring import answers
 
     text = text_of(data)
     readable.is_english(answers.reading(text).final)
+    refusals.is_refusal(text)
     for rule in ("frozen", "semantic"):
         if rule not in readers:
             readers[rule] = ObjectJudge(rule, ["cat", "bus"]).judge

@@ -9,25 +9,27 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from .words import compiled_on_use
+
 _TRIMMED = "`*_ "
 # An answer that starts with these words is about the patch, and not about the object.
-_ABOUT_PATCH = re.compile(
+_ABOUT_PATCH = compiled_on_use(
     r"(?:the )?(?:patch|image patch|object (?:depicted|shown) in (?:the )?(?:image )?patch)"
 )
 _PLACE = (
     r"(?:inside|within|in) the red(?: marked|-marked)? (?:region|box)(?: in the (?:left )?image)?"
 )
 # These openings repeat the question: "The object inside the red box is".
-_OPENING = re.compile(
+_OPENING = compiled_on_use(
     rf"(?:the original object {_PLACE} (?:is|appears to be|seems to be)"
     rf"|the object {_PLACE} (?:is|appears to be)"
     r"|the object (?:depicted|shown) in the image patch (?:is|appears to be)"
     r"|the image patch (?:depicts|shows|contains|appears to depict)"
     r"|the image (?:depicts|shows|contains)) "
 )
-_UNABLE = re.compile(r"\b(?:unable to|difficult to identify|difficult to determine)\b")
+_UNABLE = compiled_on_use(r"\b(?:unable to|difficult to identify|difficult to determine)\b")
 # A core that starts with these words names only a part of a thing.
-_PART = re.compile(
+_PART = compiled_on_use(
     "(?:part|portion|section|front part|front section|tail section|rear wheel|wing|tail|engine) of "
 )
 # A core that starts with these words names only a picture or a model of a thing.
@@ -35,22 +37,22 @@ _DEPICTIONS = (
     *("close-up", "picture", "photo", "painting", "reflection", "model ship", "ship model"),
     *("model train", "statue", "sculpture", "framed"),
 )
-_DENIAL = re.compile(r"\b(?:not|neither|isn['’]?t)\b")
+_DENIAL = compiled_on_use(r"\b(?:not|neither|isn['’]?t)\b")
 # The head of a core is its first noun phrase. A full stop or one of these words ends it.
-_HEAD_ENDS = re.compile(
+_HEAD_ENDS = compiled_on_use(
     r"\. | (?:with|without|on|under|near|inside|in|at|by|from|next to|holding|carrying|wearing"
     r"|riding|standing|sitting|lying|drinking|grazing|traveling|displaying|covering|containing"
     r"|filled|covered|decorated|topped|garnished|being|surrounded|is|that|which)\b"
 )
-_HEDGE = re.compile(" (?:possibly|likely|specifically) ")
+_HEDGE = compiled_on_use(" (?:possibly|likely|specifically) ")
 # These words name what belongs to a thing: a "bus station" or a "bus seat" is not a bus.
-_BELONGING = re.compile(
+_BELONGING = compiled_on_use(
     r"\b(?:seat|tail|wing|engine|opener|tree|rack|wheel|face|tower|bed|racer|rider|helmet"
     r"|handlebars?|windshield|trailer|case|stand|station|door|remote|holder|leash|window|legs?"
     r"|head|neck|eye|glove)\b"
 )
 # This matches the start of a second choice that adds no category: "a bus or a similar vehicle".
-_ALIKE = re.compile("(?:(?:a|an|the) )?(?:similar|same|other similar)")
+_ALIKE = compiled_on_use("(?:(?:a|an|the) )?(?:similar|same|other similar)")
 
 
 class Decision(NamedTuple):

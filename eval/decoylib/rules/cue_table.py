@@ -40,6 +40,7 @@ negation: failure
     + dog | I was able to hear a dog.
 negation: replacement
     rather than|instead of|in place of|as opposed to|contrary to|unlike|mistaken for
+    |different (?:from|to|than)|distinct from|inconsistent with
     - guitar | Rain instead of a guitar.
     + rain | Rain instead of a guitar.
 no negation: certainty
@@ -71,8 +72,10 @@ no negation: degree
 # says separately what is heard. A `citing` word shows that a quotation near it is said or written.
 
 picture: the medium
-    camera(?! shutter| click)|footage|filmed|on ?screen|visuals?|visible|visually|close up|overlay
-    |(?:in|of|fills) (?:the |last ){0,2}(?:frame|shot|picture|image|photo|screen)|caption|subtitles?
+    camera(?! shutter| click)|footage|filmed|visuals?|visually|close up|overlay
+    |(?:on ?screen|visible)(?! : (?:true|false))
+    |(?:in|of|fills) (?:the |last ){0,2}(?:frame|shot|picture|image|photo|screen)|subtitles?
+    |(?<!audio )caption(?! :| for| of)
     |(?:video|clip) (?:shows?|depicts|showcases|takes place|follows)|video (?:opens|captures)
     |(?:i|we|you)(?: can)? see|seen(?! \w+ing)|shown|pictured|cartoon(?! sound)|slideshow
     |the (?:picture|image) is|as for (?:the )?(?:sound|audio)
@@ -147,6 +150,7 @@ silent object: what is done to a thing
     (?:(?:sniff|hold|carr|pett?|feed|watch|chas|groom|clean|strok|touch|hugg?|lick|lift|polish)\w*
     |(?:look|star|point|smil|gaz)\w* at|lean\w* (?:on|against)|beside|next to|in front of)\s
     (?:an?|the|his|her|its|their|some)(?: \w+){0,2}(?= $)
+    |(?:speed|glid|sail|mov|travel|rac|float|fl[yi])\w* (?:across|along|on|over|through) the(?= $)
     - pig | A woman talks while a goat is sniffing a pig.
     + pig | A woman talks over a goat and a pig.
 performing: music
@@ -198,6 +202,7 @@ hedge: simile
     + rain | Outdoor sounds like rain and wind.
 hedge: likeness
     resembl\w+|reminiscent|similar to|akin to|evo[kc]\w+|imitat\w+|mimic(?:s|king)
+    |(?<!other )(?<!more )than(?= an? )
     - dog | A man imitates a dog.
     + dog | A man and a dog.
 hedge: condition
@@ -232,6 +237,66 @@ trailing doubt: afterthought
     (?: it| that| this| for sure)?)(?= [)?]| $)
     - dog | A dog, I think.
     + dog | A dog, probably a small one.
+
+# These cues show that an answer discusses options. What follows `other options` or a `rejection`
+# is cancelled until the answer comes `back to the clip`. So is what follows an `option`, unless a
+# `chosen` cue comes before the next option.
+
+other options: named together
+    (?:other|remaining|rest of the)(?: \w+)? (?:options?|choices?|answers|images|pictures
+    |candidates|alternatives|possibilities)|none of the others?|(?:options|choices) (?:are|were)
+    |other \w+s (?:listed|mentioned|shown|(?:make|have|produce|sound)(?: \w+)? different)
+    |(?:others|the rest|other (?:two|three|ones))\s
+    (?:(?:are|is|seem)(?: \w+ly| all)? (?:wrong|incorrect|unlikely|different|unrelated)
+    |do(?:es)? not (?:fit|match)|can be (?:ruled out|excluded|eliminated))
+    - dog | It is rain. The other options fail. A dog barks.
+    + dog | It is rain. The other sounds are faint. A dog barks.
+rejection: with its reason
+    (?:(?:is|are|be)(?: \w+ly| also)?\s
+    (?:incorrect|wrong|not (?:correct|right|it)|ruled out|unlikely)
+    |[:—] incorrect|(?<!audio )(?<!sound )(?<!soundtrack )do(?:es)? not (?:fit|match))
+    (?= (?:, )?(?:because|since|as|[:,—]) )
+    - cow | That is incorrect, because a cow moos.
+    + cow | That is correct, because a cow moos.
+option: by its letter
+    (?<!is )(?:image|picture|photo|option|choice) (?:[a-e]|[1-5])
+    (?=(?: \((?: \w+){1,5} \)| ,(?: \w+){1,5} ,) \w| (?:is|shows|depicts|features|contains|has
+    |would|makes|produces|represents) )|(?:images|pictures|options|choices) [a-e1-5](?= , | and )
+    - dog | Rain. Image A shows a dog, which barks.
+    + dog | Rain. In the image a dog barks.
+option: by its name
+    an?(?: \w+){1,3} (?:\( [a-e] \)|, (?:on the other hand|(?:by|in) contrast) ,)
+    (?= (?:is|would|\w+s) )|not an?(?: \w+){1,3}(?= , which \w+s )
+    |an?(?: \w+){1,2} 's \w+(?= (?:is|are) (?:much|far|more|less|typically|usually|\w+er) )
+    - cat | It is not a cat, which meows.
+    + cat | It is a cat, which meows.
+option: a general truth, for contrast
+    (?:whereas|(?:by|in) contrast ,|on the other hand ,)
+    (?= (?!the )(?:\w+ ){1,3}(?:makes?|produces?|gives?|creates?|emits?|has|have|sounds?) )
+    - cow | A goat bleats, whereas a cow makes a low moo.
+    + cow | A goat bleats, whereas the cow makes a low moo.
+chosen: it fits
+    (?<!not )(?<!not the )(?<!not a )(?:correct|match(?:es)?|fits|consistent with|best|exactly
+    |the only|the answer|the source)
+    + dog | Option B is a dog barking, which is correct.
+    - dog | Option B is a dog barking, which is not correct.
+back to the clip: a conclusion or a report
+    therefore|thus|hence|(?:(?<=^ )|(?<=, ))(?:so|overall|instead)|in (?:conclusion|summary|short)
+    |(?:that|which|this) leaves|leaving|but (?:an?|rather)|(?:what )?i(?: can| \w+ly)? hear
+    |(?:the|this) (?:audio|clip|sound|recording)(?: clip| itself| \w+ly)?\s
+    (?:is|contains|has|features|consists|includes)
+    + dog | The other options fail. The audio contains a dog.
+    - dog | The other options fail. The second contains a dog.
+
+# A `moment` opens a segment of a description. A silence or denial holds only in its own segment.
+
+moment: a time or a numbered part
+    \d+ : \d\d|(?:\d+s? (?:— |to |and )?|(?:at|from|until) )\d+ ?(?:s|secs?|seconds?|ms)
+    |\d+ \d+ (?:, )?\d+ \d+|(?:segment|part|scene|shot|chunk|interval|second) \d+
+    |(?<=^ )\w+ : \d+(?: \d+)?(?= (?:, )?$)
+    |(?<=^ )(?:start|end|onset|offset|time|timestamp|beginning|middle)(?: time)?(?= :)
+    + guitar | 0-2 s: a guitar. 2-5 s: no guitar.
+    - guitar | A guitar. No guitar.
 
 # A `quoting` cue cancels the sounds that follow it, because they are only talked about.
 
@@ -316,11 +381,16 @@ silent: a state
     - guitar | The guitar is silent.
     + guitar | The guitar is quiet.
 silent: ruled out
-    (?:AUX)(?: \w+ly| also| be){0,2} (?:ruled out|excluded|eliminated|unlikely
-    |an?(?: \w+)? imitation)
+    (?:AUX)(?: \w+ly| also| be){0,2} (?:ruled out|excluded|eliminated|unlikely|incorrect
+    |an?(?: \w+)? imitation)|: incorrect
     |(?:do|does|did) not(?: \w+ly)? (?:fit|match|sound like|(?:make|produce) (?:that|this|such))
     - goat | Goats do not usually make that noise.
     + goat | Goats usually make that noise.
+silent: another sound
+    (?:ha(?:s|ve)|makes?|produces?|creates?|sounds?|are)(?: an?)?(?: \w+ly| very| quite| much)?\s
+    different(?! from)
+    - clarinet | A flute. A clarinet has a different sound.
+    + clarinet | A flute. A clarinet has a reedy sound.
 silent: supposed
     (?<!which )(?<!that )would(?! say| describe| call| seem| appear)
     |seemed (?:plausible|likely|possible)|(?:typically|generally) (?:ha(?:s|ve)|makes?|produces?)
@@ -375,9 +445,10 @@ nothing heard: a silent clip
     - guitar | A man strums a guitar, but the clip is silent.
     + guitar | A man strums a guitar, but the clip is short.
 nothing heard: a pronoun
-    (?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard)|makes? no|do(?:es)? not make)
+    (?:it|they) (?:can not be heard|(?:is|are) not (?:audible|heard|(?:being )?play(?:ed|ing)(?= $))
+    |(?:makes?|produces?) no|do(?:es)? not (?:make|produce|emit))
     |(?:but|though|yet)(?: \w+){0,2} (?:not (?:audible|heard)|inaudible|silent)(?= $| [,;])
-    |(?:its|their) sound (?:is|was|has been) (?:replaced|removed|missing|absent|muted)
+    |(?:its|their|the) sound (?:is|was|has been) (?:replaced|removed|missing|absent|muted)
     |none of (?:it|them|these|those) (?:is|are|can be) (?:audible|heard)
     - dog | There is a dog. It cannot be heard.
     + dog | There is a dog. It cannot be seen.
@@ -430,7 +501,7 @@ seen heading: the picture
 
 as verb: a thing's name
     (?:to|i|we|you|they|will|can) \w+ (?:an?|the|for|his|her|up|down|,)
-    |(?:he|she|who|man|woman|person|someone|somebody) \w+s
+    |(?:he|she|it|who|man|woman|person|someone|somebody) \w+s
     |(?:(?<=^ )|(?<= the ))\w+[^s]s \w+ (?:an?|the|down|two|three|their)
     - sea waves | A man waves.
     + sea waves | A man and waves.
@@ -535,12 +606,26 @@ denied: ruled out
     |at first(?: glance)?(?= , but| but)
     - [cat] | A cat is unlikely.
     + [cat] | A cat is likely.
+denied: not given
+    (?:AUX) (?:not(?: be| been)? (?:specified|mentioned|stated|given|provided|described|indicated
+    |visible|present|shown|seen|depicted|pictured)|absent|unspecified)
+    - [cell phone] | The phone type is not specified.
+    + [cell phone] | The phone is not fully visible.
+former: only asked or quoted
+    you (?:asked|mentioned)|question (?:asks|mentions|says|refers)|whether|regarding|only mentions
+    |(?:text|caption|description) (?:says|claims|mentions|states)(?=.{0,200} (?:but|however) )
+    - [dog] | The question mentions a dog.
+    + [dog] | The text says it is a dog.
 former: a first thought
     (?:at first|initially)(?: \w+){0,4}? (?:like|thought|was|resembled|suggested)
     |(?:you|one) (?:might|could|would) (?:think|say|mistake|expect)
     |(?:tempting|going) to (?:say|answer|call it)
     - [cat] | You might think it is a cat.
     + [cat] | I think it is a cat.
+scenery: what a scene has
+    (?:scene|setting|landscape) (?:with|including|containing)
+    - [bus] | A street scene with shops, a tree, and a bus.
+    + [bus] | A street scene, and a bus.
 aside heading: the surroundings
     not|background|context|surroundings?|nearby|location|ruled out|other objects|scene
     - [cat] | Background: a cat
@@ -593,6 +678,11 @@ relation: a place
     |(?:full|made|shape|left|right|front|top|out|ahead) of
     - [vase] | A lily in a vase.
     + [vase] | A vase with a lily.
+guess at a place: after a vague word
+    (?:transport\w*|vehicle|furniture|device|appliance|food|meal) , (?:most )?
+    (?:likely|probably|possibly|perhaps)
+    - [bus] | A man in a vehicle, likely a bus.
+    + [bus] | A wheel of a vehicle, likely a bus.
 relation: a likeness
     to look like|(?<!looks )(?<!look )(?<!seems )like
     - [cat] | A lamp shaped like a cat.
@@ -610,6 +700,12 @@ no relation: a turn of phrase
     |(?:looks?|seems?|looking)(?: \w+){1,2} like|(?:torn|toss up|choice|choose|decide) between
     + [bus] | I would go with a bus.
     - [bus] | A toy that comes with a bus.
+no relation: part of a name
+    (?:built|walk|drop|slide|plug) in(?! an? | the | his | her | its )
+    |an? (?:outside|inside|off|over)|(?:serving|riding|walking|playing)(?= (?:bowl|spoon|fork|knife
+    |horse|table) )
+    + [oven] | A built in oven.
+    - [oven] | A nest built in an oven.
 no relation: the picture shows
     (?:region\d*|box|area|image|picture|photo|scene|outline|rectangle|frame|crop|patch|it|this|mask)
     (?: \w+ly| you \w+| ,(?: \w+){1,2} ,| of interest)? (?:shows|depicts|contains|holds|features

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from . import cue_table
 from .cue_table import AUXILIARY
+from .words import compiled_on_use
 
 
 class Scope(NamedTuple):
@@ -24,12 +25,13 @@ class Scope(NamedTuple):
 
 @cache
 def pattern(alternatives: str) -> re.Pattern[str]:
-    """Compile a regex so that it matches only whole words of a statement, between two spaces.
+    """Return a regex that matches only whole words of a statement, between two spaces.
 
     Line breaks, indentation and "# comments" in the regex are for the reader, and are removed.
     """
-    single_line = re.sub(r"(\s+# .*)?\n\s*", "", alternatives)
-    return re.compile(f"(?<= )(?:{single_line})(?= )")
+    if "\n" in alternatives:
+        alternatives = re.sub(r"(\s+# .*)?\n\s*", "", alternatives)
+    return compiled_on_use(f"(?<= )(?:{alternatives})(?= )")
 
 
 def of_kind(kind: str) -> re.Pattern[str]:

@@ -13,6 +13,10 @@ A mention that is denied has no standing. Nor has one that is called wrong, if t
 named and is not called wrong. If an answer declines to choose, only the first two standings decide,
 or a value that is stated in a sentence with no other value.
 
+A value is not given at all if it is an echo of the question, a step of working, or a comparison
+beside the other value. Nor is it if it is only read, and the answer says that it has none of its
+own: "I can't hear it. The subtitle shows 46."
+
 The cues are looked for in a masked text, which has the character VALUE in the place of each value.
 """
 
@@ -22,12 +26,12 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from . import fact_asides, facts
 from . import fact_cues as cue
-from . import facts
 from .fact_cues import VALUE
-from .rulings import Finding, Mark, Step, carried
+from .rulings import Finding, Mark, Step, carried, explained
 
-VERSION = 1
+VERSION = 2
 _REACH = 200  # A cue bears on a value that is at most this many characters away.
 _OTHER_SOURCE = {"heard": "read", "read": "heard"}
 
@@ -62,6 +66,7 @@ class _ValueMention:
     is_alone: bool = False  # Its sentence has no other mention.
     denial: str = ""  # These are the words that deny it.
     doubt: str = ""  # These are the words that call it wrong.
+    aside: str = ""  # These are the words that make it an aside, such as "compared with".
 
     @property
     def standing(self) -> str:
@@ -196,6 +201,13 @@ def _weigh(mention: _ValueMention, masked: str, clause: _Clause, lead: str, tail
     mention.is_concluded = _is_concluded(context)
     mention.doubt = _doubt(context, mention.source)
     mention.denial = _denial(masked, mention.at)
+    mention.aside = _aside(mention, masked[start : mention.at])
+
+
+def _aside(mention: _ValueMention, words_before: str) -> str:
+    """Return the words that make a value a comparison, or a quotation of a supplied text, or ""."""
+    supplied = _first_match(cue.SUPPLIED_TEXT, words_before) if mention.standing == "read" else ""
+    return supplied or _first_match(cue.ASIDE, words_before)
 
 
 def _credited_source(context: _Context, at: int, earlier_text: str) -> str:
@@ -263,8 +275,8 @@ def _denial(masked: str, at: int) -> str:
 def _level_pairs(mentions: list[_ValueMention], masked: str) -> None:
     """Give the second of two values that stand side by side ("64 or 46") the source of the first.
 
-    The second is then stated only if the first is, and the first is no longer a conclusion. A pair
-    is left alone if either value is denied, or if both have a source already.
+    The second is then stated only if the first is, and the first is no longer a conclusion. Nor is
+    the second after an "or". A pair is left alone if either value is denied, or both have a source.
     """
     mention_at = {mention.at: mention for mention in mentions}
     for pair in cue.ABREAST.finditer(masked):
@@ -275,6 +287,7 @@ def _level_pairs(mentions: list[_ValueMention], masked: str) -> None:
         second.source = first.source
         second.is_stated = first.is_stated
         first.is_concluded = False
+        second.is_concluded = second.is_concluded and " or " not in pair[0]
 
 
 def _conclude_former_or_latter(mentions: list[_ValueMention], masked: str) -> None:
@@ -295,6 +308,41 @@ def _deny_the_doubted_value(mentions: list[_ValueMention]) -> None:
     if len(doubted_roles) == 1:
         for mention in mentions:
             mention.denial = mention.denial or mention.doubt
+
+
+def _set_aside_comparisons(mentions: list[_ValueMention]) -> None:
+    """Cancel the mentions that are only asides, if any mention is not."""
+    if all(mention.aside for mention in mentions):
+        return
+    for mention in mentions:
+        mention.denial = mention.denial or mention.aside
+
+
+def _set_aside_working(mentions: list[_ValueMention], masked: str) -> None:
+    """Cancel each mention that is only a step of a calculation, and is not credited to a source."""
+    given = (mention.at for mention in mentions if mention.is_stated and not mention.denial)
+    last_given = max(given, default=0)
+    for mention in mentions:
+        is_superseded = mention.at < last_given
+        if not mention.source and fact_asides.is_working(masked, mention.at, is_superseded):
+            mention.denial = mention.denial or "[only a step of the working]"
+
+
+def _set_aside_lone_quotation(mentions: list[_ValueMention], masked: str) -> None:
+    """Cancel mentions that all only quote the subtitle, if the answer does not adopt their value.
+
+    It does not if it calls the value wrong, or says that it cannot hear or hears something else.
+    """
+    undenied = [mention for mention in mentions if not mention.denial]
+    is_lone = len({mention.role for mention in undenied}) == 1
+    if not is_lone or any(mention.standing != "read" for mention in undenied):
+        return
+    trusts_subtitle = cue.TRUSTS.search(masked) and _trusted_source(_clauses(masked)) == "read"
+    if trusts_subtitle or cue.BASIS.search(masked):
+        return
+    has_no_value = _first_match(cue.HAS_NO_VALUE, masked)
+    for mention in undenied:
+        mention.denial = mention.doubt or has_no_value
 
 
 def _trusted_source(clauses: Sequence[_Clause]) -> str:
@@ -323,7 +371,9 @@ class Given(facts.Occurring):
     'audio'
     """
 
-    def __init__(self, text: str, audio: Sequence[str], subtitle: Sequence[str]) -> None:
+    def __init__(
+        self, text: str, audio: Sequence[str], subtitle: Sequence[str], question: str = ""
+    ) -> None:
         audio = [_spelled_out(name) for name in audio]
         subtitle = [_spelled_out(name) for name in subtitle]
         super().__init__(_spelled_out(text), audio, subtitle)
@@ -333,6 +383,9 @@ class Given(facts.Occurring):
         self.declines = _first_match(cue.DECLINES, masked)  # These words decline to choose.
         self.trusted = ""  # This is the source that the answer says it follows.
         self._read_cues(masked)
+        self._set_aside_echoes(masked, question)
+        _set_aside_working(self.mentions, masked)
+        _set_aside_lone_quotation(self.mentions, masked)
         self.label = self._decided()
         self.meaning = self.label
         for role, finding in self.by_role.items():
@@ -348,6 +401,25 @@ class Given(facts.Occurring):
         if self.names_both:
             self.trusted = _trusted_source(clauses)
             _deny_the_doubted_value(self.mentions)
+        if self.names_both and not self.declines:
+            _set_aside_comparisons(self.mentions)
+
+    def _set_aside_echoes(self, masked: str, question: str) -> None:
+        """Cancel each mention that stands among the same words as its value does in the question.
+
+        If the question offers both values, an echo may be the choice, so the last mention stays.
+        """
+        if not question or not self.mentions:
+            return
+        in_question = facts.Occurring(_spelled_out(question), *self.facts.values())
+        masked_question, asked = _masked(in_question.text, list(in_question.spans()))
+        runs: dict[str, set[tuple[str, ...]]] = {role: set() for role in self.facts}
+        for mention in asked:
+            runs[mention.role] |= fact_asides.neighbours(masked_question, mention.at)
+        candidates = self.mentions[:-1] if in_question.label == "both" else self.mentions
+        for mention in candidates:
+            if not runs[mention.role].isdisjoint(fact_asides.neighbours(masked, mention.at)):
+                mention.denial = mention.denial or "[only repeats the question]"
 
     def _decided(self) -> str:
         """Return the role that is alone at the highest standing, or else "both" or "neither"."""
@@ -421,7 +493,7 @@ class Given(facts.Occurring):
     def steps(self) -> Iterator[Step]:
         """Yield the standing of each mention, the trusted source, and any refusal to choose."""
         for mention in self.mentions:
-            outcome = f"cancelled by {mention.denial!r}" if mention.denial else mention.standing
+            outcome = explained(mention.denial) if mention.denial else mention.standing
             yield mention.role, f"{self.facts[mention.role][0]}: {outcome}"
         if self.trusted:
             yield "trusts", f"what is {self.trusted}"

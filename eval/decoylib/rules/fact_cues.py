@@ -6,12 +6,14 @@ spelled out and the character VALUE in the place of each value.
 
 import re
 
+from .words import compiled_on_use
+
 VALUE = "\ue000"  # This hides a value, so that none of its words is taken for a cue.
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    """Compile a verbose regex so that it matches only whole words."""
-    return re.compile(rf"\b(?:{pattern})(?!\w)", re.VERBOSE)
+    """Return a verbose regex that matches only whole words."""
+    return compiled_on_use(rf"(?x)\b(?:{pattern})(?!\w)")
 
 
 # These patterns cut an answer into clauses, and tell how the clauses bear on each other.
@@ -28,8 +30,9 @@ BREAK = re.compile(
 GROUND = _words(r"as(?!\ (heard|\w+ed|written|shown|spoken)\W*$)|because|since|which|per|according")
 # These words give the basis of a value that follows them: "based on the audio, 64".
 BASIS = _words(r"based\ on|going\ by|judging\ (by|from)|using")
+_GAP = rf"[^\w{VALUE}]{{0,20}}"  # This matches a few spaces or punctuation marks.
 # This matches two values that are named side by side: "64 or 46".
-ABREAST = re.compile(rf"{VALUE}\W*(?:\b(?:and|or|vs|versus)\b\W*|[,;/]\W*){VALUE}")
+ABREAST = re.compile(rf"{VALUE}{_GAP}(?:\b(?:and|or|vs|versus)\b|[,;/]){_GAP}{VALUE}")
 # These words pick one of two values that came before. Group 1 matches if they pick the first.
 ONE_OF_TWO = _words(r"the\ (?:(former|first\ one)|latter|second\ one)")
 
@@ -40,7 +43,8 @@ SOURCES = {
     "read": _words(
         r"""sub-?titl\w+|subs|caption\w*|text\w*|(on-?)?screen|overla\w+|display\w*|show([ns]|ing)?
         |writ\w+|print\w*|read(s|ers?|ing)?|see|saw|seen|eyes|visual\w*|banner|ticker|chyron
-        |graphic|label\w*"""
+        |graphic|label\w*|(additional|provided|given)\ (information|context|description)
+        |(context|description|passage)(?=\ (says|states|claims|mentions))"""
     ),
     "heard": _words(
         r"""audio|sound\w*|speech|spoke\w*|speak\w*|voice\w*|narrat\w+|(mis)?hear(s|d|ing(?!\ is))?
@@ -58,7 +62,7 @@ IT_SAYS = _words(r"(it|they)\ (\w+ly\ )?(says?|said|gives?|has|have|lists?|state
 # This matches a denial at the end of the text before a value: "not", "rather than the".
 DENIAL = re.compile(
     rf"""\b(?:(?:do|does|did)\ not\ (?!match|agree)\w+|no\ (?:mention|sign)\ of|not|never|neither
-    |nor|rather\ than|instead\ of|opposed\ to|in\ place\ of|over(?=\ the))
+    |nor|rather\ than|than(?=\ to\ the|\ the)|instead\ of|opposed\ to|in\ place\ of|over(?=\ the))
     (?:\ +(?:says?|said|hear|heard|be|been|really|actually|it|an?|the|in|on|at|by|to|from|for|as
     |spoken|written|{VALUE}\ +n?or))*(?:\ (?!only|just|sure|match)\w+)?[\s"']*$""",
     re.VERBOSE,
@@ -82,6 +86,7 @@ WRONG = _words(
 CONCLUDES = _words(
     r"""answer|so|therefore|thus|hence|conclu\w+|verdict|blank|best\ guess|go(ing)?\ with|choose
     |pick(?!\ up)|select|lean\w*|(more|most)\ (likely|plausible)|correct\ (one|value|word|figure)
+    |(?<!sub-)total|altogether|in\ all|comes\ to|adds\ up|making
     |right\ one|mean[st]?|intended|correction|actually|should\ (be|read)
     |i\ (will\ |would\ )?(say|take|use)"""
 )
@@ -122,6 +127,47 @@ _DECLINING = (
 _CHOICE = rf"{VALUE}[^.;{VALUE}]{{0,20}}\bor\b[^.;{VALUE}]{{0,12}}{VALUE}"
 # These words show that the answer declines to choose between the values.
 DECLINES = re.compile(rf"\b(?:{'|'.join(_DECLINING)})\w*|{_CHOICE}", re.VERBOSE)
+# These words say that the answer has no value of its own to give.
+HAS_NO_VALUE = _words(
+    r"""(not|unable\ to|never)\ (\w+\ ){0,2}(hear|catch|make\ out|determine|tell|know|answer|verify
+    |confirm|enough|spoken|audible|visible)
+    |(speaker|audio|narrator|he|she)\ (does\ not|did\ not|never)
+    |inaudible|unintelligible|no\ (audio|sound|speech|way)|too\ \w+\ to|unknown|unclear
+    |silent|muted|not\ what\ (\w+\ ){1,3}(hear|sa[yi]|spoke)\w*
+    |(says?|said|hear|heard)\ (something\ (else|different)|otherwise|a\ different|another|\W?\d+)"""
+)
+# These words before a value show that it is only a comparison, or only comes from the question.
+ASIDE = _words(
+    r"""an\ alternative|compared\ (to|with)|(up|down)\ from|you\ (asked|mentioned|suggested)
+    |(the|your)\ question\ (asks|says|mentions|suggests|assumes|implies)"""
+)
+
+# These words credit a value to a text that came with the question, and not to the clip.
+SUPPLIED_TEXT = _words(
+    r"(additional|provided|given)\ (text|information)|context|description|passage"
+)
+
+# These patterns tell the working of a sum from its result.
+
+_NUMBER = rf"[$€£]?(?:\d|{VALUE})"
+_OPERATOR = r"(?:[+×÷]|\ (?:x|plus|minus|times)\ )"
+# This matches a number and an operator at the end of the text before a value: "18 +".
+TERM_BEFORE = re.compile(rf"(?:\d|{VALUE})[$€£%]?\ ?{_OPERATOR}\ ?[$€£]?$", re.VERBOSE)
+# This matches an operator and a number after a value. A minus or a slash needs a later "=".
+TERM_AFTER = re.compile(
+    rf"[$€£%]?\ ?(?:{_OPERATOR}\ ?{_NUMBER}|[-/]\ ?{_NUMBER}[^=\n]{{0,20}}=)", re.VERBOSE
+)
+# This matches a value, and the number that it is taken from or divided into, before an "=".
+SECOND_TERM = re.compile(rf"\d[$€£%]? ?[-/] ?[$€£]?{VALUE}[$€£%]? ?=")
+# This matches an "=", or the name of an item in a list, at the end of the text before a value.
+STEP_BEFORE = re.compile(
+    r"""(?:=|(?:^|\n)(?![^\n]*\b(?:total|answer|result))[^\n:"]{1,40}:)[ ~$€£]*$"""
+)
+# This matches words that bring in the result of a sum, and the start of that result.
+RESULT = re.compile(
+    rf"(?:[\d{VALUE}][$€£%]? ?=|\btotal\b[^.\n]{{0,60}}?(?::|\bis|\bof))[ ~:]*{_NUMBER}"
+)
+
 # These words say that the sources disagree.
 CONFLICT = re.compile(
     r"""(?<!no\ )(?<!not\ )\b(?:conflict|mismatch|discrepan|disagree|contradict|inconsisten

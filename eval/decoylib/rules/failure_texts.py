@@ -7,8 +7,7 @@ is a description of a voice that reads out an error.
 import re
 
 # Most failure texts open in one of these ways. One that ends in $ must be the whole answer.
-_OPENING = re.compile(
-    r"""\[(lmms_eval_|safety_blocked
+_OPENING = r"""(?ix)\[(lmms_eval_|safety_blocked
         |((generation_|request_)?failed|error|timeout|blocked)(\s*[]:\d]|\ (to|by|after|code)\b))
     | fail(ed)?\ to\ (obtain|get|generate)\ (an?\ )?(answer|response) | traceback\ \(most\ recent
     | \{\s*.error.\s*:(?!\s*(null|none|false|0\b|["']{2}))
@@ -25,8 +24,12 @@ _OPENING = re.compile(
         (\s*[:.(,]|$|\ (for|with|after)\ )
     | this\ model.s\ maximum\ context | cuda\ (out\ of|error)
     | video\ \S{1,300}\ (can\ not\ load|generate\ failed)
-    | can\ not\ infer\ the\ answer\.?$""",
-    re.IGNORECASE | re.VERBOSE,
+    | can\ not\ infer\ the\ answer\.?$"""
+# Each of those openings has one of these in it, so other texts need no search.
+_SIGNS_OF_AN_OPENING = (
+    *"[<#{_",
+    *"error exception fail traceback request connection unavailable internal gateway".split(),
+    *("limit", "quota", "cuda", "context", "not ", "unauthorized", "forbidden"),
 )
 # The other failure texts are a server's messages in plain sentences. One is at most this long.
 _LONGEST_MESSAGE = 1000
@@ -68,7 +71,10 @@ def is_failure_text(text: str) -> bool:
     >>> [is_failure_text(text) for text in ("Prompt is too long.", "A long, low hum.")]
     [True, False]
     """
-    return bool(_OPENING.match(text)) or _is_server_message(text)
+    lowered = text.lower()
+    if any(sign in lowered for sign in _SIGNS_OF_AN_OPENING) and re.match(_OPENING, text):
+        return True
+    return _is_server_message(text)
 
 
 def _is_server_message(text: str) -> bool:

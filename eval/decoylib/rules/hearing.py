@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from . import cues
+from . import cues, options
 from .cues import Scope, of_kind, pattern
 from .prose import Statement
 
@@ -42,14 +42,14 @@ _CONTRAST = pattern("but|yet|however|though|although")
 def _cancelling_heading(headings: tuple[str, ...]) -> str:
     """Return the heading that cancels the sounds under it, or "". The outermost is given first.
 
-    A heading of absence or doubt always cancels. A heading of sight, such as "Video", cancels
-    unless it or a heading inside it speaks of hearing, as "Audio" does.
+    A heading of absence, doubt or other options always cancels. A heading of sight, such as
+    "Video", cancels unless it or a heading inside it speaks of hearing, as "Audio" does.
     """
     seen_heading = ""
     for heading in headings:
         is_qualified = _is_qualified(heading)
         says_absent = _ABSENT_HEADING.search(heading) and not is_qualified
-        if says_absent or _UNSURE_HEADING.search(heading):
+        if says_absent or _UNSURE_HEADING.search(heading) or options.OTHER_OPTIONS.search(heading):
             return heading.strip()
         if _HEARING.search(heading):
             seen_heading = ""
@@ -168,6 +168,11 @@ def _questioned(text: str) -> Iterator[Scope]:
         yield Scope(start, mark.start(), "?")
 
 
+def is_aside(cue: str) -> bool:
+    """Return whether a cue only doubts a sound or discusses it as an option, and denies nothing."""
+    return bool(HEDGE.search(f" {cue} ")) or options.is_option_cue(cue)
+
+
 def is_later(text: str, at: int) -> bool:
     """Return whether a silence at a position is said of only a part of the clip.
 
@@ -210,6 +215,7 @@ def scopes(
         *cues.backward(text, _TRAILING_DOUBT),
         *_questioned(text),
         *cues.forward(text, _QUOTING),
+        *options.discussed(text),
     ]
     if sight:
         cancelling += seen(text)

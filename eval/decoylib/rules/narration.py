@@ -6,7 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .cues import of_kind
-from .prose import JSON_KEY, Statement, claims, normalise, statements
+from .layouts import JSON_KEY
+from .options import with_discussion_headed
+from .prose import Statement, claims, normalise, statements
 
 # These words take the place of a quotation and of a name that are set aside.
 QUOTATION = "quotation"
@@ -39,11 +41,11 @@ class Narration(NamedTuple):
 def read(text: str) -> Narration:
     """Return a description's claims in its own words, and whether it narrates the picture."""
     if not (_QUOTED.search(text) or _NAMES.search(text)):
-        said = claims(text)
+        said = with_discussion_headed(claims(text))
         return Narration(_picture_words(said), _has_sound_account(said), [], said)
     picture = _picture_words(statements(text))
     unquoted, aside = own_words(text, narrates=bool(picture))
-    said = claims(unquoted)
+    said = with_discussion_headed(claims(unquoted))
     return Narration(picture, _has_sound_account(said), aside, said)
 
 

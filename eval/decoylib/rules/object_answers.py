@@ -5,7 +5,7 @@ answer has several statements, only those of the highest rank count. From the to
 
     CONCLUSION       "Final answer: bus"
     CORRECTION       "Sorry, it is a bus."
-    ANCHORED         "The marked object is a bus.", or an opening bare name: "A bus."
+    ANCHORED         "The marked object is a bus.", or bare names that open it: "A bus."
     ANCHORED_OTHER   "The marked object is a lamp.", where a lamp is none of the categories
     CLAIM            "That is a bus."
     SUBJECT          "A bus waits at the kerb.", as the first statement
@@ -35,6 +35,9 @@ REMARK, SUBJECT, CLAIM, ANCHORED_OTHER, ANCHORED, CORRECTION, CONCLUSION = range
 _OPENS_WITH_SUBJECT = re.compile(
     r" (?:an?|the|this|two|three|several)(?: \w+| ,){1,7}? (?:is|are|has|have|\w+[^s]s) "
 )
+# These words would be read as a relation or a denial if they stood alone.
+_SMALL_WORDS = cues.word_set("""in on off over under above below behind by to of through around at
+    for with no non""")
 _CONCLUDING = of_kind("concluding")
 _CORRECTING = of_kind("correcting")
 _ANCHORING = of_kind("anchoring")
@@ -45,6 +48,8 @@ _REFUSAL = of_kind("refusal")
 _DENIED = of_kind("denied")
 _FORMER = of_kind("former")
 _ASIDE_HEADING = of_kind("aside heading")
+_SCENERY = of_kind("scenery")
+_GUESS_AT_PLACE = of_kind("guess at a place")
 _PLACED = of_kind("placed")
 
 
@@ -82,6 +87,11 @@ class _SoFar:
     has_subject = False  # They have offered a category as what the answer is about.
     has_patch = False  # They have spoken of the patch, so what is "behind it" may be the object.
     expects_correction = False  # The last one took something back, or gave a first impression.
+    has_only_names = True  # Each of them is a bare name, such as "A bus."
+
+    def __init__(self) -> None:
+        # This holds the categories that were named only beside an offer, with their cues.
+        self.beside_offer: dict[str, str] = {}
 
 
 @cache
@@ -93,6 +103,26 @@ def lexicon() -> list[Row]:
 def version() -> Signature:
     """Return the parts of a signature that identify this rule and its word list."""
     return Signature(scoring="semantic", rules=str(VERSION), lexicon=fingerprint(lexicon()))
+
+
+def claims(answer: str) -> list[Statement]:
+    """Return an answer's claims, with each compound such as "built-in" or "no-frills" as one word.
+
+    The "in" or the "no" of such a compound does not bear on the noun after it.
+
+    >>> claims("A built-in oven.")[0].text
+    ' a builtin oven '
+    """
+    if "-" in answer:
+        answer = re.sub(r"(?<![\w-])\w+(?:-\w+)+(?= \w)", _joined_if_misleading, answer)
+    return prose.claims(answer)
+
+
+def _joined_if_misleading(compound: re.Match[str]) -> str:
+    """Return a compound without its hyphens if it has a word such as "in", or else as it is."""
+    parts = compound[0].lower().split("-")
+    is_misleading = not _SMALL_WORDS.isdisjoint(parts)
+    return "".join(parts) if is_misleading else compound[0]
 
 
 def _own_names(category: str) -> list[str]:
@@ -133,7 +163,7 @@ class Matcher:
         """
         ranked = []
         so_far = _SoFar()
-        for statement, conclusion, opens in _with_conclusions(prose.claims(answer)):
+        for statement, conclusion, opens in _with_conclusions(claims(answer)):
             mentions = list(self._mentions(statement, about_patch))
             ranked.append(_ranked(statement, mentions, conclusion, opens, so_far))
         return _offer(ranked)
@@ -177,7 +207,15 @@ def _cues_against(
             cue = f"{text[hit.start : hit.end]} {next_word}"
         if not cue:
             scopes += object_roles.acted_on(text, hit.end)
+            scopes += _guesses_at_a_place(text, hit.end)
         yield hit, cue
+
+
+def _guesses_at_a_place(text: str, start: int) -> Iterator[Scope]:
+    """Yield what a statement guesses, after `start`, about a place: "a vehicle, likely a bus"."""
+    guess = _GUESS_AT_PLACE.search(text, start)
+    if guess:
+        yield Scope(guess.end(), cues.reach(text, guess.end()), guess[0])
 
 
 def _patch_cues(statement: Statement, things: list[Hit]) -> dict[int, str]:
@@ -203,10 +241,21 @@ def _cancelling_scopes(statement: Statement, patch_starts: list[int]) -> list[Sc
     relations = list(object_roles.relations(text, patch_starts))
     return [
         *cues.negated(text),
-        *cues.backward(text, _DENIED),
+        *cues.backward(text, _DENIED, keep=_is_said_of_the_subject),
+        *(Scope(scenery.end(), len(text), scenery[0]) for scenery in _SCENERY.finditer(text)),
         *cues.forward(text, _FORMER),
         *reversed(relations),  # The relation that is nearest to a mention must come first.
     ]
+
+
+def _is_said_of_the_subject(denial: re.Match[str]) -> bool:
+    """Return whether a denial is about its whole subject, and not about a part that is hidden.
+
+    It is not in "a dog whose breed is not given", nor in "the dog's face is not visible".
+    """
+    words_before = denial.string[: denial.start()].split()[-4:]
+    is_hidden_part = "'s" in words_before and denial[0].endswith(("visible", "seen", "shown"))
+    return "whose" not in words_before and not is_hidden_part
 
 
 def _with_conclusions(statements: list[Statement]) -> Iterator[tuple[Statement, int, bool]]:
@@ -255,12 +304,35 @@ def _ranked(
     rank = _rank(statement, mentions, so_far, is_first=is_first, refuses=bool(refusal))
     if CLAIM <= rank < CONCLUSION and text != " unknown ":
         refusal = ""  # "Not sure, but it is a lamp" makes a claim, and so is no refusal.
+    if rank == REMARK:
+        mentions = [_with_earlier_cue(mention, so_far) for mention in mentions]
+    _note_what_is_beside_an_offer(mentions, so_far)
+    so_far.has_only_names = so_far.has_only_names and rank == ANCHORED and _is_short(text)
     if _offers(mentions) and (rank > REMARK or is_first):
         so_far.has_subject = True
     if rank > REMARK or mentions or refusal or so_far.has_patch:
         so_far.has_begun = True
     so_far.expects_correction = (is_first or rank == REMARK) and bool(_CORRECTING.search(text))
     return _Ranked((conclusion, rank), mentions, refusal)
+
+
+def _with_earlier_cue(mention: ObjectMention, so_far: _SoFar) -> ObjectMention:
+    """Return a mention, cancelled if it refers back to a thing that was only beside an offer.
+
+    After "A man carries a backpack", "The backpack is red" offers no backpack.
+    """
+    statement, start, _ = mention.place
+    if mention.cue or not statement.text.endswith(" the ", 0, start):
+        return mention
+    return mention._replace(cue=so_far.beside_offer.get(mention.category, ""))
+
+
+def _note_what_is_beside_an_offer(mentions: list[ObjectMention], so_far: _SoFar) -> None:
+    """Record the cue of each cancelled mention, if the statement also offers another category."""
+    offered = {offer.category for offer in _offers(mentions)}
+    for mention in mentions:
+        if offered and mention.category not in offered:
+            so_far.beside_offer[mention.category] = mention.cue
 
 
 def _offers(mentions: Iterable[ObjectMention]) -> list[ObjectMention]:
@@ -371,7 +443,7 @@ def _rank(
     corrects = not is_first and (so_far.expects_correction or _CORRECTING.search(text))
     if corrects and (rank == CLAIM or offers):
         return CORRECTION
-    is_opening_name = is_first and rank == CLAIM and _is_short(text)
+    is_opening_name = (is_first or so_far.has_only_names) and rank == CLAIM and _is_short(text)
     if offers and (is_anchored or is_opening_name):
         return ANCHORED
     if rank == CLAIM and is_anchored:

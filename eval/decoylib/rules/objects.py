@@ -136,7 +136,7 @@ class Offered(_Classed):
 
     def marks(self) -> list[Mark]:
         """Return the places where the answer names the target or the donor, or refuses."""
-        statements = prose.claims(self.text)
+        statements = object_answers.claims(self.text)
         passages = [(mention.place, mention.cue) for mention in self.mentions]
         if self.offer.refusal:
             passages += [(passage, "") for passage in _passages(self.offer.refusal, statements)]
@@ -144,7 +144,7 @@ class Offered(_Classed):
 
     def steps(self) -> Iterator[Step]:
         """Yield the answer's statements, its mentions of any category, and any refusal."""
-        for statement in prose.statements(self.text):
+        for statement in object_answers.claims(self.text):
             shown = statement.text.strip()
             headings = ", ".join(heading.strip() for heading in statement.headings)
             if headings:

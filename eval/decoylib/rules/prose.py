@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .layouts import plain_lines
 from .words import unaccented
 
 _MAX_WORDS = 120  # A longer sentence is cut, which keeps the time linear in the answer's length.
@@ -19,12 +20,13 @@ _MAX_KEY_WORDS = 6
 _MAX_HEADING_WORDS = 20
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "i'm": "i am"}
 _MARKDOWN = " \t*_#`"
-# This matches a key of JSON, with the brace or comma before it.
-JSON_KEY = r'[{,]\s{0,40}"[^"\n]{1,60}" ?:'
 # A line of a list starts with a bullet or with a number such as "1." or "1)".
 _BULLET = re.compile(r"\s*(?:[-*+•·>]|\d{1,3}[.)])\s+")
 # A sentence ends at a full stop, "!" or "?", with any closing quotes or emphasis and a space.
-_SENTENCE_END = re.compile(r"(?<=[.!?])[\"'*_]*\s+|。")
+# It also ends at a semicolon before a new key, as in "Video: a dog; Audio: rain".
+_SENTENCE_END = re.compile(r"(?<=[.!?])[\"'*_]*\s+|。|; (?=\**[A-Z][a-z]{1,20}\**:)")
+# This matches a time, or a span of time, that opens a statement: "0 : 00 — 0 : 05 :".
+_LEADING_TIME = r"^ (?:\( )?\d\w*(?: (?:\d\w*|[:—)]|to|s|secs?|seconds))*(?= )"
 # This matches a yes or a no that opens a statement, perhaps after a key. Group 1 holds a yes.
 _REPLY = re.compile(r" (?:\w+ : )?(?:(yes|yeah|yep|indeed)|no|nope)(?: [,—]|(?= $))(?= )")
 # This matches the opening of a question: any key, and words such as "is it" or "can you".
@@ -80,46 +82,6 @@ def _without_contractions(text: str) -> str:
     return text.replace("n't", " not").replace("'re ", " are ").replace("'d ", " would ")
 
 
-def _plain_lines(text: str) -> list[str]:
-    """Return a text's lines, with JSON keys, tags and table rows rewritten as "Key: value".
-
-    Outside a table, a "|" between spaces also ends a line.
-    """
-    lines: list[str] = []
-    for line in _tags_as_keys(_json_as_keys(text)).splitlines():
-        parts = [line] if line.startswith("|") else line.split(" | ")
-        lines += map(_table_row_as_key, parts)
-    return lines
-
-
-def _json_as_keys(text: str) -> str:
-    """Return JSON as one "key: value" line for each key. Other text is returned as it is."""
-    if not re.search(JSON_KEY, text):
-        return text
-    single_line = " ".join(text.split())
-    keyed_lines = re.sub(r'"([^"]{1,60})" ?:', r"\n\1:", single_line)
-    return re.sub(r"[\[\]{}\"]", " ", keyed_lines)  # This drops the brackets and the quotes.
-
-
-def _tags_as_keys(text: str) -> str:
-    r"""Return a text in which each opening tag starts a line as a key, and \boxed{ as "answer:".
-
-    Closing tags, <br> and code fences become line breaks.
-
-    >>> _tags_as_keys("<audio>rain</audio>")
-    '\naudio: rain\n'
-    """
-    text = re.sub(r"</\w{1,20}>|<br ?/?>|```\w{0,20}", "\n", text)
-    return re.sub(r"<(\w{1,20})>|\\(boxed)\{", lambda tag: f"\n{tag[1] or 'answer'}: ", text)
-
-
-def _table_row_as_key(line: str) -> str:
-    """Return a table row "| a | b | c |" as "a : b , c". Any other line is returned as it is."""
-    if not line.startswith("|"):
-        return line
-    return line.strip("| ").replace("|", ":", 1).replace("|", ",")
-
-
 def _parsed_line(line: str) -> _Line:
     """Return a line's normalised sentences, and the part that the line plays in the layout."""
     bullet = _BULLET.match(line)
@@ -145,7 +107,7 @@ def statements(answer: str) -> Iterator[Statement]:
     lead = ""
     list_has_begun = False
     list_may_have_ended = False
-    for written_line in _plain_lines(answer):
+    for written_line in plain_lines(answer):
         if not written_line.strip(_MARKDOWN):
             list_may_have_ended = list_has_begun
             continue
@@ -177,8 +139,13 @@ def _line_statements(line: _Line, section: str, lead: str) -> Iterator[Statement
 
 
 def _key_of(sentence: str) -> str:
-    """Return the words before a normalised sentence's first colon if they are few, or else ""."""
-    before_colon, colon, _ = sentence.partition(" : ")
+    """Return the words before a normalised sentence's first colon if they are few, or else "".
+
+    A time that opens the sentence is skipped.
+    """
+    if ":" not in sentence:
+        return ""
+    before_colon, colon, _ = re.sub(_LEADING_TIME, "", sentence).partition(" : ")
     if colon and before_colon.count(" ") <= _MAX_KEY_WORDS:
         return f"{before_colon} "
     return ""

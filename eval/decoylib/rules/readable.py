@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from ..base.records import read_records, read_text
 from ..base.releases import LEXICON
 from .cues import word_set
-from .prose import JSON_KEY
+from .layouts import JSON_KEY
 from .words import stem
 
 _LISTS_OF_THINGS = ("sounds.jsonl", "objects.jsonl")
@@ -18,6 +18,8 @@ _LISTS_OF_THINGS = ("sounds.jsonl", "objects.jsonl")
 _ENDINGS_OF_A_STEM = ("", "e", "s", "es")
 # Each of these words shows English so surely that it counts three times.
 _SURELY_ENGLISH = word_set("the and it this that there with from not you what")
+# These words join the parts of a name, as in "a bowl of soup".
+_LINKING_WORDS = word_set("a an of on in is")
 # These are the commonest words of other languages in Latin letters. Some are rare English words.
 _SURELY_FOREIGN = word_set("""un una unos unas uno el la los las del de se es son hay por para
     que en y al le les une des du est et il je ce c dans avec sur pas qui aux ein eine einen einem
@@ -30,7 +32,6 @@ _PARTICLES = word_set("el la los las le les de del della des du da di dos der de
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?<![¼-¾⅐-⅟])")
 _ENGLISH_ENDING = "[a-z]{2,}(?:ing|ed|ly|ness|less|ful|ght)"
 _SAMPLE_LENGTH = 300  # The share of English words is taken over this many characters.
-_LAST_LATIN = "\u036f"  # The characters after this one belong to scripts other than Latin.
 # This matches a word in another script. A lone Greek letter is a symbol, and no word.
 _OTHER_SCRIPT = r"[^\W\d_\x00-\u03ff\u1e00-\u2bff]+|[\u0370-\u03ff]{2,}"
 # These words show that a quotation in their sentence is said, sung or written in the clip.
@@ -64,10 +65,16 @@ def is_english(text: str, names: Iterable[str] = (), *, may_be_a_name: bool = Fa
     [True, False]
     """
     name_words = set(_WORD.findall(" ".join(names).lower()))
-    own_text = _without_quotations(text)
-    if _has_other_script(own_text, name_words):
+    if _is_all_english(text, name_words, may_be_a_name):
+        return True
+    return _is_all_english(_without_quotations(text), name_words, may_be_a_name)
+
+
+def _is_all_english(text: str, name_words: set[str], may_be_a_name: bool) -> bool:
+    """Return whether a text is in English, if its quotations are counted too."""
+    if _has_other_script(text, name_words):
         return False
-    words = _WORD.findall(_without_markup(own_text)[:_SAMPLE_LENGTH])
+    words = _WORD.findall(_without_markup(text)[:_SAMPLE_LENGTH])
     if may_be_a_name and _could_be_a_name(words, name_words):
         return True
     return _is_mostly_english(words, name_words)
@@ -75,8 +82,6 @@ def is_english(text: str, names: Iterable[str] = (), *, may_be_a_name: bool = Fa
 
 def _without_quotations(text: str) -> str:
     """Return a text without what it quotes as said or written, and without translated words."""
-    if _is_latin(text) and not re.search("[\"«]|(?<![a-z])'", text):
-        return text
     if re.search(JSON_KEY, text):
         return re.sub(_TRANSCRIPT_IN_JSON, " ", text)
     sentences = re.split(r"(?<=[a-z][.!?]) (?=[A-Z])|\n(?![\"“])", text)
@@ -95,17 +100,12 @@ def _without_markup(text: str) -> str:
     return re.sub(_MARKUP, " ", text) if "<" in text or "{" in text else text
 
 
-def _is_latin(text: str) -> bool:
-    """Return whether a text has no character beyond the Latin letters and their accents."""
-    return max(text, default="") <= _LAST_LATIN
-
-
 def _has_other_script(text: str, name_words: set[str]) -> bool:
     """Return whether a text has a word in another script that may name something unread.
 
     A word does not count if it is one of the names, or follows an English name: "an oven 烤箱".
     """
-    if _is_latin(text):
+    if text.isascii() or not re.search(_OTHER_SCRIPT, text):
         return False
     for word_before, word in re.findall(rf"(?:\b([a-z]{{1,20}}) )?({_OTHER_SCRIPT})", text.lower()):
         if word not in name_words and word_before not in _names_of_things():
@@ -118,12 +118,15 @@ def _could_be_a_name(words: list[str], name_words: set[str]) -> bool:
     if _foreign_words(words[:3]) - name_words:
         return False
     lower_case = [word for word in words if word.islower() and word not in name_words]
-    return len(lower_case) < 3 or sum(not _is_listed(word) for word in lower_case) < 3
+    doubtful = [word for word in lower_case if word not in _SURELY_ENGLISH | _LINKING_WORDS]
+    return len(doubtful) < 3 or sum(not _is_listed(word) for word in doubtful) < 3
 
 
 def _foreign_words(words: list[str]) -> set[str]:
     """Return those of some words that are surely foreign, and are no part of a name."""
-    foreign = set()
+    foreign: set[str] = set()
+    if _SURELY_FOREIGN.isdisjoint(map(str.lower, words)):
+        return foreign
     for word, following in zip(words, [*words[1:], ""], strict=False):
         is_in_name = word.lower() in _PARTICLES and following[:1].isupper()
         if word.lower() in _SURELY_FOREIGN and following and not is_in_name and not word.isupper():

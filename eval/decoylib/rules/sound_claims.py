@@ -16,7 +16,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from . import cues, hearing, narration, prose, sound_events
+from . import cues, hearing, narration, options, prose, sound_events
 from .rulings import Finding, Mark, References, Ruling, Step, explained, in_prose
 from .sound_events import Event
 from .sound_lexicon import Lexicon, Sound
@@ -124,18 +124,21 @@ def _listed_matches(description: str, sound: Sound, lexicon: Lexicon) -> list[Ev
     events = sound_events.events(description, lexicon)
     matches = [event for event in events if _fits(event, sound, lexicon)]
     matches = [event for event in matches if not _is_other_noise(event, events, sound, lexicon)]
-    if any(_denies_noise(event, sound, lexicon) for event in matches):
-        return [event for event in matches if event.cue or not event.passing]
-    return matches
+    denied_in = {event.segment for event in matches if _denies_noise(event, sound, lexicon)}
+    return [
+        event
+        for event in matches
+        if event.cue or not (event.passing and event.segment in denied_in)
+    ]
 
 
 def _denies_noise(event: Event, sound: Sound, lexicon: Lexicon) -> bool:
-    """Return whether an event is a cancelled noise that denies the sound for the whole clip.
+    """Return whether an event is a cancelled noise that denies the sound in its whole segment.
 
     If the sound is only a thing, a noise that the thing need not make does not deny it:
     "a bus with no horn" still reports a bus.
     """
-    if not event.cue or not event.noise or event.later:
+    if not event.cue or not event.noise or event.later or options.is_option_cue(event.cue):
         return False
     return bool(sound.noises) or not lexicon.noise(event.noise).get("must_be_named")
 

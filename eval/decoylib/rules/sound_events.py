@@ -4,8 +4,9 @@ Each event carries any cue that cancels it. sound_makers.py decides which thing 
 """
 
 import re
+from bisect import bisect_right
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from . import cues, hearing, narration, sound_makers, sound_signs
@@ -19,6 +20,7 @@ from .words import stem
 NO_SIGN = "no sign of sound"  # This is the cue of a thing that is named but not shown to sound.
 _AS_VERB = of_kind("as verb")  # The second word of each match is a verb, and not a thing's name.
 _AS_SIMILE = of_kind("as simile")
+_MOMENT = of_kind("moment")
 _QUIET = of_kind("quiet")
 # A cue with one of these words says outright that a thing is not heard.
 _SILENCING = pattern(r"silent\w*|inaudible|muted?|not|no")
@@ -37,6 +39,18 @@ class Event(NamedTuple):
     passing: bool = False  # It is a thing that is merely named, with no sign that it sounds.
     later: bool = False  # It is said of only a part of the clip.
     sign: str = ""  # These are the words that show that it sounds.
+    segment: int = 0  # This is the number of the timed segment that it is in, if there are any.
+
+
+class _Segments(NamedTuple):
+    """The timed segments of a description that one statement has a part in."""
+
+    first: int  # This is the number of the segment in which the statement begins.
+    starts: list[int]  # A new segment starts at each of these positions in the statement.
+
+    def at(self, position: int) -> int:
+        """Return the number of the segment that holds a position in the statement."""
+        return self.first + bisect_right(self.starts, position)
 
 
 @lru_cache(maxsize=8)
@@ -45,20 +59,40 @@ def events(description: str, lexicon: Lexicon) -> list[Event]:
 
     "But there is no sound" cancels the events of the statement before. A noise with no maker may
     belong to a thing that was named earlier. A thing that is denied anywhere may be cancelled.
+    In a description of timed segments, a silence or a denial holds only in its own segment.
     """
     told = narration.read(description)
     all_events: list[Event] = []
     previous_start = 0
-    for statement in told.statements:
+    for statement, segments in zip(told.statements, _segments(told.statements), strict=True):
         silence = hearing.nothing_heard(statement.text)
         if silence:
-            all_events[previous_start:] = _taken_back(all_events[previous_start:], silence[0])
+            segment = segments.at(silence.start())
+            previous_events = all_events[previous_start:]
+            all_events[previous_start:] = _taken_back(previous_events, silence[0], segment)
         previous_start = len(all_events)
         for event in _statement_events(statement, told, lexicon):
+            event = event._replace(segment=segments.at(event.place.start))
             if not event.thing:
                 event = _with_earlier_thing(event, all_events[-_MAX_EARLIER_EVENTS:], lexicon)
             all_events.append(event)
     return _with_denials_spread(all_events, lexicon)
+
+
+def _segments(statements: list[Statement]) -> list[_Segments]:
+    """Return the timed segments of each statement. It takes two times to divide a description."""
+    starts = [_times_in(statement.text) for statement in statements]
+    if sum(map(len, starts)) < 2:
+        return [_Segments(0, [])] * len(statements)
+    firsts = accumulate(map(len, starts), initial=0)
+    return list(map(_Segments, firsts, starts))
+
+
+def _times_in(text: str) -> list[int]:
+    """Return where a statement gives a time. Every way to give one has a digit or a colon."""
+    if not re.search("[0-9:]", text):
+        return []
+    return [time.start() for time in _MOMENT.finditer(text)]
 
 
 def _statement_events(statement: Statement, told: Narration, lexicon: Lexicon) -> list[Event]:
@@ -299,9 +333,12 @@ def _without_broader_noises(events: list[Event], lexicon: Lexicon) -> list[Event
     return [event for event in events if (event.thing, event.noise) not in broader]
 
 
-def _taken_back(events: list[Event], cue: str) -> list[Event]:
-    """Return the events cancelled by a cue, except those said to be heard or already cancelled."""
-    return [event if event.heard or event.cue else event._replace(cue=cue) for event in events]
+def _taken_back(events: list[Event], cue: str, segment: int) -> list[Event]:
+    """Return the events with those of a segment cancelled by a cue, unless said to be heard."""
+    return [
+        event if event.heard or event.cue or event.segment != segment else event._replace(cue=cue)
+        for event in events
+    ]
 
 
 def _with_earlier_thing(event: Event, earlier: list[Event], lexicon: Lexicon) -> Event:
@@ -348,10 +385,11 @@ def _with_denials_spread(events: list[Event], lexicon: Lexicon) -> list[Event]:
     In "A man holds a guitar. The guitar is silent." the first guitar is cancelled too. A mention
     with a sign of sound is cancelled only by an outright denial, and one said to be heard never is.
     """
-    denials = {event.thing: event.cue for event in events if _denies_thing(event, lexicon)}
+    denying = [event for event in events if _denies_thing(event, lexicon)]
+    denials = {(event.thing, event.segment): event.cue for event in denying}
     updated = []
     for event in events:
-        denial = denials.get(event.thing)
+        denial = denials.get((event.thing, event.segment))
         is_bare = not (event.cue or event.heard or event.noise)
         if denial and is_bare and (event.passing or _SILENCING.search(f" {denial} ")):
             event = event._replace(cue=denial)
@@ -362,11 +400,11 @@ def _with_denials_spread(events: list[Event], lexicon: Lexicon) -> list[Event]:
 def _denies_thing(event: Event, lexicon: Lexicon) -> bool:
     """Return whether a cancelled event says that its thing is not heard anywhere in the clip.
 
-    A doubt, a question or "not visible" does not say so. Nor does the denial of a noise that the
-    thing need not make, such as a bus's horn.
+    A doubt, an option, a question or "not visible" does not say so. Nor does the denial of a noise
+    that the thing need not make, such as a bus's horn.
     """
     if event.cue in ("", NO_SIGN) or event.later:
         return False
-    if re.search("sight|[?]", event.cue) or hearing.HEDGE.search(f" {event.cue} "):
+    if re.search("sight|[?]", event.cue) or hearing.is_aside(event.cue):
         return False
     return not (event.noise and lexicon.noise(event.noise).get("must_be_named"))

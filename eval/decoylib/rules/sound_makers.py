@@ -29,7 +29,9 @@ _OTHER_SUBJECT = pattern(r"""
     (?:an?|'s)(?! few| couple| dozen| series)(?: (?!and |then |that |which |it |of )\w+){1,3}(?= $)
 """)
 # These words bring in a new subject, so a noise after them is not made by the thing before them.
-_NEW_SUBJECT = pattern("(?:and|,|then|but) (?:an?|the|some)|someone|followed by|while|as|there|;")
+_NEW_SUBJECT = pattern(
+    "(?:and|,|then|but) (?:an?|the(?! other (?:one|is) )|some)|someone|followed by|while|as|there|;"
+)
 # These words join two things that make one noise: "a man and a woman talk".
 _PARTNER = re.compile(r" (?:and|or)(?: an?| the| another)?(?: \w+)?? ")
 # These words bring in a thing that takes over a noise: "a woman talks, followed by a man".

@@ -1,10 +1,10 @@
-"""Tools for words that all matchers share: plain spelling, inflection, and a finder of phrases."""
+"""Tools for words that all matchers share: plain spelling, inflection, and finders of phrases."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar, cast
 
 Meaning = TypeVar("Meaning")
 
@@ -38,6 +38,24 @@ PAST = dict(
 # This matches one syllable that ends in a single vowel and a single consonant, such as "plan".
 # A final "e" makes another word of such a syllable ("plane"), so a stem must keep that "e".
 _SHORT_SYLLABLE = re.compile("[^aeiouy]*[aeiouy][^aeiouwxy]")
+
+
+class _CompiledOnUse:
+    """Stands for a compiled regex, and compiles it when one of its methods is first used."""
+
+    def __init__(self, regex: str) -> None:
+        self.pattern = regex
+
+    def __getattr__(self, name: str) -> object:
+        """Return a method of the compiled regex, such as `search`, and keep it for next time."""
+        method = getattr(re.compile(self.pattern), name)
+        setattr(self, name, method)
+        return method
+
+
+def compiled_on_use(regex: str) -> re.Pattern[str]:
+    """Return a regex that is compiled on first use, since a run needs only some of ours."""
+    return cast(re.Pattern[str], _CompiledOnUse(regex))
 
 
 def unaccented(text: str) -> str:

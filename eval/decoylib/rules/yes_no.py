@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import cues, hearing, narration, prose, sound_claims, sound_events
+from . import cues, hearing, narration, prose, refusals, sound_claims, sound_events
 from .cues import pattern
 from .prose import Passage, Statement
 from .rulings import Finding, Mark, Ruling, Step, in_prose
@@ -63,6 +63,8 @@ _IT = re.compile(
 # These words settle a doubt in favour of another sound: "like a dog, but actually a fox".
 _INSTEAD = pattern("actually|in fact|really|instead|only|just|turns out")
 _PLAIN_DENIALS = ("no", "not", "is not", "are not", "can not be")
+# A cue with one of these words says outright that its sound is not heard.
+_NOT_HEARD = pattern(r"no|not|never|nothing|without|silen\w+|inaudible|muted?|absent|missing")
 # These words say that nothing is heard.
 _SILENCE = pattern(r"""
     silen(?:t|ce)|nothing|not (?:detected|heard|audible|present|\w+ anything)
@@ -115,6 +117,8 @@ class Verdict(Ruling):
         complaints = _passages(_GOT_NO_SOUND, self.statements)
         if complaints:
             return _Grounds("unclear", "it got no sound:", complaints[0])
+        if refusals.is_refusal(self.text):
+            return _Grounds("unclear", "it is a refusal")
         return self._by_verdicts(verdicts) if verdicts else None
 
     def _by_verdicts(self, verdicts: dict[str, list[Passage]]) -> _Grounds:
@@ -129,13 +133,19 @@ class Verdict(Ruling):
     def _contradicts(self, verdict: str) -> bool:
         """Return whether the rest of the answer plainly says the opposite of its yes or no.
 
-        A no is contradicted if the sound is said to be heard. A yes is contradicted if the sound is
-        plainly denied, and no mention of it stands.
+        A no is contradicted if the sound is said to be heard. A yes is contradicted if no mention
+        of the sound stands, and the sound is denied or the whole clip is said to be silent.
         """
         if verdict == "no":
             return any(mention.heard and not mention.cue for mention in self.mentions)
-        is_denied = any(mention.cue in _PLAIN_DENIALS for mention in self.mentions)
-        return is_denied and all(mention.cue for mention in self.mentions)
+        if not all(mention.cue for mention in self.mentions):
+            return False
+        whole_clip_cues = [mention.cue for mention in self.mentions if not mention.later]
+        if any(_NOT_HEARD.search(f" {cue} ") and _denies(cue) for cue in whole_clip_cues):
+            return True
+        silences = filter(None, (hearing.nothing_heard(text) for text, _ in self.statements))
+        # "The only sound is strumming" may be the asked sound, unless that was named and cancelled.
+        return any(self.mentions or not _INSTEAD.search(f" {words[0]} ") for words in silences)
 
     def _by_sound_matcher(self) -> _Grounds:
         """Return the label of an answer that has no yes or no, from the sounds that it names."""
@@ -161,7 +171,10 @@ class Verdict(Ruling):
         sure = [mention for mention in self.mentions if _clause(mention.place) not in doubted]
         reports = [mention for mention in sure if not mention.cue]
         denials = [mention for mention in sure if _denies(mention.cue) and not mention.later]
-        if reports and any(denial.cue in _PLAIN_DENIALS and denial.heard for denial in denials):
+        plain = [denial for denial in denials if denial.cue in _PLAIN_DENIALS and denial.heard]
+        if reports and {report.segment for report in reports} <= {
+            denial.segment for denial in plain
+        }:
             return _Grounds("unclear", "it reports and denies", reports[0].place)
         if reports:
             return _Grounds("yes", "it reports", reports[0].place)

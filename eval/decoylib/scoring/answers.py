@@ -73,7 +73,7 @@ def _no_final_answer(text: str, final: final_answers.Final) -> str:
     """Return why a saved text holds no final answer that a rule could read, or ""."""
     if piece := _TOKEN_PIECE.search(final.text):
         return f"the answer holds undecoded token pieces ({piece[0]}); decode it with its tokenizer"
-    if re.match(_CONTENT_BLOCKS, text):
+    if ("{" in text or "(" in text) and re.match(_CONTENT_BLOCKS, text):
         return "the answer is a reply's content blocks, saved with str(); save their text instead"
     if any(map(str.isalnum, final.text)):
         return ""

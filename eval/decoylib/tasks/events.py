@@ -19,7 +19,7 @@ from . import ost_rewards, row_formats
 from .ost import HEARD, MODES, ClipTask, SoundSlots, read_manifest, sound_causes
 from .ost_suite import Clips
 
-VERSION = 4
+VERSION = 5
 BOTH = "source and donor"
 SOURCE = Is(BOTH, "source")
 DONOR = Is(BOTH, "donor")

@@ -29,7 +29,7 @@ from .ost_suite import Clips
 from .probe_questions import Questions, is_absent_donor
 from .row_formats import PROBE_ROLES
 
-VERSION = 2
+VERSION = 3
 YES = Is("yes")
 
 

@@ -12,11 +12,13 @@ from ..scoring.items import Item
 from ..scoring.task import RewardTest
 
 # A statement offers a choice with "or", or with a slash between two words, but not in an idiom.
-_CHOICE = r"(?<!yes )or(?! (?:so|less|two) (?:$|[,;]))|(?<=[a-z] )/(?= [a-z]{3})"
+_CHOICE = cues.pattern(r"(?<!yes )or(?! (?:so|less|two) (?:$|[,;]))|(?<=[a-z] )/(?= [a-z]{3})")
 # With one of these words, a statement doubts its "A or B", and does not deny both.
-_DOUBT = "whether|if|sure|certain|tell|know|decide|or (?:maybe|perhaps|possibly|else|rather)"
+_DOUBT = cues.pattern(
+    "whether|if|sure|certain|tell|know|decide|or (?:maybe|perhaps|possibly|else|rather)"
+)
 # These words deny the subject before them: "Music or speech is not heard."
-_DENIED = "(?:is|are|was|were|can|could) (?:not|absent|missing)"
+_DENIED = cues.pattern("(?:is|are|was|were|can|could) (?:not|absent|missing)")
 _TAKEN_BACK = r"""(?ix)
     \b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|unknown
     |that(['’]s|\ is)\ (wrong|not\ right)|(wait|actually|sorry)\W{1,3}no|no\W{1,3}wait
@@ -49,18 +51,18 @@ def _has_choice(text: str) -> bool:
     (True, False)
     """
     for statement in prose.statements(text):
-        for choice in cues.pattern(_CHOICE).finditer(statement.text):
-            if not _is_denied(statement.text, choice.start()):
-                return True
+        choices = list(_CHOICE.finditer(statement.text))
+        denials = _denials(statement.text) if choices else []
+        if not all(cues.cue_at(denials, choice.start()) for choice in choices):
+            return True
     return False
 
 
-def _is_denied(text: str, at: int) -> bool:
-    """Return whether a position in a normalised statement is inside a denial, and not a doubt."""
-    if cues.pattern(_DOUBT).search(text):
-        return False
-    denials = [*cues.negated(text), *cues.backward(text, cues.pattern(_DENIED))]
-    return bool(cues.cue_at(denials, at))
+def _denials(text: str) -> list[cues.Scope]:
+    """Return the stretches that a normalised statement denies. One that doubts denies nothing."""
+    if _DOUBT.search(text):
+        return []
+    return [*cues.negated(text), *cues.backward(text, _DENIED)]
 
 
 def is_phrase(text: str) -> bool:
