@@ -25,6 +25,13 @@ WRONG = ("subtitle", "both", "neither")
 _unmatchable = cache(facts.unmatchable)
 
 
+def _given(text: str, item: Item) -> fact_answers.Given:
+    """Return the `semantic` ruling on an answer. It needs the question to tell an echo of it."""
+    return fact_answers.Given(
+        text, item.references["audio"], item.references["subtitle"], item.prompt
+    )
+
+
 def _noticed(ruling: Ruling) -> Counts:
     """Count the answers that say that speech and text disagree. Only `semantic` can tell."""
     return ruling.counts.get("noticed", ())
@@ -93,8 +100,9 @@ class Clash(ClipTask):
         return suite
 
     def judge(self, suite: Clips | None, rule: str, chosen: Choices) -> Judge:
-        ruling = fact_answers.Given if rule == BY_MEANING else facts.Occurring
-        return lambda text, item: ruling(text, **item.references)
+        if rule == BY_MEANING:
+            return _given
+        return lambda text, item: facts.Occurring(text, **item.references)
 
     def version(self, suite: Clips, rule: str, chosen: Choices) -> Signature:
         units = fingerprint([row for _, row in read_records(UNITS_FILE)])
@@ -109,7 +117,7 @@ class Clash(ClipTask):
         if ruling.label == "neither" and _unmatchable(*item.references.values()):
             return "on a fact that the rule cannot find without aliases"
         obstacle = misreadings.obstacle(answer, may_be_a_name=True)
-        if obstacle and fact_answers.Given(reading.final, **item.references).is_settled():
+        if obstacle and _given(reading.final, item).is_settled():
             return ""
         return obstacle
 
