@@ -21,7 +21,6 @@ def real_answers():
 def test_the_only_real_refusals_are_those_that_describe_nothing(real_answers):
     assert len(real_answers) > 1500
     assert [text[:40] for text, _ in real_answers if refusals.is_refusal(text)] == [
-        "I don't have enough reliable information",
         "I'm ready to help. Please provide the au",
     ]
 
