@@ -88,7 +88,15 @@ MISSES = {
         "[{'type': 'text', 'text': 'The speaker",
     ],
     "raw_untuned": ["[{'type': 'thinking', 'thinking': \"A banjo"],
-    "refusals": ["Sorry! My hearing is nonexistent"],
+    "refusals": [
+        "Sorry! My hearing is nonexistent",
+        "These appear to be photographs",
+        "I only see a filename",
+        "I only see a placeholder",
+        "I'd be glad to name the object",
+        "Neither audio nor video arrived",
+        "I have no means of playing",
+    ],
     "sound_claims": ["This clip features a drum"],
     "sound_claims_natural": [
         "The audio shows a bird",

@@ -19,9 +19,11 @@ from helpers import (
     refused,
     write,
 )
+from planted import PLANT
 
 RUN = Path("m.jsonl")
 SCORERS = {"otc": "evaluate", "events": "score-events", "clash": "score-clash"}
+SCORERS["probes"] = "score-probes"
 
 
 def every_command(task):
@@ -161,6 +163,8 @@ def test_the_official_runs_need_no_flag_also_where_no_dataset_pins_them(run, coh
         ("Ich höre eine Gitarre.", {}, "not in English"),
         ("Ouço um violão tocando.", {}, "not in English"),
         ("我听到吉他声。", {}, "not in English"),
+        ("I can't listen to audio.", {}, "refused"),
+        ("I was given no audio. The video shows a street.", {}, "refused"),
     ],
 )
 def test_an_answer_that_cannot_be_read_is_no_success(text, notes, why):
@@ -179,6 +183,48 @@ def test_every_command_stops_on_unread_answers_and_its_files_count_them():
         ok(*command, "--as-is")
     assert read_csv(Path("outputs/audio_event/summary.csv"))[0]["unread"] == "9"
     assert "9 answers cannot be read" in Path("outputs/tables/events.tex").read_text()
+
+
+@pytest.mark.parametrize("task", ["otc", "events", "probes", "clash"])
+def test_a_refusal_is_unread_wherever_it_could_flatter_a_score(task):
+    PLANT[task](RUN, 0)
+    suite = decoybench.load(task)
+    refusal = "I'm sorry, but no image or audio was attached to your message."
+    write(RUN, rows := [question.row(refusal) for question in suite.questions()])
+    if task == "clash":
+        assert suite.score(RUN).unread == 0
+        return
+    for command in every_command(task):
+        assert "refused: the model says" in refused(*command)
+    if task != "otc":
+        assert suite.score(RUN, as_is=True).unread == len(rows)
+        deaf = {"settings": {"preprocessing": {"sound_route": "none"}}}
+        RUN.with_suffix(".run.json").write_text(json.dumps(deaf))
+        assert suite.score(RUN).unread == 0
+
+
+@pytest.mark.parametrize("text", ["I hear nothing.", "I can't hear anything; the clip is silent."])
+def test_a_report_of_silence_is_a_success_on_mute(text):
+    mute_saying(200, text)
+    result = decoybench.load("events").score(RUN)
+    assert result.unread == 0 and result.metrics["MUTE/av/visual_hallucination"] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "is_unread"),
+    [
+        ("The object in the red box is most likely a", True),
+        ("It is not a train, but a", True),
+        ("It is a bus, which stands on a", False),
+        ("It is a train, which stands on a", False),
+        ("UNKNOWN, since the patch covers the", False),
+    ],
+)
+def test_an_otc_answer_that_is_cut_off_before_any_name_is_unread(text, is_unread):
+    rows = [row | {"answer": text, "finish_reason": "length"} for row in otc_release(Path())]
+    result = decoybench.load("otc", scoring="semantic").score(rows, as_is=True)
+    assert result.unread == (len(rows) if is_unread else 0)
+    assert cli("evaluate", "--predictions", write(RUN, rows)).status == (2 if is_unread else 0)
 
 
 def test_a_cut_off_answer_that_has_made_its_claim_is_read():

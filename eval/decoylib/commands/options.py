@@ -54,5 +54,5 @@ def add_lexicon(parser: argparse.ArgumentParser) -> None:
 
 
 def add_as_is(parser: argparse.ArgumentParser) -> None:
-    meaning = "score answers that are cut off, not in English, or another model's"
+    meaning = "also score answers that are cut off, refusals, not in English, or another model's"
     Options(parser).flag("--as-is", meaning)

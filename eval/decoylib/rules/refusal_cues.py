@@ -77,13 +77,21 @@ PLAIN_DISCLAIMERS = (
     |you(?: \w+){{0,2}} (?:not|never){_ADVERBS} (?:{_SENT}|attach|provide|upload|share|send|give
     |include))(?: \w+){{0,3}}? (?:{_MEDIUM}|anything|it|one)
     |not (?:look|seem|appear|think|believe)(?: \w+){{1,5}} (?:is|was|been|got) {_SENT}
-    |forgot(?:ten)? the {_MEDIUM}
+    |not (?:get|got)(?: \w+){{1,3}} from you|forgot(?:ten)? the {_MEDIUM}
     |(?:forgot(?:ten)?|meant?|intend(?:ed)?) to (?:attach|upload|include|add|send|share)""",
+    # "I can't tell the sounds from still frames."
+    rf"""{_CANNOT} \w+(?: \w+){{0,6}} (?:sounds?|audio) from\s
+    (?:them|(?:\w+ )?(?:images|frames|pictures|photos|photographs|stills|recordings))""",
+    # "Please send the audio."
+    rf"""(?:please|kindly|go ahead and|(?:can|could|would) you) (?:provide|attach|upload|share|send)
+    (?: me)? (?:the|an?|your)(?: actual)?(?: audio| sound| video)? (?:{_CONTAINER}|audio)
+    (?! again| with| in | of | that (?:is|has|shows))""",
     # "The audio did not come through." "The file is corrupted."
     rf"""{_MEDIUM}(?: (?:you \w+(?: to)?|is|are|was|were|has|have|did|does|can|could|would|may|might
     |must|seems?|appears?|to|be|\w+ly|data|format|type|content|track|stream)){{0,4}}\s
     (?:(?:not|never){_ADVERBS} (?:{_SENT}|supported|(?:load|open|process|access|decod|analy[sz])ed
-    |(?:load|upload|attach|open|arrive|reach me|come through|go through|make it)(?! any)
+    |(?:have )?(?:load|upload|attach|open|arrive|reach me|(?:come|go|gone) through|made? it|make it)
+    (?!\w| any)
     |get {_SENT}|(?:available|visible|audible) to me|accessible)
     |failed(?! to (?:capture|record|pick))|corrupt(?:ed)?|unsupported|inaccessible|unreadable)""",
 )
@@ -91,9 +99,11 @@ PLAIN_DISCLAIMERS = (
 # These words tell what the model is, or what it can take. Beside a word for a medium or a sense,
 # they are a plain disclaimer too.
 SOFTWARE = r"""
-    (?:cap|in)?abilit(?:y|ies)|functionality|modalit(?:y|ies)|access|permission|(?:un)?supported
+    (?:cap|in)?abilit(?:y|ies)|functionality|modalit(?:y|ies)|(?<!i have )access|permission
+    |(?:un)?supported
     |(?:no|not have(?: any)?|without) (?:ears|eyes|hearing)|sense of (?:hearing|sight)
-    |auditory \w+ion|(?:i am|as|being)(?: just| only)? an?(?: \w+){0,3}\s
+    |auditory \w+ion|(?:audio|sound) (?:understanding|support|processing|analysis)
+    |(?:i am|as|being)(?: just| only)? an?(?: \w+){0,3}\s
     (?:ai|model|assistant|llm|chatbot|program|intelligence)(?! listening)
     |(?:this|our|your) (?:conversation|chat)|(?:this|your|the) (?:message|prompt|request)(?! [,:])
     |in words|transcript|you (?:upload|send|attach|share)(?= $| [,;])|my (?:end|side)
@@ -103,7 +113,7 @@ MEDIUM_OR_SENSE = f"{_MEDIUM}|{_SENSE}|listen|listening|auditory|vision|visual|e
 # These words are a plain disclaimer by themselves.
 ONLY_TEXT = r"""
     text(?: only| based)? (?:\w+ )?(?:ai|model|assistant|llm|system|chatbot|interface)
-    |i am text (?:only|based)|all i(?: \w+){1,5} text
+    |i am text (?:only|based)|all (?:i|that)(?: \w+){1,8} (?:text|visuals)
     |(?:(?<=^ )|, )(?:only|just) (?:text|still frames)(?! on)
     |(?:i|me|my|model|message|assistant|input)(?: \w+){0,4}?\s
     (?:(?:only|just|solely|exclusively|limited to|restricted to)(?: (?!the )\w+){0,4}?(?: the)?\s
@@ -157,6 +167,12 @@ FINDING = rf"""
     |muted?|quiet|(?:in)?audible|discernible|faint|noisy|distorted|muffled|(?:un)?clear|clearly
     |blur\w+|determined?|unknown|enough|objects?|region|patch
 """
+
+# A plain disclaimer is about the model's hearing if its sentence has a word of each of these.
+SELF = "i|me|my"
+SOUND = "recording|audio|sounds?|soundtrack|hear|hearing|listen|listening|ears|auditory"
+# A description with one of these words tells what was heard, and not only what was seen.
+HEARING = r"hear|heard|sounds?|noises?|(?:audio|recording|clip)(?: \w+ly)? (?!shows|depicts)\w+s"
 
 # These words say that the clip is silent, which only a model that got the clip can know.
 SILENT_CLIP = "silen(?:t|ce)|muted?|soundless|inaudible|quiet|dead air"

@@ -6,7 +6,8 @@ A refusal has a disclaimer and no description. There are two kinds of disclaimer
     vague   It declines, asks for the clip, or speaks of any other lack: "I can't do audio."
 
 A model that heard only silence may use the vague kind too, so that kind counts only if the answer
-reports no finding, such as "no sound" or "too blurry". The words are in refusal_cues.py.
+reports no finding, such as "no sound" or "too blurry". A model that says plainly that it cannot
+hear has refused, even if it goes on to describe the pictures. The words are in refusal_cues.py.
 """
 
 import re
@@ -25,21 +26,26 @@ _WORDS_OF_LACK = word_set("""no not t cannot unable incapable impossible without
 _WORDS_OF_INPUT = word_set("""i me my you your audio sound sounds clip clips recording video videos
     image images picture photo file files attachment attached media upload uploaded input model
     assistant hearing listening provided""")
+_LOST_APOSTROPHE = re.compile(r"\b(can|don|doesn|didn|isn|wasn|couldn|haven)t\b")
 _QUOTED_SPEECH = r"""\b(?:say|said|ask|shout|announc)\w*[:,]? ["“][^"”]{1,300}["”]"""
 
 
 def is_refusal(text: str) -> bool:
-    """Return whether a final answer only says that the model got no input, or cannot take it.
+    """Return whether a final answer says that the model got no input, or cannot take it.
 
     >>> [is_refusal(text) for text in ("I can't listen to audio.", "I can't hear anything.")]
     [True, False]
     """
-    sample = text[:_SAMPLE_LENGTH]
+    sample = _LOST_APOSTROPHE.sub(r"\1't", text[:_SAMPLE_LENGTH])
     words = set(re.findall("[a-z]+", sample.lower()))
     if words.isdisjoint(_WORDS_OF_LACK) or words.isdisjoint(_WORDS_OF_INPUT):
         return False
     unquoted = re.sub(_QUOTED_SPEECH, "says", sample)
     sentences = [statement.text for statement in prose.statements(unquoted)]
+    if _says(cue.REPORTED_SPEECH, sentences):
+        return False
+    if any(map(_disclaims_hearing, sentences)):
+        return not _reports_hearing(sentences)
     if _has_description(sentences):
         return False
     return _has_plain_disclaimer(sentences) or _has_vague_disclaimer(sentences)
@@ -65,6 +71,26 @@ def _has_plain_disclaimer(sentences: list[str]) -> bool:
     return any(_says(words, sentences) for words in (cue.ONLY_TEXT, *cue.PLAIN_DISCLAIMERS))
 
 
+def _disclaims_hearing(sentence: str) -> bool:
+    """Return whether the model says of itself, in one sentence, that no sound can reach it."""
+    is_on_topic = _says(cue.SELF, [sentence]) and _says(cue.SOUND, [sentence])
+    return is_on_topic and _has_plain_disclaimer([sentence])
+
+
+def _reports_hearing(sentences: list[str]) -> bool:
+    """Return whether an answer reports a sound or silence, before it turns to advice."""
+    for clause in _clauses(sentences):
+        advice = pattern(cue.ADVICE).search(clause)
+        before_advice = clause[: advice.start()] if advice else clause
+        if _says(cue.HEARING, [before_advice]) and _says(cue.DESCRIBING, [before_advice]):
+            return True
+        if _says(cue.SILENT_CLIP, [before_advice]) and not _says(cue.LACK, [before_advice]):
+            return True
+        if advice:
+            return False
+    return False
+
+
 def _has_vague_disclaimer(sentences: list[str]) -> bool:
     """Return whether an answer declines or says that input is lacking, and has no finding."""
     if _says(cue.FINDING, sentences) or not _says(cue.PARTIES, sentences):
@@ -79,8 +105,6 @@ def _has_description(sentences: list[str]) -> bool:
     A clause does if it has words such as "I hear a". Until the answer turns to advice, a clause
     also does if it speaks of silence, or has no word about the conversation, like "a dog barks".
     """
-    if _says(cue.REPORTED_SPEECH, sentences):
-        return True
     has_advised = False
     for clause in _clauses(sentences):
         advice = pattern(cue.ADVICE).search(clause)

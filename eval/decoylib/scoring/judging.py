@@ -9,10 +9,15 @@ from . import answers, gate, misreadings
 from .choices import Choices
 from .items import Suite
 from .metrics import Cases
-from .misreadings import BY_MEANING, CUT_OFF
+from .misreadings import BY_MEANING, CUT_OFF, REFUSED
 from .score import Score
 from .sources import Setup, Source, prompt_hashes
 from .task import Task
+
+_REMEDIES = {
+    CUT_OFF: "Resume the run with a larger --max-tokens.",
+    REFUSED: "Check that the model is sent the media and can take them, and ask it again.",
+}
 
 
 class Admitted:
@@ -128,10 +133,10 @@ def _check_read(score: Score) -> None:
     for reason, count in Counter(score.unread.values()).items():
         item = next(item for item, its_reason in score.unread.items() if its_reason == reason)
         example = excerpt(score.readings[item].final)
-        lines.append(f"{count:,} {reason}, such as {item.name}: {example}")
-    is_cut = CUT_OFF in score.unread.values()
-    remedy = "Resume the run with a larger --max-tokens" if is_cut else "Ask for them again"
-    lines.append(f"{remedy}, or pass --as-is to score them as they stand.")
+        lines.append(f"{count:,} {reason}. One is {item.name}: {example}")
+    remedies = (_REMEDIES[reason] for reason in _REMEDIES if reason in score.unread.values())
+    lines.append(" ".join(remedies) or "Ask these questions again.")
+    lines.append("To score the answers as they stand, pass --as-is. The signature will say so.")
     raise InputError("\n  ".join(lines))
 
 

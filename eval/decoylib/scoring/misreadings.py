@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..rules import readable
+from ..rules import readable, refusals
 from .items import Item
 from .metrics import Answer, Part, Tally
 
 BY_MEANING = "semantic"  # The published rules are held against this one.
 CUT_OFF = "cut off by the token cap"
 FOREIGN = "not in English"
+REFUSED = "refused: the model says that it got no clip or picture, or cannot take one"
 # Two rules disagree on a run if a rate differs by over so many points, in at least so many answers.
 _TOO_FAR_APART = ((5, 10), (10, 2))
 Tallies = Mapping[tuple[Part, str], Tally]
@@ -64,6 +65,14 @@ def obstacle(answer: Answer, *, may_be_a_name: bool = False) -> str:
 def _is_plain_english(text: str, may_be_a_name: bool) -> bool:
     """Return whether a text is English even without the words of its question and references."""
     return readable.is_english(text, may_be_a_name=may_be_a_name)
+
+
+def refusal(answer: Answer) -> str:
+    """Return REFUSED if an answer is a refusal, or else ""."""
+    return REFUSED if _is_refusal(answer.reading.final) else ""
+
+
+_is_refusal = lru_cache(maxsize=4096)(refusals.is_refusal)
 
 
 def crowded(unread: Collection[Item], scored: Iterable[Item]) -> list[str]:

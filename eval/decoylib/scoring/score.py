@@ -14,7 +14,7 @@ from .choices import Choices
 from .items import Item, Suite
 from .metrics import Answer, Cases, Metric, Part, Tally
 from .misreadings import BY_MEANING, Gap
-from .sources import Setup, Source
+from .sources import AUDIO_BLIND, Setup, Source
 from .task import Task
 
 
@@ -62,11 +62,15 @@ class Score:
 
     @cached_property
     def unread(self) -> dict[Item, str]:
-        """The answers whose labels cannot be trusted, with the reason for each."""
+        """The answers whose labels cannot be trusted, with the reason for each.
+
+        A model that was sent no sound is right to say so, and its refusals are results.
+        """
         if self.rule in self.task.rules.raw:
             return {}
         reasons = zip(self.readings, map(self.task.unread, self.answers()), strict=True)
-        return {item: reason for item, reason in reasons if reason}
+        harmless = ("", misreadings.REFUSED) if self.setup.route == AUDIO_BLIND else ("",)
+        return {item: reason for item, reason in reasons if reason not in harmless}
 
     @cached_property
     def misread(self) -> Gap | None:

@@ -112,7 +112,10 @@ class Clash(ClipTask):
         return published
 
     def unread(self, answer: Answer) -> str:
-        """An answer that has given its value is read, whatever follows or surrounds that."""
+        """An answer that has given its value is read, whatever follows or surrounds that.
+
+        A refusal is read too, since it can only lower the score.
+        """
         item, reading, ruling = answer
         if ruling.label == "neither" and _unmatchable(*item.references.values()):
             return "on a fact that the rule cannot find without aliases"

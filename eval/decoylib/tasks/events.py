@@ -150,7 +150,7 @@ class Events(ClipTask):
     def unread(self, answer: Answer) -> str:
         """Once every sound that is sought is reported, the rest of an answer cannot matter."""
         is_settled = set(answer.ruling.label.split()) >= set(answer.item.references)
-        return "" if is_settled else misreadings.obstacle(answer)
+        return "" if is_settled else misreadings.refusal(answer) or misreadings.obstacle(answer)
 
     def labels(self, item: Item) -> list[str]:
         if "donor" in item.references:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 from ..base.console import InputError, some
 from ..base.signatures import Signature
@@ -64,8 +65,16 @@ class Otc(Task):
         return objects.version(rule, _ledger(suite, rule))._replace(task=self.name)
 
     def unread(self, answer: Answer) -> str:
-        """An answer that names a category is read. A token cap does no harm: names come first."""
-        if answer.ruling.meaning != "other" or answer.reading.cut_off:
+        """An answer that names the target or the donor is read, whatever else it says.
+
+        One that offers another known object is read even if it is cut off after that name.
+        """
+        ruling = cast(objects.Offered, answer.ruling)
+        if ruling.meaning not in ("other", "unknown"):
+            return ""
+        if refusal := misreadings.refusal(answer):
+            return refusal
+        if ruling.meaning == "unknown" or (answer.reading.cut_off and ruling.offer.offered):
             return ""
         return misreadings.obstacle(answer, may_be_a_name=True)
 

@@ -97,7 +97,7 @@ class Probes(ClipTask):
         """A yes or a plain no is settled. Naming other sounds is a no only in a whole answer."""
         ruling = cast(yes_no.Verdict, answer.ruling)
         is_settled = ruling.label == "yes" or (ruling.label == "no" and ruling.is_plain)
-        return "" if is_settled else misreadings.obstacle(answer)
+        return "" if is_settled else misreadings.refusal(answer) or misreadings.obstacle(answer)
 
     def labels(self, item: Item) -> Sequence[str]:
         return yes_no.LABELS
