@@ -41,6 +41,8 @@ _BAR_COLOURS = (VERMILION, SKY)  # The upper bar of a pair has the first colour.
 _BAR_LENGTH = 170  # A paired bar of 100% is this long.
 _PANEL_WIDTH = 290
 _STACK_LENGTH = 440
+_THIN = 20  # A segment of a stacked bar that is no wider than this has no room for its number.
+_SMALL_LETTER = 6.4  # This is a generous width for one character at 11 px.
 
 
 def text(
@@ -292,13 +294,14 @@ def stacked(
     link: Link | None = None,
 ) -> str:
     """Return a chart with a full-length bar for each row, split in proportion to its counts."""
-    colours = [colour for _, colour in legend]
+    rows = [counts for of_heading in groups.values() for _, counts in of_heading]
+    has_thin_segments = any(_is_thin(count, sum(counts)) for counts in rows for count in counts)
     return chart(
         titles,
         groups,
-        partial(_draw_stack, colours),
+        partial(_draw_stack, legend),
         width=_STACK_LENGTH + 72,
-        pitch=24,
+        pitch=44 if has_thin_segments else 24,
         legend=legend,
         ticks=[(_STACK_LENGTH * percent / 100, str(percent)) for percent in range(0, 101, 25)],
         axis=axis,
@@ -306,24 +309,48 @@ def stacked(
     )
 
 
-def _draw_stack(colours: Sequence[str], x: float, y: float, counts: list[int]) -> list[str]:
+def _is_thin(count: int, total: int) -> bool:
+    """Return whether a count has a segment, but one that is too narrow to hold its number."""
+    return 0 < _STACK_LENGTH * count <= _THIN * total
+
+
+def _draw_stack(
+    legend: Sequence[tuple[str, str]], x: float, y: float, counts: list[int]
+) -> list[str]:
     """Return one row's total, and a coloured segment for each of its counts that is not 0.
 
-    A segment shows its percentage if it is wide enough to hold it.
+    A wide segment holds its percentage. A thin one has its name and percentage under the bar.
     """
     total = sum(counts)
     elements = _linkable(len(counts), faint(x + _STACK_LENGTH + 8, y, f"n = {total}"))
-    for index, (count, colour) in enumerate(zip(counts, colours, strict=True)):
+    segment_left = label_left = x
+    for index, (count, (name, colour)) in enumerate(zip(counts, legend, strict=True)):
         if not count:
             continue
         width = _STACK_LENGTH * count / total
-        segment = [box(x, y, max(0.5, width - 1), 18, colour)]
-        if width > 20:
+        percentage = 100 * count / total
+        if _is_thin(count, total):
+            words = f"{name} {percentage:.2g}"
+            label = _small_key(label_left, y + 17, words, colour)
+            label_left += 24 + _SMALL_LETTER * len(words)
+        else:
             ink = 'fill="white"' if colour == BLUE else 'fill="black"'
-            segment.append(text(x + width / 2, y, f"{100 * count / total:.0f}", "middle", ink))
-        elements += _linkable(index, *segment)
-        x += width
+            label = [text(segment_left + width / 2, y, f"{percentage:.0f}", "middle", ink)]
+        segment = box(segment_left, y, max(0.5, width - 1), 18, colour)
+        tip = f"{name}: {count} of {total}"
+        elements += _linkable(index, *_with_tooltip(tip, segment, *label))
+        segment_left += width
     return elements
+
+
+def _small_key(x: float, y: float, words: str, colour: str) -> list[str]:
+    """Return a small square of a colour, and some words in small type beside it."""
+    return [box(x, y, 8, 8, colour), text(x + 11, y, words, style=f'fill="{INK}" font-size="11"')]
+
+
+def _with_tooltip(tip: str, *elements: str) -> list[str]:
+    """Group some elements under a text that a browser shows when the pointer rests on them."""
+    return [f"<g><title>{escape(printable(tip))}</title>", *elements, "</g>"]
 
 
 def heat(
@@ -341,16 +368,21 @@ def heat(
 
 
 def _draw_cells(cell_width: float, x: float, y: float, shares: list[Share]) -> list[str]:
-    """Return a shaded cell for each share of one row, with its percentage above its counts."""
+    """Return a shaded cell for each share of one row, with its percentage above its counts.
+
+    A share out of no cases is a dash.
+    """
     elements = []
     for index, (count, total) in enumerate(shares):
-        fraction = count / max(1, total)
         middle = x + (index + 0.5) * cell_width
-        percentage = f"{100 * fraction:.0f}" if total else "–"
+        if not total:
+            elements.append(faint(middle, y, "–", "middle"))
+            continue
+        fraction = count / total
         elements += _linkable(
             index,
             box(x + index * cell_width, y, cell_width - 2, 34, _shade(fraction)),
-            text(middle, y - 7, percentage, "middle", 'font-weight="bold"'),
+            text(middle, y - 7, f"{100 * fraction:.0f}", "middle", 'font-weight="bold"'),
             text(middle, y + 8, f"{count}/{total}", "middle", 'font-size="11"'),
         )
     return elements
