@@ -1,7 +1,7 @@
 """One run's diagnosis: why its cases fail, where, what it says instead, and what to try next."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from html import escape
 
@@ -12,7 +12,7 @@ from ..base.output_files import csv_text, json_text
 from ..base.records import Row, grouped
 from ..rules import prose
 from ..scoring import claims
-from ..scoring.failures import RIGHT
+from ..scoring.failures import RIGHT, UNDETERMINED, Cause, CauseTable
 from ..scoring.metrics import Tally, tidy
 from ..scoring.score import Score
 from ..tasks import captions
@@ -169,16 +169,35 @@ def figure(scores: Sequence[Score]) -> Figure | None:
     rows: charts.Groups[list[Share]] = {}
     for causes in runs:
         for group in dict.fromkeys(group for group, _ in causes.tallies):
-            tallies = (causes.tallies.get((group, name)) for name in known)
-            cells = [(tally.totals[0], len(tally.counts)) if tally else (0, 0) for tally in tallies]
-            rows.setdefault(group, []).append((causes.score.model, cells))
+            shares = [_share(causes.tallies.get((group, name))) for name in known]
+            rows.setdefault(group, []).append((causes.score.model, shares))
     task = scores[0].task
 
-    def link(group: str, model: str, number: int) -> str:
-        return tables.view(task.name, model=model, group=group, cause=list(known)[number])
+    def link(group: str, model: str, column: int) -> str:
+        return tables.view(task.name, model=model, group=group, cause=list(known)[column])
 
-    names = [name.replace("_", " ") for name in known]
     titles = "Why cases fail, in % of cases", captions.origin(scores)
-    meanings = (f"{name.replace('_', ' ')}: {cause.meaning}" for name, cause in known.items())
-    caption = f"A case that fails in two ways has two causes. {'; '.join(meanings)}."
-    return Figure(f"{task.name}_causes", charts.heat(titles, rows, names, link), caption)
+    svg = charts.heat(titles, rows, [name.replace("_", " ") for name in known], link)
+    return Figure(f"{task.name}_causes", svg, _figure_caption(runs[0].table, known.values()))
+
+
+def _share(tally: Tally | None) -> Share:
+    """Return how many cases have a cause, and of how many. An impossible cause has no tally."""
+    return (tally.totals[0], len(tally.counts)) if tally else (0, 0)
+
+
+def _figure_caption(table: CauseTable, causes: Iterable[Cause]) -> str:
+    """Return the caption of the chart of causes, which says what each of its columns means."""
+    sentences = ["Each cell counts the cases that have a cause, or has a dash if none can have it."]
+    if len(table.failures) > 1:
+        sentences.append(
+            "A case that fails in two ways has two causes, so a row can add up to more than 100."
+        )
+    for cause in causes:
+        sentences.append(f"“{cause.name.replace('_', ' ')}” means that {clause_of(cause)}.")
+    return " ".join(sentences)
+
+
+def clause_of(cause: Cause) -> str:
+    """Return a cause's meaning as a clause with a subject, such as "the model copies the text"."""
+    return cause.meaning if cause == UNDETERMINED else f"the model {cause.meaning}"

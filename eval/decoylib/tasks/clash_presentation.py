@@ -136,9 +136,8 @@ class ClashPresentation(ClipPresentation):
 
     def cards(self, score: Score) -> Iterator[Card]:
         """Yield a card for each item."""
-        for name, case in sorted(score.cases.by_name.items()):
-            items = list(case.values())
-            yield Card({"id": name, "model": score.model}, items, items)
+        for name in sorted(score.cases.by_name):
+            yield Card(name, [name])
 
     def column(self, group: str, slot: str) -> str:
         return MODES[slot]

@@ -112,20 +112,19 @@ class OtcPresentation(Presentation):
         return otc_tables.paper_tables(scores)
 
     def cards(self, score: Score) -> Iterator[Card]:
-        """Yield a card for each pair."""
-        scopes = otc_counts.scopes(score)[1:]
-        asked = otc_counts.conditions_of(score)
-        for cohort, pool in otc_tables.pools(score).items():
+        """Yield a card for each pair. Whether a pair is in a scope can depend on the rule."""
+        scopes = [name for name in otc_counts.scopes(score) if name != "all"]
+        for pool_name, pool in otc_tables.pools(score).items():
             for pair in pool.pairs:
-                heading = {
-                    "id": f"{pair.target_id}__{pair.donor_id}",
-                    "model": score.model,
-                    "about": f"target: {pair.target}, donor: {pair.donor}",
-                    "cohort": list(dict.fromkeys((cohort, pair.cohort))),
+                traits = {
+                    "cohort": list(dict.fromkeys((pool_name, pair.cohort))),
                     "donor": [pair.donor],
                     "scope": [name for name in scopes if otc_counts.is_in_scope(name, score, pair)],
                 }
-                yield Card(heading, [pair.items[slot] for slot in asked], [pair.items["T"]])
+                on_target = pair.items["T"]
+                about = f"target: {pair.target}, donor: {pair.donor}"
+                pair_id = f"{pair.target_id}__{pair.donor_id}"
+                yield Card(pair_id, [on_target.case], about, traits, described=on_target)
 
     def column(self, group: str, slot: str) -> str:
         return slot

@@ -24,11 +24,13 @@ from .rates import Rate
 
 
 class Card(NamedTuple):
-    """The answers that the report shows side by side."""
+    """The cases that the report shows side by side, such as the clips of one video."""
 
-    heading: Row
-    items: list[Item]
-    described: list[Item]  # The card can be filtered by the suite's fields of these items.
+    id: str
+    cases: list[str]  # These are the names by which a score knows the cases.
+    about: str = ""  # This says what the card's answers are judged against, if that is the same.
+    traits: Mapping[str, Sequence[str]] = {}  # The report has a menu to filter by each of these.
+    described: Item | None = None  # This item has the suite's fields, if not a case's first does.
 
 
 class Presentation:
@@ -41,6 +43,9 @@ class Presentation:
     across: Mapping[tuple[str, str], str] = {}  # These are its columns in a table of all tasks.
     compared: Mapping[str, str] = {}  # `compare` shows these metrics, and saves them by this name.
     has_mcnemar = True  # No two cases share an answer, so `compare` fills its column mcnemar_p.
+    # Under each of these conditions the model heard an item's file, but did not see its pictures.
+    # The report plays only the sound, and says with this sentence what the model saw.
+    unseen: Mapping[str, str] = {}
     papers: tuple[str, ...] = ()  # These are the file names of the benchmark's published tables.
 
     def __init__(self, task: Task) -> None:
@@ -139,8 +144,9 @@ class Presentation:
 
     def cards(self, score: Score) -> Iterator[Card]:
         """Yield a card for each cluster."""
-        for name, items in sorted(grouped(score.readings, lambda item: item.cluster).items()):
-            yield Card({"id": name, "model": score.model}, sorted(items, key=self.place), items)
+        ordered = sorted(score.readings, key=self.place)
+        for cluster, items in sorted(grouped(ordered, lambda item: item.cluster).items()):
+            yield Card(cluster, list(dict.fromkeys(item.case for item in items)))
 
     def place(self, item: Item) -> tuple[int, ...]:
         """Return the key that puts the answers of a card in order: by group, then by condition."""
