@@ -122,10 +122,9 @@ def test_a_fifth_task_is_one_file_and_a_line_in_the_registry():
     assert re.search(r"b +100.0 +\+75.0", command("study --runs runs.csv --baseline model=a"))
     assert "6 of 8 common answers changed label" in command("compare a.jsonl b.jsonl")
     command("report --predictions a.jsonl b.jsonl")
-    readings = report_data(Path("outputs/report.html"))["stroop"]["readings"]
-    assert {"label": "ink", "right": True, "text": "Red.", "marks": [], "reason": "ink: 'red'"} in [
-        own[""] for own in readings
-    ]
+    answers = report_data(Path("outputs/report.html"))["stroop"]["answers"]
+    ruling = {"label": "ink", "right": True, "text": "Red.", "marks": [], "reason": "ink: 'red'"}
+    assert ruling | {"rule": "", "unread": ""} in [answer["rulings"][""] for answer in answers]
     assert "word (lower is better)" in Path("outputs/figures/stroop_rates.svg").read_text()
     assert re.search(r"label +word", command("explain c5 --predictions a.jsonl"))
     command("audit --predictions a.jsonl --sample 8 --output sheet.csv")

@@ -132,7 +132,12 @@ def test_every_labelled_text_has_one_label_everywhere(task, key, suite, monkeypa
         )
         ok("report", "--predictions", RUN, "--draws", 2, "--allow-partial", "--as-is", *named)
         page = report_data(Path("outputs/report.html"))[task]
-        reported = {name: page["readings"][number] for name, *_, number, _, _, _ in page["answers"]}
+        shown_cases = (case for card in page["cards"] for case in card["cases"])
+        reported = {
+            page["questions"][asked["question"]]["id"]: page["answers"][asked["answer"]]["rulings"]
+            for case in shown_cases
+            for asked in case["asked"]
+        }
         explained = explanations(names[::-4], monkeypatch)  # a command each, so every fourth
         for rule in page["rules"] or [""]:
             library = decoybench.load(task, scoring=rule or None)
