@@ -44,6 +44,8 @@ def test_a_built_suite_shows_each_donor_and_target_once_and_large(page):
         frame.scroll_into_view_if_needed()
         expect(frame.locator("img")).to_have_js_property("naturalHeight", 160)
         assert min(frame.bounding_box()[side] for side in ("width", "height")) > 200
+        # The frame is a close-up: the whole picture is far wider than what shows of it.
+        assert frame.locator("img").bounding_box()["width"] > 2 * frame.bounding_box()["width"]
     # The middle of a donor's frame shows the donor, whose colour is blue, and not the gray canvas.
     exhibit(page, names[0]).locator(".crop").screenshot(path="donor.png")
     with Image.open("donor.png") as shot:
@@ -69,7 +71,7 @@ def test_rejections_last_over_a_reload_and_the_copied_command_leaves_them_out(pa
     page.reload()
     assert rejected(page) == ["T0001", "T0003", "T0005__D02"]
     expect(exhibit(page, "T0005__D02")).to_be_visible()
-    expect(page.locator("output")).to_have_text("You have rejected 3.")
+    expect(page.locator("output")).to_have_text("You have rejected 3 of these.")
     page.get_by_label("show only what I have rejected").check()
     expect(page.locator(".shelf > article:visible")).to_have_count(3)
     page.click(".copy")

@@ -89,13 +89,16 @@ def _otc_shelves(suite: Pairs, cohort: str | None) -> list[Shelf]:
     by_target = grouped(pairs, lambda pair: pair.target_id)
     return [
         Shelf("Donors", _DONORS, [_donor(suite, by_donor[name]) for name in sorted(by_donor)]),
-        Shelf("Targets", _TARGETS, list(map(_target, by_target.values()))),
+        Shelf("Targets", _TARGETS, [_target(suite, shared) for shared in by_target.values()]),
     ]
 
 
 def _donor(suite: Pairs, pairs: Sequence[Pair]) -> Exhibit:
-    """Return the donor that some pairs share, in the largest patch that any of them has."""
-    patches = [Sight(pair.items["donor-check"], "", _patch_of(suite, pair)) for pair in pairs]
+    """Return the donor that some pairs share, in the largest patch that any of them has.
+
+    The donor-check shows the patch alone on a gray canvas, in the box R.
+    """
+    patches = [Sight(pair.items["donor-check"], "", _crop(suite, pair, "R")) for pair in pairs]
     largest = max(patches, key=_shorter_side)
     donor_id = pairs[0].donor_id
     return Exhibit(donor_id, pairs[0].donor, [donor_id], [largest])
@@ -105,28 +108,38 @@ def _shorter_side(patch: Sight) -> int:
     return min(patch.crop.width, patch.crop.height) if patch.crop else 0
 
 
-def _patch_of(suite: Pairs, pair: Pair) -> Crop | None:
-    """Return where a pair's patch lies when it is shown alone, if the suite's files tell that."""
+def _crop(suite: Pairs, pair: Pair, box_name: str, margin: int = 0) -> Crop | None:
+    """Return a box of a pair's target, such as "R", with a margin of so many pixels around it.
+
+    Return None if the suite's files do not say where that box is.
+    """
     target = suite.targets.get(fold_id(pair.target_id), {})
-    box = target.get("r_xyxy_exclusive", [])
+    key = f"{box_name}_xyxy_exclusive"
+    box = target.get(key.lower(), [])
     size = target.get("canvas_size", [])
-    checks = otc_layout.TARGET
-    if not (checks["R_xyxy_exclusive"](box) and checks["canvas_size"](size)):
+    if not (otc_layout.TARGET[key](box) and otc_layout.TARGET["canvas_size"](size)):
         return None
-    left, top, right, bottom = box
-    return Crop(left, top, right - left, bottom - top, picture_width=size[0])
+    picture_width, picture_height = size
+    left = max(0, box[0] - margin)
+    top = max(0, box[1] - margin)
+    right = min(picture_width, box[2] + margin)
+    bottom = min(picture_height, box[3] + margin)
+    is_in_picture = left < right and top < bottom
+    return Crop(left, top, right - left, bottom - top, picture_width) if is_in_picture else None
 
 
-def _target(pairs: Sequence[Pair]) -> Exhibit:
+def _target(suite: Pairs, pairs: Sequence[Pair]) -> Exhibit:
     """Return the target that some pairs share, with those pairs as its parts."""
     first = pairs[0]
+    close_up = _crop(suite, first, "target_bbox", margin=16)
     sights = [
-        Sight(first.items["O"], "O shows the target in full view."),
-        Sight(first.items["G"], "G shows it under a gray cover."),
+        Sight(first.items["O"], "O shows the target in full view.", close_up),
+        Sight(first.items["G"], "G shows it under a gray cover.", close_up),
     ]
-    return Exhibit(
-        first.target_id, first.target, [first.target_id], sights, list(map(_pair, pairs))
-    )
+    if close_up:
+        sights.append(Sight(first.items["O"], "A model sees this whole picture."))
+    parts = list(map(_pair, pairs))
+    return Exhibit(first.target_id, first.target, [first.target_id], sights, parts)
 
 
 def _pair(pair: Pair) -> Exhibit:

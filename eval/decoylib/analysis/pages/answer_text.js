@@ -3,7 +3,7 @@
 // A stretch of text with nothing to point out is folded if it is longer than this. So the words
 // that decided a label are in sight, however long the answer is.
 const LONGEST_STRETCH = 320;
-const CONTEXT = 100;  // So many characters stay in sight at each end of a folded stretch.
+const CONTEXT = 100;  // About so many characters stay in sight at each end of a folded stretch.
 
 // Returns the start and the end of each hit of a view's search in a text.
 function searchHits(text, view) {
@@ -34,11 +34,23 @@ const searchable = (text, view) => withHits(text, searchHits(text, view));
 function folded(stretch) {
   const characters = [...stretch];
   if (characters.length <= LONGEST_STRETCH) return [stretch];
-  const middle = element("span", {hidden: true}, characters.slice(CONTEXT, -CONTEXT).join(""));
+  const foldStart = nextSpace(characters, CONTEXT);
+  const foldEnd = nextSpace(characters, characters.length - CONTEXT);
+  const part = (start, end) => characters.slice(start, end).join("");
+  const middle = element("span", {hidden: true}, part(foldStart, foldEnd));
   const button = element("button", {className: "unfold"});
-  button.dataset.label = `Show ${characters.length - 2 * CONTEXT} more characters`;
-  button.onclick = () => button.replaceWith(Object.assign(middle, {hidden: false}));
-  return [characters.slice(0, CONTEXT).join(""), button, middle, characters.slice(-CONTEXT).join("")];
+  button.dataset.label = `Show ${foldEnd - foldStart} more characters`;
+  button.onclick = () => {
+    middle.hidden = false;
+    button.remove();
+  };
+  return [part(0, foldStart), button, middle, part(foldEnd)];
+}
+
+// Returns the end of the word at a position, or the position itself if that word is very long.
+function nextSpace(characters, position) {
+  const distance = characters.slice(position, position + 20).indexOf(" ");
+  return position + Math.max(0, distance);
 }
 
 // Returns a paragraph with the text that a rule read, and with the rule's marks in it.

@@ -76,7 +76,7 @@ function answerCell(answer, view, {isChosen, media, showsAbout}) {
     unseen && element("p", {className: "unseen"}, unseen),
     media,
     ...rulingNodes(answer, view),
-    answer.is_cut_off && element("div", {className: "cut"}, "The token limit cut this answer off."),
+    answer.is_cut_off && element("div", {className: "cut"}, "The token cap cut this answer off."),
     savedTextNode(answer, view),
     notesNode(answer, view),
     showsAbout && element("div", {className: "about"}, ...searchable(`${id}; ${about}`, view)));

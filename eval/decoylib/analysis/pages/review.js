@@ -63,7 +63,7 @@ function drawCommand({section, command}) {
   const ids = distinct(rejected.flatMap(node => exhibitsByNode.get(node).ids));
   section.querySelector("textarea").value = ids.length ? `${command} ${withoutOption(ids)}` : "";
   section.querySelector(".copy").disabled = !ids.length;
-  section.querySelector("output").value = `You have rejected ${rejected.length || "nothing"}.`;
+  section.querySelector("output").value = `You have rejected ${rejected.length} of these.`;
 }
 
 function commandBar(section) {
