@@ -45,7 +45,10 @@ def test_a_built_suite_shows_each_donor_and_target_once_and_large(page):
         expect(frame.locator("img")).to_have_js_property("naturalHeight", 160)
         assert min(frame.bounding_box()[side] for side in ("width", "height")) > 200
         # The frame is a close-up: the whole picture is far wider than what shows of it.
-        assert frame.locator("img").bounding_box()["width"] > 2 * frame.bounding_box()["width"]
+        picture = frame.locator("img").bounding_box()
+        assert picture["width"] > 2 * frame.bounding_box()["width"]
+        width = frame.locator("img").evaluate("image => image.naturalWidth")
+        assert picture["width"] / picture["height"] == pytest.approx(width / 160, rel=0.01)
     # The middle of a donor's frame shows the donor, whose colour is blue, and not the gray canvas.
     exhibit(page, names[0]).locator(".crop").screenshot(path="donor.png")
     with Image.open("donor.png") as shot:

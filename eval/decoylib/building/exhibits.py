@@ -16,13 +16,14 @@ from ..tasks.otc_suite import Pair, Pairs
 
 
 class Crop(NamedTuple):
-    """A rectangle in a picture, and the width of the whole picture, all in pixels."""
+    """A rectangle in a picture, and the size of the whole picture, all in pixels."""
 
     left: int
     top: int
     width: int
     height: int
     picture_width: int
+    picture_height: int
 
 
 class Sight(NamedTuple):
@@ -124,8 +125,9 @@ def _crop(suite: Pairs, pair: Pair, box_name: str, margin: int = 0) -> Crop | No
     top = max(0, box[1] - margin)
     right = min(picture_width, box[2] + margin)
     bottom = min(picture_height, box[3] + margin)
-    is_in_picture = left < right and top < bottom
-    return Crop(left, top, right - left, bottom - top, picture_width) if is_in_picture else None
+    if left >= right or top >= bottom:  # The box lies outside the picture.
+        return None
+    return Crop(left, top, right - left, bottom - top, picture_width, picture_height)
 
 
 def _target(suite: Pairs, pairs: Sequence[Pair]) -> Exhibit:

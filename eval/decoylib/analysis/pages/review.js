@@ -89,13 +89,16 @@ function commandBar(section) {
 // The exhibits.
 
 // Makes a picture's frame show only a rectangle of it, as large as fits into a square.
-function cropPicture(frame, {left, top, width, height, picture_width: pictureWidth}) {
+function cropPicture(frame, crop) {
+  const {left, top, width, height} = crop;
   const percent = fraction => `${100 * fraction}%`;
   frame.className = "crop";
   frame.style.width = percent(Math.min(1, width / height));
   frame.style.aspectRatio = `${width} / ${height}`;
   const image = frame.querySelector("img");
-  image.style.width = percent(pictureWidth / width);
+  // The picture has its full size before it loads, or it could lie outside the frame and never load.
+  image.style.width = percent(crop.picture_width / width);
+  image.style.height = percent(crop.picture_height / height);
   image.style.left = percent(-left / width);
   image.style.top = percent(-top / height);
 }
