@@ -25,7 +25,7 @@ from planted import PLANT, otc_run
 FOREIGN = "Ich höre überhaupt nichts außer einem leisen Rauschen im Hintergrund"
 # Each task is opened under the first rule, and the second reads some of the answers otherwise.
 RULES = {"otc": ("format_tolerant", "semantic"), "clash": ("occurs", "semantic")}
-MORE_ANSWERS = {"otc": "Two buses", "clash": "64 or 46"}
+MORE_ANSWERS = {"otc": "Two buses", "clash": "64, not 46"}
 SIZES = {"otc": 16, "events": 8, "clash": 12, "probes": 12}
 
 
