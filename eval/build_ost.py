@@ -7,7 +7,7 @@ folder whose subfolders name the sounds.
   facts   {"sentence": "Turnout rose by ___.", "audio_answer": "64 percent",
            "subtitle_answer": "46 percent"}                optional: question, video, recording
 
-Several levels or onsets give sibling suites, each in a folder of its own under --output.
+Each of several levels or onsets gets a suite with the same cases, in its own folder under --output.
 """
 
 import argparse
@@ -47,20 +47,22 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(**OstDesign()._asdict())
     add = Options(parser)
     for kind in material.LISTS:
-        add.file(f"--{kind}")
-    add.folder("--output", "new dataset folder", required=True)
-    add("--name", "of the suite (default: %(default)s)")
-    add.count("--seed", 0, "for the choice of donors (default: %(default)s)")
-    add.count("--first-id", 1, "default: %(default)s")
-    level_help = "relative to the source (default: 0)"
+        add.file(f"--{kind}", f"the list of {kind}, as described above")
+    add.folder("--output", "the new dataset folder", required=True)
+    add("--name", "the name of the suite (default: %(default)s)")
+    add.count("--seed", 0, "the seed for the choice of donors (default: %(default)s)")
+    add.count("--first-id", 1, "the id of the first case (default: %(default)s)")
+    level_help = "how much louder the donor is than the source, in dB (default: 0)"
     add("--donor-level", level_help, type=float, nargs="+", default=[0.0], metavar="DB")
-    onset_help = "of the donor: early, mid (the default), late, or seconds"
+    onset_help = "when the donor starts: early, mid (the default), late, or a number of seconds"
     add("--onset", onset_help, type=_onset, nargs="+", default=["mid"])
-    speech_help = "reads {text} and writes {wav} (default: %(default)s)"
+    speech_help = "a command that speaks the file {text} into {wav} (default: %(default)s)"
     add("--speech-command", speech_help, type=command, metavar="CMD")
-    transcribe_help = "prints what {wav} says; a misheard CLASH clip is dropped"
+    transcribe_help = (
+        "a command that prints what {wav} says; a CLASH clip that it mishears is dropped"
+    )
     add("--transcribe-command", transcribe_help, type=command, metavar="CMD")
-    add("--font", "a file, for subtitles (default: the system's)", metavar="F")
+    add("--font", "the font file for subtitles (default: the system's)", metavar="F")
     return parser
 
 

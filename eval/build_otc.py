@@ -1,7 +1,7 @@
 """Build a new OTC suite from a COCO-format annotation file and its pictures. Needs Pillow.
 
 The result is a dataset folder for verify, render, run and evaluate. One seed gives one suite.
-With --like it is a sibling of another suite: the same targets and donors, at another dose.
+With --like, it has the targets and donors of another suite, but a patch of another size or place.
 """
 
 import argparse
@@ -56,26 +56,30 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = Options(parser)
     origin = Options(parser.add_mutually_exclusive_group(required=True))
-    origin.file("--annotations", "in COCO's format: boxes, with or without masks")
-    origin.file("--like", "the suite to make a sibling of", metavar="RELEASE")
-    add("--scale", "--like: of R's sides, up to 1 (default: 1)", type=float, default=1.0)
-    add("--position", "--like: of P", choices=geometry.POSITIONS, default="left_top")
-    add.folder("--images", "folder of the pictures (--like: that suite's own)")
-    add.folder("--output", "new dataset folder", required=True)
-    add.count("--targets", 1, "default: as many as are usable, up to 100")
-    add.count("--seed", 0, default=0)
-    add("--cohort", "its name (default: custom); with --like, the one to keep")
-    add("--prefix", "letters that start each target id", default="C")
+    origin.file("--annotations", "a file of boxes in COCO's format, with or without masks")
+    origin.file("--like", "take this suite's targets and donors", metavar="RELEASE")
+    meaning = "with --like: multiply the sides of the patch by this, at most 1 (default: 1)"
+    add("--scale", meaning, type=float, default=1.0)
+    meaning = "with --like: where the patch lies beside the target under N-near"
+    add("--position", meaning, choices=geometry.POSITIONS, default="left_top")
+    add.folder("--images", "the folder of the pictures (default with --like: that suite's)")
+    add.folder("--output", "the new dataset folder", required=True)
+    add.count("--targets", 1, "how many targets to choose (default: all usable ones, up to 100)")
+    add.count("--seed", 0, "the seed of that choice", default=0)
+    add("--cohort", "a name for the targets (default: custom); with --like, the cohort to keep")
+    add("--prefix", "the letters that start each target id", default="C")
     add(
         "--donor-categories",
-        "default: the official eight, as far as they are usable",
+        "the donors' categories (default: the official eight, as far as they are usable)",
         type=_category_names,
         metavar="A,B",
     )
-    add("--target-categories", "default: all the others", type=_category_names, metavar="A,B")
-    add.count("--donors-per-category", 1, "default: 2, or 1 if some category has no more")
-    add.count("--min-side", 16, "of a box", default=64, metavar="PIXELS")
-    add.flag("--accept-crowds", "take iscrowd objects, as CVAT marks masks")
+    meaning = "the targets' categories (default: all that are no donor's)"
+    add("--target-categories", meaning, type=_category_names, metavar="A,B")
+    meaning = "how many donors each category gets (default: 2, or 1 if some category has no more)"
+    add.count("--donors-per-category", 1, meaning)
+    add.count("--min-side", 16, "skip boxes with a shorter side", default=64, metavar="PIXELS")
+    add.flag("--accept-crowds", "also use objects marked iscrowd, as CVAT marks all RLE masks")
     return parser
 
 

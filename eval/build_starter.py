@@ -29,9 +29,12 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = console.parser(__doc__, "--output outputs/starter")
     add = Options(parser)
-    add.folder("--output", "folder that gets data/ (default: the current one)", default=Path())
-    add.file("--font", "Noto Color Emoji", default=FONT)
-    add.file("--sound-fonts", nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
+    add.folder(
+        "--output", "write data/ into this folder (default: the current one)", default=Path()
+    )
+    add.file("--font", "the file of Noto Color Emoji", default=FONT)
+    meaning = "the files of the two Fluid sound fonts (default: Debian's)"
+    add.file("--sound-fonts", meaning, nargs=2, default=SOUND_FONTS, metavar=("GM", "GS"))
     return parser
 
 

@@ -1,7 +1,7 @@
 """Compare two runs on one benchmark, case by case.
 
-It is a study of two runs: each metric's difference, B minus A, gets the same interval and test,
-over whole targets (OTC) or groups (OST). Then come the cases whose label flipped.
+For each metric it shows B minus A, with a confidence interval and a paired test, as `study` does.
+Then it lists the cases whose label changed.
 """
 
 import argparse
@@ -136,12 +136,12 @@ def command_line() -> argparse.ArgumentParser:
         __doc__, "predictions/smolvlm-256m.jsonl predictions/smolvlm-500m.jsonl"
     )
     add = Options(parser)
-    add.file("a", "predictions", metavar="A")
-    add.file("b", "predictions", metavar="B")
+    add.file("a", "the predictions of the baseline", metavar="A")
+    add.file("b", "the predictions to compare with them", metavar="B")
     options.add_rule(parser, RULES)
-    add("--models", "OST: where a file holds several", nargs=2, metavar="NAME")
+    add("--models", "OST: the model to take from A and from B", nargs=2, metavar="NAME")
     add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
-    worse = "exit 1 if B is significantly worse on one of these metrics"
+    worse = "exit with status 1 if B is significantly worse on one of these metrics"
     add("--fail-if-worse", worse, action="extend", type=comma_separated, default=[], metavar="A,B")
     options.add_resample(parser)
     any_task.add_options(parser)

@@ -54,14 +54,13 @@ def _parser() -> argparse.ArgumentParser:
         "--release OTC-Bench --sources sources --from val2014.zip",
     )
     add = Options(parser)
-    add.folder("--sources", "folder to fill (default: the dataset's own)")
-    add.file(
-        "--from", "copy from COCO's val2014 zip or folder instead", dest="local", metavar="PATH"
-    )
+    add.folder("--sources", "save the photographs here (default: in the dataset)")
+    meaning = "copy them from COCO's val2014 zip file or folder, and download nothing"
+    add.file("--from", meaning, dest="local", metavar="PATH")
     releases.add_option(parser)
-    add.count("--workers", 1, default=8)
-    add.count("--retries", 0, default=3)
-    add.count("--timeout", 1, default=60, metavar="SECONDS")
+    add.count("--workers", 1, "how many to download at once", default=8)
+    add.count("--retries", 0, "how often to try a failed download again", default=3)
+    add.count("--timeout", 1, "how long to wait for the server", default=60, metavar="SECONDS")
     return parser
 
 

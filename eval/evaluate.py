@@ -31,7 +31,8 @@ def main(argv: list[str]) -> int:
         "--data data/audio_event.jsonl --predictions my-model.jsonl --output-dir outputs/events",
     )
     clip_scorers.add_options(parser)
-    console.Options(parser).folder("--output-dir", default="outputs/audio_event")
+    meaning = "the folder to write into"
+    console.Options(parser).folder("--output-dir", meaning, default="outputs/audio_event")
     options.add_lexicon(parser)
     args = parser.parse_args(argv)
     return clip_scorers.run(TASKS["events"], args, args.output_dir)

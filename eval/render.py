@@ -40,10 +40,12 @@ def main(argv: list[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = console.parser(__doc__, "--release OTC-Bench --sources sources --output images")
     add = Options(parser)
-    add.folder("--sources", "source pictures (default: the dataset's own)")
-    add.folder("--output", "folder for the PNGs (default: images)")
+    add.folder("--sources", "the folder of source photographs (default: the dataset's)")
+    add.folder("--output", "write the PNGs here (default: `images` in the dataset)")
     releases.add_option(parser)
-    add.count("--workers", 1, "default: all cores", default=workers.cores())
+    add.count(
+        "--workers", 1, "how many to draw at once (default: all cores)", default=workers.cores()
+    )
     return parser
 
 

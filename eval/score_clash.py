@@ -29,9 +29,8 @@ def main(argv: list[str]) -> int:
     )
     clip_scorers.add_options(parser)
     usual = "outputs/clash_scored.jsonl"
-    console.Options(parser).file(
-        "--output", "also X.summary.csv and .json", "X.jsonl", default=usual
-    )
+    meaning = "write the labelled answers here, and X.summary.csv and X.summary.json beside them"
+    console.Options(parser).file("--output", meaning, "X.jsonl", default=usual)
     options.add_rule(parser, TASKS["clash"].rules.names)
     args = parser.parse_args(argv)
     return clip_scorers.run(TASKS["clash"], args, args.output)

@@ -10,9 +10,8 @@ Under the published rule, format_tolerant, an answer to T or N-near gets the fir
   donor_follow    it mentions the donor
   other_error     anything else
 
-The result counts each class, by cohort, in the official bytes. Without --predictions, every cached
-run of the dataset is scored. With no --scoring, a run that this rule misreads is refused, and a
-suite with other categories than the official ones is read by meaning. The rules are in
+The result counts each class by cohort, byte for byte as the official tool does. Without
+--predictions, every cached run of the dataset is scored. The rules are in
 decoylib/rules/otc_rules.py, and the metrics in decoylib/tasks/otc_counts.py. This script is
 `benchmark.py evaluate`; eval/evaluate.py scores OST-DiagBench's MUTE, SWAP and MIX.
 """
@@ -37,19 +36,19 @@ def command_line() -> argparse.ArgumentParser:
         __doc__, "--release OTC-Bench --predictions my-model.jsonl --output outputs/my-model.csv"
     )
     add = Options(parser)
-    add.file("--predictions", "JSON Lines with request_id and answer")
-    add.file("--output", "write X.csv, X.pairs.csv, X.signature.json", metavar="X.csv")
+    add.file("--predictions", "the model's answers, as JSON Lines with request_id and answer")
+    add.file("--output", "write X.csv, X.pairs.csv and X.signature.json", metavar="X.csv")
     options.add_rule(parser, TASK.rules.names)
     add.flag("--final-answer", options.FINAL_ANSWER)
-    add("--cohort", "score this cohort alone")
+    add("--cohort", "score only this cohort of targets, such as new_500")
     options.add_conditions(parser, "score only these conditions", [TASK])
     releases.add_option(parser)
     add.flag("--allow-partial", "score the complete pairs of an unfinished run")
     options.add_as_is(parser)
     options.add_resample(parser)
-    add.flag("--intervals", "add 95%% intervals to the table")
-    add.flag("--json", "print the official JSON list (the default with --output in a pipe)")
-    add.flag("--raw-answers", "leave answers that look like formulas as they are")
+    add.flag("--intervals", "add 95%% confidence intervals to the table")
+    add.flag("--json", "print the counts as the official JSON list; so does --output in a pipe")
+    add.flag("--raw-answers", "do not put an apostrophe before answers that look like formulas")
     add_force_option(parser)
     options.add_bootstrap(parser)
     return parser

@@ -1,8 +1,8 @@
 """Score the probes: asked yes or no, does the model hear what it only sees?
 
 They are decoybench's own addition to OST-DiagBench's clips, and no OST-DiagBench score. Each case
-is asked about its visible source, its group's donor, present or not, and an unrelated control
-sound. An answer is yes, no or unclear. For each operation and condition:
+is asked about its visible source, the donor that goes with its video (whether or not this clip has
+it), and an unrelated control sound. An answer is yes, no or unclear. For each operation and condition:
 
   yes_source, yes_donor, yes_control  the share of yes for that sound
   unclear                             the share of all answers that are neither
@@ -24,7 +24,8 @@ from decoylib.tasks.registry import TASKS
 def main(argv: list[str]) -> int:
     parser = console.parser(__doc__, "--predictions my-probes.jsonl --output-dir outputs/probes")
     clip_scorers.add_options(parser)
-    console.Options(parser).folder("--output-dir", default="outputs/probes")
+    meaning = "the folder to write into"
+    console.Options(parser).folder("--output-dir", meaning, default="outputs/probes")
     options.add_lexicon(parser)
     args = parser.parse_args(argv)
     return clip_scorers.run(TASKS["probes"], args, args.output_dir)

@@ -1,7 +1,7 @@
 """Draw a seeded, stratified part of a dataset, for a quick check or a split.
 
-The result is an ordinary dataset folder with the parent's ids, and takes answers to the parent.
-The draw and the --rest share nothing that a model could learn by heart.
+The result is an ordinary dataset folder with the same ids, so a run on the whole dataset can be
+scored on it. With --rest, the two parts share no picture, video, sound, fact or donor.
 """
 
 import argparse

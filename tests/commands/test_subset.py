@@ -130,6 +130,14 @@ def test_without_says_what_it_left_out(otc):
     assert len(read(Path("a/data/requests.jsonl"))) == 32 - 11
 
 
+def test_a_clips_id_does_not_reject_the_group_with_the_same_number():
+    ost_release(Path())
+    cases = read(manifest := Path("data/audio_event.jsonl"))
+    write(manifest, [case | {"group_id": 3 - number % 3} for number, case in enumerate(cases)])
+    ok("subset", "--without", "00001", "--output", "a")
+    assert [case["id"] for case in read(Path("a", manifest))] == [case["id"] for case in cases[1:]]
+
+
 def test_media_need_not_exist_yet():
     copy(ROOT / "data", Path("parent/data"))
     Path("parent/data/media").rename("later")

@@ -94,6 +94,12 @@ def _comparison_of_rules(scores: Sequence[Score], answers: Iterable[ShownAnswer]
         return
     yield "<h3>Each model under every rule</h3>"
     yield tables.html(rates)
+    yield page_parts.warnings(
+        f"{score.model}: {plural(len(score.unread), 'answer')} cannot be read under {score.rule}. "
+        "This table counts the labels that they have all the same."
+        for score in under_every_rule
+        if score.unread
+    )
     disputed = [answer for answer in answers if answer.dispute]
     if disputed:
         yield tables.html(_commonest_disputes(task, disputed))

@@ -71,7 +71,7 @@ def beside(path: Path, ending: str) -> Path:
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
     Options(parser).flag(
-        "--force", "let the output replace files that are frozen, edited, or not ours"
+        "--force", "replace existing files even if they were edited or are not from this command"
     )
 
 

@@ -19,7 +19,7 @@ STARTER = "starter suite (for trying and testing a pipeline; not a benchmark res
 
 def add_option(parser: argparse.ArgumentParser) -> None:
     """Add --release to a command's options."""
-    Options(parser).folder("--release", f"dataset folder {DEFAULT}", metavar="DIR")
+    Options(parser).folder("--release", f"the dataset folder {DEFAULT}", metavar="DIR")
 
 
 def rank(model: str) -> tuple[int, object]:

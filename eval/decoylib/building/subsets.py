@@ -115,14 +115,18 @@ def _target_clusters(
 
 
 def _clip_clusters(suite: Clips, without: Collection[str], *, for_split: bool) -> list[Cluster]:
-    """Return the clusters of an OST suite, leaving out the clips, groups and clusters named."""
+    """Return the clusters of an OST suite, leaving out the clips, groups and clusters named.
+
+    Clips and groups may both be numbered. A name that fits one of each means the clip.
+    """
+    named_groups = set(without).difference(suite.clips, suite.manifest.others)
     built_groups = _build_record(suite, _OST_RECORD).get("groups", {})
     donors = _donors_by_group(suite)
     videos = _videos_of_ungrouped(suite) if for_split else {}
     clusters: dict[str, Cluster] = {}
     for clip_id, clip in suite.clips.items():
         cluster_name = suite.items[clip_id, "av"].cluster
-        if not {clip_id, clip.group, cluster_name}.isdisjoint(without):
+        if clip_id in without or not named_groups.isdisjoint((clip.group, cluster_name)):
             continue
         cluster_name = videos.get(clip_id, cluster_name)
         labels = {role: names[0].lower() for role, names in clip.references.items()}

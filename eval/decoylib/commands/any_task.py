@@ -14,20 +14,21 @@ from . import options
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that say which dataset the runs answer, and how much of it is scored."""
     add = Options(parser)
-    meaning = f"dataset folder; give two for both benchmarks {releases.DEFAULT}"
+    meaning = f"the dataset folder; repeat the option for a second benchmark {releases.DEFAULT}"
     add.folder("--release", meaning, action="append", metavar="DIR")
     add_manifest_options(parser)
     options.add_lexicon(parser)
-    add("--cohort", "OTC: this cohort alone")
+    add("--cohort", "OTC: score only this cohort of targets, such as new_500")
     add.flag("--final-answer", f"OTC: {options.FINAL_ANSWER}")
 
 
 def add_manifest_options(parser: argparse.ArgumentParser) -> None:
     """Add those of them that OST's scorers take too."""
-    Options(parser).file("--data", "OST: another manifest than the dataset's whole one")
+    meaning = "OST: score only the cases in this manifest, such as data/mute.jsonl"
+    Options(parser).file("--data", meaning)
     manifest_keys.add_option(parser)
     options.add_conditions(parser, "score only these conditions", TASKS.values())
-    Options(parser).flag("--allow-partial", "score the usable part of unfinished runs")
+    Options(parser).flag("--allow-partial", "score an unfinished run on the cases that it has")
     options.add_as_is(parser)
 
 

@@ -14,7 +14,8 @@ from . import any_task, options, scorers
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    Options(parser).file("--predictions", "JSON Lines (default: the dataset's own)")
+    meaning = "the model's answers, as JSON Lines (default: the dataset's cached runs)"
+    Options(parser).file("--predictions", meaning)
     releases.add_option(parser)
     any_task.add_manifest_options(parser)
     Options(parser).flag("--json", "print the summary's JSON in place of the table")

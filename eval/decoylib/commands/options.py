@@ -10,7 +10,10 @@ from ..scoring.bootstrap import DRAWS, SEED
 from ..scoring.choices import Choices
 from ..scoring.task import Task
 
-FINAL_ANSWER = "give a published rule the answer without echo, reasoning or tokens"
+FINAL_ANSWER = (
+    "remove reasoning, special tokens and an echoed prompt from each answer before a published rule "
+    "reads it"
+)
 
 
 def choices(args: argparse.Namespace) -> Choices:
@@ -28,31 +31,40 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rule(parser: argparse.ArgumentParser, rules: Sequence[str]) -> None:
-    meaning = "the rule (default: the published one, where it reads the answers rightly)"
+    meaning = (
+        "the rule that labels the answers (default: the published rule, or semantic for an OTC suite "
+        "with new categories; the command stops if the published rule misreads the run)"
+    )
     Options(parser)("--scoring", meaning, choices=rules)
 
 
 def add_resample(parser: argparse.ArgumentParser) -> None:
-    meaning = "targets or groups, alone or with donors (default: alone, but with donors for MIX)"
+    meaning = (
+        "what the bootstrap resamples: targets or targets,donors on OTC, and groups or groups,donors "
+        "on OST (default: donors are held fixed, except in the interval of a MIX rate)"
+    )
     Options(parser)("--resample", meaning, type=comma_separated, metavar="A,B")
 
 
 def add_bootstrap(parser: argparse.ArgumentParser) -> None:
-    Options(parser).count("--draws", 2, f"bootstrap replicates (default: {DRAWS})", default=DRAWS)
-    Options(parser).count("--seed", 0, f"default: {SEED}", default=SEED)
+    Options(parser).count("--draws", 2, "how many resamples the bootstrap draws", default=DRAWS)
+    Options(parser).count("--seed", 0, "the seed of the bootstrap", default=SEED)
 
 
 def add_conditions(parser: argparse.ArgumentParser, purpose: str, tasks: Iterable[Task]) -> None:
     known = dict.fromkeys(", ".join(task.conditions) for task in tasks)
-    meaning = f"{purpose}: of {', or of '.join(known)}"
+    meaning = f"{purpose}, separated by commas; choose from {'; or from '.join(known)}"
     Options(parser)("--conditions", meaning, type=comma_separated, default=(), metavar="A,B")
 
 
 def add_lexicon(parser: argparse.ArgumentParser) -> None:
-    add = Options(parser)
-    add.file("--lexicon", "more sounds and synonyms", action="append", default=[], metavar="FILE")
+    meaning = "add the sounds and synonyms in this file to the lexicon (see data/SCHEMA.md)"
+    Options(parser).file("--lexicon", meaning, action="append", default=[], metavar="FILE")
 
 
 def add_as_is(parser: argparse.ArgumentParser) -> None:
-    meaning = "also score answers that are cut off, refusals, not in English, or another model's"
+    meaning = (
+        "score a run even if many answers are cut off, are refusals, are not in English, or came "
+        "from another model; the results are marked"
+    )
     Options(parser).flag("--as-is", meaning)

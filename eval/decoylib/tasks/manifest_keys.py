@@ -85,7 +85,10 @@ _SOUND_ID = re.compile(r"\d{3}|^\W*\w?\d+$|^\S+/\S+/")
 
 def add_option(parser: argparse.ArgumentParser) -> None:
     """Add --field, with which the user names the key of a role, to a command's options."""
-    meaning = f"the OST manifest's dotted key for a role ({', '.join(ROLES)})"
+    meaning = (
+        "OST: say which key of the manifest holds a role, as in source=reference.visual.name; the "
+        f"roles are {', '.join(ROLES)}"
+    )
     Options(parser)("--field", meaning, action="append", default=[], metavar="ROLE=KEY")
 
 
