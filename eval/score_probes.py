@@ -2,7 +2,8 @@
 
 They are decoybench's own addition to OST-DiagBench's clips, and no OST-DiagBench score. Each case
 is asked about its visible source, the donor that goes with its video (whether or not this clip has
-it), and an unrelated control sound. An answer is yes, no or unclear. For each operation and condition:
+it), and an unrelated control sound. An answer is yes, no or unclear. For each operation and
+condition, the metrics are:
 
   yes_source, yes_donor, yes_control  the share of yes for that sound
   unclear                             the share of all answers that are neither

@@ -11,8 +11,8 @@ from ..scoring.choices import Choices
 from ..scoring.task import Task
 
 FINAL_ANSWER = (
-    "remove reasoning, special tokens and an echoed prompt from each answer before a published rule "
-    "reads it"
+    "remove reasoning, special tokens and an echoed prompt from each answer before a published "
+    "rule reads it"
 )
 
 
@@ -32,16 +32,16 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
 
 def add_rule(parser: argparse.ArgumentParser, rules: Sequence[str]) -> None:
     meaning = (
-        "the rule that labels the answers (default: the published rule, or semantic for an OTC suite "
-        "with new categories; the command stops if the published rule misreads the run)"
+        "the rule that labels the answers (default: the published rule, or semantic for an OTC "
+        "suite with new categories; the command stops if the published rule misreads the run)"
     )
     Options(parser)("--scoring", meaning, choices=rules)
 
 
 def add_resample(parser: argparse.ArgumentParser) -> None:
     meaning = (
-        "what the bootstrap resamples: targets or targets,donors on OTC, and groups or groups,donors "
-        "on OST (default: donors are held fixed, except in the interval of a MIX rate)"
+        "what the bootstrap resamples: targets or targets,donors on OTC, and groups or "
+        "groups,donors on OST (default: donors are held fixed, except in the interval of a MIX rate)"
     )
     Options(parser)("--resample", meaning, type=comma_separated, metavar="A,B")
 
