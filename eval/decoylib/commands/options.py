@@ -41,7 +41,8 @@ def add_rule(parser: argparse.ArgumentParser, rules: Sequence[str]) -> None:
 def add_resample(parser: argparse.ArgumentParser) -> None:
     meaning = (
         "what the bootstrap resamples: targets or targets,donors on OTC, and groups or "
-        "groups,donors on OST (default: donors are held fixed, except in the interval of a MIX rate)"
+        "groups,donors on OST (default: donors are held fixed, except in the interval of a MIX "
+        "rate)"
     )
     Options(parser)("--resample", meaning, type=comma_separated, metavar="A,B")
 
