@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ..base import console
 from ..base.console import excerpt, plural
 from ..base.records import Row, grouped
-from ..scoring import claims
 from ..scoring.failures import RIGHT, UNDETERMINED
 from ..scoring.metrics import Metric, Part, Tally
 from ..scoring.score import Score
@@ -97,7 +96,7 @@ def where(score: Score, dependences: Sequence[Dependence]) -> list[str]:
     """Return the factors that pass their test. Of two that say the same, only one is named."""
     named: list[Dependence] = []
     for dependence in dependences:
-        if claims.is_significant(dependence.effect.p) and not _repeats(dependence, named):
+        if dependence.effect.is_beyond_chance and not _repeats(dependence, named):
             named.append(dependence)
     named.sort(key=lambda dependence: -dependence.effect.strength)
     sentences = [_factor_line(score, dependence) for dependence in named[:_MOST_FACTORS]]

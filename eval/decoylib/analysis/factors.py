@@ -2,7 +2,7 @@
 
 Each factor is tested on each rate by permutation. All those tests are corrected together, by
 Westfall and Young's permutation form of Holm's method, so that chance names a factor for one run
-in twenty however many rates and fields there are.
+in forty however many rates and fields there are.
 """
 
 import math
@@ -15,7 +15,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ..base.records import as_text, grouped
-from ..scoring import claims
 from ..scoring.items import Item, Suite
 from ..scoring.metrics import Tally
 
@@ -24,6 +23,7 @@ NO_LEVEL = "none"  # A case that lacks a field has this level.
 _NO_FACTOR = re.compile(r"(^|[_.])(path|file|filename|image|url|sha\d*|hash|md5|prompt)$")
 _FEW = 6  # A field with no more numbers than this keeps each as a level of its own.
 _PERMUTATIONS = 499
+_LEVEL = 0.025  # This is stricter than usual, since nobody chose the factors before looking.
 _Positions = list[list[int]]  # The positions of some values, in one list for each level or block.
 
 
@@ -34,6 +34,10 @@ class Effect(NamedTuple):
     levels: list[str]  # This has the level of each of the rate's cases.
     strength: float  # The share of variation that it explains, less what chance seldom exceeds.
     p: float
+
+    @property
+    def is_beyond_chance(self) -> bool:
+        return self.p < _LEVEL
 
 
 class _Trial(NamedTuple):
@@ -118,7 +122,7 @@ def effects(
 
 
 def _rank(effect: Effect) -> tuple[bool, float]:
-    return not claims.is_significant(effect.p), -effect.strength
+    return not effect.is_beyond_chance, -effect.strength
 
 
 def _positions(levels: Sequence[str], kept: Collection[int]) -> _Positions:
