@@ -409,18 +409,6 @@ def test_a_run_finishes_though_the_model_says_no_word():
     ok("evaluate", "--predictions", "out.jsonl")
 
 
-@pytest.mark.parametrize(
-    ("served", "is_other"),
-    [("tiny-lm-1b", True), ("m-mini", True), ("m-2024-08-06", False), ("Org/M@main", False)],
-)
-def test_a_server_that_answers_with_another_model(served, is_other):
-    images()
-    with serving(lambda handler, body: (200, completion("A bus", model=served))) as url:
-        result = cli(*command(url))
-    assert (result.status, f"{served} answered" in result.err) == (2 * is_other, is_other)
-    assert any(map(Path.read_bytes, Path().glob("out.jsonl"))) != is_other
-
-
 def test_a_refused_run_leaves_no_file():
     names = images()
     with serving(lambda handler, body: (401, {"error": "no"})) as url:

@@ -172,7 +172,7 @@ def test_dropped_frames_are_found():
 
 def test_the_sound_check_gives_the_servers_reason():
     with server(lambda body, headers: check(False, "the model takes no audio")) as url:
-        assert "check failed: HTTP 400: the model takes no audio" in refused(*clash(url, "sglang"))
+        assert "HTTP 400: the model takes no audio" in refused(*clash(url, "sglang"))
     with serving(lambda h, b: (200, {"choices": [{"finish_reason": "content_filter: X"}]})) as url:
         assert "content_filter: X" in refused(*clash(url, "sglang"))
     with server(dashscope) as url:

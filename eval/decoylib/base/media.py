@@ -1,9 +1,12 @@
 """ffmpeg as a subprocess: conversions and measurements. Paths never become options or filters."""
 
 import json
+import math
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,10 @@ from .records import Row
 
 # This filter crops a picture to an even width and height, which H.264 needs.
 EVEN_SIDES = "crop=trunc(iw/2)*2:trunc(ih/2)*2"
+# This filter paints a picture plain mid-gray. A luma of 126 is 128 in red, green and blue.
+_GRAY = "format=yuv420p,lutyuv=y=126:u=128:v=128"
+# This filter repeats a video's last picture for as long as a later filter reads on.
+_HOLD_LAST_PICTURE = "tpad=stop=-1:stop_mode=clone"
 
 
 class Dropped(Exception):
@@ -189,16 +196,74 @@ def without_sound(path: Path, target: Path) -> Path:
     return target
 
 
-def frames(
-    path: Path, count: int, folder: Path, form: str = "png", longest_side: int = 0
-) -> list[Path]:
+def with_shorter_sound(path: Path, target: Path, share: float) -> Path:
+    """Write a copy of a video or WAV whose sound ends after this share of its length."""
+    seconds = share * stream(path, "audio")["seconds"]
+    inputs = ("-i", path, f"-t {seconds:.3f} -i", path)
+    ffmpeg(*inputs, "-map 0:V:0? -map 1:a:0 -c copy -map_metadata -1 -bitexact", target)
+    return target
+
+
+def gray_video(path: Path, target: Path, *, with_sound: bool) -> Path:
+    """Write a copy of a video whose pictures are mid-gray, and keep their size, number and length.
+
+    The soundtrack, if it is wanted, is copied bit for bit.
+    """
+    video = stream(path, "video")
+    rate = _frame_rate(video)
+    # A stream's stated length can be off by a part of a frame, and is more often too long.
+    frame_count = max(1, math.floor(video["seconds"] * rate + 0.25))
+    timing = f"{_HOLD_LAST_PICTURE},setpts=PTS-STARTPTS,fps={rate},trim=end_frame={frame_count}"
+    sound = "-map 0:a:0? -c:a copy" if with_sound else ""
+    ffmpeg("-i", path, f"-map 0:V:0 -vf {timing},{_GRAY} {sound} {_h264_options(video)}", target)
+    return target
+
+
+def _frame_rate(video: Row) -> Fraction:
+    """Return a video stream's mean number of frames a second."""
+    mean_rate = video["avg_frame_rate"]
+    return Fraction(video["r_frame_rate"] if mean_rate == "0/0" else mean_rate)
+
+
+def _h264_options(video: Row) -> str:
+    """Return ffmpeg's options for encoding a video quickly, at its size, with no metadata."""
+    has_odd_side = video["width"] % 2 or video["height"] % 2  # The usual pixel format allows none.
+    pixel_format = "yuv444p" if has_odd_side else "yuv420p"
+    encoder = f"-c:v libx264 -preset ultrafast -crf 18 -threads 1 -pix_fmt {pixel_format}"
+    return f"{encoder} -map_metadata -1 -map_chapters -1 -bitexact"
+
+
+class FrameStyle(NamedTuple):
+    """How the frames of a video are saved as pictures."""
+
+    form: str = "png"  # The other choice is "jpeg".
+    longest_side: int = 0  # A larger frame is scaled down to this, unless it is 0.
+    is_gray: bool = False  # Each frame is then painted plain mid-gray.
+
+    def options(self, video: Row, first_filters: Sequence[str] = ()) -> str:
+        """Return ffmpeg's options for saving a video stream's frames so, with square pixels."""
+        filters = [*first_filters, *square_pixels(video)]
+        if self.longest_side:
+            largest_size = f"'min(iw,{self.longest_side})':'min(ih,{self.longest_side})'"
+            filters.append(f"scale={largest_size}:force_original_aspect_ratio=decrease")
+        if self.is_gray:
+            pixel_format = "yuvj420p" if self.form == "jpeg" else "rgb24"
+            filters.append(f"format=gray,lut=c0=128,format={pixel_format}")
+        options = "-q:v 3 -pix_fmt yuvj420p" if self.form == "jpeg" else ""
+        return f"{options} -vf {','.join(filters)}" if filters else options
+
+
+_PLAIN_PNG = FrameStyle()
+
+
+def frames(path: Path, count: int, folder: Path, style: FrameStyle = _PLAIN_PNG) -> list[Path]:
     """Write the middle frame of each of `count` equal parts of a video, and return the files.
 
     A video with few frames may give the same frame more than once.
     """
     video = stream(path, "video")
-    options = _frame_options(video, form, longest_side)
-    frame_paths = [folder / f"frame{number}.{form}" for number in range(count)]
+    options = f"-update 1 {style.options(video)}"
+    frame_paths = [folder / f"frame{number}.{style.form}" for number in range(count)]
     last_good_time = 0.0
     for number, frame_path in enumerate(frame_paths):
         time = video["late"] + video["seconds"] * (number + 0.5) / count
@@ -214,18 +279,69 @@ def frames(
     return frame_paths
 
 
-def _frame_options(video: Row, form: str, longest_side: int) -> str:
-    """Return ffmpeg's options for saving a frame as "png" or "jpeg", with square pixels.
+class Chunk(NamedTuple):
+    """A stretch of a clip, in seconds from its start, and the folder for that stretch's files."""
 
-    Unless `longest_side` is 0, a larger frame is scaled down to it.
+    start: float
+    end: float
+    folder: Path
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+def frames_of_chunks(
+    path: Path, video: Row, chunks: Sequence[Chunk], count: int, style: FrameStyle
+) -> None:
+    """Write into each chunk's folder the frames on show in the middle of its `count` equal parts.
+
+    No frame is from after its chunk. The chunks must be equally long, but for the last. The video
+    is decoded only once.
     """
-    options = "-update 1"
-    if form == "jpeg":
-        options += " -q:v 3 -pix_fmt yuvj420p"
-    filters = square_pixels(video)
-    if longest_side:
-        largest_size = f"'min(iw,{longest_side})':'min(ih,{longest_side})'"
-        filters.append(f"scale={largest_size}:force_original_aspect_ratio=decrease")
-    if filters:
-        options += f" -vf {','.join(filters)}"
-    return options
+    first, last = chunks[0], chunks[-1]
+    # Once time is counted in chunks, the wanted frames are evenly spaced, even in the last chunk.
+    time_in_chunks = f"min(T,{last.start})/{first.seconds}+max(T-{last.start},0)/{last.seconds}"
+    filters = [
+        _HOLD_LAST_PICTURE,
+        "settb=AVTB",
+        f"setpts='({time_in_chunks}-0.5/{count})/TB'",
+        f"fps={count}:start_time=0:round=up",
+    ]
+    total = count * len(chunks)
+    options = f"-map 0:V:0 -frames:v {total} {style.options(video, filters)} -start_number 0"
+    if style.form == "png":  # This takes half the time of the default, and the files are smaller.
+        options += " -compression_level 1 -pred up"
+    ffmpeg("-threads 1 -i", path, f"{options} -f image2 %d.{style.form}", cwd=first.folder)
+    for number in range(total):
+        frame = first.folder / f"{number}.{style.form}"
+        if not frame.exists():
+            raise MediaError(f"{path} has no frames")
+        frame.rename(chunks[number // count].folder / f"frame{number % count}.{style.form}")
+
+
+def videos_of_chunks(path: Path, video: Row, chunks: Sequence[Chunk], *, is_gray: bool) -> None:
+    """Write into each chunk's folder its stretch of a video, as video.mp4.
+
+    If the folder holds an audio.wav, that becomes the soundtrack, without loss. No picture is from
+    after its chunk, and each chunk gets at least two.
+    """
+    lowest_rate = Fraction(2 / min(chunk.seconds for chunk in chunks)).limit_denominator(1000)
+    rate = max(_frame_rate(video), lowest_rate)
+    filters = [_HOLD_LAST_PICTURE, f"fps={rate}:start_time=0:round=up"]
+    if is_gray:
+        filters.append(_GRAY)
+    copies = "".join(f"[whole{number}]" for number in range(len(chunks)))
+    graph = [f"[0:V:0]{','.join(filters)},split={len(chunks)}{copies}"]
+    inputs: list[str | Path] = ["-i", path]
+    outputs: list[str | Path] = []
+    for number, chunk in enumerate(chunks):
+        first_frame, end_frame = (math.ceil(round(time * rate, 3)) for time in chunk[:2])
+        cut = f"trim=start_frame={first_frame}:end_frame={end_frame},setpts=PTS-STARTPTS"
+        graph.append(f"[whole{number}]{cut}[cut{number}]")
+        if (chunk.folder / "audio.wav").exists():
+            outputs.append(f"-map {inputs.count('-i')}:a -c:a alac")
+            inputs += ["-i", chunk.folder / "audio.wav"]
+        outputs.append(f"-map [cut{number}] -r {rate} {_h264_options(video)}")
+        outputs.append(chunk.folder / "video.mp4")
+    ffmpeg(*inputs, f"-filter_complex {';'.join(graph)}", *outputs)

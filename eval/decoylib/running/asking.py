@@ -1,114 +1,192 @@
-"""The loop that asks a model."""
+"""The loop that asks a model its questions, and saves each answer as it arrives."""
 
-from collections.abc import Sequence
-from functools import cache
+import tempfile
+import threading
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from ..base import workers
-from ..base.console import InputError, Progress, excerpt, note
-from ..base.records import Row, fold_key, scalar
-from ..scoring import answers, gate
-from ..scoring.served import other_model
-from ..scoring.task import Task
-from . import models
+from ..base.console import InputError, Progress, note
+from ..base.records import Row
+from . import models, remedies, replies, streaming, token_caps
+from .chat_format import Query
 from .journal import Journal
-from .models import Route
+from .note_taking import Ask, NoteTaker
+from .replies import ServedName
 from .requests import Request
-from .retries import Failure, OutOfTokens, Unreachable, retrying
+from .retries import Failure, OutOfTokens, Refused, Unreachable, retrying
+from .run_plan import RunPlan
 
-GIVE_UP_AFTER = 20  # failures, in a run that has never had an answer
-
-
-def describe(task: Task, route: Route) -> Row:
-    """Return what we do to the media before the model gets them, for the run record."""
-    if not task.has_clips:
-        return {"image": "the rendered PNG, unchanged"}
-    video = (
-        f"{route.frames} evenly spaced frames"
-        if route.video == "frames"
-        else "the MP4's stream, unchanged"
-    )
-    video += ", as JPEG" if route.frame_format == "jpeg" else ""
-    video += f", at most {route.longest_side} pixels a side" if route.longest_side else ""
-    return {"video": video, "sound_route": route.sound, "audio_files": "16 kHz mono WAV"}
-
-
-def check_reply(reply: Row, prompts: Sequence[str], task: Task) -> Row:
-    """Return a reply that the gate lets through; raise Failure for any other."""
-    ending = answers.ending(reply)
-    if not (fault := gate.not_kept(task, reply, prompts)):
-        return reply
-    if ending == "cut off":
-        raise OutOfTokens("the token cap ran out before the answer began; raise --max-tokens")
-    raise _failure(reply) if ending == "failed" else Failure(fault, transient=True)
-
-
-def _failure(reply: Row) -> Failure:
-    """Return the failure that a reply's own notes tell of. A filter would decide the same again."""
-    notes = {key: str(reply[key]) for key in answers.STATUS_KEYS if reply.get(key)}
-    cause = ", ".join(f"{key} {excerpt(note, 200)}" for key, note in notes.items())
-    is_filtered = any(answers.FILTERED.search(fold_key(note)) for note in notes.values())
-    return Failure(f"the request failed or was filtered: {cause}", transient=not is_filtered)
+GIVE_UP_AFTER = 20  # A run that has never had an answer stops after so many failures.
 
 
 class Asker:
-    def __init__(
-        self, task: Task, ask: models.Ask, route: Route, retries: int, system: str
-    ) -> None:
-        self.task = task
-        self.ask, self.route, self.retries, self.system = ask, route, retries, system
-        self.tokens = cache(self._count_tokens)
+    """Asks the questions of one run, under one token cap after another."""
 
-    def _count_tokens(self, question: Request, route: Route) -> object:
-        def attempt() -> object:
-            reply = models.call(self.ask, question, route)
-            if answers.ending(reply) == "failed" and reply.get("prompt_tokens") is None:
-                raise _failure(reply)
-            return reply.get("prompt_tokens")
+    def __init__(self, plan: RunPlan, ask: Ask, saved: Journal) -> None:
+        self.plan = plan
+        self.saved = saved
+        self.served_name = ServedName(saved, plan.served_as)
+        self.failures: dict[Request, Failure] = {}
+        # The server took no cap that was large enough for these questions. Each has its refusal.
+        self.refused_caps: dict[Request, Refused] = {}
+        self._ask = ask
+        self._lock = threading.Lock()
+        self._unreached_in_a_row = 0
+        self._is_stopping = False
+        self._cut_off_under: dict[Request, int] = {}  # This command's caps that were too small.
+        self._note_takers: dict[Request, NoteTaker] = {}  # Each streamed question has one.
 
-        return retrying(attempt, self.retries)
+    def send(self, query: Query, cap: int | None) -> Row:
+        """Send one request, and return the reply if it comes from the run's model."""
+        reply = self._ask(query, cap)
+        self.served_name.check(reply)
+        return reply
 
-    def _reply(self, question: Request) -> Row:
-        reply = models.call(self.ask, question, self.route)
-        return check_reply(reply, [self.system, question.prompt], self.task)
+    def lacking(self, cap: int | None) -> list[Request]:
+        """Return the questions that have no answer, or one that a smaller cap cut off."""
+        return [question for question in self.plan.wanted if self._is_lacking(question, cap)]
 
-    def ask_all(
-        self, todo: list[Request], saved: Journal, count: int, noted: Row
-    ) -> dict[Request, Failure]:
-        """Ask and save each question, with `noted` in its row, and return the failures."""
-        settings, proven = saved.record["settings"], bool(saved.rows)
-        served = {scalar(row.get("served_model")) for row in saved.rows.values()}
+    def _is_lacking(self, question: Request, cap: int | None) -> bool:
+        failure = self.failures.get(question)
+        if question in self.refused_caps or (failure and not isinstance(failure, OutOfTokens)):
+            return False
+        row = self._row(question)
+        if not row:
+            return True
+        return self.saved.reading(row).is_unfinished and self._too_small_cap(question) < (cap or 0)
 
-        def answer(question: Request) -> Failure | None:
-            try:
-                reply = retrying(lambda: self._reply(question), self.retries)
-            except Failure as failure:
-                return failure.with_traceback(None)
-            served.add(name := scalar(reply.get("served_model")))
-            if cause := other_model(served.copy(), (settings["model"], settings["name"])):
-                raise InputError(
-                    f"{cause}. Its answer is not saved.\n  Check the server and --model. If {name} "
-                    "is the model that you mean, start a run with that as --name."
-                )
-            notes = {key: note for key, note in reply.items() if note is not None} | noted
-            item = question.item
-            saved.save(item.key, self.task.rows.row(item.id, item.mode, settings["name"], notes))
-            return None
+    def _row(self, question: Request) -> Row:
+        """Return a question's saved row, or {} if it has none."""
+        return self.saved.rows.get(question.item.key, {})
 
-        progress, failures, unreached = Progress("asked", len(todo)), {}, 0
-        for question, failure in workers.each(answer, todo, count):
+    def _too_small_cap(self, question: Request) -> int:
+        """Return the largest cap that is known to have cut off a question's answer, or 0."""
+        if question in self._cut_off_under:
+            return self._cut_off_under[question]
+        row = self._row(question)
+        if not row:
+            return 0
+        row_cap = row.get("max_tokens")
+        return row_cap if isinstance(row_cap, int) else self.plan.caps.first or 0
+
+    def ask_all(self, questions: list[Request], cap: int | None) -> None:
+        """Ask each question and save its answer. Stop if it seems that none can be answered."""
+        progress = Progress("asked", len(questions))
+        ask_one = partial(self._ask_one, cap=cap)
+        for _ in workers.each(ask_one, questions, self.plan.workers):
             progress.step()
-            proven = proven or not failure or isinstance(failure, OutOfTokens)
-            unreached = unreached + 1 if isinstance(failure, Unreachable) else 0
-            if failure:
-                failures[question] = failure
+
+    def _ask_one(self, question: Request, cap: int | None) -> None:
+        """Ask one question and save its answer, or else keep and show its failure."""
+        self.failures.pop(question, None)
+        try:
+            with models.failing_alone(question), tempfile.TemporaryDirectory() as folder:
+                self._answer(question, self._query(question, Path(folder)), cap)
+        except Failure as failure:
+            self._keep_failure(question, failure)
+        else:
+            self._unreached_in_a_row = 0
+
+    def _keep_failure(self, question: Request, failure: Failure) -> None:
+        """Keep and show a question's failure. Stop the run if no question seems able to succeed."""
+        failure.__context__ = None  # That, and the traceback, would keep the media in memory.
+        with self._lock:
+            self.failures[question] = failure.with_traceback(None)
+            is_unreached = isinstance(failure, Unreachable)
+            self._unreached_in_a_row = self._unreached_in_a_row + 1 if is_unreached else 0
+            if not self._is_stopping:
                 note(f"failed: {question.name}: {failure}")
-            if unreached >= (count + 2 if proven else 1):
-                raise InputError(
-                    f"{failure}. Check --base-url and the server; saved answers are kept."
-                )
-            if not proven and len(failures) >= GIVE_UP_AFTER:
-                raise InputError(
-                    f"the first {len(failures)} questions all failed. Mend the cause above and run "
-                    "again."
-                )
-        return failures
+            if reason := self._why_hopeless(failure):
+                self._is_stopping = True
+                raise InputError(reason)
+
+    def _why_hopeless(self, failure: Failure) -> str:
+        """Return a message if the server is gone or the first questions have all failed, or ""."""
+        has_replied = bool(self.saved.rows or self._cut_off_under)
+        remedy = remedies.for_known_cause(failure) or remedies.MEND_THE_ERROR
+        if self._unreached_in_a_row >= (self.plan.workers + 2 if has_replied else 1):
+            return f"{failure}.\n  {remedy} Any saved answers are kept."
+        if not has_replied and len(self.failures) >= GIVE_UP_AFTER:
+            count = len(self.failures)
+            return f'the first {count} questions all failed, the last with "{failure}".\n  {remedy}'
+        return ""
+
+    def _query(self, question: Request, folder: Path) -> Query:
+        """Stage a question's files, stream its clip if the run does so, and return its query."""
+        route = self.plan.route
+        if not route.chunk_seconds:
+            return route.query(question.prompt, models.stage(question, route, folder))
+        chunks = streaming.stage(question, route, folder)
+        new_note_taker = NoteTaker(self.plan, self.send, self._row(question).get("notes"))
+        note_taker = self._note_takers.setdefault(question, new_note_taker)
+        note_taker.take_notes(chunks)
+        return streaming.last_query(route, question.prompt, chunks, note_taker.notes)
+
+    def _answer(self, question: Request, query: Query, cap: int | None) -> None:
+        """Ask under a cap or, if the server refuses that, under the largest one that it takes."""
+        try:
+            self._ask_and_save(question, query, cap)
+        except Refused as refusal:
+            first_cap = self.plan.caps.first
+            if not (cap and first_cap and cap > first_cap):
+                raise
+            if refusal.transient:  # An adapter has raised, and need not have done so for the cap.
+                refusal.remedy = remedies.keep_smaller_cap(cap, first_cap)
+                raise
+            smallest_cap = max(first_cap, self._too_small_cap(question) + 1)
+            self._search_for_cap(question, query, range(smallest_cap, cap), refusal)
+
+    def _search_for_cap(
+        self, question: Request, query: Query, caps: range, refusal: Refused
+    ) -> None:
+        """Ask under the largest of these caps that the server takes, and save the answer."""
+
+        def finishes(cap: int) -> bool:
+            with suppress(OutOfTokens):
+                return self._ask_and_save(question, query, cap)
+            return False
+
+        prompt_tokens = replies.prompt_sizes(self._row(question)).get("prompt_tokens", 0)
+        likely = token_caps.likely_limits(refusal, int(prompt_tokens))
+        if token_caps.search(finishes, caps, likely):
+            return
+        self.refused_caps[question] = Refused(str(refusal))
+        if not self._row(question):
+            raise Failure(
+                f"no answer came under any token cap that the server takes ({refusal})",
+                remedy=remedies.MORE_CONTEXT,
+            )
+
+    def _ask_and_save(self, question: Request, query: Query, cap: int | None) -> bool:
+        """Ask under one cap and save the answer. Return whether the answer came to its end."""
+        prompts = [self.plan.settings.get("system", ""), question.prompt]
+
+        def attempt() -> Row:
+            return replies.checked_answer(self.send(query, cap), prompts, self.plan.task)
+
+        try:
+            reply = retrying(attempt, self.plan.retries)
+        except OutOfTokens:
+            self._cut_off_under[question] = cap or 0
+            raise
+        if question in self._note_takers:
+            self._note_takers[question].check_history_is_kept(query, reply)
+        self._cut_off_under.pop(question, None)
+        self._save(question, reply, cap)
+        return not self.saved.reading(self._row(question)).is_unfinished
+
+    def _save(self, question: Request, reply: Row, cap: int | None) -> None:
+        """Save a reply as a question's row, with a stream's notes and any cap but the first."""
+        fields = {key: value for key, value in reply.items() if value is not None}
+        if question in self._note_takers:
+            fields["notes"] = self._note_takers[question].notes
+        if cap and cap != self.plan.caps.first:
+            fields["max_tokens"] = cap
+            self.saved.record_larger_cap(cap)
+        item = question.item
+        model = self.saved.record["settings"]["name"]
+        row = self.plan.task.rows.row(item.id, item.mode, model, fields)
+        self.saved.add_to_record(self.served_name.recorded)
+        self.saved.save(item.key, row)

@@ -2,15 +2,44 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base.console import excerpt
 from ..base.records import Row
-from .retries import Failure
+from .retries import BadQuestion, Failure
 
 # Each file comes with its kind: "image", "audio" or "video".
 Media = list[tuple[str, Path]]
+_CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+
+
+class Turn(NamedTuple):
+    """One earlier turn of a streamed clip: what the model was sent, and the note that it wrote."""
+
+    prompt: str
+    media: Media
+    note: str
+
+
+class Query(NamedTuple):
+    """All that a model gets in one request."""
+
+    prompt: str
+    media: Media
+    history: Sequence[Turn] = ()
+    sound_is_in_video: bool = False  # The model is to listen to the soundtrack of any video.
+    is_for_note: bool = False  # The reply is a note on a chunk, and not an answer.
+
+    @property
+    def has_video(self) -> bool:
+        files = [*self.media, *(file for turn in self.history for file in turn.media)]
+        return any(kind == "video" for kind, _ in files)
+
+    @property
+    def hears_video(self) -> bool:
+        return self.sound_is_in_video and self.has_video
 
 
 class Preset(NamedTuple):
@@ -30,6 +59,8 @@ class Preset(NamedTuple):
     audio_prefix: str = ""
     # These fields go into every request.
     body: Row = {"seed": 0}
+    # So do these. They change no answer, so the run record leaves them out.
+    unrecorded_body: Row = {}
     # One file may take up this many bytes in base64. 0 means that there is no limit.
     inline_limit: int = 0
     # This text, if any, replaces the usual start of a video's data URL.
@@ -49,6 +80,8 @@ class Preset(NamedTuple):
     no_temperature: str = ""
     # This regex matches the errors about a quota that pass within a minute.
     throttle: str = ""
+    # This is True for a server whose replies repeat whatever model name it was asked for.
+    echoes_name: bool = False
 
 
 _OPENAI = Preset(
@@ -63,12 +96,13 @@ PRESETS = {
     "generic": Preset(),
     "vllm": Preset(
         sound="separate",
+        unrecorded_body={"modalities": ["text"]},  # Without this, vLLM-Omni speaks every answer.
         video_sound_body={"mm_processor_kwargs": {"use_audio_in_video": True}},
         video_deaf_body={
             "mm_processor_kwargs": {"use_audio_in_video": False, "load_audio_from_video": False}
         },
     ),
-    "sglang": Preset(sound="separate", hears_video=False),
+    "sglang": Preset(sound="separate", hears_video=False, echoes_name=True),
     "ollama": Preset(
         video="frames",
         sound="separate",
@@ -116,18 +150,42 @@ def merged(body: Row, extra: Row) -> Row:
     return {key: value for key, value in result.items() if value is not None}
 
 
-def request_body(prompt: str, media: Media, preset: Preset, fields: Row, system: str = "") -> Row:
-    """Return `fields` with the messages added: any system prompt, and then one user message.
+class ChatRequests(NamedTuple):
+    """Makes the bodies of one run's requests, for a server or for a batch file."""
 
-    The user message holds the media inline, followed by the prompt.
-    """
-    content = [_media_part(kind, path, preset) for kind, path in media]
-    content.append({"type": "text", "text": prompt})
-    messages: list[Row] = []
-    if system:
-        messages.append({"role": "system", "content": system})
-    messages.append({"role": "user", "content": content})
-    return fields | {"messages": messages}
+    preset: Preset
+    fields: Row  # These go into every request: the model's name, the sampling and a token cap.
+    extra: Row  # These are the user's own fields, which override all others.
+    system: str = ""
+
+    def body(self, query: Query, cap: int | None) -> Row:
+        """Return the body of the request for a query, whose reply may have `cap` tokens."""
+        preset = self.preset
+        body = self.fields | {preset.token_cap: cap} | preset.unrecorded_body
+        if query.hears_video:
+            body = merged(body, preset.video_sound_body)
+        body = merged(body, self.extra)
+        if query.has_video and not query.hears_video:
+            body = merged(body, preset.video_deaf_body)
+        if query.is_for_note:  # The user's own cap is meant for the answer, and not for a note.
+            cap_fields = [name for name in _CAP_FIELDS if name in body] or [preset.token_cap]
+            body |= dict.fromkeys(cap_fields, cap)
+        return body | {"messages": self._messages(query)}
+
+    def _messages(self, query: Query) -> list[Row]:
+        """Return any system prompt, then the earlier turns with their notes, then the last turn."""
+        messages: list[Row] = []
+        if self.system:
+            messages.append({"role": "system", "content": self.system})
+        for turn in query.history:
+            messages.append(self._user_message(turn.prompt, turn.media))
+            messages.append({"role": "assistant", "content": turn.note})
+        return [*messages, self._user_message(query.prompt, query.media)]
+
+    def _user_message(self, prompt: str, media: Media) -> Row:
+        """Return a message that holds the media inline, followed by the prompt."""
+        parts = [_media_part(kind, path, self.preset) for kind, path in media]
+        return {"role": "user", "content": [*parts, {"type": "text", "text": prompt}]}
 
 
 def _media_part(kind: str, path: Path, preset: Preset) -> Row:
@@ -135,7 +193,8 @@ def _media_part(kind: str, path: Path, preset: Preset) -> Row:
     encoded = base64.b64encode(path.read_bytes()).decode()
     if 0 < preset.inline_limit < len(encoded):
         raise Failure(
-            f"the {kind} is over this server's inline limit of {preset.inline_limit:,} bytes"
+            f"the {kind} is over this server's inline limit of {preset.inline_limit:,} bytes",
+            remedy="Send smaller files: pass --frames N with --sound separate, or --longest-side.",
         )
     if kind == "audio":
         sound = {"data": preset.audio_prefix + encoded, "format": "wav"}
@@ -160,7 +219,7 @@ def read_reply(body: Any) -> Row:
         content = message.get("content")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        prompt_tokens = (body.get("usage") or {}).get("prompt_tokens")
+        usage = _usage(body.get("usage") or {})
     except (KeyError, IndexError, TypeError, AttributeError):
         raise Failure(f"not a chat completion: {error_text(body)}", transient=True) from None
     if not content:
@@ -168,20 +227,30 @@ def read_reply(body: Any) -> Row:
     return {
         "answer": content,
         "finish_reason": finish_reason,
-        "prompt_tokens": prompt_tokens,
+        **usage,
         "served_model": body.get("model"),
     }
+
+
+def _usage(usage: Row) -> Row:
+    """Return the size of a prompt as the server counts it. Some servers count the sound apart."""
+    sound = {
+        "prompt_audio_seconds": usage.get("prompt_audio_seconds"),
+        "prompt_audio_tokens": (usage.get("prompt_tokens_details") or {}).get("audio_tokens"),
+    }
+    tokens = usage.get("prompt_tokens", usage.get("input_tokens"))
+    return {"prompt_tokens": tokens} | {unit: size for unit, size in sound.items() if size}
 
 
 def _check_empty_message(message: Row, finish_reason: object) -> None:
     """Raise a Failure if a message without content is a refusal, or finished as reasoning alone."""
     if refusal := message.get("refusal"):
-        raise Failure(f"the service declined: {excerpt(refusal, 200)}")
+        raise BadQuestion(f"the service declined: {excerpt(refusal, 200)}")
     has_reasoning = message.get("reasoning") or message.get("reasoning_content")
     if finish_reason == "stop" and has_reasoning:
         raise Failure(
-            "the server gave the whole reply as reasoning, and no answer; start it without its "
-            "reasoning parser, or with the model's own"
+            "the server gave the whole reply as reasoning, and no answer",
+            remedy="Start the server without its reasoning parser, or with the model's own parser.",
         )
 
 

@@ -10,30 +10,22 @@ import urllib.request
 from contextlib import suppress
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from urllib.parse import SplitResult, urlsplit
 
 from ..base import credentials
-from ..base.console import InputError
+from ..base.console import InputError, warn
 from ..base.records import Row
-from . import chat_format
-from .chat_format import Preset
-from .retries import Failure, OutOfTokens, Refused, Unreachable, fetch, is_transient
+from ..scoring import served
+from . import chat_format, remedies
+from .chat_format import ChatRequests, Preset, Query
+from .retries import BadQuestion, Failure, OutOfTokens, Refused, Unreachable, fetch, is_transient
 
 # With this many seconds between them, the default four retries outlast a limit per minute.
 _THROTTLE_WAIT = 15
-# An error that matches one of these regexes would meet every request. Each has its remedy.
-_STOPS = {
-    "insufficient_quota": "The quota is used up, and waiting will not help. Add credit.",
-    "quotaId.{0,80}PerDay": "The daily quota is used up. Resume the run tomorrow.",
-    "mm.processor.kwargs|trust.request.mm": (
-        "Start vLLM with --trust-request-mm-kwargs, or pass --sound separate."
-    ),
-    r"vllm\[audio\]": "Install vllm[audio] on the server, and start it again.",
-    "(?i)unsupported.{0,30}temperature|temperature.{0,30}(not support|unsupported)": (
-        """Drop --temperature, and pass --extra-body '{"temperature": null}'."""
-    ),
-    "max_tokens.{0,80}max_completion_tokens.{0,3} instead": "Pass --preset openai or azure.",
-}
+_INVALID_REQUEST = (400, 413, 422)  # With these statuses, a server will not take a request.
+# This matches an error in which a filter blocks one input, though the key is good.
+_FLAGGED = re.compile(r"(?i)moderation|flagged|guardrail|content.?(policy|filter|management)")
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -50,13 +42,14 @@ class Server:
         self, base_url: str, key_env: str | None, timeout: float, preset: Preset, secrets: list[str]
     ) -> None:
         address = _checked_address(base_url)
-        path = address.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self.url = address._replace(path=path).geturl()
+        base_path = address.path.rstrip("/").removesuffix("/chat/completions")
+        self.url = address._replace(path=f"{base_path}/chat/completions").geturl()
+        self.models_url = address._replace(path=f"{base_path}/models").geturl()
         self.key = _api_key(address, key_env, preset)
         self.headers = _headers(self.key, preset.key_header)
         self.timeout = timeout
         self.throttle = preset.throttle
-        self.secrets = secrets
+        self.secrets = [*secrets, *credentials.among(base_url)]
         self.opener = urllib.request.build_opener(_NoRedirects)
 
     def ask(self, body: Row) -> Row:
@@ -64,42 +57,31 @@ class Server:
 
         Raise a Failure if this request failed, and an InputError if no request could succeed.
         """
-        status, headers, text = self._post(body)
+        status, headers, text = self._send(self.url, json.dumps(body).encode())
         parsed = _parsed_body(status, text)
         if status == 200:
             return chat_format.read_reply(parsed)
         cause = f"HTTP {status}: {chat_format.error_text(parsed)}"
+        wait = _asked_wait(headers, text)
         if status == 429 and self.throttle and re.search(self.throttle, text):
-            wait = _asked_wait(headers, text)
             raise Failure(cause, transient=True, wait=_THROTTLE_WAIT if wait is None else wait)
-        self._stop_if_no_request_can_succeed(status, cause, text)
-        if status == 400 and "output limit was reached" in cause:
-            raise OutOfTokens(cause)
-        if status == 400:
-            raise Refused(cause)
-        raise Failure(cause, transient=is_transient(status), wait=_asked_wait(headers, text))
+        if status in (400, 403) and _FLAGGED.search(cause):
+            raise BadQuestion(cause)
+        if remedy := remedies.for_every_request(status, cause, text, has_key=bool(self.key)):
+            raise InputError(f'the server refuses these requests, and says "{cause}".\n  {remedy}')
+        raise _failure(status, cause, wait)
 
-    def _stop_if_no_request_can_succeed(self, status: int, cause: str, text: str) -> None:
-        """Raise an InputError if an error reply shows a wrong key, address, setting or quota."""
-        for pattern, remedy in _STOPS.items():
-            if re.search(pattern, text):
-                raise InputError(f"the server refuses these requests ({cause}).\n  {remedy}")
-        if status in (401, 403) or (status == 400 and re.search(r"(?i)api[ _]key", cause)):
-            sent = "the key" if self.key else "a request without a key"
-            raise InputError(
-                f"the server refused {sent} ({cause}). Name the key's variable with --key-env."
-            )
-        if status in (404, 405):
-            raise InputError(f"{cause}. Check --model and --base-url, which usually ends in /v1.")
-        if 300 <= status < 400:
-            raise InputError(
-                f"the server redirects (HTTP {status}), and no redirect is followed. Give the "
-                "final address as --base-url."
-            )
+    def loaded_models(self) -> list[str]:
+        """Return the names of the models that the server lists, or none if it gives no list."""
+        try:
+            status, _, text = self._send(self.models_url, None)
+            return [str(model["id"]) for model in json.loads(text)["data"] if status == 200]
+        except (Failure, ValueError, TypeError, KeyError):
+            return []
 
-    def _post(self, body: Row) -> tuple[int, Message, str]:
+    def _send(self, url: str, data: bytes | None) -> tuple[int, Message, str]:
         """Send a request, and return the reply's status, headers and text, with secrets masked."""
-        request = urllib.request.Request(self.url, json.dumps(body).encode(), self.headers)
+        request = urllib.request.Request(url, data, self.headers)
         try:
             status, headers, data = fetch(self.opener, request, self.timeout)
         except urllib.error.URLError as error:
@@ -117,8 +99,44 @@ class Server:
 
     def _redacted(self, text: str) -> str:
         """Return a text with the key and the other secrets masked."""
-        text = str(credentials.masked(text, self.secrets))
+        text = str(credentials.without(text, self.secrets))
         return text.replace(self.key, "[key]") if self.key else text
+
+
+class ChatModel:
+    """A model behind a server. `confirmed` is the name under which the user expects it, if any."""
+
+    def __init__(self, server: Server, requests: ChatRequests, confirmed: str) -> None:
+        self.server = server
+        self.requests = requests
+        self.confirmed = confirmed
+
+    def ask(self, query: Query, cap: int | None) -> Row:
+        """Return the model's reply to a query, with the name of the model that gave it."""
+        reply = self.server.ask(self.requests.body(query, cap))
+        if self.requests.preset.echoes_name:
+            reply[served.KEY] = self._loaded_model
+        return reply
+
+    @cached_property
+    def _loaded_model(self) -> str | None:
+        """The name that the server lists: the expected one if it is there, and else the first."""
+        names = self.server.loaded_models()
+        if not names:
+            warn("the server lists no models, so the run record cannot say which model answered.")
+            return None
+        expected = self.confirmed or self.requests.fields["model"]
+        return next((name for name in names if served.is_asked_model(name, expected)), names[0])
+
+
+def _failure(status: int, cause: str, wait: float | None) -> Failure:
+    """Return the failure of one request that got an HTTP error."""
+    if status == 400 and "output limit was reached" in cause:
+        return OutOfTokens(cause)
+    # llama.cpp uses status 500 for media that its model cannot take.
+    if status in _INVALID_REQUEST or (status == 500 and remedies.for_refusal(cause)):
+        return Refused(cause)
+    return Failure(cause, transient=is_transient(status), wait=wait)
 
 
 def _checked_address(base_url: str) -> SplitResult:
@@ -129,7 +147,8 @@ def _checked_address(base_url: str) -> SplitResult:
         if is_web and "@" not in address.netloc and re.fullmatch("[!-~]+", address.geturl()):
             return address
     raise InputError(
-        "--base-url takes an address like http://localhost:8000/v1, with no key in it."
+        "--base-url is not a web address that can be used. Give one like http://localhost:8000/v1, "
+        "with no user name or password in it."
     )
 
 
@@ -147,7 +166,8 @@ def _api_key(address: SplitResult, key_env: str | None, preset: Preset) -> str:
     key = os.environ.get(key_env or "OPENAI_API_KEY", "").strip()
     if not re.fullmatch("[!-~]*", key):
         raise InputError(
-            "the API key holds a space or a character that is not ASCII. Set it again."
+            "the API key holds a space or a character that is not ASCII. Set the environment "
+            "variable to the key alone."
         )
     return key
 

@@ -15,7 +15,7 @@ from .retries import Failure
 ID_KEYS = ("request_id", "id", "custom_id", "index")
 TEXT_KEYS = ("prediction", "description", "response", "output", "answer")
 # A plain row's values under these keys are kept as notes on its answer.
-_NOTE_KEYS = ("finish_reason", "prompt_tokens", "served_model", "transcript", "model_revision")
+_NOTE_KEYS = "finish_reason prompt_tokens max_tokens served_model transcript model_revision".split()
 # A file with one of these endings cannot be read. The message goes on from the file's name.
 _UNREADABLE_FORMATS = {
     ".eval": "is compressed. Convert it with `inspect log dump FILE > log.json`",
@@ -25,7 +25,7 @@ _UNREADABLE_FORMATS = {
 _PROVIDERS_WITHOUT_STOP_REASON = ("hf/", "nnterp/", "transformer_lens/", "mockllm/")
 
 
-class Entry(NamedTuple):
+class LoggedAnswer(NamedTuple):
     """One answer in another tool's file, with whatever the file says about its question."""
 
     id: object  # If `by_position` is true, this is the question's position in the dataset, from 0.
@@ -38,8 +38,8 @@ class Entry(NamedTuple):
     suite: str = ""  # This is the suite's identity, which our plug-ins put into the log.
 
 
-def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entry]]:
-    """Yield each entry of a file with its line. The file's content shows which tool wrote it.
+def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, LoggedAnswer]]:
+    """Yield each answer in a file with its line. The file's content shows which tool wrote it.
 
     `epoch` chooses one epoch of an Inspect log. `column` names the column with the model's text.
     """
@@ -47,8 +47,8 @@ def read(path: Path, epoch: int | None, column: str) -> Iterator[tuple[int, Entr
         try:
             for row in _rows_in(record):
                 folded_row = {fold_key(key): value for key, value in row.items()}
-                for entry in _entries(folded_row, epoch, column):
-                    yield line, entry
+                for logged in _answers_in(folded_row, epoch, column):
+                    yield line, logged
         except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
             # The readers in this file raise a plain ValueError, with a message meant for the user.
             problem = error if type(error) is ValueError else f"not a known format ({error!r})"
@@ -100,23 +100,23 @@ def _row_with_id(row_id: str, value: object) -> Row:
     return {"id": row_id} | fields
 
 
-def _entries(row: Row, epoch: int | None, column: str) -> Iterator[Entry]:
-    """Yield the entries in an Inspect log, a batch result, a harness's row or a plain row."""
+def _answers_in(row: Row, epoch: int | None, column: str) -> Iterator[LoggedAnswer]:
+    """Yield the answers in an Inspect log, a batch result, a harness's row or a plain row."""
     if "samples" in row:
-        yield from _inspect_entries(row["samples"], epoch)
+        yield from _inspect_answers(row["samples"], epoch)
     elif "custom_id" in row and ("error" in row or not isinstance(row.get("response", ""), str)):
-        yield Entry(row["custom_id"], _batch_reply(row))
+        yield LoggedAnswer(row["custom_id"], _batch_reply(row))
     elif "resps" in row or "filtered_resps" in row:
-        yield _harness_entry(row)
+        yield _harness_answer(row)
     else:
-        yield _plain_entry(row, column)
+        yield _plain_answer(row, column)
 
 
-def _harness_entry(row: Row) -> Entry:
-    """Return the entry for a row of lm-evaluation-harness or lmms-eval.
+def _harness_answer(row: Row) -> LoggedAnswer:
+    """Return the answer in a row of lm-evaluation-harness or lmms-eval.
 
     The first keeps the question's id under "doc". The second keeps it only inside the value of a
-    metric. If the row has no id, the entry is identified by its position.
+    metric. If the row has no id, the answer is identified by its position.
     """
     reply = _harness_reply(row)
     prompt = str(row.get("input") or "")
@@ -125,9 +125,9 @@ def _harness_entry(row: Row) -> Entry:
             question_id = fields["request_id"] if "request_id" in fields else fields["id"]
             condition = scalar(fields.get("condition"))
             suite = scalar(fields.get("decoybench_suite"))
-            return Entry(question_id, reply, condition, prompt=prompt, suite=suite)
+            return LoggedAnswer(question_id, reply, condition, prompt=prompt, suite=suite)
     target = str(row.get("target") or "")
-    return Entry(row["doc_id"], reply, by_position=True, prompt=prompt, target=target)
+    return LoggedAnswer(row["doc_id"], reply, by_position=True, prompt=prompt, target=target)
 
 
 def _harness_reply(row: Row) -> Row:
@@ -153,8 +153,8 @@ def _flattened(value: Any) -> list[Any]:
     return [value]
 
 
-def _plain_entry(row: Row, column: str) -> Entry:
-    """Return the entry for a row that has an id and a text: ours, a table's, or VLMEvalKit's."""
+def _plain_answer(row: Row, column: str) -> LoggedAnswer:
+    """Return the answer in a row that has an id and a text: ours, a table's, or VLMEvalKit's."""
     id_key = next((key for key in ID_KEYS if key in row), "")
     if not id_key:
         raise ValueError(f"no id ({some(ID_KEYS)})")
@@ -162,7 +162,7 @@ def _plain_entry(row: Row, column: str) -> Entry:
     while isinstance(text, list) and len(text) == 1:  # batch_decode returns a text in a list.
         (text,) = text
     reply = {"answer": text} | _notes(row, id_key, text)
-    return Entry(row[id_key], reply, scalar(row.get("condition")), scalar(row.get("model")))
+    return LoggedAnswer(row[id_key], reply, scalar(row.get("condition")), scalar(row.get("model")))
 
 
 def _text_key(row: Row, id_key: str, column: str) -> str:
@@ -185,6 +185,8 @@ def _text_key(row: Row, id_key: str, column: str) -> str:
 def _notes(row: Row, id_key: str, text: object) -> Row:
     """Return a plain row's notes on its answer, including whether it failed or was cut off."""
     notes = {key: row[key] for key in _NOTE_KEYS if row.get(key) not in (None, "")}
+    if isinstance(row.get("notes"), list):  # A streamed answer has a note for each chunk.
+        notes["notes"] = row["notes"]
     ending = answers.ending(row)
     if ending == "failed":
         causes = (f"{key} {excerpt(row[key])}" for key in answers.STATUS_KEYS if row.get(key))
@@ -213,8 +215,8 @@ def _batch_reply(row: Row) -> Row:
         return {"error": str(failure)}
 
 
-def _inspect_entries(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
-    """Yield an entry for each sample in one epoch of an Inspect log.
+def _inspect_answers(samples: list[Row], epoch: int | None) -> Iterator[LoggedAnswer]:
+    """Yield the answer of each sample in one epoch of an Inspect log.
 
     `epoch` may be None if the log has only one.
     """
@@ -227,7 +229,7 @@ def _inspect_entries(samples: list[Row], epoch: int | None) -> Iterator[Entry]:
             asked = sample.get("input")
             prompt = asked if isinstance(asked, str) else ""
             suite = (sample.get("metadata") or {}).get("decoybench_suite", "")
-            yield Entry(sample["id"], inspect_reply(sample), prompt=prompt, suite=suite)
+            yield LoggedAnswer(sample["id"], inspect_reply(sample), prompt=prompt, suite=suite)
 
 
 def inspect_reply(sample: Row) -> Row:

@@ -1,41 +1,74 @@
-"""The two ways to reach a model, a server and an adapter, and the media that either is given."""
+"""The files that a model is given for a question: which route a clip takes, and making them."""
 
-import gc
-import importlib.util
-import inspect
-import json
 import os
 import shutil
-import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base import credentials, media
+from ..base import media
 from ..base.console import InputError
 from ..base.records import Row, fingerprint
-from ..base.releases import SCRIPTS
-from .chat_format import Media
+from .chat_format import Media, Query
 from .requests import Request
-from .retries import Failure, Refused
+from .retries import BadQuestion
 
 SOUND_ROUTES = ("in-video", "separate", "none")
 FRAME_FORMATS = ("png", "jpeg")
-Ask = Callable[[str, Media, bool], Row]  # prompt, media, whether the video has its soundtrack
 
 
 class Route(NamedTuple):
     """How a clip reaches the model."""
 
-    video: str = "file"  # or "frames"; or "none", to see what a request takes without its pictures
-    sound: str = "in-video"  # or "separate", or "none" for a model that does not hear
-    frames: int = 8
+    # The pictures go as the video "file" or as "frames". A proof's control has "none".
+    video: str = "file"
+    # The sound goes "in-video", or "separate" as a WAV. A deaf baseline has "none".
+    sound: str = "in-video"
+    frames: int = 8  # So many frames are taken of the clip or, if it is streamed, of each chunk.
     frame_format: str = "png"
-    longest_side: int = 0  # of a frame; 0 leaves it as it is
-    keeps_track: bool = False  # the video keeps its soundtrack, though the model is not to hear it
+    longest_side: int = 0  # A larger frame is scaled down to this, unless it is 0.
+    keeps_track: bool = False  # A video keeps its soundtrack, even if the model is not to hear it.
+    chunk_seconds: float = 0  # Unless this is 0, the clip is streamed in chunks of this length.
+
+    def pictures_of(self, question: Request) -> str:
+        """Return in which form a question's pictures are sent: "image", "frames", "file" or ""."""
+        if self.video == "none" or not self.frames or question.kind == "audio":
+            return ""
+        return "image" if question.kind == "image" else self.video
+
+    def sends_wav(self, question: Request) -> bool:
+        """Return whether a question's sound is sent as a file of its own."""
+        if question.kind == "audio":
+            return self.sound != "none"
+        return question.kind == "video" and self.sound == "separate"
+
+    @property
+    def video_has_track(self) -> bool:
+        return self.sound == "in-video" or self.keeps_track
+
+    def frame_style(self, question: Request) -> media.FrameStyle:
+        return media.FrameStyle(self.frame_format, self.longest_side, question.is_neutral)
+
+    def query(self, prompt: str, files: Media) -> Query:
+        """Return the query for a prompt and its files, with no earlier turns."""
+        return Query(prompt, files, sound_is_in_video=self.sound == "in-video")
+
+    def recorded(self) -> Row:
+        """Return what a run record says is done to a clip before the model gets it."""
+        if self.video == "frames":
+            video = f"{self.frames} evenly spaced frames"
+        else:
+            video = "an MP4" if self.chunk_seconds else "the MP4's stream, unchanged"
+        if self.chunk_seconds:
+            video += " of each chunk"
+        if self.frame_format == "jpeg":
+            video += ", as JPEG"
+        if self.longest_side:
+            video += f", at most {self.longest_side} pixels a side"
+        return {"video": video, "sound_route": self.sound, "audio_files": "16 kHz mono WAV"}
 
 
 def route(
@@ -44,132 +77,102 @@ def route(
     frame_format: str = "png",
     longest_side: int = 0,
 ) -> Route:
-    """Return the route of a caller that names no server, refusing one that loses the sound."""
+    """Return the route that the library's arguments describe. Refuse one that loses the sound."""
     sound = sound or ("separate" if frames else "in-video")
-    if sound not in SOUND_ROUTES or (frames and sound == "in-video") or (frames or 1) < 1:
+    if sound not in SOUND_ROUTES or (frames and sound == "in-video"):
         raise InputError(
-            "sound takes separate, none or, without frames, in-video; frames takes 1 or more."
+            "sound takes 'separate' or 'none'. It takes 'in-video' only without frames, since "
+            "frames have no soundtrack."
         )
-    is_changed = frame_format != "png" or longest_side
-    if frame_format not in FRAME_FORMATS or longest_side < 0 or (is_changed and not frames):
-        raise InputError("frame_format takes png or jpeg; it and longest_side need frames.")
+    if (frames or 0) < 0 or longest_side < 0:
+        raise InputError("frames and longest_side cannot be negative. Pass 1 or more.")
+    if frame_format not in FRAME_FORMATS:
+        raise InputError("frame_format takes 'png' or 'jpeg'.")
+    if not frames and (frame_format != "png" or longest_side):
+        raise InputError("frame_format and longest_side change frames, so they need frames=N.")
     return Route("frames" if frames else "file", sound, frames or 8, frame_format, longest_side)
 
 
-def stage(question: Request, route: Route, folder: Path) -> None:
-    """Write a question's media into an empty folder, under names that reveal nothing."""
-    source, kind = question.media, question.kind
-    if route.video == "none" or not route.frames:
-        pass
-    elif kind == "image":
-        shutil.copyfile(source, folder / "image.png")
-    elif kind == "video" and route.video == "frames":
-        media.frames(source, route.frames, folder, route.frame_format, route.longest_side)
-    elif kind == "video" and (route.sound == "in-video" or route.keeps_track):
-        shutil.copyfile(source, folder / "video.mp4")
-    elif kind == "video":
-        media.without_sound(source, folder / "video.mp4")
-    is_apart = kind == "audio" or (kind == "video" and route.sound == "separate")
-    if is_apart and route.sound != "none":
-        media.wav(source, folder / "audio.wav")
-
-
-def staged_files(folder: Path) -> Media:
-    """Return what `stage` wrote: the pictures in their order, or the video, and then the sound."""
-    kinds = {".mp4": "video", ".wav": "audio"}
-    paths = sorted(folder.iterdir(), key=lambda p: (p.suffix == ".wav", len(p.name), p.name))
-    return [(kinds.get(path.suffix, "image"), path) for path in paths]
-
-
-def kept(question: Request, route: Route, place: str | os.PathLike[str] | None) -> Media:
-    """Return a question's files: the dataset's own, or copies staged once for each route."""
-    if place is None:
-        return [(question.kind, question.media)]
-    if not question.media.is_file():
-        raise InputError(f"{question.media} is missing. Render or download the dataset's media.")
-    about = question.media.stat()
-    parts = (str(question.media.absolute()), about.st_size, about.st_mtime_ns, route)
-    folder = Path(place).absolute() / f"{fingerprint(parts)}{fingerprint(question.name)}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(suffix=".part", prefix=".", dir=folder.parent) as scratch:
-            (draft := Path(scratch, "media")).mkdir()
-            stage(question, route, draft)
-            with suppress(OSError):  # another process was quicker
-                draft.rename(folder)
+def stage(question: Request, route: Route, folder: Path) -> Media:
+    """Write a question's files into an empty folder, under names that reveal nothing."""
+    pictures = route.pictures_of(question)
+    if pictures == "image":
+        shutil.copyfile(question.media, folder / "image.png")
+    elif pictures == "frames":
+        media.frames(question.media, route.frames, folder, route.frame_style(question))
+    elif pictures == "file":
+        _stage_video(question, route, folder / "video.mp4")
+    if route.sends_wav(question):
+        media.wav(question.media, folder / "audio.wav")
     return staged_files(folder)
 
 
-def call(ask: Ask, question: Request, route: Route) -> Row:
-    sounding = question.kind == "video" and route.sound == "in-video"
+def _stage_video(question: Request, route: Route, target: Path) -> None:
+    """Write a question's video, or its neutral video, with or without the soundtrack."""
+    if question.is_neutral:
+        media.gray_video(question.media, target, with_sound=route.video_has_track)
+    elif route.video_has_track:
+        shutil.copyfile(question.media, target)
+    else:
+        media.without_sound(question.media, target)
+
+
+def staged_files(folder: Path) -> Media:
+    """Return a folder's staged files: the pictures in their order or the video, then the sound."""
+    kinds = {".mp4": "video", ".wav": "audio"}
+
+    def place(path: Path) -> tuple[bool, int, str]:
+        return path.suffix == ".wav", len(path.name), path.name
+
+    return [(kinds.get(path.suffix, "image"), path) for path in sorted(folder.iterdir(), key=place)]
+
+
+@contextmanager
+def failing_alone(question: Request) -> Iterator[None]:
+    """Turn an error of ffmpeg into the failure of this one question, so that the run goes on."""
     try:
-        with tempfile.TemporaryDirectory() as folder:  # whose name reveals nothing either
-            stage(question, route, Path(folder))
-            return ask(question.prompt, staged_files(Path(folder)), sounding)
+        yield
     except media.MediaError as error:
-        raise Failure(f"{question.media}: {error}") from None
+        remedy = "The file cannot be read as a clip. Download or build it again."
+        raise BadQuestion(f"{question.media}: {error}", remedy=remedy) from None
 
 
-def _taken(function: object, options: Row) -> Row:
-    """Return the options that a function has parameters for."""
-    if not callable(function):
-        return {}
-    own = inspect.signature(function).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
-    return {name: value for name, value in options.items() if takes_any or name in own}
+def kept(question: Request, route: Route, place: str | os.PathLike[str] | None) -> Media:
+    """Return a question's files, staged once for each route in a folder under `place`.
 
-
-class Adapter(NamedTuple):
-    ask: Ask
-    about: Row  # what its `setup` says of the model
-    takes_cap: bool
-
-
-def load_adapter(path: Path, model: str, options: Row) -> Adapter:
-    """Return an adapter that is set up.
-
-    Each option goes to `setup` if that has a parameter for it, and else to `answer`. One that
-    neither takes is refused, since the run record would show it.
+    With no place, return the dataset's own file. The dataset has none for the neutral video, so
+    that is staged in a folder that lasts until the program ends.
     """
-    secrets = credentials.among(options)
-    spec = importlib.util.spec_from_file_location("decoybench_adapter", path)
-    if not (spec and spec.loader and path.is_file()):
-        raise InputError(f"{path} is not a Python file. Name the adapter's FILE.py.")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    gc.collect()  # so that a model set up with another token cap gives back its memory
-    others = (own for own in sys.path if Path(own).resolve() != SCRIPTS)  # not our `evaluate`
-    sys.path[:] = [str(path.resolve().parent), *others]
-    try:
-        spec.loader.exec_module(module)
-        setup = getattr(module, "setup", None)
-        once = _taken(setup, options)
-        each = _taken(module.answer, {key: options[key] for key in options.keys() - once.keys()})
-        if lost := sorted(options.keys() - {*once, *each, "max_tokens"}):
-            raise InputError(
-                f"{path} cannot take {' or '.join(lost)}. Drop the option, or give the adapter's "
-                f"setup(model, ...) or answer(prompt, media, ...) a parameter {lost[0]}."
-            )
-        answer, about = partial(module.answer, **each), dict((setup and setup(model, **once)) or {})
-    except InputError:
-        raise
-    except Exception as error:
-        cause = credentials.masked(f"{type(error).__name__}: {error}", secrets)
-        raise InputError(
-            f"{path} did not load: {cause}\n"
-            "  An adapter defines answer(prompt, media); install the packages that it imports."
-        ) from None
+    if place is None and not question.is_neutral:
+        return [(question.kind, question.media)]
+    if not question.media.is_file():
+        raise InputError(f"{question.media} is missing. Render or download the dataset's media.")
+    parent = Path(_lasting_folder().name if place is None else place).absolute()
+    folder = parent / _folder_name(question, route)
+    if not folder.exists():
+        _stage_whole_or_not(question, route, folder)
+    return staged_files(folder)
 
-    def ask(prompt: str, files: Media, sounding: bool) -> Row:
-        try:
-            reply = answer(prompt, files)
-            notes = dict(reply) if isinstance(reply, dict) else {"answer": reply}
-            text = notes.pop("answer", None)
-            return {
-                "answer": text,
-                **credentials.masked(json.loads(json.dumps(notes, default=str)), secrets),
-            }
-        except Exception as error:
-            cause = credentials.masked(f"{type(error).__name__}: {error}", secrets)
-            raise Refused(cause, transient=True) from None
 
-    return Adapter(ask, credentials.masked(about, secrets), "max_tokens" in once | each)
+@cache
+def _lasting_folder() -> tempfile.TemporaryDirectory[str]:
+    """Return this program's temporary folder, which is deleted when the program ends."""
+    return tempfile.TemporaryDirectory()
+
+
+def _folder_name(question: Request, route: Route) -> str:
+    """Return a name that reveals nothing, and changes with the question, its file or the route."""
+    about = question.media.stat()
+    source = (str(question.media.absolute()), about.st_size, about.st_mtime_ns)
+    return fingerprint((*source, route)) + fingerprint(question.name)
+
+
+def _stage_whole_or_not(question: Request, route: Route, folder: Path) -> None:
+    """Stage a question's files in a new folder, which appears only once it is complete."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(suffix=".part", prefix=".", dir=folder.parent) as scratch:
+        draft = Path(scratch, "media")
+        draft.mkdir()
+        stage(question, route, draft)
+        with suppress(OSError):  # Another process has made the folder meanwhile.
+            draft.rename(folder)

@@ -8,12 +8,21 @@ from ..scoring.items import Item, Suite
 from ..scoring.sources import worded
 from ..scoring.task import Task
 
+_NEUTRAL_VIDEO = "neutral_video"
+
 
 class Request(NamedTuple):
+    """One question as it is to be asked."""
+
     item: Item
-    prompt: str  # as it is sent
-    kind: str  # of its media: image, video or audio
-    media: Path
+    prompt: str  # This is the exact text that is sent.
+    kind: str  # This is the kind of its media: "image", "video" or "audio".
+    media: Path  # This is the dataset's own file, from which the model's files are made.
+
+    @property
+    def is_neutral(self) -> bool:
+        """Whether the model must get plain gray pictures in place of the video's own."""
+        return self.item.mode == _NEUTRAL_VIDEO
 
     @property
     def name(self) -> str:

@@ -17,12 +17,18 @@ MAX_BYTES = 64 * 2**20  # No more than this is read of one reply or download.
 
 
 class Failure(Exception):
-    """One request failed. It is tried again if `transient`, after `wait` seconds if given."""
+    """One request failed. It is tried again if `transient`, after `wait` seconds if given.
 
-    def __init__(self, cause: str, *, transient: bool = False, wait: float | None = None) -> None:
+    `remedy` tells the user what to do, if the cause is known.
+    """
+
+    def __init__(
+        self, cause: str, *, transient: bool = False, wait: float | None = None, remedy: str = ""
+    ) -> None:
         super().__init__(cause)
         self.transient = transient
         self.wait = wait
+        self.remedy = remedy
 
 
 class Unreachable(Failure):
@@ -30,7 +36,11 @@ class Unreachable(Failure):
 
 
 class Refused(Failure):
-    """The model will not take this request. A server sent HTTP 400, or an adapter raised."""
+    """The model will not take this request. A server called it invalid, or an adapter raised."""
+
+
+class BadQuestion(Failure):
+    """The fault lies with this one question: a filter blocks it, or its file is broken."""
 
 
 class OutOfTokens(Failure):

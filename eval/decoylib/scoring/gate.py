@@ -237,14 +237,20 @@ def check_final_answers(task: Task, runs: Sequence[Run]) -> None:
 
 
 def check_model(run: Run, *, as_is: bool) -> str:
-    """Refuse a run that another model answered. With `as_is`, return what a table must say."""
-    settings = run.sources[-1].settings
-    accepted = (settings["model"], settings.get("name"), run.model) if "model" in settings else ()
-    cause = served.other_model(run.served, accepted)
-    if cause and not as_is:
+    """Refuse a run that another model answered. If it is scored even so, return what a table says.
+
+    It is scored with `as_is`. So is one model's run whose record is too old to keep a served name,
+    since its user could not confirm that name.
+    """
+    records = [source.record for source in run.sources]
+    confirmed = max(scalar(record.get(served.KEY)) for record in records)
+    asked = served.asked_names(run.sources[-1].settings)
+    cause = served.other_model(run.served, [*asked, run.model] if asked else [], confirmed)
+    could_confirm = any(served.KEY in record for record in records)
+    if cause and not as_is and (could_confirm or served.several_models(run.served)):
         raise InputError(
-            f"{run.place}: {cause}.\n  Run it again, or pass --as-is to score it with a note that "
-            "says so."
+            f"{run.place}: {cause}.\n  Remove the other model's rows and ask those questions "
+            "again, or pass --as-is to score the run with a note that says so."
         )
     return cause
 

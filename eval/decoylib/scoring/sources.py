@@ -126,9 +126,13 @@ def read_record(path: Path) -> Row:
     sections = ("settings", "media", "suite", "adapter")
     if not all(isinstance(record.get(name, {}), dict) for name in sections):
         raise InputError(f"{path} is no run record. Restore it, or move it away.")
-    return record | {
-        name: credentials.masked(record[name]) for name in ("settings", "adapter") if name in record
-    }
+    if "adapter" in record:
+        record["adapter"] = credentials.masked(record["adapter"])
+    decoding = record.get("settings", {}).get("decoding")
+    if isinstance(decoding, dict):  # Of the settings, only --extra-body can hold a secret.
+        options = {name: value for name, value in decoding.items() if name != "model"}
+        decoding |= credentials.masked(options)
+    return record
 
 
 def from_file(path: Path) -> Source:
