@@ -13,7 +13,8 @@ import pandas
 import pytest
 
 import decoybench
-from decoylib.running import models
+from decoylib.running.adapters import Adapter
+from decoylib.running.chat_format import Query
 from decoylib.tasks.otc import Otc
 from helpers import BENCHMARK, ROOT, benchmark, ok, process, program, read, read_csv, refused, write
 from planted import clash_run, events_run, otc_columns, otc_run
@@ -286,8 +287,9 @@ def test_an_adapter_finds_its_own_modules_and_none_of_our_scripts(monkeypatch):
         "import importlib.util, models\n"
         "answer = lambda *_: f'{models.TEXT} {importlib.util.find_spec(\"score_clash\")}'"
     )
-    ask = models.load_adapter(Path("mine.py"), "m", {}).ask
-    assert ask("", [], False) == {"answer": "mine None"}
+    adapter = Adapter(Path("mine.py"), "m", {}, needs_cap=False, streams=False)
+    adapter.load(None, None)
+    assert adapter.ask(Query("", []), None) == {"answer": "mine None"}
 
 
 @pytest.mark.parametrize("task", ["otc", "events", "clash", "probes"])
