@@ -199,3 +199,67 @@ def test_a_skipped_check_stays_with_its_answers():
     assert json.loads(Path("1.run.json").read_text())["image_check"].startswith("passed")
     ok("import", "--task", "otc", "1.jsonl", "2.jsonl", "--output", "both.jsonl")
     assert json.loads(Path("both.run.json").read_text())["image_check"] == "skipped"
+
+
+# It stands for a model that gets 25 tokens for a second of sound. Each test fills in the rest.
+OMNI = """
+import subprocess, numpy
+
+def answer(prompt, media):
+    tokens = 30
+    for kind, path in media:
+        decode = ["ffmpeg", "-i", path, "-f", "s16le", "-ar", "16000", "-ac", "1", "-"]
+        sound = len(subprocess.run(decode, capture_output=True).stdout) // 1280
+        {body}
+    return {{"answer": "A dog.", "prompt_tokens": numpy.ones((1, tokens), int).sum({axis})}}
+"""
+NEEDS_TRACK = "assert sound, 'Video must has audio track'; "
+
+
+@pytest.mark.parametrize(
+    ("body", "axis", "dropped"),
+    [
+        (NEEDS_TRACK + "tokens += sound + 40 * (kind == 'video')", "", None),  # Qwen's example
+        (NEEDS_TRACK + "tokens += (sound + 900) * (kind == 'video')", "axis=1", None),
+        ("tokens += 188 * bool(sound) + 256 * (kind == 'video')", "", None),  # as Gemma 3n counts
+        (NEEDS_TRACK + "tokens += 900 * (kind == 'video')", "", "sound"),
+        (NEEDS_TRACK + "tokens += sound + 2", "", "video"),
+        (NEEDS_TRACK + "tokens += (sound + 2) * (kind == 'video')", "", "video"),
+    ],
+)
+def test_the_proofs_pass_an_adapter_that_sees_and_hears_a_video_file(body, axis, dropped):
+    program("ffmpeg")
+    source = OMNI.format(body=body, axis=axis)
+    result = with_adapter(source, "events", "--limit", 1, "--retries", 0)
+    assert result.status == (2 if dropped else 0), result.err
+    assert not dropped or f"the {dropped} is dropped" in result.err
+
+
+@pytest.mark.parametrize(
+    ("with_sound", "proof"),
+    [
+        ({"prompt_audio_seconds": 4}, "4 seconds of sound with it, 0 without"),
+        ({"prompt_tokens_details": {"audio_tokens": 47}}, "47 audio tokens with it, 0 without"),
+        ({"prompt_tokens_details": {"audio_tokens": 0}}, None),
+    ],
+)
+def test_a_server_may_count_the_sound_apart(with_sound, proof):
+    def respond(handler, body):
+        usage = {"prompt_tokens": 12} | (with_sound if "input_audio" in str(body) else {})
+        return 200, completion("64", usage=usage)
+
+    program("ffmpeg")
+    with serving(respond) as url:
+        asking = ("--conditions", "audio_only", "--sound", "separate", "--limit", 1)
+        result = cli(*command(url, *asking, task="clash"))
+    assert (f"sound check passed: {proof}" if proof else "the sound is dropped") in result.err
+
+
+def test_vllm_is_asked_for_text_alone_and_the_record_is_as_stored_ones_are():
+    images()
+    bodies = []
+    with serving(lambda _, body: bodies.append(body) or (200, completion("A bus"))) as url:
+        ok(*command(url, "--preset", "vllm", "--limit", 1))
+    assert bodies[0]["modalities"] == ["text"]
+    stored = {"model": "m", "temperature": 0, "max_tokens": 512, "seed": 0}
+    assert record()["settings"]["decoding"] == stored
