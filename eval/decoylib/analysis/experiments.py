@@ -65,7 +65,7 @@ def _asking_again(score: Score, reason: str, output: str) -> Experiment:
     if task.has_clips:
         options += _route(settings)
     if way == "adapter" and score.sources[0].unproven:
-        options.append("--skip-sound-check")
+        options.append("--skip-media-check")
     options.append(f"--conditions {','.join(task.conditions_to_ask((), every=True))}")
     advice = "Check the address or the adapter's path, and add the model's other options:"
     return Experiment(f"{reason} {advice}", [f"run {' '.join(options)} --output {output}"])
