@@ -77,6 +77,8 @@ def test_render_resumes_and_fails_by_name(suite, monkeypatch):
     kept, spoiled = Path("out/C0001__O.png"), Path("out/C0001__G.png")
     before, content = kept.stat().st_ino, spoiled.read_bytes()
     spoiled.write_bytes(content[:99])
+    assert "C0001__G.png is damaged" in refused(*render) and spoiled.read_bytes() == content[:99]
+    spoiled.unlink()
     ok(*render)
     assert (kept.stat().st_ino, spoiled.read_bytes()) == (before, content)
 

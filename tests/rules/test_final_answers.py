@@ -133,7 +133,7 @@ def test_no_real_answer_is_refused_or_cut():
         reference("otc-expected/pixtral12b_old_96.jsonl"),
         *ROOT.glob("predictions/**/*.jsonl"),
     ]
-    raw = ("raw_", "probes")  # these sets hold blanks and chat markup on purpose
+    raw = ("raw_", "probes", "refusals")  # These hold blanks, markup and errors on purpose.
     rows = (row for path in paths if not path.name.startswith(raw) for row in read(path))
     texts = {row[key] for row in rows for key in ("answer", "description", "spoken") if key in row}
     readings = [answers.reading(text, silence_is_wrong=True) for text in texts]

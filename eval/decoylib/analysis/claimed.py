@@ -83,7 +83,13 @@ def nearest(paths: Sequence[Path], path: Path, given: Choices) -> Match:
                 return matches[-1]
     if not matches:
         raise refusals[0]
-    return min(matches, key=lambda match: len(match.lines))
+    return min(matches, key=lambda match: _differing_cells(match, claim))
+
+
+def _differing_cells(match: Match, claim: _Claim) -> int:
+    """Return in how many cells a match differs from a claim. A row that one lacks has many."""
+    whole_rows = ("missing row: ", "added row: ")
+    return sum(len(claim.rows[0]) if line.startswith(whole_rows) else 1 for line in match.lines)
 
 
 def _read(path: Path) -> _Claim:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import workers
-from ..base.console import Progress
+from ..base.console import InputError, Progress
 from ..base.output_files import write_files
 from ..base.records import Row
 from ..tasks import otc_layout
@@ -95,8 +95,13 @@ def _render_target(
 
 def _save_unless_present(image: Picture, rgb_sha256: str, path: Path) -> bytes:
     """Save an image as PNG unless the file has these pixels already. Return the file's bytes."""
-    if path.exists() and pixels.file_matches(path, rgb_sha256):
-        return path.read_bytes()
+    if path.exists():
+        if pixels.file_matches(path, rgb_sha256):
+            return path.read_bytes()
+        raise InputError(
+            f"{path} is damaged, or is another suite's image, and `render` replaces no file. "
+            "Delete it, or move its folder away, or choose another --output."
+        )
     content = pixels.png(image)
     write_files({path: content})
     return content
