@@ -30,6 +30,11 @@ class Match(NamedTuple):
     lines: list[str]  # These are the cells that differ.
 
     @property
+    def distance(self) -> tuple[int, int]:
+        """How many of the claimed rows it lacks, and then in how many places it differs."""
+        return sum(line.startswith("missing row") for line in self.lines), len(self.lines)
+
+    @property
     def command(self) -> str:
         """The scorer, with the options of this way."""
         score = self.scores[0]
@@ -83,13 +88,7 @@ def nearest(paths: Sequence[Path], path: Path, given: Choices) -> Match:
                 return matches[-1]
     if not matches:
         raise refusals[0]
-    return min(matches, key=lambda match: _differing_cells(match, claim))
-
-
-def _differing_cells(match: Match, claim: _Claim) -> int:
-    """Return in how many cells a match differs from a claim. A row that one lacks has many."""
-    whole_rows = ("missing row: ", "added row: ")
-    return sum(len(claim.rows[0]) if line.startswith(whole_rows) else 1 for line in match.lines)
+    return min(matches, key=lambda match: match.distance)
 
 
 def _read(path: Path) -> _Claim:
