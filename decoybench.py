@@ -16,17 +16,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 _HERE = Path(__file__).resolve().parent
-_ROOT = _HERE / "_decoybench" if (_HERE / "_decoybench/eval").is_dir() else _HERE  # as installed
-PLUGINS = _ROOT / "eval" / "plugins"  # the tasks for Inspect and lmms-eval
-__path__ = [str(_ROOT / "eval" / "decoylib")]  # so that our files take no name but this one
+# An install keeps the checkout's folders under _decoybench/.
+_ROOT = _HERE / "_decoybench" if (_HERE / "_decoybench/eval").is_dir() else _HERE
+PLUGINS = _ROOT / "eval" / "plugins"  # This folder has the files for other harnesses and trainers.
+# The library's modules are imported as parts of `decoybench`, and so take no other top-level name.
+__path__ = [str(_ROOT / "eval" / "decoylib")]
 
 if TYPE_CHECKING:
     from decoylib.base import console
-    from decoylib.library import results, single_answers, studies, suites
+    from decoylib.library import questions, results, single_answers, studies, suites
     from decoylib.running import foreign_logs
 else:
     from decoybench.base import console
-    from decoybench.library import results, single_answers, studies, suites
+    from decoybench.library import questions, results, single_answers, studies, suites
     from decoybench.running import foreign_logs
 
 __all__ = [
@@ -45,8 +47,8 @@ __all__ = [
 ]
 __version__ = console.VERSION
 InputError = console.InputError
-Label = suites.Label
-Question = suites.Question
+Label = questions.Label
+Question = questions.Question
 Suite = suites.LoadedSuite
 load = suites.load
 Result = results.Result

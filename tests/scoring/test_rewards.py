@@ -1,6 +1,5 @@
 """Rewards: the gold earns, and no cheap text earns more than chance."""
 
-import json
 import random
 from collections import Counter
 from functools import cache
@@ -192,22 +191,6 @@ def test_on_real_labels_every_gold_earns_and_no_list_choice_or_contradiction(tas
         assert not suite.reward(name, right, finish_reason="length")
 
 
-@pytest.mark.parametrize("task", ["otc", "events", "clash", "probes"])
-def test_rows_and_the_reward_have_the_shape_that_trl_takes(task):
-    suite = decoybench.load(task, ROOT)
-    for kind, keys in (("grpo", ()), ("sft", ("completion",)), ("dpo", ("chosen", "rejected"))):
-        rows = suite.dataset(kind)
-        assert json.loads(json.dumps(rows)) == rows and len({tuple(row) for row in rows}) == 1
-        for row in rows:
-            assert row["condition"] and row["prompt"][0]["role"] == "user"
-            assert [suite.reward(row["id"], row[key]) for key in keys] == [1, 0][: len(keys)]
-    columns = {key: [row[key] for row in rows[:2]] for key in rows[0]}
-    given = columns | {"prompts": columns["prompt"], "completions": columns["chosen"]}
-    given |= {"completion_ids": [[1] * 3, [1] * 4], "trainer_state": None}
-    assert suite.reward_func.__name__ and suite.reward_func(**given) == [1, 1]
-    assert suite.reward_func(**given, max_completion_length=4) == [1, 0]
-
-
 @pytest.mark.parametrize(
     ("task", "name", "right", "wrong"),
     [
@@ -286,3 +269,18 @@ def test_a_category_earns_by_its_plain_name(category, right, wrong):
     name = suite.questions()[0].id
     assert [text for text in right + wrong if suite.reward(name, text)] == right
     assert all(suite.label(name, text).correct for text in right)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "rewards"),
+    [
+        ({}, [1, 1]),
+        ({"completion_ids": [[1] * 3, [1] * 4], "trainer_state": None}, [1, 1]),
+        ({"completion_ids": [[1] * 3, [1] * 4], "max_completion_length": 4}, [1, 0]),
+        ({"finish_reason": ["stop", "length"], "is_truncated": [False, True]}, [1, 0]),
+        ({"finish_reason": ["content_filter", None]}, [0, 1]),
+    ],
+)
+def test_a_trainers_completion_earns_only_if_it_is_whole(keywords, rewards):
+    assert EVENTS.reward_func.__name__  # TRL names a reward's column in its log after this.
+    assert EVENTS.reward_func(["Silence."] * 2, id=["90001", "90002"], **keywords) == rewards

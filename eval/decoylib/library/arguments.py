@@ -1,5 +1,6 @@
 """The library's arguments: Python values, checked and put into the forms that commands use."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ def choices(
     resample: Names = (),
     as_is: bool = False,
 ) -> Choices:
+    """Return the options of `load` or `study` as the choices that the scorers take."""
     if draws < 2 or seed < 0:
         raise InputError("draws must be at least 2, and seed at least 0.")
     return Choices(
@@ -43,7 +45,22 @@ def choices(
     ).checked()
 
 
+def as_json(release: Path, scoring: str | None, chosen: Choices) -> str:
+    """Return, as JSON, the keywords with which `load` gives a suite that rewards as this one."""
+    options = {
+        "release": release,
+        "scoring": scoring,
+        "cohort": chosen.cohort,
+        "final_answer": chosen.final_answer,
+        "data": chosen.data,
+        "fields": dict(field.split("=", 1) for field in chosen.field),
+        "lexicon": chosen.lexicon,
+    }
+    return json.dumps(options, default=os.fspath)
+
+
 def check_rule(scoring: str | None, rules: Sequence[str]) -> None:
+    """Refuse a rule's name that is not among a task's rules. None asks for the usual rule."""
     if scoring not in (None, *rules):
         raise InputError(f"there is no rule {scoring!r}. Choose from {', '.join(rules)}.")
 
@@ -54,12 +71,14 @@ def listed(given: Names) -> list[str]:
 
 
 def paths(given: FilePath | Sequence[FilePath]) -> list[Path]:
+    """Return one path, or several, as a list of absolute paths."""
     places = [given] if isinstance(given, str | os.PathLike) else given
     return [Path(path).absolute() for path in places]
 
 
 @contextmanager
 def as_input_errors() -> Iterator[None]:
+    """Turn an error of the file system into an InputError, the one error that callers expect."""
     try:
         yield
     except OSError as error:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..analysis import runs
 from ..base import releases
 from ..base.console import InputError, excerpt
 from ..base.records import Row, fold_id, fold_key, native
-from ..running import models, proofs, requests, training
+from ..running import models, proofs, requests, training, training_rows
 from ..running.chat_format import Media
-from ..scoring import answers, bootstrap, gate, judging
+from ..scoring import bootstrap, gate, judging
 from ..scoring.choices import Choices
 from ..scoring.items import Item
 from ..scoring.misreadings import BY_MEANING
@@ -23,47 +23,24 @@ from ..tasks import registry, row_formats
 from ..tasks.registry import PRESENTATIONS, TASKS
 from . import arguments
 from .arguments import FilePath, Names, as_input_errors, listed
+from .questions import Label, Question, label_of
 from .results import Result
 from .single_answers import judged_text
 
-_SPOILS = (
+_TRAINING_WARNING = (
     "these are an official benchmark's cases, and training on them spoils it. Train on a suite of "
     "your own (build-otc, build-ost)."
 )
-
-
-class Question(NamedTuple):
-    """What to ask a model. It holds no label."""
-
-    id: str
-    condition: str  # av or audio_only; or O, G, T, N-near or donor-check
-    prompt: str
-    media: list[tuple[str, Path]]  # ("image" | "video" | "audio", file), as an adapter gets them
-    task: str
-
-    def row(self, answer: object, **notes: object) -> Row:
-        """Return the row that `Suite.score` takes for this answer, with notes such as `error`.
-
-        >>> load("clash").questions()[0].row("37%")
-        {'id': '90073', 'condition': 'av', 'answer': '37%'}
-        """
-        return TASKS[self.task].rows.row(self.id, self.condition, "", notes | {"answer": answer})
-
-
-class Label(NamedTuple):
-    """What a rule makes of one answer."""
-
-    label: str
-    correct: bool
-    words: tuple[str, ...]  # that matched
-    cues: tuple[str, ...]  # that cancelled a match
 
 
 class LoadedSuite:
     """A suite with its task and its rule, which users know as `decoybench.Suite`. See `load`."""
 
     def __init__(self, task: str, folder: Path, rule: str | None, chosen: Choices) -> None:
-        self.task, self.folder, self._named, self._chosen = task, folder, rule, chosen
+        self.task = task
+        self.folder = folder
+        self._named_rule = rule  # This is None unless the user named a rule.
+        self._chosen = chosen
         self._task = TASKS[task]
         self._data = self._task.load(folder, chosen)
         self.scoring = rule or self._task.rules.usual(self._data)
@@ -74,19 +51,19 @@ class LoadedSuite:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Let a worker process load the suite for itself."""
-        return LoadedSuite, (self.task, self.folder, self._named, self._chosen)
+        return LoadedSuite, (self.task, self.folder, self._named_rule, self._chosen)
 
     def __repr__(self) -> str:
         return f"<Suite {self.task}: {self.name}>"
 
     @property
     def noted(self) -> dict[str, str]:
-        """What a harness's log holds, so that `import` knows the suite."""
+        """The suite's identity, for a harness's log or a training row to keep."""
         return {"decoybench_suite": self._data.identity}
 
     @cached_property
-    def _items(self) -> dict[str, Item]:
-        return {name: item for (name, _), item in self._data.items.items()}
+    def _items_by_id(self) -> dict[str, Item]:
+        return {folded_id: item for (folded_id, _), item in self._data.items.items()}
 
     def questions(
         self,
@@ -117,12 +94,14 @@ class LoadedSuite:
             raise InputError("frames and sound need a folder to write to. Pass stage=FOLDER.")
         with as_input_errors():
             conditions = self._task.conditions_to_ask(self._chosen.conditions, every=audio_only)
-            return [
-                Question(
-                    q.item.id, q.item.condition, q.prompt, models.kept(q, route, stage), self.task
+            questions = []
+            for request in self._requests(conditions, images)[:limit]:
+                item = request.item
+                media = models.kept(request, route, stage)
+                questions.append(
+                    Question(item.id, item.condition, request.prompt, media, self.task)
                 )
-                for q in self._requests(conditions, images)[:limit]
-            ]
+            return questions
 
     def check_media(self, question: Question) -> None:
         """Refuse an unstaged question whose file is missing, or is another suite's image."""
@@ -131,10 +110,11 @@ class LoadedSuite:
 
     def stage(self, question: Question, folder: FilePath, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
-        item = Item(question.id, {}, mode=question.condition * bool(self._task.rows.modes))
-        own = requests.Request(item, question.prompt, *question.media[0])
+        mode = question.condition if self._task.rows.modes else ""
+        item = Item(question.id, {}, mode=mode)
+        request = requests.Request(item, question.prompt, *question.media[0])
         with as_input_errors():
-            return models.kept(own, models.route(**route), folder)
+            return models.kept(request, models.route(**route), folder)
 
     def score(
         self,
@@ -157,13 +137,12 @@ class LoadedSuite:
         chosen = self._chosen._replace(allow_partial=allow_partial, as_is=as_is)
         try:
             with as_input_errors():
-                source = (
-                    from_file(Path(rows))
-                    if isinstance(rows, str | os.PathLike)
-                    else from_rows(rows, model)
-                )
+                if isinstance(rows, str | os.PathLike):
+                    source = from_file(Path(rows))
+                else:
+                    source = from_rows(rows, model)
                 sources = [row_formats.check_scorer(self._task.rows, source)]
-                scores = judging.score(self._task, self._data, sources, self._named, chosen)
+                scores = judging.score(self._task, self._data, sources, self._named_rule, chosen)
         except gate.NothingToScore as nothing:
             if not allow_partial:
                 raise
@@ -173,31 +152,38 @@ class LoadedSuite:
     def for_harness(
         self, rows: Sequence[Row], *, as_is: bool
     ) -> tuple[dict[str, float], list[str]]:
-        """Return a harness's metrics, and what it should print. It cannot stop to ask.
+        """Return the metrics for a harness's table, and the warnings that it should print.
 
-        So it gives both rules, and no rate where the scorers would refuse. The rows may be the
-        first few of the suite.
+        A harness cannot stop to ask which rule is meant. So unless a rule was named, the metrics
+        are given under the published rule and under ours. Where the scorers would refuse the rows,
+        there is no rate. The rows may be only the first few of the suite.
         """
-        metrics = {"failures": float(failures := sum("error" in row for row in rows))}
+        failures = sum("error" in row for row in rows)
+        metrics = {"failures": float(failures)}
         if failures:
             return metrics, [f"{failures:,} questions failed, so no rate is given. Ask them again."]
-        rules = {"": self._named or self._task.rules.default}
-        if not self._named and BY_MEANING in self._task.rules.names:
-            rules[f"{BY_MEANING}/"] = BY_MEANING
-        said = dict[str, None]()
-        for prefix, rule in rules.items():
+        messages = []
+        for prefix, rule in self._harness_rules().items():
             try:
-                result = self._under(rule).score(rows, allow_partial=True, as_is=as_is)
+                result = self._scoring_under(rule).score(rows, allow_partial=True, as_is=as_is)
             except InputError as error:
-                said[f"no rate is given: {error}"] = None
+                messages.append(f"no rate is given: {error}")
                 continue
             metrics |= {prefix + name: value for name, value in result.metrics.items()}
-            said |= dict.fromkeys(result.warnings)
-        return metrics, list(said)
+            messages += result.warnings
+        return metrics, list(dict.fromkeys(messages))
 
-    def _under(self, rule: str) -> "LoadedSuite":
+    def _harness_rules(self) -> dict[str, str]:
+        """Return the rules that a harness reports, by the prefix of their metrics' names."""
+        rules = {"": self._named_rule or self._task.rules.default}
+        if not self._named_rule and BY_MEANING in self._task.rules.names:
+            rules[f"{BY_MEANING}/"] = BY_MEANING
+        return rules
+
+    def _scoring_under(self, rule: str) -> "LoadedSuite":
+        """Return a copy of the suite whose `score` uses this rule."""
         other = copy(self)
-        other._named = rule
+        other._named_rule = rule
         return other
 
     def label(self, id: object, answer: object, *, condition: str | None = None) -> Label:
@@ -207,10 +193,8 @@ class LoadedSuite:
         Label(label='target_correct', correct=True, words=('elephants',), cues=())
         """
         item = self._item(id, condition)
-        ruling = self._judge(judged_text(self._task, answer, item.prompt, self._reads_final), item)
-        words = tuple(found.words for found in ruling.findings() if found.words)
-        cues = tuple(found.cue for found in ruling.findings() if found.cue)
-        return Label(ruling.label, ruling.meaning == self._task.right(item), words, cues)
+        text = judged_text(self._task, answer, item.prompt, self._reads_final)
+        return label_of(self._judge(text, item), self._task.right(item))
 
     def reward(
         self, id: object, text: object, *, condition: str | None = None, finish_reason: str = "stop"
@@ -224,39 +208,53 @@ class LoadedSuite:
         >>> [suite.reward("S0001__O", text) for text in ("Two elephants.", "elephant or cow", "")]
         [1.0, 0.0, 0.0]
         """
-        ending = answers.ending({"finish_reason": finish_reason})
-        return float(self._reward.earns(self._item(id, condition), training.text_of(text), ending))
+        return float(self._reward.earns(self._item(id, condition), text, finish_reason))
 
     def reward_func(
         self, completions: Sequence[object], id: Sequence[object], **more: Any
     ) -> list[float]:
-        """Return each completion's reward, as TRL's GRPOTrainer asks for them.
+        """Return each completion's reward, as the GRPO trainers of TRL and ms-swift ask for them.
 
-        One that has reached the trainer's max_completion_length was cut off, and earns nothing.
+        A completion that was cut off at the trainer's token cap earns nothing.
         """
-        trainer = getattr(more.get("log_metric"), "__self__", None)  # TRL passes it no other way
-        cap = more.get("max_completion_length") or getattr(trainer, "max_completion_length", None)
-        lengths = map(len, more.get("completion_ids") or [()] * len(completions))
-        endings = ("length" if cap and length >= cap else "stop" for length in lengths)
-        every = zip(id, completions, endings, strict=True)
-        return [self.reward(name, text, finish_reason=ending) for name, text, ending in every]
+        reasons = training.finish_reasons(len(completions), more)
+        return [
+            self.reward(question_id, completion, finish_reason=reason)
+            for question_id, completion, reason in zip(id, completions, reasons, strict=True)
+        ]
 
     def dataset(
-        self, kind: str, *, conditions: Names = (), images: FilePath | None = None
+        self,
+        kind: str,
+        *,
+        trainer: str = "trl",
+        stage: FilePath | None = None,
+        frames: int | None = None,
+        conditions: Names = (),
+        images: FilePath | None = None,
     ) -> list[Row]:
-        """Return plain rows to train on, in the form of TRL's "grpo", "sft" or "dpo".
+        """Return plain rows for training by "sft", "dpo" or "grpo", in the form of one trainer.
+
+        `trainer` is "trl", "ms-swift", "llama-factory" or "verl". TRL cannot read clips. The others
+        need `stage`, a folder that gets each clip's sound as a WAV file, and beside it the video
+        without its soundtrack, or else `frames` pictures.
 
         >>> row = load("otc").dataset("dpo", conditions="T")[0]
         >>> row["chosen"][0]["content"], row["rejected"][0]["content"], row["condition"]
         ('elephant', 'sandwich', 'T')
         """
-        task, usual = self._task, self._task.conditions_to_ask(self._chosen.conditions)
-        named = task.known_conditions(listed(conditions))
+        named = self._task.known_conditions(listed(conditions))
         self._warn_of_training()
-        asked = self._requests(named or usual, images)
+        asked = self._requests(
+            self._task.conditions_to_ask(named or self._chosen.conditions), images
+        )
         if not named:
             asked = [request for request in asked if not request.item.is_control]
-        return training.rows(task, asked, kind)
+        options = arguments.as_json(self.folder, self._named_rule, self._chosen)
+        origin = {"task": self.task, "options": options} | self.noted
+        recipe = training_rows.Recipe(kind, trainer, stage, frames)
+        with as_input_errors():
+            return training_rows.rows(self._task, asked, recipe, origin)
 
     def references(self, id: object) -> dict[str, str]:
         """Return a question's gold: its `answer`, which earns the reward, and each role's label.
@@ -266,37 +264,41 @@ class LoadedSuite:
         """
         item = self._item(id, None)
         self._warn_of_training()
-        labels = {role: own[0] for role, own in item.references.items()}
+        labels = {role: names[0] for role, names in item.references.items()}
         return {"answer": self._task.gold(item), **labels}
 
     def _item(self, id: object, condition: str | None) -> Item:
-        if (item := self._items.get(fold_id(native(id)))) is None:
+        """Return the item that has an id. Refuse an unknown id, or a condition that is not its."""
+        item = self._items_by_id.get(fold_id(native(id)))
+        if item is None:
             raise InputError(
                 f"{excerpt(id)} is no id of {self.name}. Check the id and the release."
             )
-        if condition and fold_key(condition) not in (
-            *self._task.rows.modes,
-            fold_key(PRESENTATIONS[self._task].kind(item)),
-        ):
-            raise InputError(f"{excerpt(condition)} is no condition of {item.id}. Drop it.")
+        if condition:
+            kind = PRESENTATIONS[self._task].kind(item)
+            if fold_key(condition) not in (*self._task.rows.modes, fold_key(kind)):
+                raise InputError(f"{excerpt(condition)} is no condition of {item.id}. Drop it.")
         return item
 
     @cached_property
     def _reward(self) -> training.Reward:
+        """The reward under the named rule, or else under the rule that reads by meaning."""
         self._warn_of_training()
-        rule = self._named or (BY_MEANING if BY_MEANING in self._task.rules.names else self.scoring)
-        return training.Reward(self._task, self._data, rule, self._chosen)
+        usual_rule = BY_MEANING if BY_MEANING in self._task.rules.names else self.scoring
+        return training.Reward(self._task, self._data, self._named_rule or usual_rule, self._chosen)
 
     def _requests(
         self, conditions: Sequence[str], images: FilePath | None
     ) -> list[requests.Request]:
+        """Return the prompt and the media file of each question under these conditions."""
         folder = releases.named_images(None if images is None else Path(images))
         items = requests.chosen(self._data, conditions, self._chosen.cohort)
         return requests.of_items(self._task, self._data, items, folder)
 
     def _warn_of_training(self) -> None:
+        """Warn, once, if the suite is an official benchmark."""
         if not self._has_warned and self._data.is_official:
-            warnings.warn(_SPOILS, stacklevel=2)
+            warnings.warn(_TRAINING_WARNING, stacklevel=2)
         self._has_warned = True
 
 
@@ -328,14 +330,17 @@ def load(
     chosen = arguments.choices(
         data=data, fields=fields, lexicon=lexicon, draws=draws, seed=seed, resample=resample
     )
-    own, rules = TASKS[task], [scoring] if scoring else []
-    asked = own.known_conditions(listed(conditions))
+    definition = TASKS[task]
+    asked = definition.known_conditions(listed(conditions))
     chosen = chosen._replace(cohort=cohort, conditions=asked, final_answer=final_answer)
-    if any(own.rules.names):
-        arguments.check_rule(scoring, own.rules.names)
-    if unused := runs.unused([own], rules, chosen):
+    if any(definition.rules.names):
+        arguments.check_rule(scoring, definition.rules.names)
+    if unused := runs.unused([definition], [scoring] if scoring else [], chosen):
         raise InputError(f"{' and '.join(unused)} would have no effect on {task}. Drop it.")
-    named = None if release is None else Path(release)
+    named_folder = None if release is None else Path(release)
     with as_input_errors():
-        folder = named or chosen.data.parent.parent if chosen.data else registry.find(named, own)
+        if chosen.data:  # A manifest lies in its dataset's data/ folder.
+            folder = named_folder or chosen.data.parent.parent
+        else:
+            folder = registry.find(named_folder, definition)
         return LoadedSuite(task, folder.absolute(), scoring, chosen)
