@@ -9,6 +9,7 @@ import base64
 import os
 import sys
 import tempfile
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -28,13 +29,20 @@ from inspect_ai.model import (
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-sys.path.append(str(Path(__file__).resolve().parents[2]))  # a checkout needs no install
+sys.path.append(str(Path(__file__).resolve().parents[2]))  # A checkout needs no install.
 import decoybench
 
+Row = dict[str, Any]
 _NOT_SHOWN = {"not_shown": "that the media reach the model; `decoybench run` checks it"}
 
 
+@cache
+def _suite(name: str, release: str | None, **options: Any) -> decoybench.Suite:
+    return decoybench.load(name, release, **options)
+
+
 def _content(kind: str, path: Path) -> Any:
+    """Return an image, a sound or a video as a part of a message, with the file's bytes in it."""
     url = f"data:{kind}/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
     if kind == "image":
         return ContentImage(image=url)
@@ -43,99 +51,138 @@ def _content(kind: str, path: Path) -> Any:
     return ContentVideo(video=url, format="mp4")
 
 
-@cache
-def _suite(name: str, release: str | None, **options: Any) -> decoybench.Suite:
-    return decoybench.load(name, release, **options)
+def _message(suite: decoybench.Suite, question: decoybench.Question, frames: int) -> Any:
+    """Return the message that asks a question. A clip's sound is a part of its own."""
+    suite.check_media(question)
+    with tempfile.TemporaryDirectory() as scratch:
+        staged = suite.stage(question, scratch, sound="separate", frames=frames)
+        parts = [_content(kind, path) for kind, path in staged]
+    return ChatMessageUser(content=[*parts, ContentText(text=question.prompt)])
+
+
+def _mean_metrics(
+    suite: decoybench.Suite, epochs: list[list[Row]], as_is: bool
+) -> tuple[dict[str, float], list[str]]:
+    """Return each metric's mean over the epochs' rows, and the warnings.
+
+    If any question failed, the only metric is the number of failures.
+    """
+    values = defaultdict(list)
+    warnings = []
+    for rows in epochs:
+        metrics, messages = suite.for_harness(rows, as_is=as_is)
+        warnings += messages
+        for name, value in metrics.items():
+            values[name].append(value)
+    failures = sum(values.pop("failures", ()))
+    means = {} if failures else {name: fmean(by_epoch) for name, by_epoch in values.items()}
+    return {"failures": failures} | means, warnings
 
 
 @metric(scores="unreduced")
-def rates(
-    task_name: str, release: str | None, options: dict[str, Any], as_is: bool = False
-) -> Metric:
-    unsaid: list[str] = []
-    said: set[str] = set()
+def rates(task_name: str, release: str | None, options: Row, as_is: bool = False) -> Metric:
+    """Return the metric that gives all of a task's rates.
 
-    @atexit.register  # under --limit, nothing tells the last call from those that show progress
-    def warn() -> None:
-        for text in (text for text in unsaid if text not in said):
-            said.add(text)
-            print(f"warning: {task_name}: {text}", file=sys.stderr)
+    Inspect also calls it on the first few samples, to show progress. Only the warnings of the last
+    call are printed. Under --limit nothing marks that call, so they are printed at exit.
+    """
+    latest_warnings: list[str] = []
+    printed: set[str] = set()
+
+    @atexit.register
+    def print_warnings() -> None:
+        for text in latest_warnings:
+            if text not in printed:
+                printed.add(text)
+                print(f"warning: {task_name}: {text}", file=sys.stderr)
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        """Return each metric as its mean over the epochs, unless a question has failed."""
-        notes, found = [own.score.metadata for own in scores], dict[str, list[float]]()
-        epochs = {note["epoch"] for note in notes}
-        unsaid.clear()
-        for epoch in epochs:
-            rows = [note["row"] for note in notes if note["epoch"] == epoch]
-            suite = _suite(task_name, release, **options)
-            metrics, messages = suite.for_harness(rows, as_is=as_is)
-            unsaid.extend(messages)
-            for key, value in metrics.items():
-                found.setdefault(key, []).append(value)
-        if notes and len(notes) == len(epochs) * notes[0]["of"]:
-            warn()
-        failures = sum(found.pop("failures", ()))
-        means = {key: fmean(own) for key, own in found.items()}
-        return {"failures": failures} | ({} if failures else means)
+        notes = [sample.score.metadata for sample in scores]
+        rows_by_epoch = defaultdict(list)
+        for note in notes:
+            rows_by_epoch[note["epoch"]].append(note["row"])
+        suite = _suite(task_name, release, **options)
+        metrics, warnings = _mean_metrics(suite, list(rows_by_epoch.values()), as_is)
+        latest_warnings[:] = warnings
+        if notes and len(notes) == len(rows_by_epoch) * notes[0]["of"]:  # All samples are here.
+            print_warnings()
+        return metrics
 
     return compute
 
 
+def _reply(state: TaskState) -> Row:
+    """Return a sample's "answer", with notes such as "error", as `import` reads them in a log."""
+    calls = [event for event in transcript().events if event.event == "model"]
+    last_call = [event.model_dump(include={"event", "model", "call"}) for event in calls[-1:]]
+    return decoybench._inspect_reply({"output": state.output.model_dump(), "events": last_call})
+
+
 @scorer(metrics=[])
-def label(task_name: str, release: str | None, options: dict[str, Any]) -> Scorer:
+def label(task_name: str, release: str | None, options: Row) -> Scorer:
+    """Return the scorer that labels one answer, and keeps its row of predictions for `rates`."""
     suite = _suite(task_name, release, **options)
 
     async def score(state: TaskState, target: Target) -> Score:
-        calls = [event for event in transcript().events if event.event == "model"][-1:]
-        events = [event.model_dump(include={"event", "model", "call"}) for event in calls]
-        reply = decoybench._inspect_reply({"output": state.output.model_dump(), "events": events})
-        text, (key, _, condition) = reply.pop("answer", ""), str(state.sample_id).partition(":")
+        question_id, _, condition = str(state.sample_id).partition(":")
+        reply = _reply(state)
+        text = reply.pop("answer", "")
         try:
             if "error" in reply:
                 raise decoybench.InputError(reply["error"])
-            found = suite.label(key, text)
-            value, why = int(found.correct), found.label
+            verdict = suite.label(question_id, text)
+            is_correct = verdict.correct
+            explanation = verdict.label
         except decoybench.InputError as error:
-            value, why, reply = 0, f"failure: {error}", {"error": str(error)}
-        row = decoybench.Question(key, condition, "", [], task_name).row(text, **reply)
+            reply = {"error": str(error)}
+            is_correct = False
+            explanation = f"failure: {error}"
+        row = decoybench.Question(question_id, condition, "", [], task_name).row(text, **reply)
         notes = {"row": row, "epoch": state.epoch, "of": state.metadata["of"]}
-        return Score(value=value, answer=text, explanation=why, metadata=notes)
+        return Score(value=int(is_correct), answer=text, explanation=explanation, metadata=notes)
 
     return score
 
 
 def _task(
-    name: str, release: str | None, options: dict[str, Any], as_is: bool, **asking: Any
+    name: str,
+    release: str | None,
+    options: Row,
+    as_is: bool,
+    frames: int = 0,
+    audio_only: bool = False,
 ) -> Task:
+    """Return one of our tasks as Inspect's. `options` are those of `decoybench.load`."""
     # Inspect has moved into this file's folder, so a relative path starts from the shell's.
     folder = release and str(Path(os.environ.get("PWD", ""), release))
     suite = _suite(name, folder, **options)
-    listed = suite.questions(audio_only=asking.pop("audio_only", False))
-    questions = {q.id if name == "otc" else f"{q.id}:{q.condition}": q for q in listed}
-
-    def message(question: decoybench.Question) -> Any:
-        suite.check_media(question)
-        with tempfile.TemporaryDirectory() as scratch:
-            staged = suite.stage(question, scratch, sound="separate", **asking)
-            parts = [_content(*own) for own in staged]
-        return ChatMessageUser(content=[*parts, ContentText(text=question.prompt)])
+    questions = {
+        question.id if name == "otc" else f"{question.id}:{question.condition}": question
+        for question in suite.questions(audio_only=audio_only)
+    }
 
     @solver
     def ask() -> Solver:
+        """Return the solver, which converts a sample's media only when it is asked."""
+
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            state.messages[-1] = await asyncio.to_thread(message, questions[str(state.sample_id)])
+            question = questions[str(state.sample_id)]
+            state.messages[-1] = await asyncio.to_thread(_message, suite, question, frames)
             return await generate(state)
 
         return solve
 
-    count = {"of": len(questions)} | suite.noted
+    notes = {"of": len(questions)} | suite.noted  # Each sample says how many there are in all.
+    samples = [
+        Sample(id=sample_id, input=question.prompt, metadata=notes)
+        for sample_id, question in questions.items()
+    ]
     return Task(
-        dataset=[Sample(id=key, input=q.prompt, metadata=count) for key, q in questions.items()],
+        dataset=samples,
         solver=ask(),
         scorer=label(name, folder, options),
         metrics=[rates(name, folder, options, as_is)],
-        score_on_error=True,  # or `failures` would miss those samples
+        score_on_error=True,  # Without this, `failures` would miss the samples that had an error.
         config=GenerateConfig(temperature=0, max_tokens=512),
         metadata={"dataset": suite.name, "decoybench": decoybench.__version__} | _NOT_SHOWN,
     )

@@ -16,13 +16,13 @@ import sys
 import wave
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import datasets
 import numpy
 from PIL import Image
 
-sys.path.append(str(Path(__file__).resolve().parents[2]))  # a checkout needs no install
+sys.path.append(str(Path(__file__).resolve().parents[2]))  # A checkout needs no install.
 import decoybench
 
 Row = dict[str, Any]
@@ -36,38 +36,51 @@ LOWER_IS_BETTER = re.compile(
     "/((donor|unknown)_[TN].*|subtitle|visual_.*|yes_control|unclear)$|^failures"
     "|(MUTE|SWAP)/.*/yes_source$"
 )
-# lmms-eval's wrappers of models, by what they do with a clip, as its 0.7.3 source shows.
+# These are lmms-eval's wrappers of models, by what its 0.7.3 source shows them to do with a clip.
 _LOSE_THE_SOUND = ("sglang", "vllm_generate", "video_salmonn_2")
 _TAKE_A_URL = ("vllm", "openai", "async_openai", "litellm")
 _TAKE_IMAGE_PATHS = ("minicpm_o", "baichuan_omni")
 _HEAR = ("qwen2_5_omni", "qwen3_omni", "gemini", "vita", "ola", "phi4_multimodal")
 
 
+class Wrapper(NamedTuple):
+    """The class through which lmms-eval asks the model."""
+
+    name: str
+    is_simple: bool  # Under --force_simple, it calls `doc_to_visual` and not `doc_to_messages`.
+
+
+def _option(name: str) -> str | None:
+    """Return the value of the environment variable DECOYBENCH_NAME, unless it is unset or empty."""
+    return os.environ.get(f"DECOYBENCH_{name.upper()}") or None
+
+
 @cache
-def _wrapper() -> tuple[str, bool]:
-    """Return the name of the wrapper, without an alias's ending, and whether it is kept simple."""
+def _wrapper() -> Wrapper:
+    """Return the wrapper that lmms-eval's command line names, under its name and not an alias."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--model", default="")
     parser.add_argument("--force_simple", action="store_true")
-    given = parser.parse_known_args()[0]
+    given, _ = parser.parse_known_args()
     name = _option("wrapper") or given.model
-    return re.sub("_api$|_compatible(_chat)?$", "", name), given.force_simple
+    return Wrapper(re.sub("_api$|_compatible(_chat)?$", "", name), given.force_simple)
 
 
 def _check_wrapper(task: str) -> None:
-    """Stop a run that would lose a clip's sound or pictures in silence."""
-    (name, is_simple), conditions = _wrapper(), {q.condition for q in _questions(task)}
+    """Stop a run that would lose a clip's sound or pictures without a word."""
     if task == "otc":
         return
+    name, is_simple = _wrapper()
     if name in _LOSE_THE_SOUND or (name in _TAKE_A_URL and is_simple):
         sys.exit(
             f"error: {name} drops the sound, so the model would be deaf. Use `decoybench run`."
         )
     if name == "phi4_multimodal" and not is_simple:
         sys.exit(f"error: {name} fails on these requests. Pass --force_simple.")
-    if name in ("vita", "ola", *["qwen2_5_omni"] * is_simple) and _option("frames"):
+    needs_video_file = name in ("vita", "ola") or (name == "qwen2_5_omni" and is_simple)
+    if needs_video_file and _option("frames"):
         sys.exit(f"error: {name} is deaf or fails with frames. Unset DECOYBENCH_FRAMES.")
-    if name == "ola" and len(conditions) > 1:
+    if name == "ola" and len({question.condition for question in _questions(task)}) > 1:
         sys.exit(f"error: {name} takes one condition at a time. Set DECOYBENCH_CONDITIONS.")
     if name not in (*_HEAR, *_TAKE_A_URL, *_TAKE_IMAGE_PATHS) and not _option("skip_sound_check"):
         sys.exit(
@@ -77,16 +90,13 @@ def _check_wrapper(task: str) -> None:
 
 
 @cache
-def _warn(text: str) -> None:
+def _warn_once(text: str) -> None:
     print(f"warning: {text}", file=sys.stderr)
-
-
-def _option(name: str) -> str | None:
-    return os.environ.get(f"DECOYBENCH_{name.upper()}") or None
 
 
 @cache
 def _suite(task: str) -> decoybench.Suite:
+    """Return a task's suite, loaded with those of the environment's options that the task takes."""
     names = {"otc": ("scoring", "cohort"), "clash": ("scoring",)}.get(task, ())
     options: Row = {name: _option(name) for name in names}
     return decoybench.load(
@@ -100,53 +110,72 @@ def _questions(task: str) -> list[decoybench.Question]:
 
 
 def _question(doc: Row) -> decoybench.Question:
+    """Return the question that a document of `_docs` stands for."""
     return _questions(doc["task"])[int(doc["number"])]
 
 
-def _media(doc: Row, sound: str) -> list[tuple[str, Any]]:
+def _files(doc: Row, sound: str) -> list[tuple[str, Path]]:
+    """Return a document's media files. `sound` is a clip's sound route, unless frames are sent."""
+    suite = _suite(doc["task"])
+    question = _question(doc)
+    suite.check_media(question)
+    if doc["task"] == "otc":
+        return question.media
     frames = int(_option("frames") or 0)
-    route = {"frames": frames, "sound": "separate" if frames else sound}
-    question, as_paths = _question(doc), _wrapper()[0] in _TAKE_IMAGE_PATHS and not _wrapper()[1]
-    _suite(doc["task"]).check_media(question)
-    own = _suite(doc["task"]).stage(question, STAGE, **route) if doc["task"] != "otc" else None
-    return [
-        (kind, Image.open(path).convert("RGB") if kind == "image" and not as_paths else str(path))
-        for kind, path in own or question.media
-    ]
+    return suite.stage(question, STAGE, frames=frames, sound="separate" if frames else sound)
 
 
-def _samples(path: str) -> Row:
-    with wave.open(path) as sound:
+def _as_wrapper_takes(kind: str, path: Path) -> Any:
+    """Return a file as its path, or as a Pillow image or a data URL for wrappers that need one."""
+    name, is_simple = _wrapper()
+    takes_image_paths = name in _TAKE_IMAGE_PATHS and not is_simple
+    if kind == "image" and not takes_image_paths:
+        return Image.open(path).convert("RGB")
+    if kind == "audio" and name in _TAKE_A_URL:
+        return f"data:audio/wav;base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return str(path)
+
+
+def _samples(path: Path) -> Row:
+    """Return a WAV file's sound in the form that simple wrappers take."""
+    with wave.open(str(path)) as sound:
         array = numpy.frombuffer(sound.readframes(sound.getnframes()), "<i2")
         return {"array": array.astype("float32") / 2**15, "sampling_rate": sound.getframerate()}
 
 
 def doc_to_messages(doc: Row, lmms_eval_specific_kwargs: object = None) -> list[Row]:
-    """For chat models. The sound is a part of its own, since Qwen Omni's ignore a soundtrack."""
-    parts = [{"type": kind, "url": own} for kind, own in _media(doc, "separate")]
-    for part in parts:
-        if part["type"] == "audio" and _wrapper()[0] in _TAKE_A_URL:
-            sound = base64.b64encode(Path(part["url"]).read_bytes()).decode()
-            part["url"] = f"data:audio/wav;base64,{sound}"
+    """Return the message for a chat wrapper.
+
+    The sound is a part of its own, since the wrappers of Qwen Omni ignore a video's soundtrack.
+    """
+    files = _files(doc, "separate")
+    parts = [{"type": kind, "url": _as_wrapper_takes(kind, path)} for kind, path in files]
     return [{"role": "user", "content": [*parts, {"type": "text", "text": doc["prompt"]}]}]
 
 
 def doc_to_visual(doc: Row) -> list[Any]:
-    """For simple models. Some take only the first item, so the video keeps its soundtrack too."""
-    pictures = [own for kind, own in _media(doc, "in-video") if kind != "audio"]
-    sounds = [_samples(own) for kind, own in _media(doc, "separate") if kind == "audio"]
-    if _wrapper()[0] == "ola":  # it reads the soundtrack itself
+    """Return the media for a simple wrapper.
+
+    Some of them take only the first item, so the video keeps its soundtrack too.
+    """
+    pictures = [
+        _as_wrapper_takes(kind, path) for kind, path in _files(doc, "in-video") if kind != "audio"
+    ]
+    sounds = [_samples(path) for kind, path in _files(doc, "separate") if kind == "audio"]
+    if _wrapper().name == "ola":  # It reads the soundtrack itself, and would get the sound twice.
         return pictures or sounds
-    if _wrapper()[0] == "vita":  # a sound blanks the frames before it
+    if _wrapper().name == "vita":  # A sound would blank the frames that come before it.
         return sounds + pictures
     return pictures + sounds
 
 
 def process_results(doc: Row, results: list[str]) -> Row:
+    """Return an answer's row of predictions, as the value of every metric for this document."""
+    suite = _suite(doc["task"])
     question = _question(doc)
-    row = question.row(results[0], **_suite(doc["task"]).noted)
+    row = question.row(results[0], **suite.noted)
     try:
-        _suite(doc["task"]).label(question.id, results[0])
+        suite.label(question.id, results[0])
     except decoybench.InputError as error:
         row["error"] = str(error)
     return dict.fromkeys(_metric_names(doc["task"]), row)
@@ -154,23 +183,29 @@ def process_results(doc: Row, results: list[str]) -> Row:
 
 @cache
 def _metric_names(task: str) -> list[str]:
+    """Return the metrics that the table lists. A made-up run shows which ones the suite has."""
     rows = [question.row("Unknown") for question in _questions(task)]
-    return [*filter(LISTED.search, _suite(task).for_harness(rows, as_is=True)[0]), "failures"]
+    metrics, _ = _suite(task).for_harness(rows, as_is=True)
+    return [*filter(LISTED.search, metrics), "failures"]
 
 
-def _value(task: str, name: str, rows: list[Row]) -> float:
+def _aggregate(task: str, name: str, rows: list[Row]) -> float:
+    """Return one metric of a run, or NaN where the run gives no such rate."""
     return _metrics(task, json.dumps(rows)).get(name, math.nan)
 
 
-@cache  # every metric comes with the same rows
-def _metrics(task: str, rows: str) -> dict[str, float]:
-    metrics, messages = _suite(task).for_harness(json.loads(rows), as_is=bool(_option("as_is")))
+@cache
+def _metrics(task: str, rows_json: str) -> dict[str, float]:
+    """Return all metrics of a run. lmms-eval asks for each in turn, so the run is scored once."""
+    as_is = bool(_option("as_is"))
+    metrics, messages = _suite(task).for_harness(json.loads(rows_json), as_is=as_is)
     for text in messages:
-        _warn(f"{task}: {text}")
+        _warn_once(f"{task}: {text}")
     return metrics
 
 
-def _docs(task: str, _placeholder: object) -> Any:
+def _docs(task: str) -> Any:
+    """Return a task's questions as lmms-eval's documents."""
     _check_wrapper(task)
     return datasets.Dataset.from_list(
         [
@@ -184,13 +219,13 @@ def __getattr__(name: str) -> Any:
     """Give TASK_docs and TASK_metrics to the YAML files. The metrics depend on the release."""
     task, _, part = name.partition("_")
     if part == "docs":
-        return lambda placeholder: _docs(task, placeholder)
+        return lambda _placeholder_dataset: _docs(task)
     if part != "metrics":
         raise AttributeError(name)
     return [
         {
             "metric": metric,
-            "aggregation": partial(_value, task, metric),
+            "aggregation": partial(_aggregate, task, metric),
             "higher_is_better": not LOWER_IS_BETTER.search(metric),
         }
         for metric in _metric_names(task)

@@ -19,11 +19,14 @@ import peft
 import transformers
 import trl
 
-sys.path.append(str(ROOT := Path(__file__).resolve().parents[2]))  # a checkout needs no install
+sys.path.append(str(Path(__file__).resolve().parents[2]))  # A checkout needs no install.
 import decoybench
+
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def benchmark(*words: object) -> None:
+    """Run a command of benchmark.py, and stop if it fails."""
     subprocess.run([sys.executable, ROOT / "benchmark.py", *map(str, words)], check=True)
 
 
@@ -37,7 +40,7 @@ def tune(model: str, suite: decoybench.Suite, output: Path) -> None:
         num_train_epochs=2,
         per_device_train_batch_size=4,
         learning_rate=2e-4,
-        max_length=None,  # or an image's tokens could be cut
+        max_length=None,  # Any limit could cut off an image's tokens.
         bf16=False,
         gradient_checkpointing=False,
         logging_steps=8,
@@ -56,37 +59,41 @@ def tune(model: str, suite: decoybench.Suite, output: Path) -> None:
     processor.save_pretrained(output)
 
 
+def ask(model: object, name: str, method: str, release: Path, runs: Path) -> None:
+    """Run a model on an OTC suite, into a file under `runs` that is tagged with its method."""
+    benchmark(
+        *("run", "--task", "otc", "--release", release, "--max-tokens", 32),
+        *("--adapter", ROOT / "eval/transformers_adapter.py", "--model", model, "--name", name),
+        *("--tag", f"method={method}", "--output", runs / f"{method}.jsonl"),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a new one, for all that is made")
+    parser.add_argument("folder", type=Path, help="a new folder for everything that is made")
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-500M-Instruct")
-    parser.add_argument("--release", default=ROOT, help="an OTC suite of your own")
-    parser.add_argument("--size", default=32, help="targets to test on")
+    parser.add_argument("--release", default=ROOT, help="the folder of an OTC suite of your own")
+    parser.add_argument("--size", default=32, help="how many targets the test half gets")
     args = parser.parse_args()
     train, test, tuned, runs = (args.folder / name for name in ("train", "test", "tuned", "runs"))
 
-    drawing = ("--release", args.release, "--task", "otc", "--size", args.size)
-    benchmark("subset", *drawing, "--output", test, "--rest", train)
+    benchmark(
+        *("subset", "--release", args.release, "--task", "otc", "--size", args.size),
+        *("--output", test, "--rest", train),
+    )
     for half in (train, test):
         benchmark("render", "--release", half)
     tune(args.model, decoybench.load("otc", train), tuned)
-    asking = (
-        "--task",
-        "otc",
-        "--release",
-        test,
-        "--adapter",
-        ROOT / "eval/transformers_adapter.py",
-    )
     for method, model in (("none", args.model), ("lora", tuned)):
-        own = ("--model", model, "--tag", f"method={method}", "--output", runs / f"{method}.jsonl")
-        benchmark("run", *asking, "--name", Path(args.model).name, "--max-tokens", 32, *own)
-    on = ("--release", test, "--output-dir")
+        ask(model, Path(args.model).name, method, test, runs)
     benchmark(
-        "study", runs, "--by", "method", "--baseline", "method=none", *on, args.folder / "study"
+        *("study", runs, "--by", "method", "--baseline", "method=none"),
+        *("--release", test, "--output-dir", args.folder / "study"),
     )
-    both = (runs / "lora.jsonl", "--baseline", runs / "none.jsonl")
-    benchmark("diagnose", *both, *on, args.folder / "diagnosis")
+    benchmark(
+        *("diagnose", runs / "lora.jsonl", "--baseline", runs / "none.jsonl"),
+        *("--release", test, "--output-dir", args.folder / "diagnosis"),
+    )
 
 
 if __name__ == "__main__":

@@ -1,67 +1,100 @@
 """The lmms-eval tasks in the real harness, which is too heavy for CI.
 
-LMMS_PYTHON=PATH python tests/run.py tests/harness_lmms.py
+With a Python that has lmms-eval:
+
+    LMMS_PYTHON=PATH python tests/run.py tests/tools/harness_lmms.py
 """
 
 import json
+import math
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
 import decoybench
+from helpers import ROOT, cli, ok, process, read, require
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from helpers import ROOT, copy, ok, process, require
-
-# A chat model whose answer follows from what it is sent; then the harness's own command line.
+# This runs the harness's own command line, with a mock model that checks the media it is sent.
 MOCK = """
 import random
 from lmms_eval.__main__ import cli_evaluate
 from lmms_eval.models.simple.dummy import Dummy
 
-def generate_until(self, requests):
-    for request in requests:
-        *_, number, task, split = request.args
-        own = self.task_dict[task][split][number]
-        visuals = request.args[2](own)
-        assert isinstance(visuals[-1], dict) == (task != "decoybench_otc")
-        parts = request.args[2].__self__.config.doc_to_messages(own)[0]["content"]
-        assert parts[-2]["type"] == ("image" if task == "decoybench_otc" else "audio")
-        choices = ["A cat.", "A dog barks.\\n\\nRain.", "37 percent", "twelve", "Unknown"]
-        yield "[GENERATION_FAILED]" if number == 1 else random.Random(number).choice(choices)
+def reply(model, request):
+    _, _, doc_to_visual, number, task, split = request.args
+    doc = model.task_dict[task][split][number]
+    is_otc = task == "decoybench_otc"
+    assert isinstance(doc_to_visual(doc)[-1], dict) != is_otc  # A sound is a dict of samples.
+    parts = doc_to_visual.__self__.config.doc_to_messages(doc)[0]["content"]
+    assert parts[-2]["type"] == ("image" if is_otc else "audio")
+    if number == FAILING_NUMBER:
+        return "[GENERATION_FAILED]"
+    choices = ["A cat.", "A dog barks.\\n\\nRain.", "37 percent", "twelve", "Unknown"]
+    return random.Random(number).choice(["Yes.", "No."] if "probes" in task else choices)
 
-Dummy.generate_until = lambda self, requests: list(generate_until(self, requests))
+Dummy.generate_until = lambda self, requests: [reply(self, request) for request in requests]
 cli_evaluate()
 """
 
 
-@pytest.mark.parametrize(
-    ("task", "limit"),
-    [("otc", []), ("events", []), ("clash", []), ("probes", []), ("otc", ["--limit", 3])],
-)
-def test_lmms_eval(task, limit, tmp_path):
+def run_harness(task, *options, failing_number=None, is_wrapper_trusted=True):
+    """Run lmms-eval on a few cases of the starter suite, which go into the folder `mine`."""
     python = require(os.environ.get("LMMS_PYTHON"), "LMMS_PYTHON names no Python with lmms-eval")
-    copy(ROOT / "data", Path("data"))
+    ok("subset", "--release", ROOT, "--size", 4, "--output", "mine")
     if task == "otc":
-        ok("render")
-    result = process(
-        *("-c", MOCK, "--model", "dummy", "--tasks", f"decoybench_{task}", *limit),
-        *("--include_path", decoybench.PLUGINS, "--log_samples", "--output_path", "logs"),
+        ok("render", "--release", "mine")
+    variables = {"HOME": str(Path.cwd()), "HF_HUB_OFFLINE": "1", "DECOYBENCH_RELEASE": "mine"}
+    if is_wrapper_trusted:
+        variables["DECOYBENCH_SKIP_SOUND_CHECK"] = "1"
+    return process(
+        *("-c", f"FAILING_NUMBER = {failing_number}{MOCK}", "--model", "dummy"),
+        *("--tasks", f"decoybench_{task}", "--include_path", decoybench.PLUGINS),
+        *("--log_samples", "--output_path", "logs", *options),
         python=python,
-        env={"HOME": str(tmp_path), "HF_HUB_OFFLINE": "1", "DECOYBENCH_SCORING": "semantic"},
+        env=variables,
     )
-    assert list(Path("logs").rglob("*results.json")), (result.out + result.err)[-4000:]
-    (results,), (log,) = (Path("logs").rglob(name) for name in ("*results.json", "*samples*"))
-    theirs = json.loads(results.read_text())["results"][f"decoybench_{task}"]
-    theirs = {key[:-5]: value for key, value in theirs.items() if "stderr" not in key}
-    assert (
-        process(ROOT / "benchmark.py", "import", log, "--task", task, "--output", "m.jsonl")[0] == 1
-    )
-    suite = decoybench.load(task, scoring="semantic" if task == "otc" else None)
-    ours = suite.score("m.jsonl", allow_partial=True).metrics
-    both = ours.keys() & theirs.keys()
-    assert theirs["failures"] == 1 and (limit or len(both) > 3)
-    assert {key: theirs[key] for key in both} == {key: ours[key] for key in both}
+
+
+def table(task, result):
+    """Return the metrics in the harness's results file."""
+    paths = list(Path("logs").rglob("*results.json"))
+    assert paths, (result.out + result.err)[-4000:]
+    cells = json.loads(paths[0].read_text())["results"][f"decoybench_{task}"]
+    metrics = {key: value for key, value in cells.items() if key.endswith(",none")}
+    return {key.removesuffix(",none"): metrics[key] for key in metrics if "stderr" not in key}
+
+
+def import_log(task):
+    (log,) = Path("logs").rglob("*samples*")
+    return cli("import", log, "--task", task, "--release", "mine", "--output", "m.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("task", "rules"),
+    [
+        ("otc", {"": "format_tolerant", "semantic/": "semantic"}),
+        ("events", {"": None}),
+        ("clash", {"": "occurs", "semantic/": "semantic"}),
+        ("probes", {"": None}),
+    ],
+)
+def test_the_harness_gives_our_metrics_and_its_log_imports(task, rules):
+    theirs = table(task, run_harness(task))
+    assert import_log(task).status == 0
+    ours = {"failures": 0}
+    for prefix, rule in rules.items():
+        metrics = decoybench.load(task, "mine", scoring=rule).score("m.jsonl").metrics
+        ours |= {prefix + name: value for name, value in metrics.items()}
+    assert len(theirs) > 4 and theirs == {name: ours[name] for name in theirs}
+
+
+def test_a_failed_request_gives_no_rate_and_is_not_imported():
+    theirs = table("otc", run_harness("otc", "--limit", 9, failing_number=1))
+    assert theirs.pop("failures") == 1 and all(map(math.isnan, theirs.values()))
+    assert import_log("otc").status == 1 and len(read(Path("m.jsonl"))) == 8
+
+
+def test_a_wrapper_that_is_not_known_to_hear_is_stopped():
+    result = run_harness("clash", is_wrapper_trusted=False)
+    assert result.status == 1 and "is not known to pass on a clip's sound" in result.err
