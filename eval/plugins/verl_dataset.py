@@ -16,8 +16,12 @@ from verl.utils.dataset.rl_dataset import RLHFDataset
 class WavDataset(RLHFDataset):  # type: ignore[misc]
     def _build_messages(self, example: dict[str, Any], key: str) -> Any:
         sounds = [_samples(path) for path in example.get(self.audio_key) or ()]
-        # verl sends this class to its workers by value, and there `super()` does not work.
-        return RLHFDataset._build_messages(self, {**example, self.audio_key: sounds}, key)
+        return super()._build_messages({**example, self.audio_key: sounds}, key)
+
+    def maybe_filter_out_long_prompts(self, dataframe: Any) -> Any:
+        """Filter in this process. A class that verl loads from a file is broken in a worker."""
+        self.num_workers = None
+        return super().maybe_filter_out_long_prompts(dataframe)
 
 
 def _samples(path: str) -> Any:
