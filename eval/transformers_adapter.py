@@ -185,6 +185,7 @@ def encode(messages: list[Json], media: Media) -> Json:
         fewest_pixels = loaded.processor.video_processor.size["shortest_edge"]
         size = {"shortest_edge": fewest_pixels, "longest_edge": loaded.max_pixels}
         sampling = {"do_sample_frames": True, "fps": loaded.fps, "size": size}
+        sampling["cap_pixels_per_frame"] = False  # A long video keeps the recorded size too.
         processor_options["processor_kwargs"] = {"videos_kwargs": sampling}
         processor_options["load_audio_from_video"] = is_sound_in_video(media)
         network_options["use_audio_in_video"] = is_sound_in_video(media)
