@@ -1,7 +1,8 @@
 """Training rows in the real code of ms-swift, LLaMA-Factory and verl, which is too heavy for CI.
 
 The three need different versions of transformers, so each has a Python of its own, with pytest,
-hypothesis and torchcodec. ms-swift also needs qwen-omni-utils and decord, and verl qwen-vl-utils.
+hypothesis and torchcodec. ms-swift also needs qwen-omni-utils, decord and msgspec, and verl needs
+qwen-vl-utils.
 
     SWIFT_PYTHON -m pytest tests/tools/trainers_clips.py -k swift
     FACTORY_PYTHON -m pytest tests/tools/trainers_clips.py -k factory
