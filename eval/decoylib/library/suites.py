@@ -245,16 +245,15 @@ class LoadedSuite:
         """
         named = self._task.known_conditions(listed(conditions))
         self._warn_of_training()
-        asked = self._requests(
-            self._task.conditions_to_ask(named or self._chosen.conditions), images
-        )
+        wanted = self._task.conditions_to_ask(named or self._chosen.conditions)
+        asked = self._requests(wanted, images)
         if not named:
             asked = [request for request in asked if not request.item.is_control]
-        options = arguments.as_json(self.folder, self._named_rule, self._chosen)
-        origin = {"task": self.task, "options": options} | self.noted
-        recipe = training_rows.Recipe(kind, trainer, stage, frames)
+        load_options = arguments.as_json(self.folder, self._named_rule, self._chosen)
+        origin = {"task": self.task, "options": load_options} | self.noted
+        row_options = training_rows.RowOptions(kind, trainer, stage, frames)
         with as_input_errors():
-            return training_rows.rows(self._task, asked, recipe, origin)
+            return training_rows.rows(self._task, asked, row_options, origin)
 
     def references(self, id: object) -> dict[str, str]:
         """Return a question's gold: its `answer`, which earns the reward, and each role's label.

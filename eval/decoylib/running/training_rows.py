@@ -27,7 +27,7 @@ class Example(NamedTuple):
     media: Media
     gold: str
     decoy: str  # This is "" where the question has no decoy.
-    suite: Row  # With this, verl's reward function finds the suite.
+    origin: Row  # This says how to load the suite, for verl's reward function.
 
 
 def _said(role: str, text: str) -> Row:
@@ -92,9 +92,9 @@ def _verl_grpo(example: Example) -> Row:
     return {
         "prompt": [_tagged_prompt(example)],
         **_media_lists(example),
-        "data_source": f"decoybench/{example.suite['task']}",
+        "data_source": f"decoybench/{example.origin['task']}",
         "reward_model": {"style": "rule", "ground_truth": example.id},
-        "extra_info": dict(example.suite),
+        "extra_info": dict(example.origin),
     }
 
 
@@ -108,7 +108,7 @@ FORMS: dict[str, dict[str, Form]] = {
 }
 
 
-class Recipe(NamedTuple):
+class RowOptions(NamedTuple):
     """The arguments of `Suite.dataset` that say how its rows are made."""
 
     kind: str
@@ -117,25 +117,25 @@ class Recipe(NamedTuple):
     frames: int | None
 
 
-def rows(task: Task, asked: Iterable[Request], recipe: Recipe, suite: Row) -> list[Row]:
+def rows(task: Task, asked: Iterable[Request], options: RowOptions, origin: Row) -> list[Row]:
     """Return a row for each question, or for DPO, for each question that has a decoy.
 
-    `suite` says how the suite was loaded, for a reward function that has only the row.
+    `origin` says how the suite was loaded, for a reward function that has only the row.
     """
-    _check(task, recipe)
-    if recipe.kind == "dpo":
+    _check(task, options)
+    if options.kind == "dpo":
         asked = [request for request in asked if task.decoy(request.item)]
-    form = FORMS[recipe.trainer][recipe.kind]
+    form = FORMS[options.trainer][options.kind]
     made = []
-    for (item, prompt, _, _), media in _with_media(asked, recipe):
-        example = Example(item.id, prompt, media, task.gold(item), task.decoy(item), suite)
+    for (item, prompt, _, _), media in _with_media(asked, options):
+        example = Example(item.id, prompt, media, task.gold(item), task.decoy(item), origin)
         made.append({"id": item.id, "condition": item.condition} | form(example))
     return made
 
 
-def _check(task: Task, recipe: Recipe) -> None:
+def _check(task: Task, options: RowOptions) -> None:
     """Refuse a form that does not exist, or that would lose a clip's pictures or sound."""
-    kind, trainer, stage, frames = recipe
+    kind, trainer, stage, frames = options
     if trainer not in FORMS:
         raise InputError(f"there is no trainer {excerpt(trainer)}. Choose from {', '.join(FORMS)}.")
     if kind not in FORMS[trainer]:
@@ -158,12 +158,12 @@ def _check(task: Task, recipe: Recipe) -> None:
         raise InputError(f"{task.name} has no videos to take frames from. Drop frames.")
 
 
-def _with_media(asked: Iterable[Request], recipe: Recipe) -> Iterator[tuple[Request, Media]]:
+def _with_media(asked: Iterable[Request], options: RowOptions) -> Iterator[tuple[Request, Media]]:
     """Yield each question with its files. Questions on one clip, as probes are, share the files."""
-    route = models.route(recipe.frames, sound="separate")
+    route = models.route(options.frames, sound="separate")
     staged: dict[tuple[Path, str], Media] = {}
     for request in asked:
         clip = request.media, request.item.condition
         if clip not in staged:
-            staged[clip] = models.kept(request, route, recipe.stage)
+            staged[clip] = models.kept(request, route, options.stage)
         yield request, staged[clip]
