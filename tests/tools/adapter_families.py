@@ -121,7 +121,17 @@ def test_a_video_file_is_read_at_the_recorded_rate_and_size(model, adapter):
     assert slower.answer("Describe.", media, max_tokens=1)["prompt_tokens"] < usual_tokens
 
 
-@pytest.mark.parametrize("route", ["", "--frames 2 --sound separate", "--conditions audio_only"])
+@pytest.mark.parametrize(
+    "route",
+    [
+        "",
+        "--frames 2 --sound separate",
+        "--conditions audio_only",
+        "--conditions neutral_video",
+        "--stream",
+        "--stream --conditions audio_only",
+    ],
+)
 def test_run_proves_that_the_sound_arrives(model, route):
     if model.name in ONLY_HEAR and "audio_only" not in route:
         pytest.skip("it takes no pictures")
