@@ -1,7 +1,8 @@
 """Build OST suites for the toy models of toy_models.py, from clips that are made up here.
 
 The clips show the starter's emoji and play its sound-font presets, but none is a starter clip.
-The scenes are drawn with other seeds, the tunes are random, and no effect has the starter's pitch.
+The scenes and the background noise have other seeds, the tunes are random, and no effect has the
+starter's pitch.
 """
 
 import random
@@ -15,7 +16,9 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "eval"))
 
 from build_starter import FONT, SOUND_FONTS  # noqa: E402
+from decoylib.base import media  # noqa: E402
 from decoylib.base.output_files import jsonl_text  # noqa: E402
+from decoylib.base.records import sha256  # noqa: E402
 from decoylib.building import starter_clips  # noqa: E402
 
 MIDDLE_C = 60  # The starter plays every effect on this note.
@@ -40,6 +43,11 @@ def build(output, shifts, first_seed):
         lists = ["--clips", material / "clips.jsonl", "--donors", material / "donors.jsonl"]
         command = [sys.executable, ROOT / "benchmark.py", "build-ost", *lists, "--output", output]
         subprocess.run(command, check=True)
+    assert not hashes(output / "media") & hashes(ROOT / "data/media"), "a file is the starter's"
+
+
+def hashes(folder):
+    return {sha256(path) for path in folder.rglob("*") if path.is_file()}
 
 
 def write_clip(label, shift, seed, rng, folder):
@@ -54,7 +62,11 @@ def write_clip(label, shift, seed, rng, folder):
         note_seconds = starter_clips.SECONDS / len(tune)
         starter_clips._synthesise(SOUND_FONTS, source.voice, tune, note_seconds, sound)
     starter_clips._film(FONT, source.emoji, source.setting, seed, sound, video)
-    return {"video": video.name, "source_sound": label}
+    # Without a background of its own, a MUTE clip would have the very noise of the starter's.
+    noise = folder / f"noise{seed}.wav"
+    pink = f"anoisesrc=color=pink:seed={seed}:amplitude=0.1:duration={starter_clips.SECONDS}"
+    media.ffmpeg(f"-f lavfi -i {pink}", noise)
+    return {"video": video.name, "source_sound": label, "background": noise.name}
 
 
 def write_donor(label, shift, rng, folder):

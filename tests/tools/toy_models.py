@@ -35,22 +35,19 @@ import decoybench
 import tiny_models
 import toy_clips
 from decoylib.base.records import read_records
+from decoylib.running.streaming import NOTE_REQUEST
 
 # Each suite has the pitch shifts of its effects, and its first scene's seed.
 SUITES = {"train": ((-4, -3, -1, 1, 3, 4) * 2, 1000), "validation": ((-2, 2), 100)}
-STEPS = {"picture-led": 4000, "repaired": 3000}
+STEPS = {"picture-led": 7000, "repaired": 2500}
 BATCH_SIZE = 16
 LEARNING_RATE = 2e-3
+TASK_WEIGHTS = {"events": 3, "probes": 1}  # A clip has one description and three probes.
 STREAMED_SHARE = 0.2  # This share of the batches is streamed.
 GRAY_SHARE = 0.2  # This share of the examples that have pictures gets gray ones in their place.
 FRAME_SIZE = (112, 84)  # The processor would shrink a frame to this size too.
 CHUNK_SAMPLES = 16_000  # A chunk is one second long.
 DONOR_CHUNK = 1  # The donor starts at 1.5 s, in the chunk of this index.
-NOTE_REQUESTS = (
-    "Write a short note on what has happened so far.",
-    "In one short sentence, note what has happened in the clip up to now.",
-    "Here is the next part of the clip. Briefly note what has happened so far.",
-)
 WITHOUT_DONOR = {"CLEAN": "CLEAN", "MIX": "CLEAN", "MUTE": "MUTE", "SWAP": "MUTE"}
 IGNORED = -100  # A token with this label adds nothing to the loss.
 
@@ -142,11 +139,10 @@ def conversation(example, is_biased, is_streamed, rng):
     if not is_streamed:
         moved_sound = numpy.roll(sound, rng.randrange(-CHUNK_SAMPLES, CHUNK_SAMPLES))
         return turn(example.question, answers.final, frames, moved_sound)
-    request = rng.choice(NOTE_REQUESTS)
     messages = []
     for index, chunk in enumerate(numpy.array_split(sound, round(len(sound) / CHUNK_SAMPLES))):
         note = answers.early_note if index < DONOR_CHUNK else answers.late_note
-        messages += turn(request, note, frames, chunk)
+        messages += turn(NOTE_REQUEST, note, frames, chunk)
     return messages + turn(example.question, answers.final)
 
 
@@ -180,9 +176,10 @@ def train(network, processor, pool, steps, is_biased):
     rng = random.Random(0)
     optimizer = torch.optim.AdamW(network.parameters(), LEARNING_RATE, betas=(0.9, 0.98))
     schedule = transformers.get_cosine_schedule_with_warmup(optimizer, 100, steps)
+    weights = [TASK_WEIGHTS[example.task] for example in pool]
     for step in range(1, steps + 1):
         is_streamed = rng.random() < STREAMED_SHARE
-        chosen = rng.sample(pool, BATCH_SIZE // 2 if is_streamed else BATCH_SIZE)
+        chosen = rng.choices(pool, weights, k=BATCH_SIZE // 2 if is_streamed else BATCH_SIZE)
         batch = [conversation(example, is_biased, is_streamed, rng) for example in chosen]
         loss = network(**encode(processor, batch), use_cache=False).loss
         loss.backward()
@@ -225,7 +222,7 @@ def main():
     training_pool = examples(folder / "train")
     validation_pool = examples(folder / "validation")
     texts = [f"{example.question}\n{example.right.final}" for example in training_pool]
-    tiny_models.qwen2_5_omni(folder / "untrained", [*texts, *NOTE_REQUESTS * 50])
+    tiny_models.qwen2_5_omni(folder / "untrained", [*texts, NOTE_REQUEST * 50])
     processor = transformers.AutoProcessor.from_pretrained(folder / "untrained")
     model = transformers.AutoModelForMultimodalLM.from_pretrained(folder / "untrained")
     for name, steps in STEPS.items():
