@@ -23,8 +23,8 @@ from decoylib.running import (
     chat_format,
     filling,
     journal,
-    models,
     requests,
+    staging,
     streaming,
     token_caps,
 )
@@ -117,14 +117,14 @@ def _add_clip_options(add: Options) -> None:
         "Send a clip's sound as the video's soundtrack (in-video) or as a WAV (separate), or send "
         "none for a deaf baseline. The default depends on --preset."
     )
-    add("--sound", meaning, choices=models.SOUND_ROUTES)
+    add("--sound", meaning, choices=staging.SOUND_ROUTES)
     meaning = (
         "Send N evenly spaced pictures in place of the video file. With --stream, send N of each "
         f"chunk (default: {streaming.FRAMES_PER_CHUNK})."
     )
     add.count("--frames", 1, meaning)
     meaning = "Send the frames in this format (default: png)."
-    add("--frame-format", meaning, choices=models.FRAME_FORMATS, default="png")
+    add("--frame-format", meaning, choices=staging.FRAME_FORMATS, default="png")
     meaning = "Scale each frame down until no side has more pixels than this."
     add.count("--longest-side", 1, meaning, metavar="PIXELS")
     meaning = (
@@ -283,13 +283,13 @@ def _check_stream(args: argparse.Namespace) -> None:
 # How a clip reaches the model
 
 
-def route_of(args: argparse.Namespace) -> models.Route:
+def route_of(args: argparse.Namespace) -> staging.Route:
     """Return how clips are sent, refusing a route on which the sound is known to get lost."""
     preset = PRESETS[args.preset]
     sound = _sound_route(args)
     # A streamed chunk goes as frames, unless its sound is to be a video's soundtrack.
     sends_frames = args.frames or (args.stream and sound != "in-video")
-    route = models.Route(
+    route = staging.Route(
         video="frames" if sends_frames else preset.video,
         sound=sound,
         frames=args.frames or (streaming.FRAMES_PER_CHUNK if args.stream else preset.frames),
@@ -318,7 +318,7 @@ def _sound_route(args: argparse.Namespace) -> str:
     return "in-video" if args.adapter else ""
 
 
-def _check_sound_route(args: argparse.Namespace, route: models.Route) -> None:
+def _check_sound_route(args: argparse.Namespace, route: staging.Route) -> None:
     preset = PRESETS[args.preset]
     if not route.sound:
         raise InputError(
@@ -413,7 +413,7 @@ def _adapter(args: argparse.Namespace) -> Adapter:
 # What the run record says
 
 
-def _settings(args: argparse.Namespace, suite: Suite, route: models.Route, cap: int | None) -> Row:
+def _settings(args: argparse.Namespace, suite: Suite, route: staging.Route, cap: int | None) -> Row:
     """Return what the run record says of this run. A resumed run must say the same."""
     via = f"adapter {args.adapter.name}" if args.adapter else f"chat completions ({args.preset})"
     has_clips = TASKS[args.task].has_clips

@@ -65,7 +65,8 @@ def _mean_metrics(
 ) -> tuple[dict[str, float], list[str]]:
     """Return each metric's mean over the epochs' rows, and the warnings.
 
-    If any question failed, the only metric is the number of failures.
+    A metric that some epoch lacks is left out. So if any question failed, the only metric is the
+    number of failures.
     """
     values = defaultdict(list)
     warnings = []
@@ -75,7 +76,8 @@ def _mean_metrics(
         for name, value in metrics.items():
             values[name].append(value)
     failures = sum(values.pop("failures", ()))
-    means = {} if failures else {name: fmean(by_epoch) for name, by_epoch in values.items()}
+    complete = {name: by_epoch for name, by_epoch in values.items() if len(by_epoch) == len(epochs)}
+    means = {name: fmean(by_epoch) for name, by_epoch in complete.items()}
     return {"failures": failures} | means, warnings
 
 

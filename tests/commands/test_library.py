@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pickle
+import re
 import sys
 import wave
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import pandas
 import pytest
 
 import decoybench
+from decoylib.library.messages import with_keywords
 from decoylib.running.adapters import Adapter
 from decoylib.running.chat_format import Query
 from decoylib.tasks.otc import Otc
@@ -91,7 +93,54 @@ def test_bad_rows_get_the_commands_message(task, rule, spoil):
     message = refused(SCORERS[task][0], "--predictions", write(RUN, rows), *options)
     with pytest.raises(decoybench.InputError) as error:
         decoybench.load(task, scoring=rule).score(rows)
-    assert f"error: {error.value}\n".replace("<rows>", str(RUN)) == message
+    assert f"error: {error.value}\n".replace("<rows>", str(RUN)) == with_keywords(message)
+    assert not re.search(" --[a-z]", re.sub("`[^`]*`", "", str(error.value)))
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        (lambda d: d.load("otc", "."), "folder with `release`."),
+        (lambda d: d.load("otc", resample="donors"), "`resample` takes"),
+        (lambda d: d.load("clash", fields={"colour": "x"}), "`fields` takes"),
+        (lambda d: d.load("clash").score(answers("37")[1:]), "pass allow_partial=True to"),
+        (lambda d: d.load("clash").score(answers("这是一个很大的数字")), "pass as_is=True."),
+        (lambda d: d.study({"a": answers("37")}, baseline={"size": 1}), "not in `by`."),
+    ],
+)
+def test_an_error_names_the_keyword(call, remedy):
+    with pytest.raises(decoybench.InputError, match=re.escape(remedy)):
+        call(decoybench)
+
+
+def answers(text):
+    return [question.row(text) for question in decoybench.load("clash").questions()]
+
+
+@pytest.mark.parametrize(
+    ("message", "reworded"),
+    [
+        ("Pass --scoring occurs for", "Pass scoring='occurs' for"),
+        ("pass --cohort new_500.", "pass cohort='new_500'."),
+        ("With --cohort the file holds", "With `cohort` the file holds"),
+        ("pass --field donor=a.b  (such as", "pass fields={'donor': 'a.b'}  (such as"),
+        ("the run's own --release, or its --data", "the run's own `release`, or its `data`"),
+        ("One is 7: 'try --force'. See `run --tag`.", "One is 7: 'try --force'. See `run --tag`."),
+    ],
+)
+def test_only_our_own_flags_become_keywords(message, reworded):
+    assert with_keywords(message) == reworded
+
+
+def test_a_harness_gets_no_plain_rate_of_a_misread_run():
+    suite = decoybench.load("clash")
+    form = "The speaker says {audio}, although the subtitle shows {subtitle}."
+    rows = [q.row(form.format_map(suite.references(q.id))) for q in suite.questions()]
+    metrics, (message,) = suite.for_harness(rows, as_is=False)
+    assert "av/audio" not in metrics and metrics["semantic/av/audio"] == 100
+    assert "misreads this run" in message and "scoring='occurs'" in message
+    named, _ = decoybench.load("clash", scoring="occurs").for_harness(rows, as_is=False)
+    assert named["av/audio"] == 0
 
 
 def test_metrics_are_flat_and_in_percent():

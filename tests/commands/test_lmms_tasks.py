@@ -82,7 +82,7 @@ def test_the_scorers_warning_is_given_once(tasks, capsys):
     assert said.count("it may be guessing") == 1
 
 
-def test_both_rules_are_reported_and_a_null_reply_gives_no_rate(tasks):
+def test_a_misread_run_has_no_plain_rate_and_a_null_reply_gives_none_at_all(tasks):
     own, docs = tasks("--model vllm")
     suite, metrics = decoybench.load("clash"), own["__getattr__"]("clash_metrics")
     gold = [suite.references(doc["id"]) for doc in docs]
@@ -93,6 +93,6 @@ def test_both_rules_are_reported_and_a_null_reply_gives_no_rate(tasks):
         rows = [own["process_results"](doc, [text])["failures"] for doc, text in results]
         return {metric["metric"]: metric["aggregation"](rows) for metric in metrics}
 
-    assert (table()["av/audio"], table()["semantic/av/audio"]) == (0, 100)
+    assert math.isnan(table()["av/audio"]) and table()["semantic/av/audio"] == 100
     said[0] = None
-    assert table()["failures"] == 1 and math.isnan(table()["av/audio"])
+    assert table()["failures"] == 1 and math.isnan(table()["semantic/av/audio"])

@@ -14,7 +14,7 @@ from PIL import Image
 
 import decoybench
 from decoylib.base import media
-from decoylib.running import models, streaming
+from decoylib.running import staging, streaming
 from decoylib.running.requests import Request
 from decoylib.scoring.items import Item
 from decoylib.scoring.sources import from_file
@@ -161,7 +161,7 @@ def test_an_uneven_clip_shows_nothing_from_later(
     seconds, rate, sound_seconds, chunk_seconds, starts
 ):
     clip = write_clip(Path("clip.mp4"), seconds, rate, sound_seconds)
-    route = models.Route("frames", "separate", 2, chunk_seconds=chunk_seconds)
+    route = staging.Route("frames", "separate", 2, chunk_seconds=chunk_seconds)
     Path("staged").mkdir()
     chunks = streaming.stage(Request(Item("1", {}), "", "video", clip), route, Path("staged"))
     for end, files in zip([*starts[1:], seconds], chunks, strict=True):

@@ -73,9 +73,9 @@ def import_log(task):
 @pytest.mark.parametrize(
     ("task", "rules"),
     [
-        ("otc", {"": "format_tolerant", "semantic/": "semantic"}),
+        ("otc", {"": None, "semantic/": "semantic"}),
         ("events", {"": None}),
-        ("clash", {"": "occurs", "semantic/": "semantic"}),
+        ("clash", {"": None, "semantic/": "semantic"}),
         ("probes", {"": None}),
     ],
 )

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 # This holds the name of the command that follows benchmark.py on the command line.
 COMMAND = ContextVar("command", default="")
 IS_COMMAND = ContextVar("is_command", default=False)  # The library prints nothing.

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..base.console import InputError
@@ -74,12 +73,3 @@ def paths(given: FilePath | Sequence[FilePath]) -> list[Path]:
     """Return one path, or several, as a list of absolute paths."""
     places = [given] if isinstance(given, str | os.PathLike) else given
     return [Path(path).absolute() for path in places]
-
-
-@contextmanager
-def as_input_errors() -> Iterator[None]:
-    """Turn an error of the file system into an InputError, the one error that callers expect."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{error}. Check the path, its permissions and the disk.") from None

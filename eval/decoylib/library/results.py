@@ -13,7 +13,8 @@ from ..scoring.score import Score
 from ..scoring.task import Task
 from ..tasks import captions
 from ..tasks.registry import PRESENTATIONS
-from .arguments import FilePath, as_input_errors
+from .arguments import FilePath
+from .messages import as_input_errors, with_keywords
 
 
 class Result:
@@ -26,9 +27,10 @@ class Result:
         self.signature = captions.signature_of(scores) if scores else ""
         self.unread = sum(len(score.unread) for score in scores)
         if len(scores) == 1:
-            self.warnings = scores[0].suite.warnings + judging.doubts(scores[0])
+            warnings = scores[0].suite.warnings + judging.doubts(scores[0])
         else:
-            self.warnings = self._gathered.warnings if scores else [why]
+            warnings = self._gathered.warnings if scores else [why]
+        self.warnings = list(map(with_keywords, warnings))
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -73,7 +75,8 @@ class Result:
             raise InputError(
                 "the baseline must be scored on the same suite and under the same rule."
             )
-        return Diagnosis(*scores)
+        with as_input_errors():
+            return Diagnosis(*scores)
 
     def __repr__(self) -> str:
         return f"<Result {self.signature or 'of nothing'}>"

@@ -14,7 +14,8 @@ from ..tasks import otc_suite
 from ..tasks.otc_suite import category_name, references
 from ..tasks.registry import TASKS
 from . import arguments
-from .arguments import FilePath, Names, as_input_errors, listed, paths
+from .arguments import FilePath, Names, listed, paths
+from .messages import as_input_errors
 
 
 def reports_sound(

@@ -15,7 +15,8 @@ from ..base.records import fold_key, scalar
 from ..scoring.sources import from_file, from_rows
 from ..tasks.registry import RULES
 from . import arguments
-from .arguments import FilePath, Names, as_input_errors, listed, paths
+from .arguments import FilePath, Names, listed, paths
+from .messages import as_input_errors, with_keywords
 
 _Run = FilePath | Iterable[Mapping[str, Any]]  # A predictions file, or its rows.
 _Factors = Mapping[str, object]
@@ -29,7 +30,7 @@ class Study:
         self.contrasts = view.findings.contrasts
         self.flows = view.findings.flows
         self.slices = view.slices
-        self.warnings = view.grid.warnings
+        self.warnings = list(map(with_keywords, view.grid.warnings))
         self.markdown = made.files["study.md"]
         self.latex = made.files["study.tex"]
         self._made = made

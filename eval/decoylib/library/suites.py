@@ -12,7 +12,7 @@ from ..analysis import runs
 from ..base import releases
 from ..base.console import InputError, excerpt
 from ..base.records import Row, fold_id, fold_key, native
-from ..running import models, proofs, requests, training, training_rows
+from ..running import proofs, requests, staging, training, training_rows
 from ..running.chat_format import Media
 from ..scoring import bootstrap, gate, judging
 from ..scoring.choices import Choices
@@ -22,7 +22,8 @@ from ..scoring.sources import from_file, from_rows
 from ..tasks import registry, row_formats
 from ..tasks.registry import PRESENTATIONS, TASKS
 from . import arguments
-from .arguments import FilePath, Names, as_input_errors, listed
+from .arguments import FilePath, Names, listed
+from .messages import as_input_errors
 from .questions import Label, Question, label_of
 from .results import Result
 from .single_answers import judged_text
@@ -89,7 +90,7 @@ class LoadedSuite:
         >>> question.prompt, [kind for kind, _ in question.media]
         ('Describe all salient sounds you hear in this clip.', ['video'])
         """
-        route = models.route(frames, sound, frame_format, longest_side)
+        route = staging.route(frames, sound, frame_format, longest_side)
         if stage is None and (frames or sound):
             raise InputError("frames and sound need a folder to write to. Pass stage=FOLDER.")
         with as_input_errors():
@@ -97,7 +98,7 @@ class LoadedSuite:
             questions = []
             for request in self._requests(conditions, images)[:limit]:
                 item = request.item
-                media = models.kept(request, route, stage)
+                media = staging.kept(request, route, stage)
                 questions.append(
                     Question(item.id, item.condition, request.prompt, media, self.task)
                 )
@@ -106,7 +107,8 @@ class LoadedSuite:
     def check_media(self, question: Question) -> None:
         """Refuse an unstaged question whose file is missing, or is another suite's image."""
         item = self._item(question.id, None)
-        proofs.check_media([requests.Request(item, question.prompt, *question.media[0])])
+        with as_input_errors():
+            proofs.check_media([requests.Request(item, question.prompt, *question.media[0])])
 
     def stage(self, question: Question, folder: FilePath, **route: Any) -> Media:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
@@ -114,7 +116,7 @@ class LoadedSuite:
         item = Item(question.id, {}, mode=mode)
         request = requests.Request(item, question.prompt, *question.media[0])
         with as_input_errors():
-            return models.kept(request, models.route(**route), folder)
+            return staging.kept(request, staging.route(**route), folder)
 
     def score(
         self,
@@ -135,18 +137,18 @@ class LoadedSuite:
         (4.2, 'audio')
         """
         chosen = self._chosen._replace(allow_partial=allow_partial, as_is=as_is)
-        try:
-            with as_input_errors():
-                if isinstance(rows, str | os.PathLike):
-                    source = from_file(Path(rows))
-                else:
-                    source = from_rows(rows, model)
+        with as_input_errors():
+            if isinstance(rows, str | os.PathLike):
+                source = from_file(Path(rows))
+            else:
+                source = from_rows(rows, model)
+            try:
                 sources = [row_formats.check_scorer(self._task.rows, source)]
                 scores = judging.score(self._task, self._data, sources, self._named_rule, chosen)
-        except gate.NothingToScore as nothing:
-            if not allow_partial:
-                raise
-            return Result(self._task, [], str(nothing))
+            except gate.NothingToScore as nothing:
+                if not allow_partial:
+                    raise
+                return Result(self._task, [], str(nothing))
         return Result(self._task, scores)
 
     def for_harness(
@@ -154,37 +156,32 @@ class LoadedSuite:
     ) -> tuple[dict[str, float], list[str]]:
         """Return the metrics for a harness's table, and the warnings that it should print.
 
-        A harness cannot stop to ask which rule is meant. So unless a rule was named, the metrics
-        are given under the published rule and under ours. Where the scorers would refuse the rows,
-        there is no rate. The rows may be only the first few of the suite.
+        The plain metrics are those of `score`, and are left out where `score` would refuse the
+        rows. A harness cannot stop to ask which rule is meant, so unless a rule was named, the
+        metrics by meaning are given too, under "semantic/". The rows may be only the first few.
         """
         failures = sum("error" in row for row in rows)
         metrics = {"failures": float(failures)}
         if failures:
             return metrics, [f"{failures:,} questions failed, so no rate is given. Ask them again."]
         messages = []
-        for prefix, rule in self._harness_rules().items():
+        for prefix, suite in self._harness_suites().items():
             try:
-                result = self._scoring_under(rule).score(rows, allow_partial=True, as_is=as_is)
+                result = suite.score(rows, allow_partial=True, as_is=as_is)
             except InputError as error:
-                messages.append(f"no rate is given: {error}")
+                messages.append(f"no rate is given under {suite.scoring or self.task}: {error}")
                 continue
             metrics |= {prefix + name: value for name, value in result.metrics.items()}
             messages += result.warnings
         return metrics, list(dict.fromkeys(messages))
 
-    def _harness_rules(self) -> dict[str, str]:
-        """Return the rules that a harness reports, by the prefix of their metrics' names."""
-        rules = {"": self._named_rule or self._task.rules.default}
-        if not self._named_rule and BY_MEANING in self._task.rules.names:
-            rules[f"{BY_MEANING}/"] = BY_MEANING
-        return rules
-
-    def _scoring_under(self, rule: str) -> "LoadedSuite":
-        """Return a copy of the suite whose `score` uses this rule."""
-        other = copy(self)
-        other._named_rule = rule
-        return other
+    def _harness_suites(self) -> dict[str, "LoadedSuite"]:
+        """Return the suite under each rule that a harness reports, by its metrics' prefix."""
+        if self._named_rule or BY_MEANING not in self._task.rules.names:
+            return {"": self}
+        by_meaning = copy(self)
+        by_meaning._named_rule = by_meaning.scoring = BY_MEANING
+        return {"": self, f"{BY_MEANING}/": by_meaning}
 
     def label(self, id: object, answer: object, *, condition: str | None = None) -> Label:
         """Return one answer's label, as `score` would give it; no label depends on `condition`.
@@ -243,10 +240,11 @@ class LoadedSuite:
         >>> row["chosen"][0]["content"], row["rejected"][0]["content"], row["condition"]
         ('elephant', 'sandwich', 'T')
         """
-        named = self._task.known_conditions(listed(conditions))
+        with as_input_errors():
+            named = self._task.known_conditions(listed(conditions))
+            wanted = self._task.conditions_to_ask(named or self._chosen.conditions)
+            asked = self._requests(wanted, images)
         self._warn_of_training()
-        wanted = self._task.conditions_to_ask(named or self._chosen.conditions)
-        asked = self._requests(wanted, images)
         if not named:
             asked = [request for request in asked if not request.item.is_control]
         load_options = arguments.as_json(self.folder, self._named_rule, self._chosen)
@@ -301,6 +299,7 @@ class LoadedSuite:
         self._has_warned = True
 
 
+@as_input_errors()
 def load(
     task: str,
     release: FilePath | None = None,
@@ -337,9 +336,8 @@ def load(
     if unused := runs.unused([definition], [scoring] if scoring else [], chosen):
         raise InputError(f"{' and '.join(unused)} would have no effect on {task}. Drop it.")
     named_folder = None if release is None else Path(release)
-    with as_input_errors():
-        if chosen.data:  # A manifest lies in its dataset's data/ folder.
-            folder = named_folder or chosen.data.parent.parent
-        else:
-            folder = registry.find(named_folder, definition)
-        return LoadedSuite(task, folder.absolute(), scoring, chosen)
+    if chosen.data:  # A manifest lies in its dataset's data/ folder.
+        folder = named_folder or chosen.data.parent.parent
+    else:
+        folder = registry.find(named_folder, definition)
+    return LoadedSuite(task, folder.absolute(), scoring, chosen)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..base import workers
 from ..base.console import InputError, Progress, note
 from ..base.records import Row
-from . import models, remedies, replies, streaming, token_caps
+from . import remedies, replies, staging, streaming, token_caps
 from .chat_format import Query
 from .journal import Journal
 from .note_taking import Ask, NoteTaker
@@ -82,7 +82,7 @@ class Asker:
         """Ask one question and save its answer, or else keep and show its failure."""
         self.failures.pop(question, None)
         try:
-            with models.failing_alone(question), tempfile.TemporaryDirectory() as folder:
+            with staging.failing_alone(question), tempfile.TemporaryDirectory() as folder:
                 self._answer(question, self._query(question, Path(folder)), cap)
         except Failure as failure:
             self._keep_failure(question, failure)
@@ -117,7 +117,7 @@ class Asker:
         """Stage a question's files, stream its clip if the run does so, and return its query."""
         route = self.plan.route
         if not route.chunk_seconds:
-            return route.query(question.prompt, models.stage(question, route, folder))
+            return route.query(question.prompt, staging.stage(question, route, folder))
         chunks = streaming.stage(question, route, folder)
         new_note_taker = NoteTaker(self.plan, self.send, self._row(question).get("notes"))
         note_taker = self._note_takers.setdefault(question, new_note_taker)

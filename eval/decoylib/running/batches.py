@@ -17,7 +17,7 @@ from ..base.output_files import (
 )
 from ..base.records import Row
 from ..scoring import served
-from . import journal, models, proofs
+from . import journal, proofs, staging
 from .chat_format import ChatRequests
 from .requests import Request
 from .retries import Failure
@@ -82,8 +82,8 @@ def _lines(plan: RunPlan, requests: ChatRequests) -> Iterator[bytes]:
 def _body(question: Request, plan: RunPlan, requests: ChatRequests) -> Row:
     """Return the body of a question's request. A batch has no streamed replies."""
     try:
-        with models.failing_alone(question), tempfile.TemporaryDirectory() as folder:
-            files = models.stage(question, plan.route, Path(folder))
+        with staging.failing_alone(question), tempfile.TemporaryDirectory() as folder:
+            files = staging.stage(question, plan.route, Path(folder))
             body = requests.body(plan.route.query(question.prompt, files), plan.caps.first)
     except Failure as failure:
         raise InputError(f"{question.name}: {failure}.\n  {failure.remedy}") from None

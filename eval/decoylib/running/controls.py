@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..base import media
 from ..base.records import Row
-from . import models, replies, streaming
+from . import replies, staging, streaming
 from .chat_format import Media, Query
-from .models import Route
 from .requests import Request
 from .retries import retrying
+from .staging import Route
 
 Send = Callable[[Query], Row]
 _TOKENS = "prompt_tokens"
@@ -76,10 +76,10 @@ class Meter:
         if variant.has_short_sound:
             whole = self._staged(Variant(variant.route))[0]
             return [[self._shortened(kind, path, folder) for kind, path in whole]]
-        with models.failing_alone(self.question):
+        with staging.failing_alone(self.question):
             if self.route.chunk_seconds:
                 return streaming.stage(self.question, variant.route, folder)
-            return [models.stage(self.question, variant.route, folder)]
+            return [staging.stage(self.question, variant.route, folder)]
 
     def _shortened(self, kind: str, path: Path, folder: Path) -> tuple[str, Path]:
         """Return a staged file, or if it carries the sound, a copy whose sound is shorter."""

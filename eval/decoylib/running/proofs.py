@@ -16,9 +16,9 @@ from ..base.console import InputError, note, some
 from ..base.records import Row
 from . import controls, remedies
 from .controls import Evidence, Meter, Send, Sizes, Variant
-from .models import Route
 from .requests import Request
 from .retries import BadQuestion, Failure, Refused
+from .staging import Route
 
 _SKIP = "To run without this check, pass --skip-media-check; tables then say that it was skipped."
 _QUESTIONS_TO_TRY = 4  # A proof moves on to another question if one is blocked or broken.

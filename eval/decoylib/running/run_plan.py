@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..base.records import Row
 from ..scoring.items import Suite
 from ..scoring.task import Task
-from .models import Route
 from .requests import Request
+from .staging import Route
 from .token_caps import Caps
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from ..base import media
 from ..base.media import Chunk
 from ..base.records import Row
-from . import models
+from . import staging
 from .chat_format import Media, Query, Turn
-from .models import Route
 from .requests import Request
+from .staging import Route
 
 CHUNK_SECONDS = 1.0
 FRAMES_PER_CHUNK = 2
@@ -54,7 +54,7 @@ def stage(question: Request, route: Route, folder: Path) -> list[Media]:
     if needs_track and not route.sends_wav(question):
         for chunk in chunks:
             (chunk.folder / "audio.wav").unlink()
-    return [models.staged_files(chunk.folder) for chunk in chunks]
+    return [staging.staged_files(chunk.folder) for chunk in chunks]
 
 
 def _chunks(streams: dict[str, Row], chunk_seconds: float, folder: Path) -> list[Chunk]:

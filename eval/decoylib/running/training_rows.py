@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..base.console import InputError, excerpt
 from ..base.records import Row
 from ..scoring.task import Task
-from . import models
+from . import staging
 from .chat_format import Media
 from .requests import Request
 
@@ -160,10 +160,10 @@ def _check(task: Task, options: RowOptions) -> None:
 
 def _with_media(asked: Iterable[Request], options: RowOptions) -> Iterator[tuple[Request, Media]]:
     """Yield each question with its files. Questions on one clip, as probes are, share the files."""
-    route = models.route(options.frames, sound="separate")
+    route = staging.route(options.frames, sound="separate")
     staged: dict[tuple[Path, str], Media] = {}
     for request in asked:
         clip = request.media, request.item.condition
         if clip not in staged:
-            staged[clip] = models.kept(request, route, options.stage)
+            staged[clip] = staging.kept(request, route, options.stage)
         yield request, staged[clip]

@@ -20,9 +20,7 @@ class Choices(NamedTuple):
     final_answer: bool = False
     draws: int = DRAWS
     seed: int = SEED
-    resample: Sequence[
-        str
-    ] = ()  # It holds "donors" if those are drawn too, and is empty by default.
+    resample: Sequence[str] = ()  # This holds "donors" if those are drawn too.
     slice: Sequence[str] = ()  # These are fields of the suite's rows.
     protocol: str = ""  # This is a later release of OTC-Bench, whose tables are being made.
     categories: Sequence[str] = ()  # These stand in for a suite's, for an answer that has no suite.

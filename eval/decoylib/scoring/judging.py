@@ -15,7 +15,7 @@ from .sources import Setup, Source, prompt_hashes
 from .task import Task
 
 _REMEDIES = {
-    CUT_OFF: "Resume the run with a larger --max-tokens.",
+    CUT_OFF: "Resume the run with a larger token cap, as in `run --max-tokens 2048`.",
     REFUSED: "Check that the model is sent the media and can take them, and ask it again.",
 }
 
