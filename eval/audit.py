@@ -60,6 +60,7 @@ def main(argv: list[str]) -> int:
 
 
 def write_sheet(gathered: Gathered, args: argparse.Namespace) -> None:
+    """Draw a sample of a run's answers, and write it as a sheet for people to label."""
     (score,) = gathered.scores
     answers = audits.answers_of(score)
     text = audit_sheets.drawn(answers, args.sample, args.seed, with_question=not score.task.prompt)
@@ -72,6 +73,7 @@ def write_sheet(gathered: Gathered, args: argparse.Namespace) -> None:
 
 
 def read_sheets(gathered: Gathered, args: argparse.Namespace) -> None:
+    """Read the labelled sheets, and print how far the rule agrees with their readers."""
     (score,) = gathered.scores
     answers = audits.answers_of(score)
     readers: dict[str, audits.Labels] = {}
@@ -100,6 +102,7 @@ def warn_of_few_answers(rates: Sequence[Row]) -> None:
 
 
 def show_agreement(findings: Row) -> None:
+    """Print the rule's agreement with the readers, and theirs with each other."""
     readers = findings["readers"]
     by_name = {"with the readers": findings}
     if len(readers) > 1 or any(audit_sheets.PARTIAL in name for name in readers):
@@ -124,6 +127,7 @@ def show_disagreements(disagreements: Sequence[Row]) -> None:
 
 
 def show_rates(rates: Sequence[Row]) -> None:
+    """Print each rate as the rule gives it, and as the readers' labels correct it."""
     rows = [["rate (%)", "automatic", "corrected [95%]", "audited"]]
     for rate in rates:
         corrected = "-"

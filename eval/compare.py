@@ -265,6 +265,7 @@ def _differing_settings(a: Score, b: Score) -> list[str]:
 def _files(
     a: Score, b: Score, metrics: Sequence[Compared], flips: Sequence[Flip], output: Path
 ) -> dict[Path, str]:
+    """Return the texts of the rates, the changed labels and the signatures, by their paths."""
     about = {
         "a": a.model,
         "b": b.model,
@@ -311,6 +312,7 @@ def _notes(a: Score, b: Score, shown: Sequence[Compared]) -> Iterator[str]:
 
 
 def _show_flips(flips: Sequence[Flip], total: int) -> None:
+    """Print the first few answers whose label differs between the runs."""
     console.show(f"{len(flips):,} of {total:,} common answers changed label")
     for flip in flips[:SHOWN_FLIPS]:
         console.show(f"  {flip.id}: {flip.label_a} -> {flip.label_b}")

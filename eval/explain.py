@@ -72,6 +72,7 @@ def typed_item(args: argparse.Namespace) -> tuple[Task, Item]:
 
 
 def explain_typed(args: argparse.Namespace) -> None:
+    """Print how the rules label an answer that the user typed, with its references."""
     task, item = typed_item(args)
     chosen = options.choices(args)
     console.warn(*runs.unused_options([task], [], chosen))

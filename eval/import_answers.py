@@ -379,6 +379,7 @@ def served_name(collector: Collector, args: argparse.Namespace, record: Row) -> 
 def _check_served_names(
     names: set[str], asked: list[str], confirmed: str, files: list[Path]
 ) -> None:
+    """Refuse answers that came from several models, or from another than the one asked for."""
     if cause := served.several_models(names):
         raise InputError(
             f"{some(files)}: {cause}, and a run holds one model. Import each model's answers by "

@@ -34,7 +34,8 @@ def command_line() -> argparse.ArgumentParser:
     meaning = "the scoring rules; the headline uses the last (default: the published ones)"
     add("--scoring", meaning, nargs="+", action="extend", choices=RULES, default=[])
     meaning = (
-        "OTC: write the tables of this release; for 0.3.0, --predictions names folders of runs"
+        "OTC: write the tables of this release; 0.2.0 has its own default draws and seed, and for "
+        "0.3.0, --predictions names folders of runs"
     )
     add("--protocol", meaning, choices=PROTOCOLS, default=PROTOCOLS[0])
     any_task.add_options(parser)

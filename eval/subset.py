@@ -72,6 +72,7 @@ def main(argv: list[str]) -> int:
 
 
 def _check_options(args: argparse.Namespace, tasks: Sequence[Task]) -> None:
+    """Refuse options that do not fit together, and output folders that hold a dataset."""
     if args.cohort and not any("cohort" in task.options for task in tasks):
         raise InputError("only OTC has cohorts. Drop --cohort.")
     if not (args.size or args.without) or (args.rest and not args.size):

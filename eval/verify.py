@@ -83,8 +83,8 @@ def check_data(release: Path, tasks: Sequence[Task], chosen: Choices) -> bool:
 
 
 def check_results(release: Path, chosen: Choices) -> bool:
-    """Print whether each result that has no hash is what its run gives, and return if all are."""
-    verdicts = claimed.unpinned(release, chosen)
+    """Check each result that has no hash against its run, and return whether all agree."""
+    verdicts = claimed.check_unpinned(release, chosen)
     for path, (is_given, lines) in verdicts.items():
         show(f"{path.as_posix()}: {console.some(lines[:3])}", is_ok=is_given)
     return all(is_given for is_given, _ in verdicts.values())

@@ -7,11 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, benchmark, completion, ok, process, serving
+from helpers import ROOT, benchmark, completion, ok, process, read_csv, serving
 from samples import coco
 
 MANUAL = ["README.md", "SCORING.md", "eval/README.md", "data/SCHEMA.md"]
 MANUAL += [f"docs/{page.name}" for page in ROOT.glob("docs/*.md")]
+ADAPTER = "eval/transformers_adapter.py"
+STAND_IN = """
+def answer(prompt, media):
+    return {"answer": "A bus", "prompt_tokens": sum(path.stat().st_size for _, path in media)}
+"""
 
 
 def text_of(page):
@@ -72,22 +77,28 @@ def test_a_walkthrough_shows_real_output(clone, job):
 
 
 def follow(page):
-    """Run a page's shell blocks, with a stand-in for the server."""
+    """Run a page's shell blocks, with stand-ins for the server and for the example adapter."""
 
     def respond(handler, body):
-        return 200, completion("A bus", usage={"prompt_tokens": len(str(body))})
+        usage = {"prompt_tokens": len(str(body))}
+        return 200, completion("A bus", usage=usage) | {"model": body["model"]}
 
+    Path("stand_in.py").write_text(STAND_IN)
     with serving(respond) as address:
+        stand_ins = {"http://localhost:8000/v1": address, ADAPTER: "stand_in.py"}
         for command in commands(page):
-            ok(*(word.replace("http://localhost:8000", address) for word in command[1:]))
+            ok(*(stand_ins.get(word, word) for word in command[1:]))
 
 
 def test_the_commands_for_the_official_datasets(clone, monkeypatch):
     monkeypatch.chdir(clone)
     ok(*coco(Path("photos")), "--targets", 2, "--output", "OTC-Bench")
-    ok("subset", "--task", "clash", "--size", 3, "--output", "OST-DiagBench")
+    ok("subset", "--size", 2, "--output", "OST-DiagBench")
     follow("docs/evaluate.md")
-    assert Path("outputs/my-model.csv").exists() and Path("outputs/clash_scored.jsonl").exists()
+    assert Path("outputs/my-model.csv").exists()
+    rows = read_csv(Path("outputs/ost-tables/ost.csv"))
+    assert [row["route"] for row in rows] == ["offline", "streaming"]
+    assert all(row["MUTE_VHR"] and row["CLASH_Acc"] for row in rows)
 
 
 def test_the_commands_for_a_change_of_ones_own(clone, monkeypatch):

@@ -32,6 +32,7 @@ class Audited(NamedTuple):
 
 
 def answers_of(score: Score) -> list[Audited]:
+    """Return a run's answers, each with its possible labels and the main rates that count it."""
     rates: dict[Item, dict[str, Sequence[str]]] = {item: {} for item in score.readings}
     for (part, name), tally in score.tallies.items():
         if tally.metric.labels and tally.is_yes_or_no and not tally.metric.is_minor:

@@ -117,6 +117,7 @@ class CaseBrowser:
         }
 
     def _column(self, item: Item) -> str:
+        """Return the name of the browser's column that shows the answers to an item."""
         return self.presentation.column(item.group, item.slot)
 
     def _question(self, item: Item, file: Path | None) -> Row:

@@ -1,4 +1,4 @@
-"""Does a run give a scorer's file that is claimed for it? Find the options under which it does."""
+"""Checks a claimed result file, by seeking the options under which a run's score equals it."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -181,10 +181,13 @@ def _differing(scores: Sequence[Score], claim: _Claim) -> list[str]:
     )
 
 
-def unpinned(
-    release: Path, chosen: Choices, but: Collection[Path] = ()
+def check_unpinned(
+    release: Path, chosen: Choices, skipped: Collection[Path] = ()
 ) -> dict[Path, tuple[bool, list[str]]]:
-    """Return, for each result that a dataset does not pin, whether its run gives it, and how."""
+    """Check each file in results/ that has no checksum, by scoring the cached run of its name.
+
+    Return for each file whether the score equals it, and the lines that tell the user so.
+    """
     pinned = checksums.pinned(release)
     tasks = registry.tasks_of(release)
     cached = [run for task in tasks for run in datasets.cached_runs(release, task)]
@@ -192,7 +195,7 @@ def unpinned(
     for path in sorted((release / "results").rglob("*")):
         name = path.relative_to(release)
         is_table = path.suffix.lower() in TABLES and not path.name.startswith(".")
-        if is_table and name.as_posix() not in pinned and name not in but:
+        if is_table and name.as_posix() not in pinned and name not in skipped:
             named = [
                 run for run in cached if any(part.startswith(run.stem) for part in name.parts[1:])
             ]

@@ -116,6 +116,7 @@ def _is_untestable(family: Mapping[Levels, Contrast]) -> bool:
 def _contrast_rows(
     grid: Grid, family: Mapping[Levels, Contrast], means: Mapping[Levels, Row], scale: int
 ) -> dict[Levels, Row]:
+    """Return each group's cells in contrasts.csv, with p corrected over this family of tests."""
     tested = {group: change.p for group, (change, *_) in family.items() if change.p is not None}
     corrected = dict(zip(tested, holm(list(tested.values())), strict=True))
     return {

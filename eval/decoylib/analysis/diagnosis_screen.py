@@ -64,6 +64,7 @@ def why(causes: CaseCauses) -> list[str]:
 
 
 def _remarks(causes: CaseCauses) -> Iterator[str]:
+    """Yield the sentences that say how to read the table of causes."""
     score = causes.score
     if twice := sum(len(causes.names(case)) > 1 for case in causes.by_case):
         yield f"A case can fail in two ways, and then has two causes. Here {twice:,} do."

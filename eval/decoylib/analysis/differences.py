@@ -151,6 +151,7 @@ def same(column: str, old: str, new: str, precision: Precision = AFTER_A_SPREADS
 
 
 def _is_same_number(old: str, new: str, precision: Precision) -> bool:
+    """Return whether two cells hold one number, within the tolerance or but for rounding."""
     first, second = float(old), float(new)
     if old.isdigit() and new.isdigit():  # Counts get no tolerance.
         return first == second

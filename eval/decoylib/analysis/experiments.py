@@ -87,6 +87,7 @@ def _route(settings: dict[str, object]) -> list[str]:
 
 
 def _audit(score: Score, run: Path) -> Experiment:
+    """Return the advice to have people label some answers to the pictures with no patch."""
     options = [*_dataset(score), f"--predictions {_path(run)}", f"--scoring {score.rule}"]
     flags = {
         "--final-answer": score.signature.final_answer,
@@ -103,6 +104,7 @@ def _audit(score: Score, run: Path) -> Experiment:
 
 
 def _doses(score: Score) -> Experiment:
+    """Return the advice to build two suites that differ only in the size of the cover."""
     like = " ".join(_dataset(score)).replace("--release", "--like", 1)
     reason = (
         "See whether a smaller cover helps. These commands build two suites from the targets that "

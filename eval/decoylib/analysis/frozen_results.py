@@ -105,7 +105,9 @@ def verdicts(chosen: Choices) -> Iterator[FileVerdict]:
     (release,) = chosen.release
     names = stored_names(release)
     fresh = rescored(chosen, names)
-    unpinned = claimed.unpinned(release, chosen, but={Path("results", name) for name in fresh})
+    unpinned = claimed.check_unpinned(
+        release, chosen, skipped={Path("results", name) for name in fresh}
+    )
     papers = [name for shown in PRESENTATIONS.values() for name in shown.papers]
     for name in names:
         path = Path("results", name)

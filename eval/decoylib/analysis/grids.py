@@ -107,6 +107,10 @@ class _Loader:
         self.tested_over: set[str] = set()
 
     def grid(self, listed: Sequence[Listed], by: Sequence[str], over: Sequence[str]) -> Grid:
+        """Score the runs, refuse any that cannot be compared, and group them.
+
+        A group has one value of each factor in `by`, and is averaged over the factors in `over`.
+        """
         named = [*by, *over]
         runs: list[Trial] = []
         for run in tracked("scored", listed):
@@ -115,25 +119,25 @@ class _Loader:
         grid_checks.check_alike(runs, sorted(self.doses.intersection(named)))
         groups = grid_checks.groups(runs, by, over)
         warnings = self.warnings + grid_checks.check_unnamed(runs, by, over)
-        if unmatched := sorted(
-            name for name, is_matched in self.is_matched.items() if not is_matched
-        ):
+        unmatched = sorted(name for name, is_matched in self.is_matched.items() if not is_matched)
+        if unmatched:
             warnings.append(
                 f"no answer of any run matched {some(map(repr, unmatched))}. See with `explain` "
-                "whether the models or the names are at fault."
+                "whether the models miss these, or call them by other names."
             )
-        drawn_over = max(self.resampled, key=len), max(self.tested_over, key=len)
+        # Some metrics resample the donors too. The longest description is the one that says so.
         return Grid(
-            [self.task],
-            by,
-            over,
-            groups,
-            {},
-            self.about,
-            *drawn_over,
-            self.inputs,
-            warnings,
-            self.chosen,
+            tasks=[self.task],
+            by=by,
+            over=over,
+            groups=groups,
+            baselines={},
+            about=self.about,
+            clusters=max(self.resampled, key=len),
+            tested_over=max(self.tested_over, key=len),
+            inputs=self.inputs,
+            warnings=warnings,
+            chosen=self.chosen,
         )
 
     def _trials(self, run: Listed, *, by_name: bool) -> Iterator[Trial]:

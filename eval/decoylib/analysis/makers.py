@@ -30,6 +30,7 @@ class Tabled(NamedTuple):
 
 
 def of_tables(recipe: Recipe, listed: Sequence[Listed]) -> Tabled:
+    """Score the listed runs, and return the files and tables of the recipe's protocol."""
     sources = [source for source, _ in listed]
     if recipe.protocol == "0.3.0":
         files, table, gathered = protocols.headline(listed, recipe.chosen)

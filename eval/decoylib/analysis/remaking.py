@@ -143,6 +143,7 @@ def _offered_for(wanted: list[Row], offered: Sequence[Source], record: Path) -> 
 
 
 def _why_missing(row: Row, same_answers: Sequence[Source], offered: Sequence[Source]) -> str:
+    """Return why none of the offered runs is the one in this row of a folder's record."""
     name = row["name"]
     if not row["sha256"]:
         return f"{name} was rows in a program's memory, and no file, so it cannot be checked."

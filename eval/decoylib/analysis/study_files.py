@@ -43,6 +43,7 @@ def _stem(name: str) -> str:
 
 
 def _about(view: StudyView) -> Row:
+    """Return what a study rests on: its signatures, its bootstrap, and each run's factors."""
     grid = view.grid
     runs = [
         {name: run.factors[name] for name in (*grid.by, *grid.over)}

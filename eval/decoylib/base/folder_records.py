@@ -113,6 +113,7 @@ def write(
 def _write_folder(
     folder: Path, files: Mapping[str, str], making: Making, inputs: Sequence[Path]
 ) -> None:
+    """Write a command's files and record, and remove its earlier files that no longer apply."""
     earlier = read(folder)
     # The record is written first, and lists both the old and the new files. If the command is
     # killed halfway, the next one then knows every file as its own.

@@ -154,6 +154,7 @@ def _pair(pair: Pair) -> Exhibit:
 
 
 def _ost_shelves(suite: Clips) -> list[Shelf]:
+    """Return an OST suite's donor sounds, videos and CLASH items, as three lists to review."""
     facts = [clip for clip in suite.clips.values() if clip.operation in CLASH]
     sounds = [clip for clip in suite.clips.values() if clip.operation not in CLASH]
     videos = grouped(sounds, lambda clip: clip.group)

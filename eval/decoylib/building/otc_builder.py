@@ -186,6 +186,7 @@ def _requests(
     donor_categories = {donor["donor_id"]: donor["category"] for donor in donors}
 
     def requests_of(target: Row) -> list[Row]:
+        """Draw each of a target's images, and return their rows with the images' hashes."""
         rows = []
         photo = pixels.source(sources, target)
         for donor_id, condition, image in pixels.conditions(photo, target, crops):

@@ -44,6 +44,7 @@ def _shelves(
 
 
 def _exhibit(exhibit: Exhibit, files: Mapping[Item, Path], attachments: Attachments) -> Row:
+    """Return an exhibit and its parts as the JSON that the page's script reads."""
     sights = [
         {
             "media": attachments.number(files.get(sight.item)),

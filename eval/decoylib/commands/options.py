@@ -48,8 +48,10 @@ def add_resample(parser: argparse.ArgumentParser) -> None:
 
 
 def add_bootstrap(parser: argparse.ArgumentParser) -> None:
-    Options(parser).count("--draws", 2, "how many resamples the bootstrap draws", default=DRAWS)
-    Options(parser).count("--seed", 0, "the seed of the bootstrap", default=SEED)
+    # The help states the defaults itself, since `tables` replaces them under one protocol.
+    meaning = f"how many resamples the bootstrap draws (default: {DRAWS})"
+    Options(parser).count("--draws", 2, meaning, default=DRAWS)
+    Options(parser).count("--seed", 0, f"the seed of the bootstrap (default: {SEED})", default=SEED)
 
 
 def add_conditions(parser: argparse.ArgumentParser, purpose: str, tasks: Iterable[Task]) -> None:

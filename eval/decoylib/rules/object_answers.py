@@ -375,7 +375,7 @@ def _all_mentions(statements: list[_Ranked]) -> list[ObjectMention]:
 def _cancelled_unless_offered(
     mentions: list[ObjectMention], offered: frozenset[str], cue: str
 ) -> list[ObjectMention]:
-    """Return the mentions, cancelling by this cue each offer whose category is not `offered`."""
+    """Return the mentions, with each whose category is not in `offered` cancelled by the cue."""
     return [
         mention if mention.cue or mention.category in offered else mention._replace(cue=cue)
         for mention in mentions

@@ -69,7 +69,11 @@ class _Classed(Ruling):
         return ""
 
     def steps(self) -> Iterator[Step]:
-        """Yield the answer's core under rule A, or else its normal form and what matched in it."""
+        """Yield the steps that `explain` prints: the text that the rule reads, and its matches.
+
+        The rule `assertion` reads the "core", which is the answer without an opening such as "The
+        image shows a".
+        """
         if self.rule == "assertion":
             core, _ = assertions.core(self.text)
             yield "core", repr(core)

@@ -118,13 +118,17 @@ class Lexicon:
         return Lexicon, (self.given_rows,)
 
     def _add_row(self, row: Row) -> None:
-        """Add a row of any kind to the lexicon."""
+        """Add a row of a lexicon file, whose keys data/SCHEMA.md describes.
+
+        A row defines a thing or a noise, gives the meaning of some labels, or lists words that may
+        name what is merely seen, or phrases to ignore.
+        """
         self.also_seen.update(map(stems, row.get("also_seen", ())))
         for label in map(normalise, row.get("labels", ())):
             self.label_meanings[label] = row["mean"]
             self.label_needs[label] = frozenset(map(stem, row.get("needs", ())))
         for phrase in row.get("ignore", ()):
-            self.phrases.add(normalise(phrase), None, verb=True)
+            self.phrases.add(normalise(phrase), None, verb=True)  # Any inflection is ignored too.
         kind = _kind_of_row(row)
         if kind in ("thing", "noise"):
             self._add_entry(kind, row)

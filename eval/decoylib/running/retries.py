@@ -74,7 +74,7 @@ def _send_and_read(opener: OpenerDirector, request: Request | str, timeout: floa
     with response:
         content = response.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise TimeoutError("the reply does not end")
+            raise TimeoutError("the reply does not end")  # It is tried again, as a timeout is.
         return response.status, response.headers, content
 
 

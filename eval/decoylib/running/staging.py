@@ -77,7 +77,7 @@ def route(
     frame_format: str = "png",
     longest_side: int = 0,
 ) -> Route:
-    """Return the route that the library's arguments describe. Refuse one that loses the sound."""
+    """Return the route that the library's arguments describe. Refuse arguments that conflict."""
     sound = sound or ("separate" if frames else "in-video")
     if sound not in SOUND_ROUTES or (frames and sound == "in-video"):
         raise InputError(
@@ -90,7 +90,9 @@ def route(
         raise InputError("frame_format takes 'png' or 'jpeg'.")
     if not frames and (frame_format != "png" or longest_side):
         raise InputError("frame_format and longest_side change frames, so they need frames=N.")
-    return Route("frames" if frames else "file", sound, frames or 8, frame_format, longest_side)
+    if not frames:
+        return Route("file", sound)
+    return Route("frames", sound, frames, frame_format, longest_side)
 
 
 def stage(question: Request, route: Route, folder: Path) -> Media:

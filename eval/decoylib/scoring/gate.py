@@ -102,6 +102,7 @@ class _Door:
         self.read_text = cache(self.read)  # Each distinct answer is read, and kept, only once.
 
     def admit_all(self) -> None:
+        """Admit every row of the source, and then raise one error for all that do not belong."""
         faults = Faults(self.source.name)
         remedies = []
         for line, row in self.source.numbered():

@@ -50,6 +50,7 @@ class Admitted:
         return scores
 
     def _under(self, rule: str) -> list[Score]:
+        """Return each run's score under a rule. Refuse a run with many unread answers."""
         needs_final = self.task.rules.reads_final(rule, self.chosen)
         if needs_final and not self.chosen.allow_partial:
             gate.check_final_answers(self.task, self.runs)

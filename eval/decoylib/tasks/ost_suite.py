@@ -141,6 +141,7 @@ class Clips(Suite):
         return {"clip_sizes_hash": fingerprint(sizes)}
 
     def mismatch(self, record: Row) -> str:
+        """Return how the suite in a run record differs from this one, or "" if it does not."""
         recorded = record.get("suite", {}).get("cases")
         if not isinstance(recorded, dict):
             return _older_mismatch(self, record)
