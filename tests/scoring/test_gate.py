@@ -209,7 +209,7 @@ def test_a_missing_or_failed_row_needs_allow_partial(task):
     whole = len(suite.score([*rows, last]).rows)
     for own in (rows, [*rows, last | {"error": 1}]):
         assert len(suite.score(own, allow_partial=True).rows) == whole - 1
-        with pytest.raises(decoybench.InputError, match="--allow-partial"):
+        with pytest.raises(decoybench.InputError, match="allow_partial=True"):
             suite.score(own)
 
 
