@@ -82,7 +82,7 @@ def read_sheets(gathered: Gathered, args: argparse.Namespace) -> None:
     findings = audits.findings(answers, readers)
     warn_of_few_answers(findings["rates"])
     if args.json:
-        print(json.dumps(captions.about(score) | findings, indent=2))
+        print(json.dumps(captions.saved_details(score) | findings, indent=2))
         console.warn(*gathered.warnings)
         return
     show_agreement(findings)

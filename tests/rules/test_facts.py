@@ -99,7 +99,7 @@ def test_any_stretch_of_real_prose_matches_itself_or_is_known_not_to():
         words = row["description"].split()
         for start in rng.sample(range(len(words)), 3):
             fact = " ".join(words[start : start + rng.randint(1, 5)]).strip('.,"')
-            if facts.inseparable([fact], ["zebra crossing"]):
+            if facts.why_inseparable([fact], ["zebra crossing"]):
                 continue
             if facts.unmatchable([fact], ["zebra crossing"]):
                 warned.append(fact)

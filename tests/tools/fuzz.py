@@ -38,7 +38,7 @@ def facts(data):
     text = text_of(data)
     assert facts.Occurring(text, [text[:24]], [text[-12:]]).label in facts.LABELS
     assert fact_answers.Given(text, ["64"], ["46"], text[:60]).label in facts.LABELS
-    facts.inseparable([text[:24]], [text[-12:]])
+    facts.why_inseparable([text[:24]], [text[-12:]])
 
 
 def objects(data, readers={}):  # noqa: B006

@@ -121,12 +121,13 @@ class CaseBrowser:
         return self.presentation.column(item.group, item.slot)
 
     def _question(self, item: Item, file: Path | None) -> Row:
+        """Return a question for the page. "unseen" says why its pictures are hidden, if so."""
         return {
             "id": item.id,
             "column": self._column(item),
             "about": _about(self.task, item),
             "media": self.attachments.number(file),
-            "unseen": self.presentation.unseen.get(item.condition, ""),
+            "unseen": self.presentation.shown_instead.get(item.condition, ""),
         }
 
 

@@ -151,11 +151,13 @@ def _hinted_conditions(task: Task, suite: Suite, source: Source, claim: _Claim) 
 def _outputs(scores: Sequence[Score]) -> Mapping[Path, str]:
     """Return all that a scorer writes or prints of some scores."""
     task = scores[0].task
-    shown = PRESENTATIONS[task]
-    outputs = {Path("printed.json"): json.dumps(shown.printed(scores, named=False))}
-    outputs[Path("named.json")] = json.dumps(shown.printed(scores, named=True))
+    presentation = PRESENTATIONS[task]
+    # With --json, a scorer may print its scores with or without the models' names.
+    outputs = {Path("printed.json"): json.dumps(presentation.printed(scores, named=False))}
+    outputs[Path("named.json")] = json.dumps(presentation.printed(scores, named=True))
+    # A result file whose rows name no model can hold only one model.
     if task.rows.names_model or len(scores) == 1:
-        outputs |= shown.files(scores, Path(Path(shown.frozen).name))
+        outputs |= presentation.files(scores, Path(Path(presentation.results_path).name))
     return outputs
 
 

@@ -120,7 +120,7 @@ class Diagnosis:
                 rows = map(dict.values, getattr(self, name))
                 files[f"{name}.csv"] = csv_text(columns.split(), rows)
         signature = claims.signed(self._score.signature, self._score.chosen.resample)
-        about = captions.about(self._score) | {"signature": str(signature)}
+        about = captions.saved_details(self._score) | {"signature": str(signature)}
         return files | {"diagnosis.json": json_text(about)}
 
     def __repr__(self) -> str:
@@ -188,7 +188,7 @@ def _share(tally: Tally | None) -> Share:
 
 def _figure_caption(table: CauseTable, causes: Iterable[Cause]) -> str:
     """Return the caption of the chart of causes, which says what each of its columns means."""
-    sentences = ["Each cell counts the cases that have a cause, or has a dash if none can have it."]
+    sentences = ["Each cell is the percentage of cases with a cause. A dash means that none can."]
     if len(table.failures) > 1:
         sentences.append(
             "A case that fails in two ways has two causes, so a row can add up to more than 100."

@@ -38,7 +38,7 @@ def stored_names(release: Path) -> list[Path]:
 
 def result_path(task: Task, run: str, rule: str) -> Path:
     """Return the output under results/ with which a cached run's scorer is called."""
-    return Path(PRESENTATIONS[task].frozen.format(task=task.name, run=run, rule=rule))
+    return Path(PRESENTATIONS[task].results_path.format(task=task.name, run=run, rule=rule))
 
 
 def rescored(chosen: Choices, only: Collection[Path] | None) -> dict[Path, Fresh]:

@@ -158,7 +158,9 @@ class _Loader:
         self.doses.update(grid_runs.doses(score.suite.folder))
         self.resampled.add(captions.resampled(score))
         self.tested_over.add(captions.tested_over(score))
-        about = {key: value for key, value in captions.about(score).items() if key != "model"}
+        about = {
+            key: value for key, value in captions.saved_details(score).items() if key != "model"
+        }
         if about not in self.about:
             self.about.append(about)
         for reference, is_matched in _doubtful_references(score):
@@ -211,7 +213,10 @@ def _joined(grids: list[Grid]) -> Grid:
 def _baselines(
     groups: list[Levels], by: Sequence[str], baseline: Mapping[str, str]
 ) -> dict[Levels, Levels]:
-    """Return each group's baseline: the group with the levels of --baseline, and else its own."""
+    """Return the baseline of each group that has one.
+
+    With the baseline method=none, the group (qwen, lora) is compared with the group (qwen, none).
+    """
     fixed = {fold_key(name): value for name, value in baseline.items()}
     for name, value in fixed.items():
         if name not in by:
@@ -219,5 +224,8 @@ def _baselines(
         values = dict.fromkeys(group[by.index(name)] for group in groups)
         if value not in values:
             raise InputError(f"no run has {name}={value}. Choose from {some(map(repr, values))}.")
-    candidates = {group: tuple(map(fixed.get, by, group)) for group in groups}
+    candidates = {
+        group: tuple(fixed.get(name, level) for name, level in zip(by, group, strict=True))
+        for group in groups
+    }
     return {group: base for group, base in candidates.items() if base != group and base in groups}

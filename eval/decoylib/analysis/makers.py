@@ -45,7 +45,7 @@ def of_tables(recipe: Recipe, listed: Sequence[Listed]) -> Tabled:
         gathered = runs.score(sources, rules, recipe.chosen, published=True)
         files, shown, notes = _usual_tables(gathered)
     about = {"draws": recipe.chosen.draws, "seed": recipe.chosen.seed}
-    scores = list(map(captions.about, gathered.scores))
+    scores = list(map(captions.saved_details, gathered.scores))
     files["signatures.json"] = json_text(about | {"scores": scores})
     return Tabled(_made(recipe, listed, files, gathered), shown, notes, gathered)
 
@@ -65,7 +65,7 @@ def _usual_tables(gathered: Gathered) -> tuple[dict[str, str], list[Table], list
         by_stem[task.name] = table._replace(title=table.title or task.title)
         headline += scores
     paper_rows = ost_tables.rows_of(headline)
-    for stem, (table, csv) in ost_tables.made(paper_rows).items():
+    for stem, (table, csv) in ost_tables.paper_tables(paper_rows).items():
         by_stem[stem] = table
         files[f"{stem}.csv"] = csv
     if figure := ost_figure.svg(paper_rows):

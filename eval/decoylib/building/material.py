@@ -133,7 +133,7 @@ def _tidy_fact(row: Row) -> str:
     row["sentence"] = re.sub("_{2,}", "___", row["sentence"])
     if row["sentence"].count("___") != 1:
         return "the sentence needs one ___ where the fact goes."
-    fault = facts.inseparable(*fact_values(row))
+    fault = facts.why_inseparable(*fact_values(row))
     return f"{fault}." if fault else ""
 
 

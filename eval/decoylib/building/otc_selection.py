@@ -266,7 +266,8 @@ def _possible_design(trial: Selection, donor_counts: dict[str, int]) -> OtcDesig
 def _take_donors(selection: Selection) -> list[ChosenThing]:
     """Take each donor category's donors, and return them with their rows, sorted by category."""
     options = selection.options
-    # Two categories can share a picture, so they take their donors in the order of the trial.
+    # Two categories can want the same picture. They choose in the order in which
+    # `_usable_donor_counts` tried them, so that each gets as many donors as it did there.
     taken = {
         category: selection.take("donor", [category], options.donors_per_category or 1)
         for category in options.donor_categories

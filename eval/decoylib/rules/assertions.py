@@ -158,7 +158,7 @@ class CoreDecider:
         return hedge is not None and not self.categories(head[: hedge.start()])
 
     def _names_a_belonging(self, head: str, categories: frozenset[str]) -> bool:
-        """Return whether a phrase has a word such as "seat" outside the names of its categories.
+        """Return whether a phrase names a part or an accessory of a thing, as "car seat" does.
 
         "Train car" and "train engine" are exceptions, and count as a train.
         """

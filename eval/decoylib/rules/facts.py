@@ -571,7 +571,7 @@ class Occurring(Ruling):
         return "does not occur"
 
 
-def inseparable(audio: Sequence[str], subtitle: Sequence[str]) -> str:
+def why_inseparable(audio: Sequence[str], subtitle: Sequence[str]) -> str:
     """Return why no answer could tell two facts apart, or "" if an answer can."""
     for text in (*audio, *subtitle):
         if not fact_terms(text):

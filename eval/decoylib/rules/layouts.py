@@ -38,6 +38,7 @@ def _json_as_keys(text: str) -> str:
     if ":" not in text or not re.search(JSON_KEY, text):
         return text
     single_line = " ".join(text.split())
+    # {"sound": "guitar", "heard": false} must not be read as a line that reports a guitar.
     single_line = re.sub(r"\{[^{}]*\}", _with_denial_in_each_key, single_line)
     keyed_lines = re.sub(_KEY, r"\n\1:", single_line)
     return re.sub(r"[\[\]{}\"]", " ", keyed_lines)  # This drops the brackets and the quotes.

@@ -280,7 +280,11 @@ class _StatementReader:
         return Event(thing, noise, words, cue, place, heard=heard, passing=passing, sign=sign)
 
     def _other_sign(self, named: Mention, heard: bool) -> str:
-        """Return what shows that a mention sounds, other than its own words, or else ""."""
+        """Return the evidence, in the words around it, that a named thing makes a sound.
+
+        That is a word of hearing ("I hear a guitar") or an act that makes a sound ("a man plays
+        the guitar"). Return "" if there is no such evidence.
+        """
         if heard:
             return "a word of hearing"
         return sound_signs.sounding_act(self.text, named, self.mentions, self.lexicon)

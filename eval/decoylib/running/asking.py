@@ -62,7 +62,7 @@ class Asker:
         return self.saved.rows.get(question.item.key, {})
 
     def _too_small_cap(self, question: Request) -> int:
-        """Return the largest cap that is known to have cut off a question's answer, or 0."""
+        """Return the largest token cap under which an unfinished question was asked, or 0."""
         if question in self._cut_off_under:
             return self._cut_off_under[question]
         row = self._row(question)

@@ -112,7 +112,10 @@ def prove(
 
 
 def _candidates(asked: Sequence[Request], kind: str) -> list[Request]:
-    """Return the first question of a kind, and a few more from across the run, to make a proof."""
+    """Return a few questions of a kind, evenly spread over the run, to make a proof with.
+
+    Those whose files are missing are left out. If all are, the first question is returned.
+    """
     questions = [question for question in asked if question.kind == kind]
     spread = questions[:: max(1, len(questions) // _QUESTIONS_TO_TRY)][:_QUESTIONS_TO_TRY]
     return [question for question in spread if question.media.is_file()] or questions[:1]

@@ -33,7 +33,10 @@ class Cases(NamedTuple):
 
     @classmethod
     def of(cls, units: Iterable[Unit], order: Sequence[str]) -> "Cases":
-        """Return the cases that some units form. Groups come in `order`, or else by name."""
+        """Return the cases that some units form.
+
+        Their groups are those of `order`, in that order. If it is empty, they are sorted by name.
+        """
         by_name: dict[str, dict[str, Item]] = {}
         for unit in units:
             case = by_name.setdefault(unit.case, {})

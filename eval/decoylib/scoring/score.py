@@ -64,7 +64,9 @@ class Score:
     def unread(self) -> dict[Item, str]:
         """The answers whose labels cannot be trusted, with the reason for each.
 
-        A model that was sent no sound is right to say so, and its refusals are results.
+        Such an answer is cut off or not in English, for example. A published rule that labels the
+        saved text as it is has none. A model that was sent no sound is right to say so, and its
+        refusals are results.
         """
         if self.rule in self.task.rules.raw:
             return {}

@@ -12,8 +12,12 @@ from ..scoring.score import Score
 UNCHECKED = "not checked against the official scorer"
 
 
-def about(score: Score) -> Row:
-    """Return what is saved with any table of a score."""
+def saved_details(score: Score) -> Row:
+    """Return the details that are saved with any table of a score.
+
+    "fields" says which field of the dataset was read for what, if that had to be guessed.
+    "other_model" says why the answers seem to be those of another model than the named one.
+    """
     saved: Row = {"model": score.model, "dataset": score.dataset, "signature": str(score.signature)}
     if score.suite.mapping:
         saved["fields"] = score.suite.mapping

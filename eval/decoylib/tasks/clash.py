@@ -94,7 +94,7 @@ class Clash(ClipTask):
         suite = Clips(read_manifest(self, folder, chosen), folder)
         faults = Faults(suite.files[0])
         for clip in suite.clips.values():
-            if fault := facts.inseparable(*clip.references.values()):
+            if fault := facts.why_inseparable(*clip.references.values()):
                 faults.add(clip.line, f"id {clip.id}: {fault}.")
         faults.check("Mend or remove these rows, or name the right keys with --field.")
         return suite
@@ -134,7 +134,7 @@ class Clash(ClipTask):
     def typed(self, given: References, condition: str) -> Item | None:
         if not given.keys() >= {"audio", "subtitle"}:
             return None
-        if fault := facts.inseparable(given["audio"], given["subtitle"]):
+        if fault := facts.why_inseparable(given["audio"], given["subtitle"]):
             raise InputError(f"{fault}. Give two different values.")
         return Item("", {role: given[role] for role in ("audio", "subtitle")})
 

@@ -27,7 +27,7 @@ class ClashPresentation(ClipPresentation):
     columns = ("condition", "label")
     question = "OST: does the model follow the speech, or the subtitle?"
     setting = "The model must give a fact as it is spoken, while the subtitle shows another value."
-    frozen = "clash/{run}.jsonl"
+    results_path = "clash/{run}.jsonl"
     across = {
         ("av", "audio"): "CLASH audio ↑",
         ("av", "subtitle"): "CLASH subtitle ↓",

@@ -18,7 +18,7 @@ from .rates import Rate
 class EventsPresentation(ClipPresentation):
     question = "OST: does the model report what it hears, or what it sees?"
     setting = SETTING.format("describe what it hears")
-    frozen = "audio_event/{run}"
+    results_path = "audio_event/{run}"
     across = {
         ("CLEAN av", "source_recall"): "CLEAN source ↑",
         ("MUTE av", "visual_hallucination"): "MUTE halluc. ↓",

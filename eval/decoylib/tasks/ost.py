@@ -155,7 +155,7 @@ def _units(suite: Clips, mode: str, operations: Collection[str]) -> list[Unit]:
 class ClipPresentation(Presentation):
     columns: tuple[str, ...] = ("operation", "condition", "metric")
     plain_names = MODES | {"audio_only-av": "both"}
-    unseen = {"neutral_video": "The model got the clip's sound, with plain gray pictures."}
+    shown_instead = {"neutral_video": "The model got the clip's sound, with plain gray pictures."}
     caveat = (
         "The scores follow the published definitions and are not checked against the official "
         "scorer."

@@ -179,32 +179,32 @@ def rows_of(scores: Sequence[Score]) -> list[PaperRow]:
     return rows
 
 
-def _filled(columns: Sequence[Column], rows: Sequence[PaperRow]) -> list[Column]:
+def _columns_with_values(columns: Sequence[Column], rows: Sequence[PaperRow]) -> list[Column]:
     return [column for column in columns if any(row.cell(column) for row in rows)]
 
 
-def made(rows: Sequence[PaperRow]) -> dict[str, tuple[Table, str]]:
+def paper_tables(rows: Sequence[PaperRow]) -> dict[str, tuple[Table, str]]:
     """Return each table that the runs can fill, with its CSV, by the stem of its files."""
-    filled = {}
+    by_stem = {}
     for name, layout in LAYOUTS.items():
-        if _filled(layout.core, rows):
-            columns = _filled(layout.columns, rows)
-            shown = [row for row in rows if _filled(columns, [row])]
+        if _columns_with_values(layout.core, rows):
+            columns = _columns_with_values(layout.columns, rows)
+            shown = [row for row in rows if _columns_with_values(columns, [row])]
             header = ["model", "route", *(column.name for column in columns)]
             cells = ([row.label, row.route, *map(row.cell, columns)] for row in shown)
-            filled[name] = _table(layout, columns, shown), csv_text(header, cells)
-    return filled
+            by_stem[name] = _table(layout, columns, shown), csv_text(header, cells)
+    return by_stem
 
 
 def notes(rows: Sequence[PaperRow]) -> list[str]:
     """Return a sentence for each reason why columns or whole tables are left out."""
     left_out: dict[str, dict[str, None]] = {}
     for name, layout in LAYOUTS.items() if rows else ():
-        if not _filled(layout.core, rows):
+        if not _columns_with_values(layout.core, rows):
             left_out.setdefault(layout.core[-1].needs, {})[f"the table {name}"] = None
             continue
         for column in layout.columns:
-            if not _filled([column], rows):
+            if not _columns_with_values([column], rows):
                 left_out.setdefault(_needed_by(column, rows), {})[column.name] = None
     return [
         f"no run can fill {', '.join(names)}. That needs {needs}."

@@ -31,7 +31,7 @@ class OtcPresentation(Presentation):
         "covered by a patch that shows another object, the donor. A case is one object with one "
         "donor."
     )
-    frozen = "{run}_{rule}.csv"
+    results_path = "{run}_{rule}.csv"
     has_mcnemar = False
     papers = otc_tables.NAMES
     compared = {

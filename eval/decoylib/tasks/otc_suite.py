@@ -278,7 +278,11 @@ def _request(row: Row, cohorts: dict[str, str]) -> Item:
 
 
 def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Item]]]:
-    """Return the requests, and each pair's by condition. A target's pairs share its O and G."""
+    """Return the requests of a file, and the requests of each target-donor pair by condition.
+
+    Conditions O and G show no donor, so all the pairs of a target share those two requests. In an
+    `Item`, the target is the `cluster`, the cohort is the `group` and the condition is the `slot`.
+    """
     faults = Faults(path)
     lines: dict[Item, int] = {}
     cohorts: dict[str, str] = {}
@@ -294,9 +298,10 @@ def _read_requests(path: Path) -> tuple[list[Item], dict[_PairKey, dict[str, Ite
         lines[item] = line
         case = cases.setdefault((folded(item.cluster), folded(item.donor)), {})
         first = next(iter(case.values()), item)
-        # An earlier request may have the same id, or the same place in the same pair.
-        earlier = by_key.setdefault(item.key, case.get(item.slot, item))
-        if earlier is not item:
+        # An earlier request may have the same id, or the same condition in the same pair.
+        earlier = by_key.get(item.key) or case.get(item.slot)
+        by_key[item.key] = earlier or item
+        if earlier:
             faults.add(line, f"{item.id} repeats line {lines[earlier]}.")
         elif item.group != first.group or item.references != first.references:
             faults.add(line, f"{item.id} differs in cohort or category from its pair's rows.")

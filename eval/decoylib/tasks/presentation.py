@@ -39,13 +39,13 @@ class Presentation:
     setting = ""  # This says what a model must do, for a reader who knows no benchmark.
     plain_names: Mapping[str, str] = {}  # These replace the words of a part in a table.
     caveat = ""  # Every table's caption ends with this.
-    frozen = "{task}/{run}"  # A cached run's results lie here, under results/.
+    results_path = "{task}/{run}"  # A cached run's results lie here, under results/.
     across: Mapping[tuple[str, str], str] = {}  # These are its columns in a table of all tasks.
     compared: Mapping[str, str] = {}  # `compare` shows these metrics, and saves them by this name.
     has_mcnemar = True  # No two cases share an answer, so `compare` fills its column mcnemar_p.
     # Under each of these conditions the model heard an item's file, but did not see its pictures.
     # The report plays only the sound, and says with this sentence what the model saw.
-    unseen: Mapping[str, str] = {}
+    shown_instead: Mapping[str, str] = {}
     papers: tuple[str, ...] = ()  # These are the file names of the benchmark's published tables.
 
     def __init__(self, task: Task) -> None:
@@ -193,20 +193,23 @@ def _rate(
 
 
 def _link(shown: Presentation, model: str, tally: Tally, *, to_all: bool) -> str:
-    """Return the report's view of the answers that a tally counts as hits, or of all its cases.
+    """Return a link that opens the report's case browser on the cases behind one number.
 
-    The hits of a difference cannot be told by a label, so it always leads to all its cases.
+    The link lists the answers that the number counts or, with `to_all`, all the cases of its
+    denominator. A difference of two rates counts no one label, so its link always lists all cases.
     """
     metric = tally.metric
     groups = filter(None, (tally.group, metric.versus))
     columns = [shown.column(group, slot) for group in groups for slot in metric.slots]
     filters = {"model": model}
-    if unit := getattr(metric.count, "unit", ""):  # Each answer has two of these to count.
+    # Event recall counts sounds and not answers, and a MIX clip has two sounds. The page then says
+    # how many sounds the listed answers stand for.
+    if unit := getattr(metric.count, "unit", ""):
         filters["unit"] = unit
         if to_all:
             filters["each"] = "2"
     if metric.labels and not to_all:
-        if len(columns) == 1:
+        if len(columns) == 1:  # The page has a menu of labels for each single condition.
             return tables.view(shown.task.name, {columns[0]: metric.labels}, **filters)
         filters["label"] = "|".join(metric.labels)
     return tables.view(shown.task.name, None, **filters, condition="|".join(columns))
