@@ -64,8 +64,8 @@ def main(argv: list[str]) -> int:
     if args.size:
         reach = 98 / sqrt(args.size + 1.96**2)  # This is Wilson's, were each cluster one case.
         console.show(
-            f"Expect a 95% interval up to {2 * reach:.0f} points wide (±{reach:.0f}) on a rate "
-            "near 50%."
+            f"Expect a 95% interval of about ±{reach:.0f} points on a rate near 50%. It is wider "
+            "where the donors are resampled too, as on MIX."
         )
     console.show(f"wrote {' and '.join(map(str, filter(None, (args.output, args.rest))))}")
     return 0

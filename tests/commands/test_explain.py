@@ -41,4 +41,4 @@ def test_the_steps_of_a_sound_are_those_that_its_file_lists():
     steps = re.findall(r"(?m)^\d\. \S+", sound_claims.__doc__)
     assert list(dict.fromkeys(re.findall(r"\d\. \S+", out))) == steps and len(steps) == 5
     assert "'dog': nothing shows that it sounds" in out and 'set aside: "Rain"' in out
-    assert "'piano': stands, by 'plays'" in out
+    assert "'piano': counts as heard, because of 'plays'" in out

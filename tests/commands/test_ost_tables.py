@@ -115,6 +115,13 @@ def test_rows_are_in_blocks_by_route_and_told_apart_by_their_tags(paper):
     compile_latex("all.tex")
 
 
+def test_a_tasks_own_table_gives_the_route_and_tags_that_a_rows_name_leaves_out(paper):
+    ok("tables", "--predictions", *paper, "--draws", 2, "--output-dir", "t")
+    events, clash = (Path(f"t/{task}.md").read_text("utf-8") for task in ("events", "clash"))
+    assert "How the runs were made: blind (audio-blind, method=none)" in events
+    assert "How the runs were made" not in clash  # There, each row's name has its run's tag.
+
+
 def test_the_neutral_video_never_fills_a_cell_of_the_sound_alone():
     ost_release(Path(), 4, ["SWAP"])
     run = saved(

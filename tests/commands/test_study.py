@@ -237,7 +237,7 @@ def test_a_shell_loop_and_one_command():
             ok(*command(url, *options.split(), *system))
     looks = ("--name", "fix=Ours (λ=1)", "--name", "donor_T=Donor", "--order", "c,b")
     result = ok("study", "runs", *STUDY, "--over", "prompt,seed", *looks)
-    assert "differ in method also differ in system" in result.err
+    assert "differ in method also differ in these recorded settings: system" in result.err
     header, _, *rows = (
         line.split(" | ") for line in Path("s/study.md").read_text().splitlines()[:8]
     )

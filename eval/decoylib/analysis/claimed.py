@@ -101,8 +101,8 @@ def _read(path: Path) -> _Claim:
 
 def _not_a_scorers(path: Path, cause: str) -> str:
     return (
-        f"{path} {cause}, so it is not checked. A file of `tables`, `study` or `diagnose` needs "
-        "the made_by.json that the command wrote beside it. Ask for that too."
+        f"{path} {cause}, so it is not checked. If `tables`, `study` or `diagnose` wrote it, ask "
+        "for the made_by.json that the command wrote beside it. A report cannot be checked."
     )
 
 

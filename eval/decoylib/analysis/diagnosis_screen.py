@@ -57,7 +57,7 @@ def why(causes: CaseCauses) -> list[str]:
     for remark in _remarks(causes):
         lines += _wrapped(remark)
     if causes.shifts:
-        lines.append("Some causes are a change between two conditions, which can also be chance:")
+        lines.append("Answers also change by chance, so the cases that got better are counted too:")
     for shift in causes.shifts:
         lines += _wrapped(_shift_line(shift, causes.shifts), "  ")
     return lines
@@ -128,7 +128,9 @@ def _factor_line(score: Score, dependence: Dependence) -> str:
 def instead(wrong_answers: Sequence[Row]) -> list[str]:
     if not wrong_answers:
         return []
-    lines = ["INSTEAD. These are the commonest wrong answers. The command `explain` takes the id."]
+    lines = [
+        "INSTEAD. These are the commonest wrong answers. `explain ID --predictions RUN` shows one."
+    ]
     for row in wrong_answers[:_MOST_ANSWERS]:
         lines.append(f"  {row['count']:5,} x {excerpt(row['answer'], 50)}, such as {row['id']}")
     return lines

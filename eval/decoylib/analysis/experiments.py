@@ -138,7 +138,8 @@ def _training(score: Score) -> Experiment:
         return Experiment(reason, [f"build-{task.benchmark.name.lower()} --help"])
     reason = "Split the suite, so that you can train on one part and test on the other:"
     options = [*_dataset(score), f"--task {drawn[0].name}", f"--size {clusters // 3}"]
-    folders = "--output outputs/split/test --rest outputs/split/train"
+    split = f"outputs/{drawn[0].name}-split"
+    folders = f"--output {split}/test --rest {split}/train"
     return Experiment(reason, [f"subset {' '.join(options)} {folders}"])
 
 

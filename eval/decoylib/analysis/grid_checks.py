@@ -121,8 +121,8 @@ def check_unnamed(runs: Sequence[Trial], by: Sequence[str], over: Sequence[str])
         if not name.startswith(_OF_THE_ROUTE) or not _conflict(runs, "route", []):
             excused.setdefault(" and ".join(deciding), []).append(name)
     return [
-        f"the runs that differ in {factors} also differ in {some(names)}. The study cannot tell "
-        "which of these causes a change."
+        f"the runs that differ in {factors} also differ in these recorded settings: {some(names)}. "
+        "The study cannot tell which of the differences causes a change."
         for factors, names in excused.items()
     ]
 

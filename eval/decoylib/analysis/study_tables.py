@@ -160,7 +160,8 @@ def _on_changes(
     """Yield the sentences that explain a table's columns of changes."""
     yield (
         f"Δ is the row minus its baseline. A star means p < {claims.LEVEL} in a paired test over "
-        f"{view.grid.tested_over}, with Holm's correction; the runs themselves are held fixed."
+        f"{view.grid.tested_over}, with Holm's correction within each column; the runs themselves "
+        "are held fixed."
     )
     if "‡" in marks:
         yield "‡: another scoring rule gives the opposite sign, or less than half the size."

@@ -71,8 +71,11 @@ def _best_finding(mentions: Sequence[Event]) -> Finding:
 def _reading_steps(description: str, lexicon: Lexicon) -> Iterator[Step]:
     """Yield what the matcher's first four steps find in a description, for a person to read."""
     told = narration.read(description)
-    yield "1. picture", f"narrated, by {told.picture!r}" if told.picture else "not narrated"
-    yield "2. wording", f"set aside: {', '.join(told.aside) or 'nothing'}"
+    if told.picture:
+        yield "1. picture", f"the answer describes the picture, as {told.picture!r} shows"
+    else:
+        yield "1. picture", "the answer does not describe the picture"
+    yield "2. wording", f"quotations and names set aside: {', '.join(told.aside) or 'none'}"
     events = sound_events.events(description, lexicon)
     for statement in told.statements:
         names = [_event_name(event) for event in events if event.place.statement == statement]
@@ -91,7 +94,7 @@ def _event_outcome(event: Event) -> str:
     """Return words that say why an event was cancelled, or that it stands and by what sign."""
     if event.cue:
         return explained(event.cue)
-    return f"stands, by {event.sign!r}" if event.sign else "stands"
+    return f"counts as heard, because of {event.sign!r}" if event.sign else "counts as heard"
 
 
 def reports(description: str, names: Sequence[str], lexicon: Lexicon) -> bool:

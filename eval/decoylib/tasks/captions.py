@@ -8,6 +8,7 @@ from ..base.records import Row, grouped
 from ..base.tables import Table
 from ..scoring import claims, judging
 from ..scoring.score import Score
+from ..scoring.sources import OFFLINE, Setup
 
 UNCHECKED = "not checked against the official scorer"
 
@@ -105,6 +106,21 @@ def unproven(runs: Iterable[str]) -> str:
     if not named:
         return ""
     return f"The check that the media arrive was skipped or not possible for {named}."
+
+
+def unnamed_setups(scores: Iterable[Score]) -> str:
+    """Return a sentence, and a space, with the routes and tags that the rows' names leave out.
+
+    A row is named only as fully as is needed to tell it from the same model's other runs. Without
+    this, a deaf or streamed run, or a method, would pass for the plain model.
+    """
+    plain = Setup("", OFFLINE, ())
+    fuller = []
+    for score in scores:
+        full_name = score.setup.label([plain])
+        if full_name not in (score.model, score.setup.model):
+            fuller.append(full_name)
+    return f"How the runs were made: {'; '.join(fuller)}. " if fuller else ""
 
 
 def closing(scores: Sequence[Score], caveat: str = "", signature: str = "") -> str:

@@ -80,7 +80,7 @@ class ClashPresentation(ClipPresentation):
         caption = (
             f"CLASH on {scores[0].dataset}: which value the answer {verb}, in %, with 95% "
             f"intervals over {scores[0].suite.clusters}. Only audio is correct. "
-            f"{captions.closing(scores, self.caveat)}"
+            f"{captions.unnamed_setups(scores)}{captions.closing(scores, self.caveat)}"
         )
         header = ["Model", "Condition", "n", "Audio ↑", "Subtitle ↓", "Both", "Neither", "Noticed"]
         return Table(caption, header[: len(rows[0])], rows, 2, links=links)

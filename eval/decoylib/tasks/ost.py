@@ -131,8 +131,9 @@ class ClipTask(Task):
             )
         is_usual = tuple(signed) == self.conditions_to_ask(())
         remedy = (
-            "Ask for them, name a smaller manifest with --data, or pass --allow-partial to leave "
-            "them out."
+            "If the run was made on a part of this suite, name that part's folder with --release, "
+            "or its manifest with --data. Otherwise ask for the missing answers, or pass "
+            "--allow-partial to leave them out."
         )
         conditions = "" if is_usual else ",".join(signed)
         return Extent(units, "answer", Signature(conditions=conditions), remedy, suite.name)

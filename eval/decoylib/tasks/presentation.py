@@ -117,7 +117,7 @@ class Presentation:
         caption = (
             f"{self.task.title} on {scores[0].dataset}. Shares in %, with 95% intervals over "
             f"{captions.resampled(scores[0])}; arrows point to the better end. "
-            f"{captions.closing(scores, self.caveat)}"
+            f"{captions.unnamed_setups(scores)}{captions.closing(scores, self.caveat)}"
         )
         return rates.table(self.rates(scores), self.columns, caption)
 
