@@ -59,8 +59,7 @@ def test_metrics_equal_ours_and_the_log_imports(task, options, kinds, tmp_path):
     assert set(Path("kinds").read_text().splitlines()) == kinds
     theirs = {name: own["value"] for name, own in log["results"]["scores"][0]["metrics"].items()}
     ok("import", path, "--task", task, "--release", "mine", "--output", "m.jsonl")
-    both = {"": None, "semantic/": "semantic"}
-    rules = {"otc": both, "clash": both}
+    rules = {"otc": {"": "semantic"}, "clash": {"": None, "semantic/": "semantic"}}
     ours = {}
     for prefix, rule in rules.get(task, {"": None}).items():
         found = decoybench.load(task, "mine", scoring=rule).score("m.jsonl", allow_partial=True)
