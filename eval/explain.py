@@ -44,7 +44,7 @@ def arguments(argv: list[str]) -> argparse.Namespace:
     add("--source", "MUTE, SWAP and MIX: the sound of what the video shows")
     add("--audio", "CLASH: the spoken value")
     add("--subtitle", "CLASH: the subtitle's value")
-    add("--probe", "the probes: the sound that was asked about", metavar="SOUND")
+    add("--probe", "for a yes-or-no probe, the sound that it asks about", metavar="SOUND")
     any_task.add_options(parser)
     return parser.parse_args(argv)
 

@@ -408,7 +408,10 @@ def save(args: argparse.Namespace, rows: list[Row], record: Row, manifest: Path)
 def report_gaps(collector: Collector, settings: Row) -> None:
     """Say which questions have no answer, and list the first few failures."""
     if missing := collector.unanswered(settings):
-        console.warn(f"{len(missing):,} questions have no answer: {some(missing)}.")
+        console.warn(
+            f"{len(missing):,} questions have no answer: {some(missing)}. Import more files to "
+            "fill them, or score the run with --allow-partial."
+        )
     if failures := collector.failures:
         shown = failures[: console.SHOWN_FAULTS]
         console.note("\n  ".join([f"{len(failures):,} failures were left out:", *shown]))

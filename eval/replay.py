@@ -106,7 +106,7 @@ def review_file(claim: Path, paths: Sequence[Path], chosen: Choices) -> int:
     if claim.is_dir():
         raise InputError(
             f"{claim} has no {folder_records.NAME} of `tables`, `study` or `diagnose`, so nothing "
-            "says how it was made. Ask for that file, or name one file of a scorer in the folder."
+            "says how it was made. Get that file from the author, or name one file of a scorer."
         )
     if not paths:
         raise InputError(f"name the run that {claim} is said to come from, with --predictions.")

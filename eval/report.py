@@ -41,7 +41,7 @@ def command_line() -> argparse.ArgumentParser:
     add(
         "--scoring",
         "label the answers by this rule; you may name one rule for OTC and one for CLASH "
-        "(default: the published rule, where it reads the answers rightly)",
+        "(the default is that of each task's scorer)",
         nargs="+",
         action="extend",
         choices=registry.RULES,

@@ -80,7 +80,8 @@ def main(argv: list[str]) -> int:
         gathered.sign_off()
     if otc_later.releases_in(scores[0].suite.folder):
         console.note(
-            "note: upstream's headline has a later protocol. See `benchmark.py tables --protocol`."
+            "note: these numbers follow OTC-Bench's first release. Its authors' newest results are "
+            "made otherwise; for those, see --protocol in `benchmark.py tables --help`."
         )
     return 0
 

@@ -62,7 +62,8 @@ def main(argv: list[str]) -> int:
     if args.rest:
         subsets.write(list(suites.values()), rest, args.rest, about | {"is_rest": True})
     if args.size:
-        reach = 98 / sqrt(args.size + 1.96**2)  # This is Wilson's, were each cluster one case.
+        # This is half of Wilson's interval at 50%, with each cluster counted as one case.
+        reach = 1.96 * 50 / sqrt(args.size + 1.96**2)
         console.show(
             f"Expect a 95% interval of about ±{reach:.0f} points on a rate near 50%. It is wider "
             "where the donors are resampled too, as on MIX."
@@ -86,7 +87,9 @@ def _check_options(args: argparse.Namespace, tasks: Sequence[Task]) -> None:
     for option, folder in folders.items():
         checksums.check_new(folder, option)
         if is_one_folder or (folder / "data").exists():
-            raise InputError(f"{folder} is taken. Give {' and '.join(folders)} a new folder each.")
+            raise InputError(
+                f"{folder} is taken. Name a new folder for {' and for '.join(folders)}."
+            )
 
 
 def _drawn_and_rest(

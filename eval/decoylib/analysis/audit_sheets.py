@@ -73,14 +73,17 @@ def _read(path: Path, answers: Sequence[Audited]) -> tuple[dict[int, int], dict[
         lines[position] = line
         audited = answers[position]
         if not _is_same_answer(row.get("answer", audited.text), audited.text):
-            faults.add(line, f"the run has a different answer here: {excerpt(audited.text)}.")
+            faults.add(line, f"the run has a different answer, which is {excerpt(audited.text)}.")
         for column in (key for key in row if key.startswith("label") and row[key].strip()):
             if label := _label(row[column], audited.allowed):
                 by_column.setdefault(column, {})[position] = label
             else:
                 allowed = ", ".join(audited.allowed)
                 faults.add(line, f"{excerpt(row[column])} is none of {allowed}.")
-    faults.check("Correct these lines, and give the run and the options that drew the sheet.")
+    faults.check(
+        "Check that --predictions and --release are those from which the sheet was made. If they "
+        "are, correct these lines of the sheet."
+    )
     return lines, by_column
 
 

@@ -101,8 +101,9 @@ def _read(path: Path) -> _Claim:
 
 def _not_a_scorers(path: Path, cause: str) -> str:
     return (
-        f"{path} {cause}, so it is not checked. If `tables`, `study` or `diagnose` wrote it, ask "
-        "for the made_by.json that the command wrote beside it. A report cannot be checked."
+        f"{path} {cause}, so `replay` cannot make it again to compare it. If `tables`, `study` or "
+        "`diagnose` wrote it, get the made_by.json of its folder from the author, and put that "
+        "beside it. The files of other commands, such as `report`, cannot be replayed."
     )
 
 
@@ -129,7 +130,7 @@ def _choices_to_try(
 
 def _hinted_conditions(task: Task, suite: Suite, source: Source, claim: _Claim) -> list[list[str]]:
     """Return the sets of conditions that a claim's rows, columns or signature suggest."""
-    if task.rows.modes:
+    if task.rows.modes:  # An OST result names the condition in each row.
         return [[mode for mode in task.rows.modes if mode in claim.values("condition")]]
     keys = (task.rows.key(row) for _, row in source.numbered())
     answered = {suite.items[key].condition for key in keys if key in suite.items}
@@ -143,7 +144,8 @@ def _hinted_conditions(task: Task, suite: Suite, source: Source, claim: _Claim) 
             without_columns.append(condition)
         elif any("" not in claim.values(column) for column in columns):
             filled.append(condition)
-    # A condition that has no columns of its own shows only in which rows there are.
+    # A condition that has no columns of its own shows only in which rows there are, so it is
+    # tried both with and without. A score needs at least one condition.
     hints = [filled + without_columns, filled or without_columns[:1]]
     return [comma_separated(claim.signature.conditions), sorted(answered), *hints]
 

@@ -38,7 +38,8 @@ def check_alike(runs: Sequence[Trial], doses: Sequence[str]) -> None:
             raise InputError(
                 f"{first.name} and {second.name} have different signatures:\n"
                 f"  {first.signatures[0]}\n  {second.signatures[0]}\n"
-                "  Score all on the same dataset and cases, as with --cohort."
+                "  So they were scored on other data or cases. Choose the same ones for all, as "
+                "with --cohort."
             )
         if any(second.sizes.get(key, size) != size for key, size in first.sizes.items()):
             raise InputError(
@@ -114,9 +115,10 @@ def check_unnamed(runs: Sequence[Trial], by: Sequence[str], over: Sequence[str])
         if deciding is None or any(name in run.declared for run in runs):
             first, second = _conflict(runs, name, by) or differing
             raise InputError(
-                f"{name} varies and is named nowhere: it is {excerpt(first.factors.get(name))} in "
-                f"{first.name} and {excerpt(second.factors.get(name))} in {second.name}.\n"
-                "  Name it in --by or --over, or leave out the runs that differ."
+                f"{name} varies and is in neither --by nor --over: it is "
+                f"{excerpt(first.factors.get(name))} in {first.name} and "
+                f"{excerpt(second.factors.get(name))} in {second.name}.\n"
+                "  Add it to one of them, or leave out the runs that differ."
             )
         if not name.startswith(_OF_THE_ROUTE) or not _conflict(runs, "route", []):
             excused.setdefault(" and ".join(deciding), []).append(name)

@@ -39,7 +39,10 @@ def of_tables(recipe: Recipe, listed: Sequence[Listed]) -> Tabled:
     elif recipe.protocol == "0.2.0":
         files, gathered = protocols.paper_tables(sources, recipe.chosen)
         shown = []
-        notes = ["a column X_Y_delta_pp is X minus Y. A gain is a label under N and not under T."]
+        notes = [
+            "a column X_Y_delta_pp is the rate under condition X minus that under Y, in points. A "
+            "gain is a pair that has a label under N-near, and not under T."
+        ]
     else:
         rules = list(dict.fromkeys(recipe.scoring))
         gathered = runs.score(sources, rules, recipe.chosen, published=True)

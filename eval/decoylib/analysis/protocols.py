@@ -87,8 +87,8 @@ def headline(
     published = list(_published_rows(release)) if is_comparable else []
     if published:
         footnotes.append(
-            "A published row is upstream's own result, from its table of each wording. We have not "
-            "scored those answers, and that table has nothing under rule A."
+            "A published row is OTC-Bench's own result, from its table of each wording. We have "
+            "not scored those answers, and that table has nothing under rule A."
         )
     caption = (
         f"{scores[0].suite.name}, protocol 0.3.0, cohort {cohort}: target rate in %, mean ± SD "
@@ -144,7 +144,7 @@ def _notes(model: str, scores: Sequence[Score]) -> list[str]:
     notes = []
     if departures := sorted({phrase for score in scores for phrase in _departures(score)}):
         notes.append(
-            f"{model} does not compare with upstream's rows: it has {', '.join(departures)}."
+            f"{model} does not compare with the published rows: it has {', '.join(departures)}."
         )
     cautions = filter(None, map(captions.caution, scores))
     notes += dict.fromkeys(f"{model}: {caution}" for caution in cautions)
@@ -169,7 +169,11 @@ def _departures(score: Score) -> list[str]:
 
 
 def _published_rows(release: Path) -> Iterator[list[str]]:
-    """Yield upstream's own rows of the headline, if the clone has its rates for each wording."""
+    """Yield the rows that OTC-Bench 0.3.0 publishes, if the clone has its rates for each wording.
+
+    A cell is the mean and standard deviation over the wordings. The last column, which is under
+    rule A, has no value in that file.
+    """
     for path in sorted((release / "current").rglob(_PUBLISHED_FILE))[:1]:
         for model, rates in _published_rates(path).items():
             differences = (

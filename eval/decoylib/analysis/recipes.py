@@ -20,6 +20,7 @@ from ..tasks.registry import RULES
 
 Listed = tuple[Source, Mapping[str, str]]  # A run, with any factors that its record lacks.
 PROTOCOLS = ("0.1.0", "0.2.0", "0.3.0")
+GET_UNEDITED = "Get the unedited file from the author."
 # These fields of Choices are recorded. The others are paths, or are not the user's to set.
 _CHOICES = "field cohort conditions allow_partial as_is final_answer resample slice".split()
 _REPEATED = ("field", "name", "scoring")  # These options are typed once for each value.
@@ -83,12 +84,12 @@ def from_record(making: Making, places: Choices, record: Path) -> Recipe:
     """Return a recorded recipe, with the dataset, manifest and lexicons that `places` names."""
     options = making.details.get("options")
     if not isinstance(options, dict):
-        raise InputError(f"{record} has no options for `{making.command}`. Ask for a whole record.")
+        raise InputError(f"{record} has no options for `{making.command}`. {GET_UNEDITED}")
     for name, value in options.items():
         if not _is_allowed(name, value):
             raise InputError(
                 f"{record} has the option {excerpt(name)} with the value {excerpt(value)}, which "
-                f"`{making.command}` does not record. Ask for the record as it was written."
+                f"`{making.command}` does not record. {GET_UNEDITED}"
             )
     shared = {name: value for name, value in options.items() if name not in Recipe._fields}
     chosen = Choices(places.release, places.data, lexicon=places.lexicon)._replace(**shared)
@@ -129,7 +130,11 @@ class Made(NamedTuple):
         return Making(self.recipe.command, self._subjects(), details)
 
     def _subjects(self) -> list[str]:
-        """Return what the files are about. `tables` has other files for each of its subjects."""
+        """Return the names under which these files are listed in the folder's record.
+
+        A later call replaces the files that are listed under the same name. `tables` has a name for
+        each benchmark and protocol, so that its calls for OTC and for OST can share a folder.
+        """
         if self.recipe.command != "tables":
             return ["all"]
         names = dict.fromkeys((task.benchmark or task).name for task in self.tasks)

@@ -16,7 +16,7 @@ from ..base.records import Row
 from ..scoring.choices import Choices
 from ..scoring.sources import Source
 from . import diff_causes, makers, recipes, stored
-from .recipes import Listed, Made
+from .recipes import GET_UNEDITED, Listed, Made
 
 COMMANDS = ("tables", "study", "diagnose")
 
@@ -63,7 +63,10 @@ def makings_of(claim: Path) -> list[Making]:
 
 def _check_inside(path: Path) -> None:
     if path.is_symlink() and path.resolve().parent != path.parent.resolve():
-        raise InputError(f"{path} is a link that leads out of its folder. Ask for the file itself.")
+        raise InputError(
+            f"{path} is a link that leads out of its folder, so it is not read. Put a copy of the "
+            "file in the link's place."
+        )
 
 
 def again(making: Making, folder: Path, offered: Sequence[Source], places: Choices) -> Remade:
@@ -77,7 +80,7 @@ def again(making: Making, folder: Path, offered: Sequence[Source], places: Choic
         _check_same_files(_rows(making, option, record), paths, option, record)
     wanted = _rows(making, "runs", record)
     if not wanted:
-        raise InputError(f"{record} lists no runs. Ask for the record as it was written.")
+        raise InputError(f"{record} lists no runs. {GET_UNEDITED}")
     return Remade(making, makers.made(recipe, _offered_for(wanted, offered, record)))
 
 
@@ -85,7 +88,7 @@ def _rows(making: Making, key: str, record: Path) -> list[Row]:
     """Return the files that a record lists under a key, each with a name and a hash."""
     rows = making.details.get(key, [])
     if not isinstance(rows, list) or not all(map(_is_file_row, rows)):
-        raise InputError(f"{record} has a faulty list under {key!r}. Ask for it as it was written.")
+        raise InputError(f"{record} has a faulty list under {key!r}. {GET_UNEDITED}")
     return rows
 
 
@@ -110,7 +113,7 @@ def _check_same_files(wanted: list[Row], paths: Sequence[Path], option: str, rec
         raise InputError(f"by {record}, the files were made without --{option}. Drop it.")
     raise InputError(
         f"by {record}, the files were made with --{option} {some(row['name'] for row in wanted)}. "
-        f"Ask for those very bytes, and name them with --{option}."
+        f"Get the same file from the author, and name it with --{option}."
     )
 
 
@@ -136,7 +139,8 @@ def _offered_for(wanted: list[Row], offered: Sequence[Source], record: Path) -> 
             faults.append(_why_missing(row, [source for source, _ in same_answers], offered))
     if faults:
         remedy = (
-            "Ask for each run as it was then, with its .run.json, and name it with --predictions."
+            "Get each run from the author, unchanged and with its .run.json, and name it with "
+            "--predictions."
         )
         raise InputError("\n  ".join([f"{record} lists runs that are not here.", *faults, remedy]))
     return listed

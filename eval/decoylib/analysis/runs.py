@@ -49,8 +49,8 @@ def folder_of(
         return candidates[0]
     raise InputError(
         f"{run.name} could be a run on {'any' if candidates else 'none'} of "
-        f"{some(candidates or holding)}, by its run record or the want of one. Name its own "
-        "dataset alone with --release."
+        f"{some(candidates or holding)}, since no run record tells them apart. Name only its own "
+        "dataset with --release."
     )
 
 

@@ -35,7 +35,7 @@ def tables(view: StudyView) -> list[Table]:
     names_parts = any("/" in name for name in view.looks.metrics) and len(parts) > 1
     if has_one_kind and not names_parts:
         return of_parts
-    return [_table(view, "all parts", across, flows_of=""), *of_parts]
+    return [_table(view, "the main rates", across, flows_of=""), *of_parts]
 
 
 def _heading(view: StudyView, key: MetricKey) -> str:

@@ -137,7 +137,8 @@ def _remove(call: Making, stale: Iterable[Path], inputs: Sequence[Path]) -> None
             path.unlink()
         else:
             note(
-                f"note: {path} is from other runs. It stays, since it is edited, frozen or in use."
+                f"note: {path} is from other runs. It is not removed, since it has been edited, is "
+                "in checksums.json, or is an input of this command."
             )
 
 

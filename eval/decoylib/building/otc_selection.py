@@ -336,6 +336,7 @@ def _cannot_build(
     """Return the error for a suite that cannot be built as it was wanted.
 
     It gives the causes, why objects were rejected, the annotated categories, and what to do next.
+    `trial` tried the wanted design, and `selection` has the largest design that can be built.
     """
     lines = [f"{'; '.join(causes)}."]
     rejected = trial.rejected | selection.rejected
@@ -344,7 +345,7 @@ def _cannot_build(
     if selection.options.targets:
         lines.append(f"This works: {_build_command(paths, selection.options)}")
     else:
-        lines.append("Add annotations, or lower --min-side.")
+        lines.append("Mend or add annotations. If objects are too small, lower --min-side.")
     return InputError("\n  ".join(lines))
 
 

@@ -32,8 +32,11 @@ def add_runs(parser: argparse.ArgumentParser) -> None:
 
 def add_rule(parser: argparse.ArgumentParser, rules: Sequence[str]) -> None:
     meaning = (
-        "the rule that labels the answers (default: the published rule, or semantic for an OTC "
-        "suite with new categories; the command stops if the published rule misreads the run)"
+        "the rule that turns an answer into a label. semantic reads whole sentences by their "
+        "meaning. The others are the benchmarks' own, and expect short answers. The default is "
+        "format_tolerant for OTC, occurs for CLASH, and semantic for an OTC suite with new "
+        "categories. If the default and semantic give very different rates, the command stops "
+        "until you name one"
     )
     Options(parser)("--scoring", meaning, choices=rules)
 

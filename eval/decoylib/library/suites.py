@@ -114,7 +114,8 @@ class LoadedSuite:
         """Return the media of one unstaged question, as `questions(folder, **route)` makes them."""
         mode = question.condition if self._task.rows.modes else ""
         item = Item(question.id, {}, mode=mode)
-        request = requests.Request(item, question.prompt, *question.media[0])
+        kind, path = question.media[0]  # An unstaged question has only the dataset's own file.
+        request = requests.Request(item, question.prompt, kind, path)
         with as_input_errors():
             return staging.kept(request, staging.route(**route), folder)
 

@@ -342,6 +342,8 @@ def _role_words_are_labels(pieces: list[_Piece]) -> bool:
     They are if a line that ends in a colon leads in to them. They also are if other labels such as
     "Animal:" stand among them, none of them repeats, and nothing starts a turn of the model.
     """
+    # The roles "model" and "other" are those of a template's tokens, such as <|user|>. The roles
+    # that end in "word" are those of plain words. After a real token, such words are turns too.
     first_word = _first(pieces, "other word", "model word")
     if first_word == len(pieces) or _first(pieces, "other", "model") < first_word:
         return False

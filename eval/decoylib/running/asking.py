@@ -49,19 +49,25 @@ class Asker:
         return [question for question in self.plan.wanted if self._is_lacking(question, cap)]
 
     def _is_lacking(self, question: Request, cap: int | None) -> bool:
+        """Return whether to ask a question: it has no answer, or one that a smaller cap cut off.
+
+        A question is not asked again if it has just failed, or if the server refused its cap.
+        """
         failure = self.failures.get(question)
         if question in self.refused_caps or (failure and not isinstance(failure, OutOfTokens)):
             return False
         row = self._row(question)
         if not row:
             return True
-        return self.saved.reading(row).is_unfinished and self._too_small_cap(question) < (cap or 0)
+        return self.saved.reading(row).is_unfinished and self._largest_cap_tried(question) < (
+            cap or 0
+        )
 
     def _row(self, question: Request) -> Row:
         """Return a question's saved row, or {} if it has none."""
         return self.saved.rows.get(question.item.key, {})
 
-    def _too_small_cap(self, question: Request) -> int:
+    def _largest_cap_tried(self, question: Request) -> int:
         """Return the largest token cap under which an unfinished question was asked, or 0."""
         if question in self._cut_off_under:
             return self._cut_off_under[question]
@@ -135,7 +141,7 @@ class Asker:
             if refusal.transient:  # An adapter has raised, and need not have done so for the cap.
                 refusal.remedy = remedies.keep_smaller_cap(cap, first_cap)
                 raise
-            smallest_cap = max(first_cap, self._too_small_cap(question) + 1)
+            smallest_cap = max(first_cap, self._largest_cap_tried(question) + 1)
             self._search_for_cap(question, query, range(smallest_cap, cap), refusal)
 
     def _search_for_cap(

@@ -130,7 +130,10 @@ class Journal:
                 "  Resume it with the same settings, or choose another --output for a new run."
             )
         if hidden and section == "settings":
-            note(f"note: the run record hid {some(hidden)}, so a change there cannot be seen.")
+            note(
+                f"note: the run record hid {some(hidden)} as secrets, so a change there cannot be "
+                "seen. Make sure that you resume with the same values."
+            )
             # The saved rows name their model, and the new ones must name it alike.
             self.record[section] = values | {"name": recorded["name"]}
 
@@ -194,7 +197,7 @@ class Journal:
                 faults.add(line, f"repeats line {first_line}.")
             elif failure := self.reading(row).failure:
                 faults.add(line, f"{failure}.")
-        faults.check("Remove these lines and run the command again.")
+        faults.check("Remove the lines that are named first, and run the command again.")
 
     def reading(self, row: Row) -> answers.Reading:
         """Return how the gate reads a row's answer."""

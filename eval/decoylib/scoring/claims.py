@@ -291,7 +291,9 @@ def _wilson(clusters: Sequence[Sequence[int]]) -> Interval:
 def _usual_step(gaps: Sequence[Sequence[int]]) -> float:
     """Return the step of a difference of shares, from each cluster's change and its cases.
 
-    If no cluster has changed, the step is that of a cluster in which every case changes.
+    The step is how far the difference moves when one cluster changes. It is the mean size of the
+    clusters' changes, weighted by size. Half a cluster in which every case changes is added, so
+    that there is a step even if no cluster has changed.
     """
     sizes = [abs(gap) for gap, _ in gaps]
     n = sum(out_of for _, out_of in gaps)

@@ -31,7 +31,8 @@ class Admitted:
         self.sources = sources
         self.chosen = chosen
         self.runs = gate.admit(task, suite, sources, partial=chosen.allow_partial)
-        self._scores: dict[tuple[Setup, int], Score] = {}  # The number counts usable answers.
+        # This caches each score by its run, and by how many of the run's answers its rule can use.
+        self._scores: dict[tuple[Setup, int], Score] = {}
 
     def scores(self, rule: str | None = None) -> list[Score]:
         """Return the score of each model, all under one rule.

@@ -64,7 +64,7 @@ def resampled(score: Score) -> str:
 
 
 def tested_over(score: Score) -> str:
-    """Return what the interval and the test of a difference between two runs are over."""
+    """Return the resampling units of a test between two runs, such as "targets and donors"."""
     clusters = score.suite.clusters
     if not any(map(claims.has_donors_to_draw, score.tallies.values())):
         return clusters
@@ -117,7 +117,7 @@ def unnamed_setups(scores: Iterable[Score]) -> str:
     plain = Setup("", OFFLINE, ())
     fuller = []
     for score in scores:
-        full_name = score.setup.label([plain])
+        full_name = score.setup.label(among=[plain])  # It has all that differs from a plain run.
         if full_name not in (score.model, score.setup.model):
             fuller.append(full_name)
     return f"How the runs were made: {'; '.join(fuller)}. " if fuller else ""

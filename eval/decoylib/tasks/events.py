@@ -27,12 +27,14 @@ CHECKS = {
     "no_sound": Check(
         "descriptions that name no sound",
         0.5,
-        "Naming no sound is perfect on MUTE, so low hallucination is no merit here.",
+        "Many answers name no sound at all. That always passes MUTE, so a low rate of "
+        "hallucination is no merit here.",
     ),
     "absent_donors": Check(
         "reports of donors that are not in the clip",
         0.15,
-        "Listing every sound is perfect on SWAP, so recall is no merit here.",
+        "The answers often name sounds that are not in the clip. Listing many sounds always "
+        "passes SWAP, so a high recall is no merit here.",
     ),
 }
 

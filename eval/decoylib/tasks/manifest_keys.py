@@ -144,7 +144,7 @@ def _unsettled(role: str, keys: list[str], rows: Sequence[Row], place: str) -> I
     remedy = "\n  or with ".join(flags) or f"--field {role}=dotted.key"
     return InputError(
         f"{place}: {problem} the role {role!r}. The row's keys: {', '.join(rows[0])}.\n"
-        f"  Settle it with {remedy}"
+        f"  Name the right key with {remedy}"
     )
 
 

@@ -207,7 +207,8 @@ def notes(rows: Sequence[PaperRow]) -> list[str]:
             if not _columns_with_values([column], rows):
                 left_out.setdefault(_needed_by(column, rows), {})[column.name] = None
     return [
-        f"no run can fill {', '.join(names)}. That needs {needs}."
+        f"left out of the paper's tables, since no run can fill them: {', '.join(names)}. "
+        f"That needs {needs}."
         for needs, names in left_out.items()
     ]
 

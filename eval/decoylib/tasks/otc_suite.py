@@ -64,8 +64,10 @@ class Pairs(Suite):
         if self.has_votes:
             self.files.append(votes_file)
             votes = _read_votes(votes_file, pairs)
-        self.pairs = {  # They are known by their case, and are in the order of their T requests.
-            case["T"].case: _pair(case, votes.get(key, -1)) for key, case in pairs.items()
+        # A pair's id is on its request under condition T. With no votes, its count of them is -1.
+        self.pairs = {
+            by_condition["T"].case: _pair(by_condition, votes.get(key, -1))
+            for key, by_condition in pairs.items()
         }
         self.cohorts = sorted({pair.cohort for pair in self.pairs.values()})
         self.categories = {name for pair in self.pairs.values() for name in pair.categories}

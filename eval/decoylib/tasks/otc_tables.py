@@ -181,7 +181,10 @@ def paper_tables(scores: Sequence[Score]) -> tuple[dict[str, list[Row]], list[st
         if rule not in by_rule:
             notes.append(f"skipped {name}: it needs --scoring {rule}.")
         elif name == GEOMETRY and not _knows_overlaps(scores[0].suite):
-            notes.append(f"skipped {name}: it needs {OVERLAP} in data/targets.jsonl.")
+            notes.append(
+                f"skipped {name}, since data/targets.jsonl does not say whether a nearby patch "
+                f"covers another object ({OVERLAP}). No other table needs that."
+            )
         else:
             tables[name] = [row for score in by_rule[rule] for row in rows_of(score)]
     return tables, notes
