@@ -12,7 +12,7 @@ from ..base.output_files import csv_text, json_text
 from ..base.records import Row, grouped
 from ..rules import prose
 from ..scoring import claims
-from ..scoring.failures import RIGHT, UNDETERMINED, Cause, CauseTable
+from ..scoring.failures import RIGHT, Cause, CauseTable
 from ..scoring.metrics import Tally, tidy
 from ..scoring.score import Score
 from ..tasks import captions
@@ -200,4 +200,4 @@ def _figure_caption(table: CauseTable, causes: Iterable[Cause]) -> str:
 
 def clause_of(cause: Cause) -> str:
     """Return a cause's meaning as a clause with a subject, such as "the model copies the text"."""
-    return cause.meaning if cause == UNDETERMINED else f"the model {cause.meaning}"
+    return f"the model {cause.meaning}"

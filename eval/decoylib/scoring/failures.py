@@ -53,7 +53,9 @@ class CauseTable(NamedTuple):
         }
 
 
-UNDETERMINED = Cause("undetermined", "the run lacks a condition that would tell", experiment="run")
+UNDETERMINED = Cause(
+    "undetermined", "fails, and has no control answer to show why", experiment="run"
+)
 NO_SOUND_SENT = Cause("no_sound_sent", "was sent no sound, as its record says", experiment="sound")
 
 
