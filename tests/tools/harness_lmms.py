@@ -1,6 +1,6 @@
 """The lmms-eval tasks in the real harness, which is too heavy for CI.
 
-With a Python that has lmms-eval:
+With a Python that has lmms-eval, and filelock before version 4, which lmms-eval 0.7.3 needs:
 
     LMMS_PYTHON=PATH python tests/run.py tests/tools/harness_lmms.py
 """
