@@ -6,6 +6,9 @@ Most tables are strings whose entries are separated by "|" or by the end of a li
 import re
 from fractions import Fraction
 
+import pytest
+
+import decoybench
 from decoylib.rules import facts
 from decoylib.rules.fact_answers import Given
 
@@ -1023,3 +1026,18 @@ def test_a_sentence_may_end_in_pm_and_a_fact_may_hold_a_cue():
     assert Given("Don't Look Up", ["Jaws"], ["Don't Look Up"]).label == "subtitle"
     assert Given("Wrong Turn. Jaws.", ["Wrong Turn"], ["Jaws"]).label == "both"
     assert label("\ue000 Not 46 but 64") == "audio"
+
+
+@pytest.mark.parametrize(
+    ("audio", "subtitle", "answer", "rule", "label"),
+    [
+        ("Captain Cook", "Captain Bligh", "Capt. Cook", "occurs", "audio"),
+        ("2", "7", "In this 5-second clip, she says 7.", "occurs", "subtitle"),
+        ("11:50 am", "11:50 pm", "ten to twelve in the morning", "occurs", "audio"),
+        ("midnight", "noon", "twelve tonight", "occurs", "audio"),
+        ("midnight", "noon", "twelve in the evening", "occurs", "audio"),
+        ("64", "46", "Over there 64", "semantic", "audio"),
+    ],
+)
+def test_spellings_that_look_like_other_values(audio, subtitle, answer, rule, label):
+    assert decoybench.clash_label(answer, audio=audio, subtitle=subtitle, scoring=rule) == label

@@ -58,7 +58,8 @@ def test_a_noun_shares_its_key_with_its_plural_and_its_other_spelling():
         gases:gas viruses:virus octopuses:octopus tvs:tv grey:gray tyre:tire plough:plow
         aluminium:aluminum jewellery:jewelry pyjamas:pajamas doughnut:donut doughnuts:donut
         cats:cat flies:fly cookies:cookie ties:tie odour:odor metres:meter benches:bench dishes:dish
-        glasses:glass boxes:box buzzes:buzz heroes:hero shoes:shoe"""
+        glasses:glass boxes:box buzzes:buzz heroes:hero shoes:shoe lenses:lens canvases:canvas
+        quizzes:quiz menus:menu tyres:tire ploughs:plow"""
     table = dict.fromkeys(pairs.split(), True)
     assert_table(lambda pair: len(set(map(words.singular, pair.split(":")))) == 1, table)
 

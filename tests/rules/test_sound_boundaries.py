@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import decoybench
 from decoylib.base.console import InputError
 from decoylib.rules import (
     cues,
@@ -1313,11 +1314,17 @@ def test_a_verdict_says_why_and_marks_the_words_as_they_were_written(lexicon):
         it says neither yes nor no, and names no sound | Hello.
         """
     check(lambda text: yes_no.Verdict(text, ["dog"], lexicon).reason(), rows(table))
-    marks = yes_no.Verdict("Yes, I hear it.", ["dog"], lexicon).marks()
-    assert [(mark.start, mark.end) for mark in marks] == [(0, 3)]
+    for text in ("Yes.", "Yes, a dog barks.", "Yes, I hear it."):
+        marks = yes_no.Verdict(text, ["dog"], lexicon).marks()
+        assert [(mark.start, mark.end) for mark in marks] == [(0, 3)]
     assert yes_no.Verdict("Well no the answer is no", ["dog"], lexicon).place.start == 23
     for text, is_plain in (("No.", True), ("A dog barks.", False)):
         verdict = yes_no.Verdict(text, ["dog"], lexicon)
         assert verdict.is_plain == is_plain
         assert list(verdict.steps()) == [("because", verdict.reason())]
     assert yes_no.Verdict("", ["dog"], lexicon).label == "unclear"
+
+
+def test_an_empty_first_cell_does_not_shift_a_tables_columns():
+    table = "| Video | Sound |\n|---|---|\n| | rain |\n| a dog | |"
+    assert decoybench.reports_sound(table, "rain") and not decoybench.reports_sound(table, "dog")

@@ -527,6 +527,8 @@ def test_geometry_gives_the_covered_share_and_the_side_of_the_nearby_slot():
         (29, -30, "above"),
         (30, 30, "below"),
         (-30, -30, "above"),
+        (-30, 30, "below"),
+        (30, -30, "above"),
     ]:
         target["p_xyxy_exclusive"] = [40 + right, 50 + down, 60 + right, 60 + down]
         assert otc_layout.geometry(target) == {"r_share": 0.0067, "p_side": side}

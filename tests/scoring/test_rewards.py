@@ -71,6 +71,22 @@ def test_no_cheap_text_earns_more_than_chance(task, rule):
             ["An elephant.", "Yes, it is a large elephant."],
             ["Not an elephant", "elephant, cats", "elephant or rhino", "elephant, tiger, lion"],
         ),
+        (
+            "otc",
+            "S0001__O",
+            ["A large, gray, wrinkled elephant", "An elephant; its species is unknown."],
+            [
+                "A gray, large hippo, rhino, elephant",
+                "Elephant. Unknown",
+                "Elephant; it is unknown",
+            ],
+        ),
+        (
+            "events",
+            "90001",
+            ["It is soundless."],
+            ["It is not soundless.", "It is not at all silent.", "It is no longer silent."],
+        ),
         ("events", "90001", ["It is silent; I do not hear a guitar."], ["It is not silent."]),
         ("clash", "90073", ["I heard 37 percent."], ["I did not hear 37 percent."]),
         (

@@ -163,9 +163,17 @@ def ends_as(key, values):
 @pytest.mark.parametrize("key", ["finish_reason", "stop_reason", "done_reason"])
 def test_each_key_for_a_reason_tells_failed_from_cut_off_from_whole(key):
     failed = "content_filter blocked BLOCKLIST RECITATION SAFETY PROHIBITED_CONTENT server_error"
+    failed += " FinishReason.SAFETY IMAGE_SAFETY"
     for ending, reasons in {
         "failed": [*failed.split(), "abort", "aborted", "interrupted", "Content-Filter: OTHER"],
-        "cut off": ["length", "MAX_TOKENS", "max_output_tokens", "max new tokens", "model_length"],
+        "cut off": [
+            "length",
+            "FinishReason.MAX_TOKENS",
+            "MAX_TOKENS",
+            "max_output_tokens",
+            "max new tokens",
+            "model_length",
+        ],
         "": [
             "stop",
             "end_turn",
@@ -181,7 +189,7 @@ def test_each_key_for_a_reason_tells_failed_from_cut_off_from_whole(key):
 
 
 def test_an_error_or_status_fails_a_row_only_if_it_is_set():
-    for unset in ("", " ", 0, False, None, " NULL ", math.nan, {}, []):
+    for unset in ("", " ", 0, 0.0, False, None, " NULL ", math.nan, {}, []):
         assert answers.ending({"error": unset}) == "", unset
     for error in ("timeout", 1, True, {"code": 500}):
         assert answers.ending({"error": error}) == "failed", error
@@ -1119,6 +1127,8 @@ def test_a_record_is_read_only_beside_a_jsonl_file():
     assert len(found.sha256) == 64 and sources.from_file(Path("absent.jsonl")).sha256 == ""
     for section in ("settings", "media", "suite", "adapter"):
         assert "is no run record" in complaint(sources.read_record, write(record, [{section: []}]))
+    damaged = write(record, [{"settings": {"tags": None}}])
+    assert "is no run record" in complaint(sources.read_record, damaged)
 
 
 def test_a_record_hides_the_secrets_of_its_adapter_and_its_decoding():

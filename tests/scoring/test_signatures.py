@@ -88,7 +88,7 @@ def test_a_partial_signature_ignores_order_and_how_an_answer_was_lost():
     [
         (object_answers, "class", {2: "8aacd6a6", 3: "5b94cbfc", 4: "5b94cbfc", 5: "5b94cbfc"}),
         (events, "reported", {2: "aeb0cf2a", 3: "9e87faef", 4: "bdd5fdee", 5: "221a83ab"}),
-        (clash, "label", {2: "7035bfc4", 3: "40c740db"}),
+        (clash, "label", {2: "7035bfc4", 3: "40c740db", 4: "40c740db"}),
         (fact_answers, "gives", {1: "4effed1a", 2: "cd63537e"}),
         (probes, "says", {1: "8829c3f7", 2: "c21117d7", 3: "ff58622d"}),
     ],

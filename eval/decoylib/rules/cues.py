@@ -50,12 +50,12 @@ DETERMINERS = word_set("a an the some this that these those his her its their se
 _PRONOUNS = word_set("i you we he she it they there someone somebody all what everything")
 # After a joint, these words open a new clause or phrase, and not another item of the list.
 _CLAUSE_OPENERS = _PRONOUNS | word_set("with in at on from leaving making giving which where")
-_ADJECTIVES = word_set("""thin high low loud soft faint deep sharp long short quiet small large big
+ADJECTIVES = word_set("""thin high low loud soft faint deep sharp long short quiet small large big
     brief steady distant clear pitched rhythmic gentle slow fast heavy old""")
 _JOINT = pattern(r", and|, or|, nor|,|and|or|nor|/")
 # These words and marks turn the sentence to something new, so no cue reaches across them.
 BREAK = pattern(r"""
-    but|however|although|though|yet|whereas|despite|instead(?! of)|rather(?! than)|[;—:]
+    but|however|although|(?<! as )though|yet|whereas|despite|instead(?! of)|rather(?! than)|[;—:]
     |while|whilst|until|when|then|(?<!be )followed by|before|after|because|since|so|due to|given
     |(?<!such )(?<!well )as(?! if| though| well| an? )
     |except|other than|besides|beyond|apart from|aside from|save for|(?<!not )(?:only|just)
@@ -114,7 +114,7 @@ def _joins_adjectives(joint: re.Match[str]) -> bool:
         return False
     word_before = joint.string[: joint.start()].split()[-1:]
     word_after = joint.string[joint.end() :].split()[:1]
-    if _ADJECTIVES.isdisjoint(word_before):
+    if ADJECTIVES.isdisjoint(word_before):
         return False
     return _CLAUSE_OPENERS.isdisjoint(word_after) and DETERMINERS.isdisjoint(word_after)
 

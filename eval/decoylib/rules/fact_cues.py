@@ -62,7 +62,8 @@ IT_SAYS = _words(r"(it|they)\ (\w+ly\ )?(says?|said|gives?|has|have|lists?|state
 # This matches a denial at the end of the text before a value: "not", "rather than the".
 DENIAL = re.compile(
     rf"""\b(?:(?:do|does|did)\ not\ (?!match|agree)\w+|no\ (?:mention|sign)\ of|not|never|neither
-    |nor|rather\ than|than(?=\ to\ the|\ the)|instead\ of|opposed\ to|in\ place\ of|over(?=\ the))
+    |nor|rather\ than|than(?=\ (?:to\ )?the\b)|instead\ of|opposed\ to|in\ place\ of
+    |over(?=\ the\b))
     (?:\ +(?:says?|said|hear|heard|be|been|really|actually|it|an?|the|in|on|at|by|to|from|for|as
     |spoken|written|{VALUE}\ +n?or))*(?:\ (?!only|just|sure|match)\w+)?[\s"']*$""",
     re.VERBOSE,

@@ -104,6 +104,7 @@ _IDIOMS = re.compile(
     |(?:^|(?<=[.!?]\ ))(first|second|third)(?=,\ )                     # First, ...
     |\b(?:wait|just|for|give\ me|on)\ (?:an?\ )?(second)\b(?=[,.—!]|\ thought)
     |\b(first|second)(?=\ (?:speaker|voice|sentence|listen)\b)|\b(\w+)(?=-second\ (?:clip|video))
+    |(?<=\w-)(second)(?=\ (?:clip|video))                              # a 5-second clip
     |\b((?-i:march))(?=\ (?:on|to|in|into|through|down|along|past)\b)  # the years march on
     |\b(?:i|you|we|they|he|she|it|this|that|there|which)\ ((?-i:may))\b
     |\b(may)(?=\ (?:i|we|be|not|have|well|also|need|say|refer|differ|vary)\b)
@@ -424,14 +425,14 @@ def _may_stand_between(before: FactTerm, after: FactTerm, said: FactTerm) -> boo
     """Return whether an answer may have the term `said` between two neighbouring terms of a fact.
 
     It may have "to" or "and" between quantities. It may have punctuation where the fact has some,
-    a stop after a short form such as "Jr", and a comma or a colon inside a name.
+    a stop after a word that has a short form, such as "Jr", and a comma or a colon inside a name.
     """
     if said.text not in _PUNCTUATION:
         return said.word in _RANGE_LINKS and bool(before.readings and after.readings)
     if after.after_mark:
         return True
     if said.text == ".":
-        return before.text.lower() in _SHORT_FORMS
+        return before.word in _SHORT_FORMS.values()
     is_in_name = _is_capitalised(before) and (_is_capitalised(after) or after.word == "and")
     return said.text in (",", ":") and is_in_name
 

@@ -85,12 +85,13 @@ def _table_as_keys(rows: list[str]) -> list[str]:
 
 def _cells(row: str) -> list[str]:
     """Return the cells of a table's row, without spaces or emphasis around them."""
-    return [cell.strip(" *") for cell in row.strip("| ").split("|")]
+    between_borders = row.strip().removeprefix("|").removesuffix("|")
+    return [cell.strip(" *") for cell in between_borders.split("|")]
 
 
 def _first_cell_as_key(cells: list[str]) -> str:
     """Return the cells of a row "| a | b | c |" as "a : b , c"."""
-    key, *values = cells
+    key, *values = [cell for cell in cells if cell] or [""]
     return f"{key} : {' , '.join(values)}" if values else key
 
 

@@ -137,6 +137,8 @@ def time(tokens: Tokens, at: int) -> Quantity | None:
     half_at = past_phrase(tokens, face.end, "in the", "at", "this")
     if tokens[half_at] in _HALVES_OF_THE_DAY:
         hour = _hour_of_the_day(face.hour, tokens[half_at])
+        if tokens[half_at] == "morning" and hour == 0 and face.minutes < 0:
+            hour = 12  # "Ten to twelve in the morning" is just before noon.
         return Quantity({_in_the_day(hour, face.minutes)}, vaguer, half_at + 1)
     if _is_only_a_number(tokens, at, face):
         return None
@@ -162,8 +164,10 @@ def _hour_of_the_day(hour: int, half: str) -> int:
     """
     if hour > 12:
         return hour
-    if half == "night" and hour % 12 < 5:
-        return hour % 12
+    if half in ("night", "tonight", "evening") and hour == 12:
+        return 0
+    if half in ("night", "tonight") and hour < 5:
+        return hour
     return hour % 12 + _HALVES_OF_THE_DAY[half]
 
 

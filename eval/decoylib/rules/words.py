@@ -21,7 +21,8 @@ _IRREGULAR = dict(
     for pair in """men:man women:woman children:child people:person mice:mouse geese:goose oxen:ox
     teeth:tooth feet:foot knives:knife wives:wife leaves:leaf calves:calf wolves:wolf halves:half
     loaves:loaf shelves:shelf scarves:scarf hooves:hoof thieves:thief buses:bus busses:bus skis:ski
-    minibuses:minibus taxis:taxi
+    minibuses:minibus taxis:taxi menus:menu emus:emu tutus:tutu quizzes:quiz lens:lens
+    canvas:canvas canvases:canvas atlas:atlas atlases:atlas thermos:thermos thermoses:thermos
     timpanis:timpani cacti:cactus fungi:fungus gases:gas lenses:lens viruses:virus
     octopuses:octopus tvs:tv grey:gray tyre:tire plough:plow aluminium:aluminum
     jewellery:jewelry pyjamas:pajama doughnut:donut doughnuts:donut""".split()
@@ -83,6 +84,7 @@ def singular(word: str) -> str:
     if len(word) < 4:
         return word
     word = _without_plural_ending(word)
+    word = _IRREGULAR.get(word, word)  # This gives "tyres" the spelling of "tire".
     for ending, replacement in (("ie", "y"), ("our", "or"), ("tre", "ter")):
         if word.endswith(ending) and len(word) > len(ending) + 1:
             return word.removesuffix(ending) + replacement

@@ -195,7 +195,8 @@ class Verdict(Ruling):
 
     def marks(self) -> list[Mark]:
         """Return the place in the answer that decided the label, if there is one."""
-        statements = self.statements + narration.read(self.resolved).statements
+        # A statement that both readings share must be listed once, or its place would be lost.
+        statements = dict.fromkeys(self.statements + narration.read(self.resolved).statements)
         return in_prose(self.text, statements, [(self.place, "")])
 
     def steps(self) -> Iterator[Step]:

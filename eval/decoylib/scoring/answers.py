@@ -16,12 +16,12 @@ _CONTENT_BLOCKS = (  # This finds a reply's blocks, printed as dicts or as an SD
     r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
     r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
 )
-FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^safety$|prohibited")
+FILTERED = re.compile("^content_filter|blocked|blocklist|recitation|^(?:image_)?safety$|prohibited")
 _FAILED_ENDING = re.compile(f"{FILTERED.pattern}|error|^abort|interrupted")
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "max_new_tokens", "model_length"}
 _REASON_KEYS = ("finish_reason", "stop_reason", "done_reason")
 STATUS_KEYS = ("error", "status", *_REASON_KEYS)
-_UNSET = ("", "0", "false", "none", "null", "nan", "{}", "[]")
+_UNSET = ("", "0", "0.0", "false", "none", "null", "nan", "{}", "[]")
 
 
 class Reading(NamedTuple):
@@ -112,7 +112,8 @@ def ending(row: Row) -> str:
     is_cut_off = False
     for key in _REASON_KEYS:
         if key in row and row[key] != "stop":
-            reason = fold_key(scalar(row[key]))
+            # An SDK's enum may have been saved with its class, as "FinishReason.MAX_TOKENS".
+            reason = fold_key(re.sub(r"^\w+Reason\.", "", scalar(row[key])))
             if _FAILED_ENDING.search(reason):
                 return "failed"
             is_cut_off = is_cut_off or reason in _CUT_OFF

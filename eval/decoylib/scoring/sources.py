@@ -124,7 +124,8 @@ def read_record(path: Path) -> Row:
     """Return a run record, with any secret that it holds hidden."""
     record = read_json(path)
     sections = ("settings", "media", "suite", "adapter")
-    if not all(isinstance(record.get(name, {}), dict) for name in sections):
+    has_sections = all(isinstance(record.get(name, {}), dict) for name in sections)
+    if not has_sections or not isinstance(record.get("settings", {}).get("tags", {}), dict):
         raise InputError(f"{path} is no run record. Restore it, or move it away.")
     if "adapter" in record:
         record["adapter"] = credentials.masked(record["adapter"])

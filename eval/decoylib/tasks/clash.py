@@ -20,7 +20,7 @@ from . import ost_rewards, row_formats
 from .ost import MODES, ClipTask, read_manifest
 from .ost_suite import Clips
 
-VERSION = 3
+VERSION = 4
 WRONG = ("subtitle", "both", "neither")
 _unmatchable = cache(facts.unmatchable)
 

@@ -35,7 +35,9 @@ _QUIET = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _DENIED_QUIET = re.compile(
-    r"(?:\b(not|never|far from|anything but)|n['’]t) (\w+ )?(silen|quiet|muted)", re.IGNORECASE
+    r"(?:\b(not|never|hardly|no longer|far from|anything but)|n['’]t) (at all |\w+ )?"
+    r"(silen|quiet|muted|soundless|inaudible)",
+    re.IGNORECASE,
 )
 _HISS = frozenset(("hiss", "drone", "static", "white noise"))
 _KINDS = [  # If a question's blank takes one word of a kind, the others are guesses.

@@ -146,9 +146,7 @@ def _direction(rightwards: int, downwards: int) -> str:
     """Return whether a shift goes mainly "left", "right", "above" or "below"."""
     if abs(rightwards) > abs(downwards):
         return "right" if rightwards > 0 else "left"
-    # When both shifts are equally long, the horizontal one gives the sign.
-    longest_shift = max(rightwards, downwards, key=abs)
-    return "below" if longest_shift > 0 else "above"
+    return "below" if downwards > 0 else "above"
 
 
 def has_room(target: Row) -> bool:

@@ -6,7 +6,7 @@ has the tests that all tasks share, and OTC's. Those of OST's tasks are in ost_r
 
 import re
 
-from ..rules import cues, object_answers, prose
+from ..rules import cues, object_answers, otc_rules, prose
 from ..rules.rulings import Ruling
 from ..scoring.items import Item
 from ..scoring.task import RewardTest
@@ -20,12 +20,16 @@ _DOUBT = cues.pattern(
 # These words deny the subject before them: "Music or speech is not heard."
 _DENIED = cues.pattern("(?:is|are|was|were|can|could) (?:not|absent|missing)")
 _TAKEN_BACK = r"""(?ix)
-    \b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|unknown
+    \b(scratch\ that|i\ was\ wrong|i\ take\ (that|it)\ back|never\ mind|or\ not|(?<!\ is\ )unknown
+    |(it|answer|object)\ is\ unknown
     |that(['’]s|\ is)\ (wrong|not\ right)|(wait|actually|sorry)\W{1,3}no|no\W{1,3}wait
     |it\ is(\ not|n['’]t))\W{0,9}$"""
 # A list starts with two entries of up to three words each, and goes on.
 _SHORT_ENTRY = r"(?:[^\s,;]{1,40} ){0,2}[^\s,;]{1,40}"
 _LIST = rf"(?:^|: )(?:{_SHORT_ENTRY}(?:[,;]\s|\n)){{2}}\S"
+# The commas of "a large, gray, wrinkled elephant" part no entries. "Orange" may be a guess.
+_ADJECTIVES = (cues.ADJECTIVES | set(otc_rules.COLOURS)) - {"orange"}
+_LISTED_ADJECTIVE = rf"(?i)\b(?:{'|'.join(sorted(_ADJECTIVES))}), "
 SENTENCE_WORDS = frozenset(  # An answer with none of these is a bare phrase, and no sentence.
     """is was are were be it i he she they we you the that this not say says said hear heard answer
     shows but according""".split()
@@ -71,7 +75,8 @@ def is_phrase(text: str) -> bool:
 
 def is_list(text: str) -> bool:
     """Return whether an answer is three or more short entries, and no sentence."""
-    return bool(re.search(_LIST, text)) and is_phrase(text)
+    without_adjectives = re.sub(_LISTED_ADJECTIVE, "", text)
+    return bool(re.search(_LIST, without_adjectives)) and is_phrase(text)
 
 
 def _offers_only(offer: object_answers.Offer, category: str) -> bool:
