@@ -102,7 +102,7 @@ def test_rows_are_in_blocks_by_route_and_told_apart_by_their_tags(paper):
         ["m (method=ours)", "offline", "0.00", "100.00", "0.00", "0.00"],
         ["m (method=none)", "streaming", "87.50", "12.50", "0.00", ""],
     ]
-    assert "no run can fill d_prime, CLEAN_SR. That needs the operation CLEAN" in result.err
+    assert "no run can fill them: d_prime, CLEAN_SR. That needs the operation CLEAN" in result.err
     assert Path("t/ost.tex").read_text().count(r"\midrule") == 3
     assert "| m (streaming, method=none) | SWAP | neutral video |" in Path("t/events.md").read_text(
         "utf-8"
@@ -127,7 +127,9 @@ def test_the_neutral_video_never_fills_a_cell_of_the_sound_alone():
     run = saved(
         "m", descriptions({("SWAP", "av"): (0, 1, 0), ("SWAP", "neutral_video"): (0, 4, 0)})
     )
-    assert "no run can fill the table ost_audio_only" in ok("tables", "--predictions", run).err
+    assert (
+        "no run can fill them: the table ost_audio_only" in ok("tables", "--predictions", run).err
+    )
     assert not Path("outputs/tables/ost_audio_only.csv").exists()
     metrics = decoybench.load("events").score(run).metrics
     assert metrics["SWAP/neutral_video/donor_recall"] == 100

@@ -191,7 +191,7 @@ def test_five_wordings_from_run_to_the_headline():
         path.write_text(json.dumps(record | {"settings": record["settings"] | {"system": "Hi"}}))
     both = ("--predictions", "mine", "warm", "--allow-partial", "--output-dir", "t")
     result = ok("tables", "--protocol", "0.3.0", *both)
-    mark = "w does not compare with upstream's rows: it has a system prompt, a temperature, missing"
+    mark = "w does not compare with the published rows: it has a system prompt, a temperature, miss"
     assert mark in " ".join(result.out.split()) and "\nw * " in result.out
     assert "m does not" not in result.out and "skipped or not possible for m" in result.out
     compile_latex("t/headline.tex")

@@ -246,7 +246,7 @@ CASES = {
     ),
     "repeated row": (
         {"first": True, "do": rewrite_rows(lambda rows: [*rows, rows[0]])},
-        ("Remove these lines", {"do": rewrite_rows(lambda rows: rows[:-1])}),
+        ("Remove each faulty line", {"do": rewrite_rows(lambda rows: rows[:-1])}),
     ),
 }
 

@@ -106,7 +106,7 @@ def test_an_honest_table_of_another_command_is_not_called_different():
     claim = ("replay", *run[:2], "--claimed", "outputs/tables/main_table.csv")
     assert "1 identical" in ok(*claim).out
     Path("outputs/tables/made_by.json").unlink()
-    assert "ask for the made_by.json" in refused(*claim)
+    assert "get the made_by.json" in refused(*claim)
 
 
 def test_a_result_that_is_not_pinned_is_matched_to_its_run():

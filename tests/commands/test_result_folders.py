@@ -143,7 +143,7 @@ def test_a_run_that_is_missing_or_changed_is_named(author):
     assert "lost its .run.json" in message and "runs/otc-b.jsonl has other bytes" in message
     RECORD.unlink()
     assert "has no made_by.json" in refused(*check, "runs")
-    assert "ask for the made_by.json" in refused(
+    assert "get the made_by.json" in refused(
         "replay", "--claimed", "out/otc.tex", "--predictions", "runs/otc-a.jsonl"
     )
 

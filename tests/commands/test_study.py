@@ -267,7 +267,7 @@ def test_a_shell_loop_and_one_command():
     record = Path("runs/7.run.json")
     record.write_text(record.read_text().replace("0.7", "0.9"))
     message = refused("study", "runs", *STUDY, "--over", "prompt,seed")
-    assert "temperature varies and is named nowhere" in message and "runs/7.jsonl" in message
+    assert "temperature varies and is in neither" in message and "runs/7.jsonl" in message
     assert "temperature: 0.7 -> 0.9" in ok("compare", "runs/5.jsonl", "runs/7.jsonl").out
     Path("runs/7.jsonl").unlink()
     message = refused("study", "runs", *STUDY, "--over", "prompt,seed")
@@ -283,7 +283,7 @@ def test_runs_that_do_not_compare_are_named():
     assert "--order has 'z'" in refused(*study, "--order", "z")
     header, *lines = table.read_text().splitlines()
     table.write_text("\n".join([f"{header},gpu", *(f"{line},{line[0]}" for line in lines)]))
-    assert "gpu varies and is named nowhere" in refused(*study)
+    assert "gpu varies and is in neither" in refused(*study)
     table.write_text("\n".join([header, *lines]))
     write(run := Path("runs/b/fix/1/run.jsonl"), read(run)[1:])
     assert f"{run} have different signatures" in refused(*study, "--allow-partial")

@@ -220,7 +220,7 @@ def test_which_otc_answers_are_missing(otc):
     assert "32 of 32" not in (message := refused(*command, "--cohort", "b"))
     assert "18 of 32 answers are missing" in message
     write(RUN, otc[:3])
-    assert "no pair is whole and usable" in refused(*command, "--allow-partial")
+    assert "not one pair is complete and usable" in refused(*command, "--allow-partial")
 
 
 @pytest.mark.parametrize("task", ["events", "clash"])
@@ -236,7 +236,7 @@ def test_one_ost_condition_scores_as_a_run_of_it_alone(task, condition):
     assert (found.rows, found.signature) == (alone.rows, alone.signature)
     with pytest.raises(decoybench.InputError, match=f"has no {condition} answers"):
         suite.score(other)
-    with pytest.raises(decoybench.InputError, match="no answer is whole and usable"):
+    with pytest.raises(decoybench.InputError, match="not one answer is complete and usable"):
         suite.score([row | {"error": 1} for row in own] + other, allow_partial=True).save("x")
     with pytest.raises(decoybench.InputError, match="no condition 'video'"):
         decoybench.load(task, conditions="video")

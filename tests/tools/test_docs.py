@@ -58,8 +58,9 @@ def test_the_librarys_examples():
 
 def test_the_readme(clone):
     results = [process(*command, cwd=clone) for command in commands("README.md")]
-    assert [result.status for result in results] == [0] * 3
-    assert set(blocks("README.md", "text")[0].splitlines()) <= set(results[0].out.splitlines())
+    assert [result.status for result in results] == [0] * 4
+    for shown, result in zip(blocks("README.md", "text"), results[:2], strict=True):
+        assert set(shown.splitlines()) <= set(result.out.splitlines())
 
 
 @pytest.mark.parametrize("job", ["evaluate", "diagnose", "repair", "review"])

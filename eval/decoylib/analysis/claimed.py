@@ -94,7 +94,7 @@ def nearest(paths: Sequence[Path], path: Path, given: Choices) -> Match:
 def _read(path: Path) -> _Claim:
     rows = differences.read_rows(path)
     if not rows:
-        raise InputError(_not_a_scorers(path, "is no table of a scorer's"))
+        raise InputError(_not_a_scorers(path, "is not a table that a scorer writes"))
     folded = [{fold_key(column): cell for column, cell in row.items()} for row in rows]
     return _Claim(path, folded, Signature.parse(differences.signature(path)))
 

@@ -197,7 +197,7 @@ class Journal:
                 faults.add(line, f"repeats line {first_line}.")
             elif failure := self.reading(row).failure:
                 faults.add(line, f"{failure}.")
-        faults.check("Remove the lines that are named first, and run the command again.")
+        faults.check("Remove each faulty line, and run the command again.")
 
     def reading(self, row: Row) -> answers.Reading:
         """Return how the gate reads a row's answer."""

@@ -278,8 +278,7 @@ def whole(
     kept = [unit for unit in units if all(item in usable for item in unit.items)]
     if not kept:
         raise NothingToScore(
-            f"{run.place}: no {extent.noun} has a usable answer to all its questions. Finish more "
-            "of the run."
+            f"{run.place}: not one {extent.noun} is complete and usable. Finish more of the run."
         )
     if len(kept) == len(units):
         return extent, ""
