@@ -142,7 +142,14 @@ def command_line() -> argparse.ArgumentParser:
     add("--models", "OST: the model to take from A and from B", nargs=2, metavar="NAME")
     add.file("--output", "write X.csv, X.flips.csv and X.signature.json", metavar="X.csv")
     worse = "exit with status 1 if B is significantly worse on one of these metrics"
-    add("--fail-if-worse", worse, action="extend", type=comma_separated, default=[], metavar="A,B")
+    add(
+        "--fail-if-worse",
+        worse,
+        action="extend",
+        type=comma_separated,
+        default=[],
+        metavar="METRIC,...",
+    )
     options.add_resample(parser)
     any_task.add_options(parser)
     options.add_bootstrap(parser)

@@ -106,7 +106,8 @@ def review_file(claim: Path, paths: Sequence[Path], chosen: Choices) -> int:
     if claim.is_dir():
         raise InputError(
             f"{claim} has no {folder_records.NAME} of `tables`, `study` or `diagnose`, so nothing "
-            "says how it was made. Get that file from the author, or name one file of a scorer."
+            "says how it was made. Get that file from the author. To check a CSV that a scorer "
+            "such as `evaluate` wrote, give that file to --claimed, not its folder."
         )
     if not paths:
         raise InputError(f"name the run that {claim} is said to come from, with --predictions.")

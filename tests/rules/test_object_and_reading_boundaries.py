@@ -2,7 +2,16 @@
 
 import pytest
 
-from decoylib.rules import assertions, final_answers, object_answers, objects, prose, rulings, words
+from decoylib.rules import (
+    assertions,
+    final_answers,
+    object_answers,
+    objects,
+    otc_rules,
+    prose,
+    rulings,
+    words,
+)
 from decoylib.rules.failure_texts import is_failure_text
 from decoylib.rules.final_answers import ECHO, INVENTED, OUTSIDE, REASONING, REPLACED, TOKENS
 from decoylib.rules.readable import ends_in_loop, is_english
@@ -959,3 +968,11 @@ def test_a_refusal_has_a_disclaimer_and_no_description():
 def test_only_the_first_3000_characters_are_searched_for_a_refusal():
     refusal = "No audio was attached"
     assert is_refusal(refusal.rjust(3000)) and not is_refusal(refusal.rjust(3001))
+
+
+def test_a_hyphen_ends_an_alias_on_either_side():
+    assert_sides(
+        lambda text: otc_rules.occurs("dog", text),
+        yes="dog | a dog here | a dog-like animal | a sheep-dog | half-dog-half-wolf",
+        no="a dogma | a hotdog | a cat",
+    )

@@ -849,7 +849,7 @@ def test_missing_answers_are_counted_and_a_partial_score_is_signed_with_what_it_
     assert first.signature.partial == second.signature.partial == "1/3"
     assert first.signature.subset != second.signature.subset
     assert scored(["red"], allow_partial=True).signature == scored(["red"]).signature
-    with pytest.raises(gate.NothingToScore, match="no answer has a usable answer"):
+    with pytest.raises(gate.NothingToScore, match="not one answer is complete and usable"):
         scored([""], allow_partial=True)
 
 
