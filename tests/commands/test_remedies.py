@@ -69,6 +69,8 @@ SCORE_THE_REST = {"score": True}
 OTHER_OUTPUT = {"--output": "other.jsonl"}
 BIG_CAP = "def answer(prompt, media, max_tokens):\n    assert max_tokens < 600, 'out of memory'\n"
 BIG_CAP += "    return {'answer': 'It is a', 'finish_reason': 'length'}"
+LATE_IMPORT = "def answer(prompt, media):\n    if media:\n        import no_such_package\n"
+LATE_IMPORT += "    return '64'"
 
 # In a change, "server" replaces the mock, "adapter" the adapter's source, and "do" is called.
 # An option with the value None is dropped. "first" is a run that is finished beforehand.
@@ -214,6 +216,10 @@ CASES = {
     "adapter is broken": (
         WITH_ADAPTER | {"adapter": "import no_such_package"},
         ("must be installed", {"adapter": ADAPTER}),
+    ),
+    "adapter lacks a package for sound": (
+        SOUND_ALONE | CHECKED | WITH_ADAPTER | {"adapter": LATE_IMPORT},
+        ("Install that package", {"adapter": ADAPTER}),
     ),
     "adapter is missing": (
         WITH_ADAPTER | {"--adapter": "mime.py"},

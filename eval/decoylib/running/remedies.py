@@ -40,6 +40,10 @@ KEEP_THE_HISTORY = (
 MEND_THE_ERROR = "Mend what this error names, or wait if it will pass, and run the command again."
 # An error that matches one of these regexes says why one request was refused.
 REFUSALS = {
+    r"^(Import|ModuleNotFound)Error\b": (
+        "The adapter needs a package that it cannot import. Install that package, and run the same "
+        "command again."
+    ),
     r"(?i)audio( input)? is not supported|not support audio": NO_SOUND,
     r"(?i)image( input)? is not supported|not a multimodal model": NO_PICTURES,
     r"(?i)at most \d+ (image|audio|video)": (
