@@ -37,7 +37,7 @@ def test_the_repaired_model_tells_sound_from_silence():
 
 def test_a_study_shows_the_repair():
     runs = list(RUNS.values())
-    study = decoybench.study(runs, release=ROOT, by="method", baseline={"method": "none"})
+    study = decoybench.study(runs, release=ROOT, baseline={"model": "toy-omni-picture-led"})
     rows = {(row["cohort"], row["metric"]): row for row in study.contrasts}
     recall = rows["SWAP av", "donor_recall"]
     hallucination = rows["MUTE av", "visual_hallucination"]
