@@ -10,6 +10,7 @@ A key, such as the "Music:" of "Music: none", holds to the end of its line.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .layouts import plain_lines
@@ -82,6 +83,7 @@ def _without_contractions(text: str) -> str:
     return text.replace("n't", " not").replace("'re ", " are ").replace("'d ", " would ")
 
 
+@lru_cache(maxsize=32)  # Several rules read the lines of one answer, one rule after another.
 def _parsed_line(line: str) -> _Line:
     """Return a line's normalised sentences, and the part that the line plays in the layout."""
     bullet = _BULLET.match(line)

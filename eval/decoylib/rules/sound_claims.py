@@ -264,6 +264,8 @@ def reported_among(description: str, labels: Sequence[str], lexicon: Lexicon) ->
 
     A quick test first rules out the labels whose things, noises or words it does not name.
     """
+    if not labels:
+        return []
     named = _named_kinds(description, lexicon)
     stems = {stem(word) for word in re.findall(r"\w+", description.lower())}
     candidates = [label for label in labels if _may_be_named(lexicon.sound(label), named, stems)]

@@ -5,6 +5,7 @@ with a fresh generator for each. That is SeedSequence, then PCG64, then Lemire's
 """
 
 import math
+import struct
 import sys
 from array import array
 from collections import Counter
@@ -88,12 +89,13 @@ def random_blocks(seed: int) -> Iterator[Sequence[int]]:
 @lru_cache(maxsize=1024)  # Every interval starts from the same seed, and so uses the same blocks.
 def _next_block(state: int, increment: int) -> tuple[Sequence[int], int]:
     """Return PCG64's next 2,048 outputs, each as its low and its high half, and the new state."""
-    halves: list[int] = []
+    outputs = []
     for _ in range(2048):
         state = state * PCG_MULTIPLIER + increment & BITS_128
         folded = (state >> 64 ^ state) & BITS_64
         rotated = (folded << 64 | folded) >> (state >> 122)
-        halves += (rotated & BITS_32, rotated >> 32 & BITS_32)
+        outputs.append(rotated & BITS_64)
+    halves = struct.unpack("<4096I", struct.pack("<2048Q", *outputs))
     return array("I", halves), state
 
 
