@@ -41,22 +41,23 @@ _WORDS_OF_FAULT = frozenset(
     unsupported bad exhausted requested needs""".split()
 )
 # It also has one of these terms, which belong to a request and not to a clip or a picture.
-_SERVER_TERM = r"""(?ix)
-    \bcontext[\ _](length|window|size|limit) | \bmax(imum)?[\ _](\w+[\ _])?(tokens|model[\ _]len)
-    | \b(input|prompt|request|messages?)\b[^.]{0,60}\btokens?\b | \btoo\ many\ (\w+\ )?tokens
-    | \btoken\ (limit|count) | \b(input|prompt|request|payload)(\ \w+){0,2}\ too\ (long|large)
-    | \bpayload\ size | \b(image|audio|video|file)(\ size)?\ exceeds\ (\d|the\ (max|limit))
+_SERVER_TERM = r"""(?ix)\b(
+    context[\ _](length|window|size|limit) | max(imum)?[\ _](\w+[\ _])?(tokens|model[\ _]len)
+    | (input|prompt|request|messages?)\b[^.]{0,60}\btokens?\b | too\ many\ (\w+\ )?tokens
+    | token\ (limit|count) | (input|prompt|request|payload)(\ \w+){0,2}\ too\ (long|large)
+    | payload\ size | (image|audio|video|file)(\ size)?\ exceeds\ (\d|the\ (max|limit))
+    | api[\ _-]?key | (your|api|current|daily)\ (\w+\ )?(quota|credits?|rate\ limit|balance)
+    | rate[\ _-]limit(ed|\w*\ (reached|exceeded|of)) | too\ many\ requests | check\ quota
+    | (server|model|backend)\ (is\ |was\ )?(\w+ly\ )?(overloaded|unavailable|busy)
+    | server\ (had|encountered|returned) | upstream\ (connect|request|server|error)
+    | model\ [`'"]?[\w./:-]*[`'"/\d][\w./:`'"-]*\ (does\ not\ exist|(was\ |is\ )?not\ found)
+    | content\ (management\ |safety\ )?(filter|policy) | model\ output\ limit
+    | \w+_(error|exceeded|not_found|quota)\b | (un(supported|known)|invalid)\ (parameter|value)
+    | no\ audio\ stream\ found | mmproj | max\ retries
+    | (read|request|connection)\ timed\ out
+    | deadline\ exceeded | process(ing)?\ (your|the)\ request\b.{0,80}\b(later|retry)
+    )
     | \(s\)\ may\ be\ provided
-    | \bapi[\ _-]?key | \b(your|api|current|daily)\ (\w+\ )?(quota|credits?|rate\ limit|balance)
-    | \brate[\ _-]limit(ed|\w*\ (reached|exceeded|of)) | \btoo\ many\ requests | \bcheck\ quota
-    | \b(server|model|backend)\ (is\ |was\ )?(\w+ly\ )?(overloaded|unavailable|busy)
-    | \bserver\ (had|encountered|returned) | \bupstream\ (connect|request|server|error)
-    | \bmodel\ [`'"]?[\w./:-]*[`'"/\d][\w./:`'"-]*\ (does\ not\ exist|(was\ |is\ )?not\ found)
-    | \bcontent\ (management\ |safety\ )?(filter|policy) | \bmodel\ output\ limit
-    | \b\w+_(error|exceeded|not_found|quota)\b | \b(un(supported|known)|invalid)\ (parameter|value)
-    | \bno\ audio\ stream\ found | \bmmproj | \bmax\ retries
-    | \b(read|request|connection)\ timed\ out
-    | \bdeadline\ exceeded | \bprocess(ing)?\ (your|the)\ request\b.{0,80}\b(later|retry)
     | ^\W*(<!doctype\ html|<html|"?(object|type|status)"?:\ ?"error"|"?detail"?:\ ?"not\ found)
 """
 # It has none of these words, by which an answer tells what a clip or a picture holds.

@@ -20,6 +20,7 @@ _MAX_WORDS = 120  # A longer sentence is cut, which keeps the time linear in the
 _MAX_KEY_WORDS = 6
 _MAX_HEADING_WORDS = 20
 _CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "i'm": "i am"}
+_DASH_OR_ELLIPSIS = re.compile(r" [-–]{1,2} |--|–|\.\.\.")
 _MARKDOWN = " \t*_#`"
 # A line of a list starts with a bullet or with a number such as "1." or "1)".
 _BULLET = re.compile(r"\s*(?:[-*+•·>]|\d{1,3}[.)])\s+")
@@ -72,7 +73,7 @@ def normalise(text: str) -> str:
     if "'" in text or "cannot" in text:
         text = _without_contractions(text)
     text = text.replace("&", " and ")
-    text = re.sub(r" [-–]{1,2} |--|–|\.\.\.", " — ", text)  # Every dash or ellipsis becomes "—".
+    text = _DASH_OR_ELLIPSIS.sub(" — ", text)
     return f" {' '.join(_TOKEN.findall(text))} "
 
 

@@ -110,7 +110,8 @@ def stem(word: str) -> str:
     ['bark', 'bark', 'clap', 'sneez', 'sneez', 'cry', 'type']
     """
     word = singular(PAST.get(word, word))
-    word = re.sub("rr$", "r", word)  # "Purr" must get the same stem as "purring".
+    if word.endswith("rr"):  # "Purr" must get the same stem as "purring".
+        word = word[:-1]
     base = _before_verb_ending(word)
     has_vowel = re.search("[aeiouy]", base)
     if has_vowel and not word.endswith("eed"):
