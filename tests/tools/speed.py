@@ -31,7 +31,7 @@ from helpers import (
 )
 
 REFERENCE = Path(os.environ.get("DECOYBENCH_REFERENCE", ".")).resolve() / "otc-release"
-RELEASED = "4d20031"
+RELEASED = "e32f8c6"
 UNCHECKED = ("--workers", 16, "--skip-sound-check")  # a mock server counts no tokens
 FLOOR = (
     "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, encoding='utf-8'): "
@@ -161,6 +161,7 @@ def study():
         record = {"settings": {"tags": tags, "dataset_hash": digest}}
         path.with_suffix(".run.json").write_text(json.dumps(record))
     options = f"--release {REFERENCE} --by model,method --over prompt,seed --baseline method=0"
+    options += " --output-dir out"
     half, whole = ((BENCHMARK, "study", runs, *options.split()) for runs in ("runs/a", "runs"))
     race("study of 54 runs, to one evaluate", half, scoring(REFERENCE), 3)
     race(f"study of 54 runs, to {RELEASED}", half, (checkout(RELEASED), *half[1:]), 3)
