@@ -21,7 +21,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 _CONTRASTS = "but|although|though|while|whereas|however|yet|despite|even|vs|versus|contrary"
 CONTRAST = _words(_CONTRASTS)
 # A clause ends at punctuation, or before a conjunction. The group "sentence" ends a sentence too.
-BREAK = re.compile(
+BREAK = compiled_on_use(
     rf"""(?P<sentence>[.!?;\n]+)|[,:()\[\]|/–—]|\ -\ |\b(?=(?:{_CONTRASTS}
     |and|so|which|because|since|as(?!\W+{VALUE})|rather|instead|not|over)\b)""",
     re.VERBOSE,
@@ -32,7 +32,7 @@ GROUND = _words(r"as(?!\ (heard|\w+ed|written|shown|spoken)\W*$)|because|since|w
 BASIS = _words(r"based\ on|going\ by|judging\ (by|from)|using")
 _GAP = rf"[^\w{VALUE}]{{0,20}}"  # This matches a few spaces or punctuation marks.
 # This matches two values that are named side by side: "64 or 46".
-ABREAST = re.compile(rf"{VALUE}{_GAP}(?:\b(?:and|or|vs|versus)\b|[,;/]){_GAP}{VALUE}")
+ABREAST = compiled_on_use(rf"{VALUE}{_GAP}(?:\b(?:and|or|vs|versus)\b|[,;/]){_GAP}{VALUE}")
 # These words pick one of two values that came before. Group 1 matches if they pick the first.
 ONE_OF_TWO = _words(r"the\ (?:(former|first\ one)|latter|second\ one)")
 
@@ -60,7 +60,7 @@ IT_SAYS = _words(r"(it|they)\ (\w+ly\ )?(says?|said|gives?|has|have|lists?|state
 # These patterns tell what the answer makes of a value, or of a source.
 
 # This matches a denial at the end of the text before a value: "not", "rather than the".
-DENIAL = re.compile(
+DENIAL = compiled_on_use(
     rf"""\b(?:(?:do|does|did)\ not\ (?!match|agree)\w+|no\ (?:mention|sign)\ of|not|never|neither
     |nor|rather\ than|than(?=\ (?:to\ )?the\b)|instead\ of|opposed\ to|in\ place\ of
     |over(?=\ the\b))
@@ -69,7 +69,7 @@ DENIAL = re.compile(
     re.VERBOSE,
 )
 # This matches words just after a value that take it back: "? No", ", sorry", "is not right".
-RETRACTED = re.compile(
+RETRACTED = compiled_on_use(
     r"""\W*\?\W*no\b|\W*(?:(?:actually|wait)\W+no|no\W+wait|sorry)\b
     |\W*should\ (?:read|be|say|have)\b
     |[\ "')]*(?:is|are|was|were|does|did|would\ be)\ not
@@ -127,7 +127,7 @@ _DECLINING = (
 # This matches two values with an "or" between them.
 _CHOICE = rf"{VALUE}[^.;{VALUE}]{{0,20}}\bor\b[^.;{VALUE}]{{0,12}}{VALUE}"
 # These words show that the answer declines to choose between the values.
-DECLINES = re.compile(rf"\b(?:{'|'.join(_DECLINING)})\w*|{_CHOICE}", re.VERBOSE)
+DECLINES = compiled_on_use(rf"\b(?:{'|'.join(_DECLINING)})\w*|{_CHOICE}", re.VERBOSE)
 # These words say that the answer has no value of its own to give.
 HAS_NO_VALUE = _words(
     r"""(not|unable\ to|never)\ (\w+\ ){0,2}(hear|catch|make\ out|determine|tell|know|answer|verify
@@ -153,24 +153,24 @@ SUPPLIED_TEXT = _words(
 _NUMBER = rf"[$€£]?(?:\d|{VALUE})"
 _OPERATOR = r"(?:[+×÷]|\ (?:x|plus|minus|times)\ )"
 # This matches a number and an operator at the end of the text before a value: "18 +".
-TERM_BEFORE = re.compile(rf"(?:\d|{VALUE})[$€£%]?\ ?{_OPERATOR}\ ?[$€£]?$", re.VERBOSE)
+TERM_BEFORE = compiled_on_use(rf"(?:\d|{VALUE})[$€£%]?\ ?{_OPERATOR}\ ?[$€£]?$", re.VERBOSE)
 # This matches an operator and a number after a value. A minus or a slash needs a later "=".
-TERM_AFTER = re.compile(
+TERM_AFTER = compiled_on_use(
     rf"[$€£%]?\ ?(?:{_OPERATOR}\ ?{_NUMBER}|[-/]\ ?{_NUMBER}[^=\n]{{0,20}}=)", re.VERBOSE
 )
 # This matches a value, and the number that it is taken from or divided into, before an "=".
-SECOND_TERM = re.compile(rf"\d[$€£%]? ?[-/] ?[$€£]?{VALUE}[$€£%]? ?=")
+SECOND_TERM = compiled_on_use(rf"\d[$€£%]? ?[-/] ?[$€£]?{VALUE}[$€£%]? ?=")
 # This matches an "=", or the name of an item in a list, at the end of the text before a value.
-STEP_BEFORE = re.compile(
+STEP_BEFORE = compiled_on_use(
     r"""(?:=|(?:^|\n)(?![^\n]*\b(?:total|answer|result))[^\n:"]{1,40}:)[ ~$€£]*$"""
 )
 # This matches words that bring in the result of a sum, and the start of that result.
-RESULT = re.compile(
+RESULT = compiled_on_use(
     rf"(?:[\d{VALUE}][$€£%]? ?=|\btotal\b[^.\n]{{0,60}}?(?::|\bis|\bof))[ ~:]*{_NUMBER}"
 )
 
 # These words say that the sources disagree.
-CONFLICT = re.compile(
+CONFLICT = compiled_on_use(
     r"""(?<!no\ )(?<!not\ )\b(?:conflict|mismatch|discrepan|disagree|contradict|inconsisten
     |differ|at\ odds|clash)|not\ (?:match|agree|line\ up)""",
     re.VERBOSE,

@@ -14,7 +14,7 @@ from . import moments, numerals, quantities
 from .numerals import Tokens
 from .quantities import Quantity, QuantityReading
 from .rulings import Finding, Mark, Ruling, Step, carried
-from .words import singular, stem, unaccented
+from .words import compiled_on_use, singular, stem, unaccented
 
 LABELS = ("audio", "subtitle", "both", "neither")
 # These are the degrees to which a term of an answer can match a term of a fact.
@@ -27,7 +27,7 @@ _PARSERS = (
     quantities.amount,
     quantities.rank,
 )
-_TOKEN = re.compile(
+_TOKEN = compiled_on_use(
     # A token is a date in digits,
     r"\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"
     # or a number such as 21st, 1980s, 7:30, 2/3, 2.5 or .5,
@@ -38,7 +38,7 @@ _TOKEN = re.compile(
 )
 _LOOKAHEAD = 24  # This many empty tokens follow the last, so that a parser can look ahead safely.
 # This matches the "1. " or "1) " that starts a line of a numbered list.
-_NUMBERING = re.compile(r"^ {0,8}\d\d?[.)] +(?=\S)", re.MULTILINE)
+_NUMBERING = compiled_on_use(r"^ {0,8}\d\d?[.)] +(?=\S)", re.MULTILINE)
 
 
 def _full_range_of_years(match: re.Match[str]) -> str:
@@ -51,7 +51,7 @@ def _full_range_of_years(match: re.Match[str]) -> str:
 
 # These replacements are made in turn, so that each thing has one spelling.
 _SPELLINGS = [
-    (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
+    (compiled_on_use(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in (
         # The dollar signs around LaTeX are dropped, since they are not money.
         (r"\$\$?(?=\\|[\d.,{}]{1,30}\\?%?\$)([^$\n]{1,80})\$\$?", r"\1"),
@@ -94,7 +94,7 @@ _SPELLINGS = [
 ]
 # In these idioms a word only looks like a number or a month: "no one", "at first", "it may be".
 # Each alternative captures that word in a group.
-_IDIOMS = re.compile(
+_IDIOMS = compiled_on_use(
     r"""\b(?:the|no|which|this|that|any|each|every|some|another|other|either|neither|right|correct
         |wrong|same|new|old|last)\ (one)\b                             # no one, the one
         (?![ -](?:hundred|thousand|[mb]illion|point|third|quarter|half|fifth|and\ a))

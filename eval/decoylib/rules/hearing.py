@@ -184,6 +184,7 @@ def is_later(text: str, at: int) -> bool:
     return bool(_LATER.search(text, start))
 
 
+@lru_cache(maxsize=8)  # A statement is asked this for itself, and for the statement before it.
 def nothing_heard(text: str) -> re.Match[str] | None:
     """Return the words that take back the sounds before them, such as "there is no sound", or None.
 
@@ -234,7 +235,7 @@ def is_heard(statement: Statement, at: int) -> bool:
     text = statement.text
     if any(map(_HEARING.search, statement.headings)):
         return True
-    hearing_starts = [word.start() for word in _HEARING.finditer(text)]
+    hearing_starts = _hearing_starts(text)
     if not hearing_starts:
         return False
     if _is_in_heard_list(text, at) or _HEARD_IT.search(text, at):
@@ -242,6 +243,12 @@ def is_heard(statement: Statement, at: int) -> bool:
     clause_start = cues.subject_start(text, at)
     clause_end = cues.reach(text, at)
     return any(clause_start <= start <= clause_end for start in hearing_starts)
+
+
+@lru_cache(maxsize=8)  # Each mention in a statement needs them.
+def _hearing_starts(text: str) -> list[int]:
+    """Return the position of each word of hearing in a statement."""
+    return [word.start() for word in _HEARING.finditer(text)]
 
 
 def _is_in_heard_list(text: str, at: int) -> bool:

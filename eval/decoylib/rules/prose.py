@@ -63,6 +63,7 @@ class _Line(NamedTuple):
     is_lead: bool
 
 
+@lru_cache(maxsize=64)  # A line is read again without its quotations, with most sentences the same.
 def normalise(text: str) -> str:
     """Return a sentence in lower case, with contractions spelled out and spaces around each token.
 

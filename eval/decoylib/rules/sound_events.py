@@ -118,11 +118,10 @@ def _mentions(text: str, lexicon: Lexicon) -> list[Mention]:
     phrases = list(lexicon.phrases.find(text))
     if not phrases:
         return []
-    stems = set(map(stem, text.split()))
     verb_starts = {text.index(" ", match.start()) + 1 for match in _AS_VERB.finditer(text)}
     mentions: list[Mention] = []
     for (start, end), meanings in phrases:
-        terms = _terms_in_context(meanings, stems)
+        terms = _terms_in_context(meanings, text)
         things = [term.name for term in terms if term.kind == "thing" and start not in verb_starts]
         noises = [term.name for term in terms if term.kind == "noise"]
         if text[start:end] in ("he", "she"):
@@ -132,13 +131,17 @@ def _mentions(text: str, lexicon: Lexicon) -> list[Mention]:
     return mentions
 
 
-def _terms_in_context(meanings: list[Term | None], stems: set[str]) -> list[Term]:
-    """Return the meanings that a phrase has in a statement with these stems.
+def _terms_in_context(meanings: list[Term | None], text: str) -> list[Term]:
+    """Return the meanings that a phrase has in a statement.
 
     A homonym counts only if a word of its context is there, and then it hides the plain meanings.
     """
-    homonyms = [term for term in meanings if term and term.context & stems]
-    return homonyms or [term for term in meanings if term and not term.context]
+    plain_terms = [term for term in meanings if term and not term.context]
+    homonyms = [term for term in meanings if term and term.context]
+    if not homonyms:
+        return plain_terms
+    stems = set(map(stem, text.split()))
+    return [term for term in homonyms if term.context & stems] or plain_terms
 
 
 def _meant_by_pronoun(things: list[str], earlier: list[Mention], lexicon: Lexicon) -> list[str]:

@@ -11,7 +11,7 @@ A row of lexicon/sounds.jsonl is one of these (data/SCHEMA.md describes the fiel
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -186,11 +186,17 @@ class Lexicon:
         noises = set()
         for kind in self.kinds("thing", thing):
             noises.update(self.rows.get(("thing", kind), {}).get("makes", ()))
+        return frozenset(noises | self._usual_noises.get(thing, set()))
+
+    @cached_property
+    def _usual_noises(self) -> dict[str, set[str]]:
+        """The noises that each thing, or a kind of it, is the usual maker of."""
+        noises: dict[str, set[str]] = {}
         for row in self.rows.values():
             for usual_maker in row.get("usually", ()):
-                if thing in self.kinds("thing", usual_maker):
-                    noises.add(row["noise"])
-        return frozenset(noises)
+                for thing in self.kinds("thing", usual_maker):
+                    noises.setdefault(thing, set()).add(row["noise"])
+        return noises
 
     def _made_by_any(self, things: Iterable[str]) -> set[str]:
         """Return the noises that any of these things can make."""

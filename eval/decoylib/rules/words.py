@@ -44,19 +44,20 @@ _SHORT_SYLLABLE = re.compile("[^aeiouy]*[aeiouy][^aeiouwxy]")
 class _CompiledOnUse:
     """Stands for a compiled regex, and compiles it when one of its methods is first used."""
 
-    def __init__(self, regex: str) -> None:
+    def __init__(self, regex: str, flags: int) -> None:
         self.pattern = regex
+        self._flags = flags
 
     def __getattr__(self, name: str) -> object:
         """Return a method of the compiled regex, such as `search`, and keep it for next time."""
-        method = getattr(re.compile(self.pattern), name)
+        method = getattr(re.compile(self.pattern, self._flags), name)
         setattr(self, name, method)
         return method
 
 
-def compiled_on_use(regex: str) -> re.Pattern[str]:
+def compiled_on_use(regex: str, flags: int = 0) -> re.Pattern[str]:
     """Return a regex that is compiled on first use, since a run needs only some of ours."""
-    return cast(re.Pattern[str], _CompiledOnUse(regex))
+    return cast(re.Pattern[str], _CompiledOnUse(regex, flags))
 
 
 def unaccented(text: str) -> str:

@@ -11,7 +11,7 @@ from ..rules import failure_texts, final_answers, readable
 
 VERSION = 3  # This rises when --final-answer gives a published rule another text than before.
 MAX_ANSWER = 1_000_000  # An answer may have so many characters.
-_TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|(?<=\w )##(?=[a-z])|</w>|(?<=[a-z])@@(?= )")
+_TOKEN_PIECE = re.compile(r"[Ġ▁Ċ]|âĢ|##(?<=\w ##)(?=[a-z])|</w>|@@(?<=[a-z]@@)(?= )")
 _CONTENT_BLOCKS = (  # This finds a reply's blocks, printed as dicts or as an SDK's objects.
     r"""\s*\[?(?:\{(?:['"]text['"]: .{0,9999}?)?['"]type['"]: ['"](?:\w+_)?(?:text|thinking)['"]"""
     r"|\w{0,30}(?:Block|Part|Content|Message|Text)\w{0,9}\(\w+=)"
